@@ -19,26 +19,13 @@
 //! 4. Memory is only a cache. Any object may die between any two steps.
 //! 5. No input can panic, and every amount of work has a bound in [`limits`].
 
-pub mod api;
-pub mod callback;
+pub mod base;
 #[cfg(target_arch = "wasm32")]
 mod cloudflare;
-pub mod digest;
+pub mod edge;
 pub mod endpoint;
-pub mod error;
 pub mod event;
-pub mod filter;
-pub mod frame;
-pub mod http;
-pub mod ids;
-mod input;
-pub mod limits;
-pub mod protocol;
+pub mod model;
 pub mod registry;
-pub mod runtime;
-mod seal;
-pub mod settings;
-mod sized;
+pub mod sender;
 pub mod source;
-pub mod sql;
-pub mod time;

@@ -2,12 +2,12 @@
 
 pub mod sources;
 
-use hookwait::event::{Facts, Json, Webhook};
-use hookwait::http::Headers;
+use hookwait::base::http::Headers;
+use hookwait::event::{EventView, Json, Webhook};
 
 static NO_HEADERS: Headers = Headers::new();
 
-pub fn facts(event: Json) -> Facts {
+pub fn facts(event: Json) -> EventView {
     let webhook = Webhook {
         id: "wh_1",
         source: "custom",
@@ -15,5 +15,5 @@ pub fn facts(event: Json) -> Facts {
         tenant_id: Some("1"),
         external_ref: None,
     };
-    Facts::new(event, &NO_HEADERS, webhook)
+    EventView::new(event, &NO_HEADERS, webhook)
 }

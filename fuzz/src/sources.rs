@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use hookwait::http::Headers;
+use hookwait::base::http::Headers;
 use hookwait::source::{Key, Refusal, Source, Unverified, Verified, catalog};
 use serde_json::{Value, json};
 

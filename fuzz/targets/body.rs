@@ -1,7 +1,7 @@
 //! Body scanning agrees with `serde_json`'s tree, and text that is not JSON causes no panic.
 #![no_main]
 
-use hookwait::event::{Facts, Json, Path};
+use hookwait::event::{EventView, Json, Path};
 use hookwait_fuzz::facts;
 use serde_json::Value;
 
@@ -15,7 +15,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     }
 });
 
-fn compare(json: Json, tree: &Value, facts: &Facts, at: &str) {
+fn compare(json: Json, tree: &Value, facts: &EventView, at: &str) {
     if let Ok(path) = Path::parse(at) {
         assert_eq!(facts.text(&path), json.scalar(), "the index disagrees at {at}");
     }

@@ -3,7 +3,7 @@
 #![no_main]
 
 use hookwait::event::Json;
-use hookwait::filter::Filter;
+use hookwait::event::filter::Filter;
 use hookwait_fuzz::facts;
 
 const EVENT: &str = r#"{"a":1.5,"b":"1e3","c":[{"a":null},{"a":"x","b":[]}],"d":1e999,"e":true}"#;

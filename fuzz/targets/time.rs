@@ -1,7 +1,7 @@
 //! A duration or date that is accepted prints and parses back.
 #![no_main]
 
-use hookwait::time::{format_date, format_duration, parse_date, parse_duration};
+use hookwait::base::time::{format_date, format_duration, parse_date, parse_duration};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     if let Some(ms) = parse_duration(text) {

@@ -9,13 +9,14 @@ use worker::{Context, Env, event, web_sys};
 
 use super::js::{self, Chunks, JsBytes};
 use super::outbound::{Abortable, call_object};
+use super::platform::Platform;
 use super::reply;
-use super::world::World;
-use crate::api::{Edge, Request, StaticFile};
-use crate::error::Result;
-use crate::http::{Headers, Response};
-use crate::runtime::{Address, Bytes, EdgeRuntime, Runtime};
-use crate::settings::Settings;
+use crate::base::error::Result;
+use crate::base::http::{Headers, Response};
+use crate::base::runtime::{Bytes, Runtime};
+use crate::edge::{Address, EdgeRuntime};
+use crate::edge::{Edge, Request, StaticFile};
+use crate::model::settings::Settings;
 
 /// The waits before trying an object again, as when a deploy restarts it.
 const RETRY_DELAYS_MS: [i64; 2] = [50, 250];
@@ -61,8 +62,8 @@ async fn fetch(
     let declared_length =
         request.headers.get("content-length").and_then(|length| length.parse().ok());
     let edge = edge_for(&env);
-    let world = World { env, role: EdgeRole { raw, declared_length } };
-    Ok(to_js(edge.handle(&world, &request).await)?)
+    let platform = Platform { env, role: EdgeRole { raw, declared_length } };
+    Ok(to_js(edge.handle(&platform, &request).await)?)
 }
 
 fn headers(request: &web_sys::Request) -> std::result::Result<Headers, JsValue> {
@@ -85,7 +86,7 @@ struct EdgeRole {
     declared_length: Option<u64>,
 }
 
-impl EdgeRuntime for World<EdgeRole> {
+impl EdgeRuntime for Platform<EdgeRole> {
     type Body = JsBytes;
 
     async fn read_body(&self, limit: usize) -> Result<Option<JsBytes>> {

@@ -7,8 +7,8 @@ use js_sys::{Array, Function, Object, Promise, Reflect, Uint8Array};
 use wasm_bindgen::prelude::*;
 use worker::web_sys;
 
-use crate::error::Error;
-use crate::runtime::Bytes;
+use crate::base::error::Error;
+use crate::base::runtime::Bytes;
 
 #[wasm_bindgen]
 extern "C" {

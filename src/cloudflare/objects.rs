@@ -11,15 +11,15 @@ use worker::web_sys::{Request, Response};
 
 use super::js::{self, Chunks, JsBytes, ObjectState};
 use super::outbound::{SenderRole, call_object};
+use super::platform::Platform;
 use super::reply;
 use super::storage::ObjectSql;
-use super::world::World;
-use crate::callback::sender::Sender;
+use crate::base::error::{Error, Result};
 use crate::endpoint::Actor;
-use crate::error::{Error, Result};
+use crate::endpoint::{EndpointRuntime, Outcomes};
+use crate::model::settings::Settings;
 use crate::registry::Registry;
-use crate::runtime::{EndpointRuntime, Outcomes};
-use crate::settings::Settings;
+use crate::sender::Sender;
 
 const SENDER_BUSY: u16 = 429;
 
@@ -50,14 +50,14 @@ impl ObjectState {
 }
 
 #[wasm_bindgen]
-pub struct EndpointObject(Rc<Actor<World<EndpointRole>>>);
+pub struct EndpointObject(Rc<Actor<Platform<EndpointRole>>>);
 
 #[wasm_bindgen]
 impl EndpointObject {
     #[wasm_bindgen(constructor)]
     pub fn new(state: ObjectState, env: Env) -> Self {
         let (sql, settings) = (ObjectSql::boxed(state.storage()), Rc::new(Settings::read(&env)));
-        Self(Actor::new(World { env, role: EndpointRole(state) }, sql, settings))
+        Self(Actor::new(Platform { env, role: EndpointRole(state) }, sql, settings))
     }
 
     pub fn fetch(&self, request: &Request) -> Promise {
@@ -73,7 +73,7 @@ impl EndpointObject {
 
 struct EndpointRole(ObjectState);
 
-impl EndpointRuntime for World<EndpointRole> {
+impl EndpointRuntime for Platform<EndpointRole> {
     type Outcomes = Chunks;
 
     fn spawn(&self, task: impl Future<Output = ()> + 'static) {
@@ -135,7 +135,7 @@ impl RegistryObject {
 #[wasm_bindgen]
 pub struct SenderObject {
     state: ObjectState,
-    sender: Rc<Sender<World<SenderRole>>>,
+    sender: Rc<Sender<Platform<SenderRole>>>,
 }
 
 #[wasm_bindgen]
@@ -143,7 +143,7 @@ impl SenderObject {
     #[wasm_bindgen(constructor)]
     pub fn new(state: ObjectState, env: Env) -> Self {
         let settings = Rc::new(Settings::read(&env));
-        Self { state, sender: Sender::new(World { env, role: SenderRole }, settings) }
+        Self { state, sender: Sender::new(Platform { env, role: SenderRole }, settings) }
     }
 
     /// Answers with headers at once, so that the endpoint's fetch stops counting among its six.

@@ -5,9 +5,9 @@ use wasm_bindgen::{JsCast, JsValue};
 use worker::{Env, web_sys};
 
 use super::js;
-use super::world::World;
-use crate::callback::{Answer, Call};
-use crate::runtime::SenderRuntime;
+use super::platform::Platform;
+use crate::sender::SenderRuntime;
+use crate::sender::{Answer, Call};
 
 /// Objects ignore the URL.
 const OBJECT_URL: &str = "http://object/";
@@ -54,7 +54,7 @@ impl Drop for Abortable {
 
 pub struct SenderRole;
 
-impl SenderRuntime for World<SenderRole> {
+impl SenderRuntime for Platform<SenderRole> {
     async fn send(&self, call: Call) -> Answer {
         match call {
             Call::Post { binding, url, headers, body } => {
@@ -72,7 +72,7 @@ impl SenderRuntime for World<SenderRole> {
     }
 }
 
-impl World<SenderRole> {
+impl Platform<SenderRole> {
     async fn post(
         &self,
         binding: Option<String>,

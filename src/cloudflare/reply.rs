@@ -6,8 +6,8 @@ use wasm_bindgen::JsValue;
 use worker::web_sys::Response;
 
 use super::js;
-use crate::limits::KIB;
-use crate::runtime::Bytes;
+use crate::base::limits::KIB;
+use crate::base::runtime::Bytes;
 
 const HEADER: &str = "reply";
 const HEADER_BYTES: usize = KIB;

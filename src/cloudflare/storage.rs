@@ -7,8 +7,8 @@ use js_sys::{Object, Uint8Array};
 use wasm_bindgen::{JsCast, JsValue};
 
 use super::js;
-use crate::error::{Error, Result};
-use crate::sql::{self, Param, Sql, Value};
+use crate::base::error::{Error, Result};
+use crate::base::sql::{self, Param, Sql, Value};
 
 thread_local! {
     /// By address and length, so that each statement's text crosses into JavaScript once.

@@ -7,15 +7,16 @@ use std::rc::Rc;
 use super::lanes::FlightId;
 use super::watchers::{TICK_MS, Watchers};
 use super::{Endpoint, WaiterStatus};
-use crate::callback::Verdict;
-use crate::error::Result;
-use crate::frame;
-use crate::ids::RowRef;
-use crate::limits::{CALLBACK_LEASE_MS, FLIGHTS_PER_INVOCATION, MINUTE_MS};
-use crate::protocol::{Command, Message};
-use crate::runtime::{Bytes, EndpointRuntime, Outcomes};
-use crate::settings::Settings;
-use crate::sql::Sql;
+use crate::base::codec;
+use crate::base::error::Result;
+use crate::base::limits::{CALLBACK_LEASE_MS, FLIGHTS_PER_INVOCATION, MINUTE_MS};
+use crate::base::runtime::Bytes;
+use crate::base::sql::Sql;
+use crate::endpoint::{EndpointRuntime, Outcomes};
+use crate::model::ids::RowRef;
+use crate::model::messages::endpoint::{Command, Message};
+use crate::model::messages::sender::Verdict;
+use crate::model::settings::Settings;
 
 /// An alarm can be a minute late. One that is later than that has been lost.
 const ALARM_LOST_MS: i64 = MINUTE_MS;
@@ -50,7 +51,7 @@ impl<R: EndpointRuntime> Actor<R> {
 
     /// Answers one frame from the edge.
     pub async fn handle(self: &Rc<Self>, request: impl Bytes) -> Vec<u8> {
-        frame::encode_reply(self.answer(request).await)
+        codec::encode_reply(self.answer(request).await)
     }
 
     /// An error means that the alarm could not be armed again, and the platform must retry.
@@ -71,7 +72,7 @@ impl<R: EndpointRuntime> Actor<R> {
             }
         }
         self.flights_this_invocation.set(0);
-        let message: Message = frame::header(&request)?;
+        let message: Message = codec::header(&request)?;
         if let Command::Waiter { waiter, hold_ms: hold_ms @ 1.. } = &message.command {
             self.hold(waiter, self.runtime.now() + hold_ms).await;
         }

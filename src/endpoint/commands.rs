@@ -4,10 +4,10 @@ use serde::Serialize;
 
 use super::state::Status;
 use super::{Endpoint, Tx};
-use crate::digest::constant_time_eq;
-use crate::error::{Error, Result};
-use crate::protocol::{Command, Message};
-use crate::runtime::{Bytes, Host};
+use crate::base::digest::constant_time_eq;
+use crate::base::error::{Error, Result};
+use crate::base::runtime::{Bytes, Host};
+use crate::model::messages::endpoint::{Command, Message};
 
 impl Endpoint {
     /// The answer, as JSON.

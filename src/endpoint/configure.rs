@@ -6,11 +6,11 @@ use serde_json::{Value, json};
 
 use super::state::{Config, Status};
 use super::{Tx, WaiterStatus};
-use crate::error::{Error, Result};
-use crate::protocol::{Definition, Deletion, RawJson};
-use crate::registry::Grant;
+use crate::base::error::{Error, Result};
+use crate::base::time::{format_date, format_duration};
+use crate::model::messages::endpoint::{Definition, Deletion, RawJson};
+use crate::model::messages::registry::Grant;
 use crate::source::{Provisioning, Source};
-use crate::time::{format_date, format_duration};
 
 /// Slices of waiters that a DELETE cancels before it answers: all, under the default limit.
 const SLICES_PER_DELETE: usize = 20;
@@ -88,8 +88,8 @@ impl Tx<'_> {
             status: Status::Active,
             version: self.config().version,
             retired_ticket: self.config().retired_ticket,
-            id_nonce: crate::ids::Kind::Endpoint.nonce(self.host),
-            url_nonce: crate::ids::Kind::Url.nonce(self.host),
+            id_nonce: crate::model::ids::Kind::Endpoint.nonce(self.host),
+            url_nonce: crate::model::ids::Kind::Url.nonce(self.host),
             first_waiter: self.state.counters.last_waiter + 1,
             first_delivery: self.state.last_delivery + 1,
             created_at: self.now,
@@ -134,7 +134,7 @@ impl Tx<'_> {
         if self.state.next_expiry.is_some_and(|at| at <= self.now) {
             return self.expire();
         }
-        self.end_waiters(WaiterStatus::Cancelled, crate::sql::FAR)?;
+        self.end_waiters(WaiterStatus::Cancelled, crate::base::sql::FAR)?;
         if self.state.counters.waiting == 0 {
             self.save_config(Config { status: Status::Absent, ..self.config().clone() })?;
         }

@@ -6,15 +6,15 @@ use serde_json::value::to_raw_value;
 use super::state::{Status, earliest, stored_filter};
 use super::waiters::{Attachment, Details, Waiter};
 use super::{Tx, WaiterStatus};
-use crate::error::{Code, Error, Limit, Result};
+use crate::base::error::{Code, Error, Limit, Result};
+use crate::base::limits::TIMEOUT_MAX_MS;
+use crate::base::sql::{FAR, params};
+use crate::base::time::format_date;
 use crate::event::Path;
-use crate::ids::Kind;
-use crate::input::check_headers_are_kept;
-use crate::limits::TIMEOUT_MAX_MS;
-use crate::protocol::{Created, NewWaiter};
-use crate::registry::{Grant, Holding};
-use crate::sql::{FAR, params};
-use crate::time::format_date;
+use crate::model::checks::check_headers_are_kept;
+use crate::model::ids::Kind;
+use crate::model::messages::endpoint::{Created, NewWaiter};
+use crate::model::messages::registry::{Grant, Holding};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]

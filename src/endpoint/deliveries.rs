@@ -4,13 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use super::Tx;
 use super::state::earliest;
-use crate::error::{Error, Result};
-use crate::event::{Facts, Json, Webhook};
-use crate::http::Headers;
-use crate::ids::{Kind, RowRef};
-use crate::limits::CHUNK_BYTES;
-use crate::protocol::RawJson;
-use crate::sql::{FromRow, Row, params, text_enum};
+use crate::base::error::{Error, Result};
+use crate::base::http::Headers;
+use crate::base::limits::CHUNK_BYTES;
+use crate::base::sql::{FromRow, Row, params, text_enum};
+use crate::event::{EventView, Json, Webhook};
+use crate::model::ids::{Kind, RowRef};
+use crate::model::messages::endpoint::RawJson;
 
 text_enum! {
     Routing {
@@ -80,7 +80,7 @@ pub enum Route {
 }
 
 impl DeliveryDetails {
-    pub fn facts<'a>(&'a self, delivery_id: &'a str, event: Json<'a>) -> Facts<'a> {
+    pub fn facts<'a>(&'a self, delivery_id: &'a str, event: Json<'a>) -> EventView<'a> {
         let webhook = Webhook {
             id: &self.endpoint.declared_id,
             source: &self.source,
@@ -88,7 +88,7 @@ impl DeliveryDetails {
             tenant_id: self.endpoint.tenant_id.as_deref(),
             external_ref: self.endpoint.external_ref.as_deref(),
         };
-        Facts::new(event, &self.headers, webhook)
+        EventView::new(event, &self.headers, webhook)
     }
 
     /// The subscribers' callbacks.

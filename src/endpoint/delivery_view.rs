@@ -10,25 +10,13 @@ use super::deliveries::{Delivery, Route, Routing};
 use super::listing::{Table, listing};
 use super::waiters::EndpointRef;
 use super::{CallbackStatus, Tx};
-use crate::error::{Error, Result};
-use crate::http::Headers;
-use crate::ids::RowRef;
-use crate::protocol::{Listed, Window};
-use crate::sql::{params, text_enum};
-use crate::time::format_date;
-
-text_enum! {
-    DeliveryStatus {
-        /// A subscriber has yet to accept it.
-        Pending = "pending",
-        /// It resumed waiters, and a callback has yet to be accepted.
-        Processing = "processing",
-        Succeeded = "succeeded",
-        Failed = "failed",
-        Filtered = "filtered",
-        Unmatched = "unmatched",
-    }
-}
+use crate::base::error::{Error, Result};
+use crate::base::http::Headers;
+use crate::base::sql::params;
+use crate::base::time::format_date;
+use crate::model::ids::RowRef;
+use crate::model::messages::endpoint::{Listed, Window};
+use crate::model::status::DeliveryStatus;
 
 macro_rules! status {
     () => {
@@ -175,7 +163,7 @@ impl Tx<'_> {
         }
         let failed = targets.iter().find(|row| row.status == DeliveryStatus::Failed);
         let event = self.event(&delivery)?;
-        Ok(crate::sized::to_vec(&Whole {
+        Ok(crate::base::exact_alloc::to_vec(&Whole {
             summary: self.delivery_summary(&delivery, status)?,
             idempotency_key: details.external_id.clone().unwrap_or_else(|| {
                 delivery

@@ -11,14 +11,14 @@ use serde_json::json;
 use super::lanes::{Flight, FlightId, Vacancy};
 use super::outbox::{Callback, callbacks};
 use super::{CallbackStatus, Endpoint, FAILURE_PAUSE_MS, Tx};
-use crate::callback::Verdict;
-use crate::callback::sender::{Job, Manifest, Outcome};
-use crate::error::{Code, Result};
-use crate::frame::Frame;
-use crate::ids::Kind;
-use crate::limits::{CALLBACK_LEASE_MS, FLIGHT_BYTES, JOBS_PER_SLOT, SMALL_EVENT_BYTES};
-use crate::runtime::{Host, random};
-use crate::sql::params;
+use crate::base::codec::Frame;
+use crate::base::error::{Code, Result};
+use crate::base::limits::{CALLBACK_LEASE_MS, FLIGHT_BYTES, JOBS_PER_SLOT, SMALL_EVENT_BYTES};
+use crate::base::runtime::{Host, random};
+use crate::base::sql::params;
+use crate::model::ids::Kind;
+use crate::model::messages::sender::Verdict;
+use crate::model::messages::sender::{Job, Outcome, SendBatch};
 
 /// How long a large event waits when others have taken the memory.
 const CROWDED_WAIT_MS: i64 = 250;
@@ -175,7 +175,7 @@ impl Tx<'_> {
             callbacks: cargo.callbacks,
             has_answered: false,
         };
-        let manifest = Manifest { slots, lane_slots: vacancy.lane_slots, jobs: cargo.jobs };
+        let manifest = SendBatch { slots, lane_slots: vacancy.lane_slots, jobs: cargo.jobs };
         Ok(Some((flight, cargo.frame.finish(&manifest)?)))
     }
 

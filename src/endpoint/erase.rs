@@ -6,9 +6,9 @@ use super::letter::Subject;
 use super::outbox::Callback;
 use super::waiters::Waiter;
 use super::{CallbackStatus, Tx, WaiterStatus};
-use crate::error::{Code, Result};
-use crate::ids::{Kind, RowRef};
-use crate::sql::params;
+use crate::base::error::{Code, Result};
+use crate::base::sql::params;
+use crate::model::ids::{Kind, RowRef};
 
 impl Tx<'_> {
     pub(super) fn erase_waiter(&mut self, id: &RowRef) -> Result<Value> {

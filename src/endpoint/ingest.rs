@@ -5,12 +5,12 @@ use super::matching::PassedOver;
 use super::state::Status;
 use super::waiters::Waiter;
 use super::{Tx, WaiterStatus};
-use crate::error::{Code, Error, Result};
-use crate::ids::{Kind, RowRef};
-use crate::limits::HANDSHAKES_PER_SECOND;
-use crate::protocol::{Content, IncomingEvent, Ingest, Ingested};
-use crate::runtime::Bytes;
-use crate::sql::params;
+use crate::base::error::{Code, Error, Result};
+use crate::base::limits::HANDSHAKES_PER_SECOND;
+use crate::base::runtime::Bytes;
+use crate::base::sql::params;
+use crate::model::ids::{Kind, RowRef};
+use crate::model::messages::endpoint::{Content, IncomingEvent, Ingest, Ingested};
 
 impl Tx<'_> {
     pub(super) fn ingest(&mut self, ingest: Ingest, frame: &impl Bytes) -> Result<Ingested> {

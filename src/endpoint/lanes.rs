@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use super::state::earliest;
-use crate::limits::{ALL_DESTINATIONS_BYTES, DESTINATION_BYTES, FETCHES_IN_FLIGHT};
+use crate::base::limits::{ALL_DESTINATIONS_BYTES, DESTINATION_BYTES, FETCHES_IN_FLIGHT};
 
 /// How long to leave a sender alone after it refused, being busy for other endpoints. Each offer
 /// writes its leases twice, so the rest doubles while the refusals go on.

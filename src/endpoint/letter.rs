@@ -7,11 +7,11 @@ use serde_json::value::RawValue;
 use super::deliveries::{Delivery, EndpointSnapshot};
 use super::settle::Cause;
 use super::{Tx, WaiterStatus};
-use crate::callback::Target;
-use crate::error::Result;
-use crate::http::Headers;
-use crate::protocol::RawJson;
-use crate::settings::Settings;
+use crate::base::error::Result;
+use crate::base::http::Headers;
+use crate::model::messages::endpoint::RawJson;
+use crate::model::settings::Settings;
+use crate::model::target::Target;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -188,7 +188,8 @@ impl Tx<'_> {
         let event = (!omit_event).then(|| self.event(&delivery)).transpose()?;
 
         let id = self.delivery_id(&delivery)?;
-        let mut bytes = crate::sized::to_vec(&Output::new(&id, &delivery, event.as_deref())?)?;
+        let mut bytes =
+            crate::base::exact_alloc::to_vec(&Output::new(&id, &delivery, event.as_deref())?)?;
         bytes.push(b'}');
         Ok(bytes)
     }

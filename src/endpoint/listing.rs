@@ -4,9 +4,9 @@
 use std::ops::Range;
 
 use super::Tx;
-use crate::error::Result;
-use crate::protocol::{Listed, Position, RawJson, Start, Window};
-use crate::sql::{FAR, FromValue, Param, params};
+use crate::base::error::Result;
+use crate::base::sql::{FAR, FromValue, Param, params};
+use crate::model::messages::endpoint::{Listed, Position, RawJson, Start, Window};
 
 #[derive(Clone, Copy)]
 pub enum Table {

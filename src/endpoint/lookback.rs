@@ -8,12 +8,12 @@ use super::route::passes;
 use super::settle::{Cause, Settlement};
 use super::state::stored_filter;
 use super::waiters::Waiter;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::limits::{LOOKBACK_BYTES, LOOKBACK_DELIVERIES, MIB};
+use crate::base::sql::params;
+use crate::base::time::format_date;
 use crate::event::Json;
-use crate::limits::{LOOKBACK_BYTES, LOOKBACK_DELIVERIES, MIB};
-use crate::protocol::NewWaiter;
-use crate::sql::params;
-use crate::time::format_date;
+use crate::model::messages::endpoint::NewWaiter;
 
 impl Tx<'_> {
     /// The earliest match in the window.

@@ -6,11 +6,11 @@ use super::Tx;
 use super::settle::Settlement;
 use super::state::stored_filter;
 use super::waiters::Attachment;
-use crate::error::Result;
-use crate::event::Facts;
-use crate::filter::Filter;
-use crate::limits::{MIB, SLICE_ROWS};
-use crate::sql::{Stored, params};
+use crate::base::error::Result;
+use crate::base::limits::{MIB, SLICE_ROWS};
+use crate::base::sql::{Stored, params};
+use crate::event::EventView;
+use crate::event::filter::Filter;
 
 /// Filter text that one request keeps parsed: 10,000 filters of 200 bytes.
 const KEPT_FILTER_BYTES: usize = 2 * MIB;
@@ -30,7 +30,7 @@ impl Tx<'_> {
     pub(super) fn resume_probed(
         &mut self,
         probe: String,
-        facts: &Facts,
+        facts: &EventView,
         settlement: &mut Settlement,
         passed_over: &mut PassedOver,
     ) -> Result<()> {

@@ -20,7 +20,9 @@ mod lookback;
 mod matching;
 mod outbox;
 mod retention;
+mod retry;
 mod route;
+mod runtime;
 mod schema;
 mod secrets;
 mod settle;
@@ -34,16 +36,15 @@ mod watchers;
 use std::rc::Rc;
 
 pub use actor::Actor;
-pub use delivery_view::DeliveryStatus;
-pub use outbox::CallbackStatus;
-pub use waiters::WaiterStatus;
+pub use runtime::{EndpointRuntime, Outcomes};
 
-use crate::error::{Code, Result};
-use crate::ids::Kind;
-use crate::limits::SECOND_MS;
-use crate::runtime::Host;
-use crate::settings::Settings;
-use crate::sql::{Db, Sql};
+use crate::base::error::{Code, Result};
+use crate::base::limits::SECOND_MS;
+use crate::base::runtime::Host;
+use crate::base::sql::{Db, Sql};
+use crate::model::ids::Kind;
+use crate::model::settings::Settings;
+use crate::model::status::{CallbackStatus, WaiterStatus};
 use state::{Config, Setup, State, Status, earliest, save_document};
 
 /// How long background work rests after it fails. The alarm stays armed throughout.
@@ -167,7 +168,9 @@ impl Endpoint {
     /// A bad setting must not strand callbacks, so it leaves one lane.
     fn concurrency(&self) -> usize {
         let setting = self.settings.callback_concurrency.get().ok();
-        setting.and_then(|it| usize::try_from(*it).ok()).unwrap_or(crate::limits::FETCHES_IN_FLIGHT)
+        setting
+            .and_then(|it| usize::try_from(*it).ok())
+            .unwrap_or(crate::base::limits::FETCHES_IN_FLIGHT)
     }
 }
 
@@ -202,12 +205,13 @@ impl Tx<'_> {
     }
 
     fn ingest_url(&self, origin: &str, seq: i64, nonce: &[u8]) -> Result<String> {
-        Ok(format!("{origin}{}{}", crate::ids::INGEST_PATH, self.id(Kind::Url, seq, nonce)?))
+        Ok(format!("{origin}{}{}", crate::model::ids::INGEST_PATH, self.id(Kind::Url, seq, nonce)?))
     }
 
     /// A key for an index, which means nothing to a later endpoint of the same name.
     fn scoped_key(&self, scope: i64, key: &[u8]) -> Vec<u8> {
-        let hash = crate::digest::sha256(&[&self.config().id_nonce, &scope.to_le_bytes(), key]);
+        let hash =
+            crate::base::digest::sha256(&[&self.config().id_nonce, &scope.to_le_bytes(), key]);
         hash.into_iter().take(16).collect()
     }
 }

@@ -6,22 +6,15 @@ use serde_json::value::to_raw_value;
 use super::Tx;
 use super::letter::Letter;
 use super::listing::listing;
+use super::retry::Round;
 use super::settle::Cause;
 use super::waiters::{EndpointRef, Waiter};
-use crate::callback::retry::Round;
-use crate::error::{Error, Result};
-use crate::ids::{Kind, RowRef};
-use crate::protocol::{CallbackFilter, CallbackStats, Listed, Window};
-use crate::sql::{FAR, FromRow, Row, params, text_enum};
-use crate::time::format_date;
-
-text_enum! {
-    CallbackStatus {
-        Pending = "pending",
-        Accepted = "accepted",
-        Failed = "failed",
-    }
-}
+use crate::base::error::{Error, Result};
+use crate::base::sql::{FAR, FromRow, Row, params};
+use crate::base::time::format_date;
+use crate::model::ids::{Kind, RowRef};
+use crate::model::messages::endpoint::{CallbackFilter, CallbackStats, Listed, Window};
+use crate::model::status::CallbackStatus;
 
 pub struct Callback {
     pub seq: i64,

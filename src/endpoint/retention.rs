@@ -6,11 +6,11 @@ use super::listing::Table;
 use super::outbox::Callback;
 use super::state::{State, earliest};
 use super::{CallbackStatus, Endpoint, Tx};
-use crate::error::{Code, Result};
-use crate::limits::{FULL_PERCENT, HOUR_MS, SECOND_MS, SHED_PERCENT, SLICE_ROWS};
-use crate::runtime::Host;
-use crate::settings::Settings;
-use crate::sql::{Db, FAR, params};
+use crate::base::error::{Code, Result};
+use crate::base::limits::{FULL_PERCENT, HOUR_MS, SECOND_MS, SHED_PERCENT, SLICE_ROWS};
+use crate::base::runtime::Host;
+use crate::base::sql::{Db, FAR, params};
+use crate::model::settings::Settings;
 
 /// How long shedding rests after a pass over every delivery.
 const SHED_REST_MS: i64 = 2 * SECOND_MS;

@@ -9,13 +9,13 @@ use super::settle::{Cause, Settlement};
 use super::state::stored_filter;
 use super::waiters::Waiter;
 use super::{Tx, WaiterStatus};
-use crate::error::{Error, Result};
-use crate::event::{Facts, Json};
-use crate::filter::Filter;
-use crate::ids::RowRef;
-use crate::protocol::Subscriber;
+use crate::base::error::{Error, Result};
+use crate::event::filter::Filter;
+use crate::event::{EventView, Json};
+use crate::model::ids::RowRef;
+use crate::model::messages::endpoint::Subscriber;
 
-pub fn passes(filter: Option<&Filter>, facts: &Facts) -> bool {
+pub fn passes(filter: Option<&Filter>, facts: &EventView) -> bool {
     filter.is_none_or(|filter| filter.passes(facts))
 }
 
@@ -65,7 +65,7 @@ impl Tx<'_> {
         Ok(())
     }
 
-    fn route_to_subscribers(&mut self, facts: &Facts, cause: &Cause) -> Result<Vec<Route>> {
+    fn route_to_subscribers(&mut self, facts: &EventView, cause: &Cause) -> Result<Vec<Route>> {
         let setup = self.setup();
         let subscribers = setup.config.definition.subscribers.iter().zip(&setup.filters);
         let routes = subscribers.map(|(subscriber, filter)| {

@@ -5,14 +5,14 @@ use serde_json::Value;
 
 use super::Tx;
 use super::state::{Config, Secret, Status};
-use crate::digest::constant_time_eq;
-use crate::error::{Error, Result};
-use crate::input::check_secret;
-use crate::limits::SECRETS;
-use crate::protocol::{ActiveVerifier, Definition, VerifierState};
-use crate::runtime::random;
+use crate::base::digest::constant_time_eq;
+use crate::base::error::{Error, Result};
+use crate::base::limits::SECRETS;
+use crate::base::runtime::random;
+use crate::base::time::format_date;
+use crate::model::checks::check_secret;
+use crate::model::messages::endpoint::{ActiveVerifier, Definition, VerifierState};
 use crate::source::Source;
-use crate::time::format_date;
 
 /// The one option of a source that is itself a secret. It is sealed where it stands.
 const SECRET_OPTION: &str = "verifyToken";

@@ -11,13 +11,14 @@ use super::letter::{Letter, Subject};
 use super::state::next_expiry;
 use super::waiters::{Attachment, Waiter};
 use super::{Tx, WaiterStatus};
-use crate::callback::{Engine, Target};
-use crate::error::{Code, Error, Result};
+use crate::base::error::{Code, Error, Result};
+use crate::base::limits::{BATCH_WAITERS, KIB, SLICE_ROWS, TARGETS};
+use crate::base::sql::{Stored, params};
 use crate::event::Json;
-use crate::ids::RowRef;
-use crate::limits::{BATCH_WAITERS, KIB, SLICE_ROWS, TARGETS};
-use crate::settings::Settings;
-use crate::sql::{Stored, params};
+use crate::model::ids::RowRef;
+use crate::model::orchestrator::Engine;
+use crate::model::settings::Settings;
+use crate::model::target::Target;
 
 /// Room for all of a callback but its output: the tags, the context and the engine's wrapping.
 const ENVELOPE_BYTES: usize = 32 * KIB;

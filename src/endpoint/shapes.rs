@@ -9,10 +9,10 @@ use std::rc::Rc;
 use data_encoding::BASE64_NOPAD;
 
 use super::Tx;
-use crate::digest::sha256;
-use crate::error::{Limit, Result};
-use crate::event::{Facts, Path};
-use crate::sql::{FromRow, Row, params};
+use crate::base::digest::sha256;
+use crate::base::error::{Limit, Result};
+use crate::base::sql::{FromRow, Row, params};
+use crate::event::{EventView, Path};
 
 /// 144 bits: no sender can find two events with one probe.
 const PROBE_BYTES: usize = 18;
@@ -43,8 +43,8 @@ impl Shape {
         format!("{}:{}", self.id, BASE64_NOPAD.encode(hash.split_at(PROBE_BYTES).0))
     }
 
-    fn probe_of(&self, facts: &Facts) -> Option<String> {
-        let could_match = |text: &Cow<str>| text.len() <= crate::limits::MATCH_VALUE_BYTES;
+    fn probe_of(&self, facts: &EventView) -> Option<String> {
+        let could_match = |text: &Cow<str>| text.len() <= crate::base::limits::MATCH_VALUE_BYTES;
         let values = self.paths.iter().map(|path| facts.text(path).filter(could_match));
         Some(self.probe(&values.collect::<Option<Vec<_>>>()?))
     }
@@ -93,7 +93,7 @@ impl Tx<'_> {
     }
 
     /// The probes worth following for this delivery.
-    pub(super) fn probes(&self, facts: &Facts) -> Result<Vec<String>> {
+    pub(super) fn probes(&self, facts: &EventView) -> Result<Vec<String>> {
         let probes: Vec<_> = self.state.shapes.iter().filter_map(|it| it.probe_of(facts)).collect();
         if probes.len() <= 1 {
             return Ok(probes);

@@ -10,13 +10,13 @@ use serde::{Deserialize, Serialize};
 use super::retention::Sweep;
 use super::schema::MIGRATIONS;
 use super::shapes::Shape;
-use crate::error::{Error, Result};
-use crate::filter::Filter;
-use crate::ids::ObjectName;
-use crate::protocol::Definition;
-use crate::registry::Grant;
+use crate::base::error::{Error, Result};
+use crate::base::sql::{Db, Stored, params};
+use crate::event::filter::Filter;
+use crate::model::ids::ObjectName;
+use crate::model::messages::endpoint::Definition;
+use crate::model::messages::registry::Grant;
 use crate::source::Source;
-use crate::sql::{Db, Stored, params};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -6,11 +6,11 @@ use std::collections::BTreeMap;
 use serde_json::json;
 
 use super::Tx;
-use crate::error::Result;
-use crate::limits::{HOUR_MS, SECOND_MS, SLICE_ROWS};
-use crate::protocol::{Counts, HourCounts, Stats, StorageStats};
-use crate::sql::params;
-use crate::time::format_date;
+use crate::base::error::Result;
+use crate::base::limits::{HOUR_MS, SECOND_MS, SLICE_ROWS};
+use crate::base::sql::params;
+use crate::base::time::format_date;
+use crate::model::messages::endpoint::{Counts, HourCounts, Stats, StorageStats};
 
 const CHART_HOURS: i64 = 24;
 /// Deliveries that one look tallies. Beyond it the figures lag, and catch up with the next.

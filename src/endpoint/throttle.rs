@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::Tx;
-use crate::error::Error;
-use crate::limits::SECOND_MS;
-use crate::runtime::{Host, log};
+use crate::base::error::Error;
+use crate::base::limits::SECOND_MS;
+use crate::base::runtime::{Host, log};
 
 /// An invocation may log 256 KB, so a fan-out cannot have a line for each callback.
 const LOG_EVERY_MS: i64 = 10 * SECOND_MS;

@@ -9,22 +9,14 @@ use super::Tx;
 use super::letter::{Failure, Output};
 use super::listing::listing;
 use super::outbox::CallbackView;
-use crate::callback::Target;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::sql::{FAR, FromRow, Row, params};
+use crate::base::time::format_date;
 use crate::event::Path;
-use crate::ids::{Kind, RowRef};
-use crate::protocol::{Listed, RawJson, Window};
-use crate::sql::{FAR, FromRow, Row, params, text_enum};
-use crate::time::format_date;
-
-text_enum! {
-    WaiterStatus {
-        Waiting = "waiting",
-        Resumed = "resumed",
-        TimedOut = "timed_out",
-        Cancelled = "cancelled",
-    }
-}
+use crate::model::ids::{Kind, RowRef};
+use crate::model::messages::endpoint::{Listed, RawJson, Window};
+use crate::model::status::WaiterStatus;
+use crate::model::target::Target;
 
 pub struct Waiter {
     pub seq: i64,
@@ -200,7 +192,7 @@ impl Tx<'_> {
                 Failure::of(status).map(|error| WaitResult::Failed { ok: false, error })
             }
         };
-        Ok(crate::sized::to_vec(&Whole {
+        Ok(crate::base::exact_alloc::to_vec(&Whole {
             summary,
             context: waiter.details.context.as_deref(),
             result,

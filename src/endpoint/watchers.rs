@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use futures_channel::oneshot;
 
-use crate::limits::LONG_POLLS;
+use crate::base::limits::LONG_POLLS;
 
 /// How late a long poll may end.
 pub const TICK_MS: i64 = 100;

@@ -6,7 +6,7 @@ use std::fmt;
 use serde::de::{Deserializer, IgnoredAny, Visitor};
 
 use super::{Number, Value, scan};
-use crate::limits::EVENT_DEPTH;
+use crate::base::limits::EVENT_DEPTH;
 
 /// One valid JSON value. Of duplicate keys the last wins, and a lone surrogate reads as U+FFFD.
 #[derive(Debug, Clone, Copy)]

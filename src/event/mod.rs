@@ -3,16 +3,17 @@
 //! An event stays the text that the provider sent. No tree is built and no number passes through a
 //! double: a value is a slice of that text, decoded only when a path reads it.
 
-mod facts;
+pub mod filter;
 mod index;
 mod json;
 mod number;
 mod path;
 mod scan;
 mod value;
+mod view;
 
-pub use facts::{Facts, Webhook};
 pub use json::{Json, JsonError};
 pub use number::{Number, NumberError};
 pub use path::{Path, PathError};
 pub(crate) use value::{Value, shorten};
+pub use view::{EventView, Webhook};

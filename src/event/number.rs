@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::fmt;
 
-use crate::limits::NUMBER_DIGITS;
+use crate::base::limits::NUMBER_DIGITS;
 
 /// A number in plain decimal form: no exponent, no needless zeros, no negative zero. Equal numbers
 /// therefore have equal text.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::limits::PATH_BYTES;
+use crate::base::limits::PATH_BYTES;
 
 /// A path that could match something. Two spellings of one path are equal.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

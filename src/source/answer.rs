@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{DELIVERY_METHODS, Refusal};
-use crate::http::Response;
+use crate::base::http::Response;
 
 pub struct Answers {
     pub accepted: Accepted,

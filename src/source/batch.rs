@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use super::{Refusal, whatsapp};
+use crate::base::limits::BATCH_ELEMENTS;
 use crate::event::Json;
-use crate::limits::BATCH_ELEMENTS;
 
 pub enum Batch {
     List(List),

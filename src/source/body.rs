@@ -8,9 +8,9 @@ use flate2::read::{MultiGzDecoder, ZlibDecoder};
 
 use super::identity::Origin;
 use super::{Refusal, Unverified, form};
+use crate::base::limits::{BODY_BYTES, EVENT_BYTES};
+use crate::base::{digest, exact_alloc};
 use crate::event::{Json, JsonError};
-use crate::limits::{BODY_BYTES, EVENT_BYTES};
-use crate::{digest, sized};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -46,7 +46,7 @@ impl<'a> Body<'a> {
     /// The bytes as a URL-encoded form, whatever they look like and whatever the headers say.
     pub fn into_form(self) -> Result<Decoded<'a>, Refusal> {
         let bytes = self.request.body;
-        check_escaped_size(&sized::lossy(bytes))?;
+        check_escaped_size(&exact_alloc::lossy(bytes))?;
         let text = form::to_json(&form::url_encoded(bytes)?).into();
         Ok(Decoded { text, body_hash: digest::sha256(&[bytes]), multipart: false })
     }
@@ -60,7 +60,7 @@ impl<'a> Body<'a> {
     fn read<'b>(&self, bytes: &'b [u8]) -> Result<Decoded<'b>, Refusal> {
         let body_hash = digest::sha256(&[bytes]);
         let bytes = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes);
-        let text = sized::lossy(bytes);
+        let text = exact_alloc::lossy(bytes);
         // Before the content type, which senders get wrong and signatures do not cover.
         if is_json(&text)? {
             return Ok(Decoded { text, body_hash, multipart: false });
@@ -74,7 +74,7 @@ impl<'a> Body<'a> {
         let text = match (self.payload(fields.as_ref(), bytes), &fields) {
             (Some(payload), _) if is_json(&payload)? => payload.into_owned(),
             (_, Some(fields)) => form::to_json(fields),
-            (_, None) => sized::to_string(&sized::lossy(bytes)),
+            (_, None) => exact_alloc::to_string(&exact_alloc::lossy(bytes)),
         };
         let multipart = fields.is_some() && form::is_multipart(content_type);
         Ok(Decoded { text: text.into(), body_hash, multipart })

@@ -7,8 +7,8 @@ use super::presets::{self, Evidence, Preset};
 use super::proof::Proof;
 use super::signature::{Algorithm, Carrier, Part, Signature};
 use super::token::Token;
-use crate::digest::Hash;
-use crate::time::format_duration;
+use crate::base::digest::Hash;
+use crate::base::time::format_duration;
 
 /// One preset, as Markdown.
 pub struct Entry {

@@ -8,7 +8,7 @@ use super::handshake::Probe;
 use super::key::{KeyFormat, PublicAlgorithm, PublicKeyEncoding};
 use super::presets::{self, Preset, Setting};
 use super::{Source, custom};
-use crate::limits::SECOND_MS;
+use crate::base::limits::SECOND_MS;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

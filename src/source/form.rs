@@ -8,8 +8,8 @@ use futures_util::{FutureExt, stream};
 use serde::Serialize;
 
 use super::Refusal;
-use crate::limits::FORM_FIELDS;
-use crate::sized;
+use crate::base::exact_alloc;
+use crate::base::limits::FORM_FIELDS;
 
 pub const URL_ENCODED: &str = "application/x-www-form-urlencoded";
 
@@ -57,7 +57,7 @@ pub fn to_json(fields: &Fields) -> String {
         [value] => (name, Value::One(value)),
         values => (name, Value::Many(values)),
     });
-    sized::to_string(&members.collect::<BTreeMap<_, _>>())
+    exact_alloc::to_string(&members.collect::<BTreeMap<_, _>>())
 }
 
 async fn multipart(bytes: &[u8], boundary: String) -> multer::Result<Fields<'static>> {
@@ -68,7 +68,7 @@ async fn multipart(bytes: &[u8], boundary: String) -> multer::Result<Fields<'sta
         && let Some(part) = parts.next_field().await?
     {
         let name = part.name().unwrap_or_default().to_owned();
-        let value = sized::lossy(&part.bytes().await?).into_owned();
+        let value = exact_alloc::lossy(&part.bytes().await?).into_owned();
         fields.push((name.into(), value.into()));
     }
     Ok(fields)

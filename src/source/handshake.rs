@@ -8,10 +8,10 @@ use super::field::{Field, Scope};
 use super::key::PublicKey;
 use super::token::same_secret;
 use super::{DELIVERY_METHODS, Key, Refusal, Unverified, Verified, form};
-use crate::digest::{self, Hash};
+use crate::base::digest::{self, Hash};
+use crate::base::http::Response;
+use crate::base::limits::PROBE_BYTES;
 use crate::event::Json;
-use crate::http::Response;
-use crate::limits::PROBE_BYTES;
 
 /// A signed request, recognised after it has been verified.
 pub struct Handshake {

@@ -6,9 +6,9 @@
 use super::edit;
 use super::field::{Field, Scope};
 use super::proof::{Proof, Proven};
-use crate::digest;
+use crate::base::digest;
+use crate::base::limits::{DEDUPE_BY_BODY_MS, DEDUPE_BY_ID_MS, EXTERNAL_ID_BYTES};
 use crate::event::Json;
-use crate::limits::{DEDUPE_BY_BODY_MS, DEDUPE_BY_ID_MS, EXTERNAL_ID_BYTES};
 
 #[derive(Default)]
 pub struct Identity {

@@ -8,8 +8,8 @@ use rsa::pkcs8::DecodePublicKey;
 use serde::Deserialize;
 
 use super::encoding::Encoding;
-use crate::digest;
-use crate::limits::KEY_SET_KEYS;
+use crate::base::digest;
+use crate::base::limits::KEY_SET_KEYS;
 
 const STANDARD_SECRET_PREFIX: &str = "whsec_";
 const STANDARD_PUBLIC_KEY_PREFIX: &str = "whpk_";

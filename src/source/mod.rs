@@ -47,8 +47,8 @@ use self::proof::{Proof, Proven};
 pub use self::refusal::Refusal;
 pub use self::sign::SignedRequest;
 use self::timestamp::Timestamp;
+use crate::base::http::{Headers, Response};
 use crate::event::Json;
-use crate::http::{Headers, Response};
 
 /// GET and HEAD never deliver: link previews and scanners send them to any URL they see.
 const DELIVERY_METHODS: [&str; 3] = ["POST", "PUT", "PATCH"];

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::encoding::Encoding;
 use super::signature::Algorithm;
 use super::{Key, Refusal, Unverified};
-use crate::digest::{self, Hash};
+use crate::base::digest::{self, Hash};
 
 pub const SIGNATURE_HEADER: &str = "x-webhook-signature";
 

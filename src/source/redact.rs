@@ -7,8 +7,8 @@ use super::proof::Proof;
 use super::signature::Carrier;
 use super::token::Token;
 use super::{Key, Source, edit};
+use crate::base::http::Headers;
 use crate::event::Json;
-use crate::http::Headers;
 
 /// Words that mark a header as a credential, whoever added it: a relay passes on other senders'.
 const CREDENTIAL_WORDS: [&str; 10] = [

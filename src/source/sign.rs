@@ -12,9 +12,9 @@ use super::signature::{Algorithm, Carrier, Signature};
 use super::timestamp::{TimeFormat, Timestamp};
 use super::token::Token;
 use super::{Source, Unverified, form, netlify, twilio};
-use crate::digest::{self, Hash};
+use crate::base::digest::{self, Hash};
+use crate::base::http::Headers;
 use crate::event::Json;
-use crate::http::Headers;
 
 const NEEDS_PRIVATE_KEY: &str =
     "this source is verified with a public key, and only the sender holds the private key";

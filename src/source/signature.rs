@@ -8,9 +8,9 @@ use super::field::{Field, Scope};
 use super::key::PublicAlgorithm;
 use super::timestamp::Timestamp;
 use super::{Key, Refusal};
-use crate::digest::{self, Hash};
+use crate::base::digest::{self, Hash};
+use crate::base::limits::{PUBLIC_KEY_SIGNATURES, SIGNATURE_CANDIDATES};
 use crate::event::Json;
-use crate::limits::{PUBLIC_KEY_SIGNATURES, SIGNATURE_CANDIDATES};
 
 #[derive(Clone)]
 pub struct Signature {

@@ -4,8 +4,8 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use super::Refusal;
 use super::field::Field;
-use crate::limits::SECOND_MS;
-use crate::time;
+use crate::base::limits::SECOND_MS;
+use crate::base::time;
 
 #[derive(Clone)]
 pub struct Timestamp {

@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use super::body::Body;
 use super::encoding::Encoding;
 use super::{Key, Refusal, Unverified};
-use crate::digest;
-use crate::limits::SIGNATURE_CANDIDATES;
+use crate::base::digest;
+use crate::base::limits::SIGNATURE_CANDIDATES;
 
 /// Where the secret is shown.
 pub enum Token {

@@ -7,7 +7,7 @@ use url::{Position, Url};
 use super::encoding::Encoding;
 use super::signature::Algorithm;
 use super::{Key, Refusal, Unverified, form};
-use crate::digest::{self, Hash};
+use crate::base::digest::{self, Hash};
 
 pub const SIGNATURE_HEADER: &str = "x-twilio-signature";
 pub const BODY_HASH_PARAMETER: &str = "bodySHA256";

@@ -5,8 +5,8 @@
 
 use super::Refusal;
 use super::edit::with_member;
+use crate::base::limits::{BATCH_ELEMENTS, EVENT_BYTES};
 use crate::event::Json;
-use crate::limits::{BATCH_ELEMENTS, EVENT_BYTES};
 
 const UPDATE_LISTS: [&str; 2] = ["messages", "statuses"];
 

@@ -1,6 +1,6 @@
 //! What filters mean. `filter_syntax` covers how they are written.
 
-use hookwait::filter::{Filter, Miss};
+use hookwait::event::filter::{Filter, Miss};
 
 use crate::json_paths::with_facts;
 

@@ -1,6 +1,6 @@
 use fastrand::Rng;
-use hookwait::filter::Filter;
-use hookwait::limits::{FILTER_BYTES, FILTER_CLAUSES, FILTER_DEPTH};
+use hookwait::base::limits::{FILTER_BYTES, FILTER_CLAUSES, FILTER_DEPTH};
+use hookwait::event::filter::Filter;
 
 use crate::json_paths::with_facts;
 use crate::number::spell;

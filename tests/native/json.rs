@@ -1,5 +1,5 @@
+use hookwait::base::limits::EVENT_DEPTH;
 use hookwait::event::{Json, JsonError};
-use hookwait::limits::EVENT_DEPTH;
 
 fn scalar(text: &str, dotted: &str) -> Option<String> {
     Json::parse(text).unwrap().at(dotted)?.scalar().map(String::from)

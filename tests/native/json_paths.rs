@@ -1,8 +1,8 @@
 use fastrand::Rng;
-use hookwait::event::{Facts, Json, Path, PathError, Webhook};
-use hookwait::http::Headers;
+use hookwait::base::http::Headers;
+use hookwait::event::{EventView, Json, Path, PathError, Webhook};
 
-pub fn with_facts<T>(event: &str, read: impl FnOnce(&Facts) -> T) -> T {
+pub fn with_facts<T>(event: &str, read: impl FnOnce(&EventView) -> T) -> T {
     let headers = Headers::from([("x-attempt".to_owned(), "3".to_owned())]);
     let webhook = Webhook {
         id: "wh_1",
@@ -11,7 +11,7 @@ pub fn with_facts<T>(event: &str, read: impl FnOnce(&Facts) -> T) -> T {
         tenant_id: Some("t1"),
         external_ref: None,
     };
-    read(&Facts::new(Json::parse(event).unwrap(), &headers, webhook))
+    read(&EventView::new(Json::parse(event).unwrap(), &headers, webhook))
 }
 
 fn path(text: &str) -> Path {
@@ -94,7 +94,7 @@ fn random_json(random: &mut Rng, depth: u32) -> String {
     if is_object { format!("{{{items}}}") } else { format!("[{items}]") }
 }
 
-fn assert_reads_as_tree(facts: &Facts, at: &str, tree: &serde_json::Value, seed: u64) {
+fn assert_reads_as_tree(facts: &EventView, at: &str, tree: &serde_json::Value, seed: u64) {
     for index in 0..42 {
         let child = tree.get(index).or_else(|| tree.get(index.to_string()));
         let expected = child.and_then(|child| {

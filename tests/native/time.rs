@@ -1,5 +1,5 @@
-use hookwait::limits::{DAY_MS, HOUR_MS, MINUTE_MS};
-use hookwait::time::{format_date, format_duration, parse_date, parse_duration};
+use hookwait::base::limits::{DAY_MS, HOUR_MS, MINUTE_MS};
+use hookwait::base::time::{format_date, format_duration, parse_date, parse_duration};
 
 const NEW_YEAR_2027_MS: i64 = 1_798_761_600_000;
 

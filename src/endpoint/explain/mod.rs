@@ -8,12 +8,12 @@ use serde_json::{Value, json};
 use super::state::Status;
 use super::waiters::Waiter;
 use super::{CallbackStatus, Tx, WaiterStatus};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::limits::MINUTE_MS;
+use crate::base::time::{format_date, format_duration};
 use crate::event::shorten;
-use crate::ids::RowRef;
-use crate::limits::MINUTE_MS;
+use crate::model::ids::RowRef;
 use crate::source::Refusal;
-use crate::time::{format_date, format_duration};
 use nearest::{Near, Search, Timing};
 
 /// Deliveries shown, and the most that are named as causes.

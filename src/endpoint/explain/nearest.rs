@@ -5,17 +5,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
+use crate::base::error::Result;
+use crate::base::limits::{EXPLAIN_BYTES, EXPLAIN_DELIVERIES, LOOKBACK_MS};
+use crate::base::sql::params;
+use crate::base::time::format_date;
 use crate::endpoint::Tx;
 use crate::endpoint::deliveries::Delivery;
 use crate::endpoint::listing::Table;
 use crate::endpoint::state::stored_filter;
 use crate::endpoint::waiters::Waiter;
-use crate::error::Result;
+use crate::event::filter::Filter;
 use crate::event::{Json, Path};
-use crate::filter::Filter;
-use crate::limits::{EXPLAIN_BYTES, EXPLAIN_DELIVERIES, LOOKBACK_MS};
-use crate::sql::params;
-use crate::time::format_date;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Timing {
@@ -133,7 +133,7 @@ impl Tx<'_> {
             let taken: Vec<_> = affordable.map(|(seq, _)| *seq).collect();
             let took_all = taken.len() == rows.len();
             seqs.extend(taken);
-            Ok::<_, crate::error::Error>(took_all)
+            Ok::<_, crate::base::error::Error>(took_all)
         };
         let (oldest_first, newest_first) = (
             candidates!("seq >= ?1 AND seq < ?2 ORDER BY seq"),

@@ -15,7 +15,7 @@ use super::identity::Identity;
 use super::key::KeyFormat;
 use super::proof::Proof;
 use super::token::Token;
-use crate::http::Response;
+use crate::base::http::Response;
 
 const SETUP: &str =
     "Give the sender and this endpoint the same secret, or set the sender's public key.";
@@ -241,7 +241,7 @@ fn event_field(field: &str, path: String) -> Result<Field, String> {
 }
 
 fn body_path(field: &str, path: String) -> Result<String, String> {
-    if path.len() > crate::limits::PATH_BYTES || path.split('.').any(str::is_empty) {
+    if path.len() > crate::base::limits::PATH_BYTES || path.split('.').any(str::is_empty) {
         return Err(fault(field, "must be a short dotted path into the body, such as `data.id`"));
     }
     Ok(path)

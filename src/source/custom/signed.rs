@@ -6,8 +6,8 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::event_field;
-use crate::digest::Hash;
-use crate::limits::{SIGNED_PARTS, SPARE_HEADERS};
+use crate::base::digest::Hash;
+use crate::base::limits::{SIGNED_PARTS, SPARE_HEADERS};
 use crate::source::config::{fault, header_name, read, tolerance_ms};
 use crate::source::encoding::Encoding;
 use crate::source::field::Field;

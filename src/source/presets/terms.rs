@@ -3,10 +3,10 @@
 use super::Evidence;
 pub use super::Evidence::{Docs, Example, Sdk, ThirdParty};
 pub use super::{Preset, Setting};
-use crate::digest::Hash;
-pub use crate::digest::Hash::{Sha1, Sha512};
-pub use crate::http::Response;
-use crate::limits::SECOND_MS;
+use crate::base::digest::Hash;
+pub use crate::base::digest::Hash::{Sha1, Sha512};
+pub use crate::base::http::Response;
+use crate::base::limits::SECOND_MS;
 use crate::source::Provisioning;
 pub use crate::source::Provisioning::{Either, Integrator, Provider};
 pub use crate::source::Source;

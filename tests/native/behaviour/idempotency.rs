@@ -1,6 +1,6 @@
 //! An idempotency key lasts until its TTL, or until its waiter is purged.
 
-use hookwait::time::format_date;
+use hookwait::base::time::format_date;
 
 use super::shop::*;
 

@@ -1,6 +1,6 @@
 //! A waiter times out at its deadline, however far away, and costs nothing until then.
 
-use hookwait::time::format_date;
+use hookwait::base::time::format_date;
 
 use super::shop::*;
 

@@ -1,6 +1,6 @@
 //! Bodies that hold several events.
 
-use hookwait::limits::BATCH_ELEMENTS;
+use hookwait::base::limits::BATCH_ELEMENTS;
 
 use super::*;
 

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use hookwait::limits::{BODY_BYTES, EVENT_DEPTH, FORM_FIELDS};
+use hookwait::base::limits::{BODY_BYTES, EVENT_DEPTH, FORM_FIELDS};
 
 use super::*;
 

@@ -1,6 +1,6 @@
 //! Which requests are the same event, and which must never be.
 
-use hookwait::limits::{DAY_MS, HOUR_MS};
+use hookwait::base::limits::{DAY_MS, HOUR_MS};
 
 use super::*;
 

@@ -11,8 +11,8 @@ mod secrets;
 mod signatures;
 mod vectors;
 
-use hookwait::digest::{self, Hash};
-use hookwait::http::{Headers, Response};
+use hookwait::base::digest::{self, Hash};
+use hookwait::base::http::{Headers, Response};
 use hookwait::source::{Arrival, Event, Refusal, Source, Unverified, Verified};
 use serde_json::{Value, json};
 

@@ -1,7 +1,7 @@
 //! What holds for every preset.
 
-use hookwait::event::{Facts, Json, Webhook};
-use hookwait::filter::Filter;
+use hookwait::event::filter::Filter;
+use hookwait::event::{EventView, Json, Webhook};
 use hookwait::source::catalog;
 
 use super::*;
@@ -124,7 +124,7 @@ fn progress_reports_are_told_from_final_ones() {
         let (text, headers) = (event.to_string(), Headers::new());
         let webhook =
             Webhook { id: "", source: name, delivery_id: "", tenant_id: None, external_ref: None };
-        let facts = Facts::new(Json::trusted(&text), &headers, webhook);
+        let facts = EventView::new(Json::trusted(&text), &headers, webhook);
         assert_eq!(filter.check(&facts).is_ok(), *is_final, "{name}: {event}");
     }
     let mut filtered = catalog::entries().filter(|entry| entry.final_status_filter.is_some());

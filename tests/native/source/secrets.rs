@@ -137,6 +137,6 @@ fn an_id_that_is_a_credential_tells_duplicates_but_is_not_shown() {
     let event = receiver.event(&post("{}").signed_in("x-sig", ""));
     assert_eq!(
         (event.external_id, event.dedupe_window_ms),
-        (None, hookwait::limits::DEDUPE_BY_ID_MS)
+        (None, hookwait::base::limits::DEDUPE_BY_ID_MS)
     );
 }

@@ -1,7 +1,7 @@
 //! The corners of each scheme, with signatures made here from their parts.
 
 use data_encoding::BASE64;
-use hookwait::limits::{HOUR_MS, SIGNATURE_CANDIDATES};
+use hookwait::base::limits::{HOUR_MS, SIGNATURE_CANDIDATES};
 
 use super::*;
 

@@ -3,8 +3,8 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use hookwait::error::Result;
-use hookwait::sql::{self, Param, Sql, Value};
+use hookwait::base::error::Result;
+use hookwait::base::sql::{self, Param, Sql, Value};
 use rusqlite::limits::Limit;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, params_from_iter};

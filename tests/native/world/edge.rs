@@ -2,9 +2,10 @@
 
 use std::rc::Rc;
 
-use hookwait::api::{self, Edge};
-use hookwait::error::{Error, Result};
-use hookwait::runtime::{Address, Bytes, EdgeRuntime, Runtime};
+use hookwait::base::error::{Error, Result};
+use hookwait::base::runtime::{Bytes, Runtime};
+use hookwait::edge::{self, Edge};
+use hookwait::edge::{Address, EdgeRuntime};
 
 use super::http::{Reply, Request};
 use super::invocation::{Buffer, Invocation};
@@ -24,7 +25,7 @@ pub async fn serve(platform: Rc<Platform>, request: Request) -> Reply {
     let edge = Rc::clone(platform.isolates.borrow_mut().entry(isolate).or_insert_with(start));
     let role = EdgeRole { label, body: body.into() };
     let invocation = Invocation { platform, budget: Rc::default(), role };
-    edge.handle(&invocation, &api::Request { method, url, headers }).await.into()
+    edge.handle(&invocation, &edge::Request { method, url, headers }).await.into()
 }
 
 impl EdgeRuntime for Invocation<EdgeRole> {

@@ -2,7 +2,7 @@
 
 use data_encoding::HEXLOWER;
 use hmac::{Hmac, KeyInit, Mac};
-use hookwait::http::{Headers, Response};
+use hookwait::base::http::{Headers, Response};
 use serde_json::Value;
 use sha2::Sha256;
 

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
 
-use hookwait::runtime::{Bytes, Host, Runtime};
+use hookwait::base::runtime::{Bytes, Host, Runtime};
 
 use super::platform::Platform;
 

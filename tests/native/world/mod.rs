@@ -22,8 +22,8 @@ use std::rc::Rc;
 
 pub use faults::{Faults, Mishap};
 use futures_channel::oneshot;
-use hookwait::ids::ObjectName;
-use hookwait::runtime::Address;
+use hookwait::edge::Address;
+use hookwait::model::ids::ObjectName;
 pub use http::{Reply, Request, hmac_sha256};
 use object::Object;
 pub use platform::Platform;

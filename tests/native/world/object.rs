@@ -8,10 +8,11 @@ use std::future::poll_fn;
 use std::rc::Rc;
 
 use futures_channel::oneshot;
+use hookwait::base::error::{Error, Result};
+use hookwait::edge::Address;
 use hookwait::endpoint::Actor;
-use hookwait::error::{Error, Result};
+use hookwait::endpoint::EndpointRuntime;
 use hookwait::registry::Registry;
-use hookwait::runtime::{Address, EndpointRuntime};
 
 use super::alarm::Alarm;
 use super::disk::Disk;

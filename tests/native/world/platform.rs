@@ -7,9 +7,9 @@ use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use fastrand::Rng;
-use hookwait::api::Edge;
-use hookwait::runtime::Address;
-use hookwait::settings::{Environment, Settings};
+use hookwait::edge::Address;
+use hookwait::edge::Edge;
+use hookwait::model::settings::{Environment, Settings};
 
 use super::START_MS;
 use super::executor::{Executor, Group};

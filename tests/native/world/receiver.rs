@@ -2,8 +2,8 @@
 
 use std::cell::RefCell;
 
-use hookwait::callback::{Answer, Call};
-use hookwait::http::Headers;
+use hookwait::base::http::Headers;
+use hookwait::sender::{Answer, Call};
 use serde_json::Value;
 
 use super::platform::Platform;

@@ -4,9 +4,10 @@ use std::rc::Rc;
 
 use futures_channel::{mpsc, oneshot};
 use futures_util::StreamExt;
-use hookwait::callback::sender::Sender;
-use hookwait::callback::{Answer, Call};
-use hookwait::runtime::{Outcomes, SenderRuntime};
+use hookwait::endpoint::Outcomes;
+use hookwait::sender::Sender;
+use hookwait::sender::SenderRuntime;
+use hookwait::sender::{Answer, Call};
 
 use super::executor::Group;
 use super::invocation::{Budget, Buffer, Invocation};

@@ -1,6 +1,6 @@
 //! The stand-in itself: other tests mean little unless it is as strict as production.
 
-use hookwait::sql::Param;
+use hookwait::base::sql::Param;
 use serde_json::{Value, json};
 
 use super::disk::Disk;

@@ -4,11 +4,11 @@
 use std::rc::Rc;
 
 use futures_util::FutureExt;
+use hookwait::base::codec;
+use hookwait::base::error::{Code, Error, Result};
 use hookwait::endpoint::Actor;
-use hookwait::error::{Code, Error, Result};
-use hookwait::frame;
-use hookwait::protocol::{Command, Message};
-use hookwait::runtime::EndpointRuntime;
+use hookwait::endpoint::EndpointRuntime;
+use hookwait::model::messages::endpoint::{Command, Message};
 use serde_json::Value;
 
 use super::faults::Mishap;
@@ -56,7 +56,7 @@ impl Watched {
             Some(rehearsed) => decode(rehearsed),
             None => return,
         };
-        let Message { command, .. } = frame::header(&self.frame).unwrap();
+        let Message { command, .. } = codec::header(&self.frame).unwrap();
         if let Some(witness) = &*object.platform.witness.borrow() {
             witness(Commit { label: self.label, object, command, answer, is_disowned });
         }
@@ -64,7 +64,7 @@ impl Watched {
 }
 
 fn decode(reply: Vec<u8>) -> Result<Value> {
-    frame::decode_reply(reply).map(|json| serde_json::from_slice(&json).unwrap())
+    codec::decode_reply(reply).map(|json| serde_json::from_slice(&json).unwrap())
 }
 
 /// The answer that the message would get with nothing going wrong. It draws the same random

@@ -6,7 +6,7 @@ mod record;
 use std::collections::BTreeSet;
 
 use fixture::{Fixture, dump, schema_version};
-use hookwait::sql::Db;
+use hookwait::base::sql::Db;
 
 use super::shop::*;
 use crate::world::REGISTRY;

@@ -12,14 +12,14 @@ mod waiters;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use hookwait::ids::ObjectName;
-use hookwait::protocol::Command;
-use hookwait::runtime::Address;
+use hookwait::edge::Address;
+use hookwait::model::ids::ObjectName;
+use hookwait::model::messages::endpoint::Command;
 use serde_json::{Value, json};
 
 use self::callbacks::Callbacks;
 use self::endpoints::{Endpoint, Past};
-use self::replies::Exchange;
+use self::replies::RequestContext;
 use self::waiters::Waiter;
 use super::op::Op;
 use super::plan::{HOUR, NAMES, Plan, SECOND};
@@ -41,7 +41,7 @@ pub struct Model {
     pub waiters: Vec<Waiter>,
     callbacks: Callbacks,
     /// By label.
-    exchanges: BTreeMap<usize, Exchange>,
+    exchanges: BTreeMap<usize, RequestContext>,
     calm_since: Option<i64>,
 }
 
@@ -92,7 +92,7 @@ impl Model {
         );
         match (&commit.command, &commit.answer) {
             (Verifier { .. } | Release { .. } | Retire { .. }, _)
-            | (_, Err(hookwait::error::Error { unlisted: Some(_), .. })) => None,
+            | (_, Err(hookwait::base::error::Error { unlisted: Some(_), .. })) => None,
             (_, Err(error)) => Some(Err(refusal(&json!(error)))),
             (Create { .. }, Ok(answer)) => answer.get("Waiter").cloned().map(Ok),
             (Ingest(_), Ok(answer)) => {

@@ -9,7 +9,7 @@ use super::{Model, NO_ENDPOINT, Outcome, agrees, refusal};
 use crate::simulator::op::Op;
 use crate::world::Reply;
 
-pub struct Exchange {
+pub struct RequestContext {
     pub op: Op,
     /// More than one if a message was repeated.
     pub committed: Vec<Outcome>,
@@ -32,7 +32,7 @@ impl Model {
     pub fn on_request(&mut self, op: Op) -> usize {
         let label = self.exchanges.len() + 1;
         self.trace(format_args!("#{label} {op:?}"));
-        let exchange = Exchange { op, committed: Vec::new(), span: Some(Span::default()) };
+        let exchange = RequestContext { op, committed: Vec::new(), span: Some(Span::default()) };
         self.exchanges.insert(label, exchange);
         self.catch_up();
         label
@@ -42,7 +42,7 @@ impl Model {
         self.trace(format_args!("#{label} gets {} {}", reply.status, reply.text));
         self.catch_up();
         let span = self.exchanges.get_mut(&label).unwrap().span.take().unwrap();
-        let Exchange { op, committed, .. } = &self.exchanges[&label];
+        let RequestContext { op, committed, .. } = &self.exchanges[&label];
         if reply.status == 503 && !self.is_calm() {
             return;
         }
@@ -87,7 +87,7 @@ impl Model {
 
     pub(super) fn widen_spans(&mut self) {
         let mut exchanges = std::mem::take(&mut self.exchanges);
-        for Exchange { op, span, .. } in exchanges.values_mut() {
+        for RequestContext { op, span, .. } in exchanges.values_mut() {
             span.iter_mut().for_each(|span| self.widen(span, op));
         }
         self.exchanges = exchanges;

@@ -1,0 +1,80 @@
+//! How messages cross between the edge and the objects.
+//!
+//! A request is `payloads | JSON header | header length (4)`. The header names its payloads by
+//! range, so an event crosses as the bytes that it is. A reply is JSON and then one byte that says
+//! whether it is an answer or an [`Error`].
+
+use std::ops::Range;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::base::error::{Error, Result};
+use crate::base::runtime::Bytes;
+
+const LENGTH_BYTES: usize = 4;
+/// A large frame grows by this much. Doubling it would leave WASM's memory that large for good.
+const GROWTH_BYTES: usize = crate::base::limits::MIB;
+const ANSWER: u8 = b'+';
+const ERROR: u8 = b'-';
+
+#[derive(Default)]
+pub struct Frame(Vec<u8>);
+
+impl Frame {
+    pub fn push(&mut self, payload: Vec<u8>) -> Range<usize> {
+        let start = self.0.len();
+        if start == 0 {
+            // The usual frame has one payload, which is then never copied.
+            self.0 = payload;
+        } else {
+            if self.0.spare_capacity_mut().len() < payload.len() {
+                self.0.reserve_exact(payload.len() + start.min(GROWTH_BYTES));
+            }
+            self.0.extend(payload);
+        }
+        start..self.0.len()
+    }
+
+    pub fn size(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn finish(mut self, header: &impl Serialize) -> Result<Vec<u8>> {
+        let header = serde_json::to_vec(header)?;
+        let length = u32::try_from(header.len()).map_err(|_| malformed())?;
+        self.0.reserve_exact(header.len() + LENGTH_BYTES);
+        self.0.extend(header);
+        self.0.extend(length.to_le_bytes());
+        Ok(self.0)
+    }
+}
+
+pub fn header<T: DeserializeOwned>(frame: &impl Bytes) -> Result<T> {
+    let end = frame.size().checked_sub(LENGTH_BYTES).ok_or_else(malformed)?;
+    let length = frame.read(end..frame.size()).try_into().map_err(|_| malformed())?;
+    let start = end.checked_sub(u32::from_le_bytes(length) as usize).ok_or_else(malformed)?;
+    Ok(serde_json::from_slice(&frame.read(start..end))?)
+}
+
+pub fn encode_reply(reply: Result<Vec<u8>>) -> Vec<u8> {
+    let (mut json, tag) = match reply {
+        Ok(json) => (json, ANSWER),
+        Err(error) => (serde_json::to_vec(&error).unwrap_or_default(), ERROR),
+    };
+    json.reserve_exact(1);
+    json.push(tag);
+    json
+}
+
+pub fn decode_reply(mut reply: Vec<u8>) -> Result<Vec<u8>> {
+    match reply.pop() {
+        Some(ANSWER) => Ok(reply),
+        Some(ERROR) => Err(serde_json::from_slice(&reply)?),
+        _ => Err(malformed()),
+    }
+}
+
+fn malformed() -> Error {
+    Error::unavailable("An internal message was cut short")
+}

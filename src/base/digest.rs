@@ -1,0 +1,42 @@
+//! Hashes and MACs over a message given in parts, so that a large body is never joined first.
+
+use hmac::{EagerHash, Hmac, KeyInit, Mac};
+use sha2::{Digest, Sha256, Sha512};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Hash {
+    Sha1,
+    Sha256,
+    Sha512,
+}
+
+pub fn sha256(parts: &[&[u8]]) -> [u8; 32] {
+    #[cfg(target_arch = "wasm32")]
+    if let Some(hash) = super::native_digest::native_sha256(parts) {
+        return hash;
+    }
+    parts.iter().fold(Sha256::new(), Digest::chain_update).finalize().into()
+}
+
+pub fn hmac(hash: Hash, key: &[u8], parts: &[&[u8]]) -> Vec<u8> {
+    #[cfg(target_arch = "wasm32")]
+    if let Some(mac) = super::native_digest::native_hmac(hash, key, parts) {
+        return mac;
+    }
+    match hash {
+        Hash::Sha1 => hmac_with::<sha1::Sha1>(key, parts),
+        Hash::Sha256 => hmac_with::<Sha256>(key, parts),
+        Hash::Sha512 => hmac_with::<Sha512>(key, parts),
+    }
+}
+
+#[expect(clippy::expect_used, reason = "HMAC takes a key of any length")]
+fn hmac_with<D: EagerHash>(key: &[u8], parts: &[&[u8]]) -> Vec<u8> {
+    let mac = Hmac::<D>::new_from_slice(key).expect("any key length");
+    parts.iter().fold(mac, Mac::chain_update).finalize().into_bytes().to_vec()
+}
+
+/// Compares in time that depends on the lengths alone.
+pub fn constant_time_eq(a: &[u8], b: &[u8]) -> bool {
+    subtle::ConstantTimeEq::ct_eq(a, b).into()
+}

@@ -1,0 +1,14 @@
+//! Plumbing that knows nothing of webhooks.
+
+pub mod codec;
+pub mod digest;
+pub mod error;
+pub mod exact_alloc;
+pub mod http;
+pub mod input;
+pub mod limits;
+#[cfg(target_arch = "wasm32")]
+mod native_digest;
+pub mod runtime;
+pub mod sql;
+pub mod time;

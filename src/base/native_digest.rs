@@ -1,0 +1,53 @@
+//! The runtime's own hashing, several times faster than WASM on a large body. It is `node:crypto`
+//! and not WebCrypto because it is synchronous: a body then never waits in WASM's memory.
+
+use wasm_bindgen::prelude::*;
+
+use crate::base::digest::Hash;
+use crate::base::limits::KIB;
+
+/// Below this, the call costs more than it saves.
+const WORTHWHILE_BYTES: usize = 8 * KIB;
+
+#[wasm_bindgen]
+extern "C" {
+    type Crypto;
+    #[wasm_bindgen(js_namespace = process, js_name = getBuiltinModule, catch)]
+    fn builtin_module(name: &str) -> Result<Crypto, JsValue>;
+    #[wasm_bindgen(method, js_name = createHash, catch)]
+    fn create_hash(this: &Crypto, algorithm: &str) -> Result<Hasher, JsValue>;
+    #[wasm_bindgen(method, js_name = createHmac, catch)]
+    fn create_hmac(
+        this: &Crypto,
+        algorithm: &str,
+        key: &js_sys::Uint8Array,
+    ) -> Result<Hasher, JsValue>;
+
+    type Hasher;
+    #[wasm_bindgen(method, catch)]
+    fn update(this: &Hasher, bytes: &[u8]) -> Result<(), JsValue>;
+    #[wasm_bindgen(method, catch)]
+    fn digest(this: &Hasher) -> Result<Vec<u8>, JsValue>;
+}
+
+pub fn native_sha256(parts: &[&[u8]]) -> Option<[u8; 32]> {
+    digest(parts, |crypto| crypto.create_hash("sha256"))?.try_into().ok()
+}
+
+pub fn native_hmac(hash: Hash, key: &[u8], parts: &[&[u8]]) -> Option<Vec<u8>> {
+    let algorithm = match hash {
+        Hash::Sha1 => "sha1",
+        Hash::Sha256 => "sha256",
+        Hash::Sha512 => "sha512",
+    };
+    digest(parts, |crypto| crypto.create_hmac(algorithm, &key.into()))
+}
+
+/// `None` for a small message, and in a deployment that has turned Node compatibility off.
+fn digest(parts: &[&[u8]], start: impl Fn(Crypto) -> Result<Hasher, JsValue>) -> Option<Vec<u8>> {
+    if parts.iter().map(|part| part.len()).sum::<usize>() < WORTHWHILE_BYTES {
+        return None;
+    }
+    let hasher = builtin_module("node:crypto").and_then(start).ok()?;
+    parts.iter().try_for_each(|part| hasher.update(part)).and_then(|()| hasher.digest()).ok()
+}

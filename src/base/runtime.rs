@@ -1,0 +1,60 @@
+//! All that the core asks of the world. `cloudflare` provides it in production, and the tests
+//! provide it in virtual time.
+//!
+//! Methods that take a `Vec<u8>` and return a future must let go of it before they return.
+//! WASM memory never shrinks, so no large body stays in it across an await.
+
+use std::ops::Range;
+
+use serde_json::{Value, json};
+
+/// What synchronous code may use.
+pub trait Host {
+    /// Milliseconds since 1970. In production it moves only after I/O.
+    fn now(&self) -> i64;
+    fn fill_random(&self, bytes: &mut [u8]);
+    fn write_log(&self, line: &str);
+}
+
+pub trait Runtime: Host + 'static {
+    /// Dropping the future cancels the timer.
+    fn sleep(&self, ms: i64) -> impl Future<Output = ()>;
+}
+
+/// Bytes that the runtime holds, copied in only while synchronous code needs them.
+pub trait Bytes: 'static {
+    fn size(&self) -> usize;
+    fn read(&self, range: Range<usize>) -> Vec<u8>;
+
+    fn read_all(&self) -> Vec<u8> {
+        self.read(0..self.size())
+    }
+}
+
+pub fn random<const N: usize>(host: &dyn Host) -> [u8; N] {
+    let mut bytes = [0; N];
+    host.fill_random(&mut bytes);
+    bytes
+}
+
+/// One JSON line. `fields` is an object, and never holds a payload or a secret.
+pub fn log(host: &dyn Host, level: &str, event: &str, mut fields: Value) {
+    if let Some(fields) = fields.as_object_mut() {
+        fields.insert("level".into(), json!(level));
+        fields.insert("event".into(), json!(event));
+    }
+    host.write_log(&fields.to_string());
+}
+
+/// `None` if `work` has not finished after `ms`.
+pub async fn within<T>(
+    runtime: &impl Runtime,
+    ms: i64,
+    work: impl Future<Output = T>,
+) -> Option<T> {
+    use futures_util::future::{Either, select};
+    match select(std::pin::pin!(work), std::pin::pin!(runtime.sleep(ms))).await {
+        Either::Left((value, _)) => Some(value),
+        Either::Right(_) => None,
+    }
+}

@@ -1,0 +1,35 @@
+//! Bearer keys.
+
+use crate::base::digest::{constant_time_eq, sha256};
+use crate::base::error::{Code, Result};
+use crate::base::http::Headers;
+use crate::model::settings::{Rotating, Settings};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Role {
+    /// `HOOKWAIT_WAITER_KEY`: what a run needs, and no more.
+    Run,
+    /// `HOOKWAIT_API_KEY`.
+    Operator,
+}
+
+pub fn role(settings: &Settings, headers: &Headers) -> Result<Role> {
+    let api_key = settings.api_key.get()?;
+    let credentials = headers.get("authorization").and_then(|value| value.split_once(' '));
+    let Some((_, key)) = credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+    else {
+        return Err(Code::Unauthorized.error("Send the API key as `Authorization: Bearer <key>`."));
+    };
+    // Hashed first, so that the time taken does not tell a key's length.
+    let given = sha256(&[key.trim().as_bytes()]);
+    let opens = |keys: &Rotating<String>| {
+        keys.both().any(|key| constant_time_eq(&sha256(&[key.as_bytes()]), &given))
+    };
+    if opens(api_key) {
+        Ok(Role::Operator)
+    } else if settings.waiter_key.get()?.as_ref().is_some_and(opens) {
+        Ok(Role::Run)
+    } else {
+        Err(Code::Unauthorized.error("This is not the API key."))
+    }
+}

@@ -1,0 +1,183 @@
+//! The edge's cache of each endpoint's verifier.
+//!
+//! The cache never has the last word. A request that passes is stored only if the object still has
+//! the same version, and one that fails is refused only once a refresh that started later has
+//! confirmed that version. Refreshes are a second apart, so a flood of forgeries costs the object
+//! one request a second, and a genuine event under a new secret waits a second at most.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::RequestContext;
+use super::objects::Addressee;
+use crate::base::digest::constant_time_eq;
+use crate::base::error::{Error, Result};
+use crate::base::limits::{HELD_BODY_BYTES, VERIFIER_REFRESH_MS, VERIFIERS};
+use crate::edge::EdgeRuntime;
+use crate::model::ids::{ObjectName, RowRef};
+use crate::model::messages::endpoint::{ActiveVerifier, Command, VerifierState};
+use crate::source::{Key, Refusal, Source};
+
+/// Requests cannot await each other, so those that need another's refresh look this often.
+const POLL_MS: i64 = 10;
+
+pub struct Verifier {
+    pub version: i64,
+    active: Option<Active>,
+}
+
+pub struct Active {
+    pub source: Source,
+    pub keys: Vec<Key>,
+    url_nonce: Vec<u8>,
+    first_waiter: i64,
+}
+
+impl Verifier {
+    fn new(state: VerifierState) -> Result<Self> {
+        let active =
+            state.active.map(|ActiveVerifier { source, secrets, url_nonce, first_waiter }| {
+                let source = Source::parse(&source).map_err(Error::unavailable)?;
+                // One that is left from before a change of source may be of no use to this one.
+                let keys = secrets.iter().filter_map(|secret| source.key(secret).ok()).collect();
+                Ok::<_, Error>(Active { source, keys, url_nonce, first_waiter })
+            });
+        Ok(Self { version: state.version, active: active.transpose()? })
+    }
+
+    /// `None` if this URL leads nowhere. A waiter's own is checked in full by the object.
+    pub fn at(&self, url: &RowRef) -> Option<&Active> {
+        self.active.as_ref().filter(|active| match url.seq {
+            0 => !active.source.own_urls_only() && constant_time_eq(&url.nonce, &active.url_nonce),
+            waiter => waiter >= active.first_waiter,
+        })
+    }
+}
+
+#[derive(Default)]
+pub struct Slot {
+    verifier: Option<Rc<Verifier>>,
+    /// Failures against `verifier` that the object has yet to hear of.
+    refused: BTreeMap<String, i64>,
+    /// Refreshes are numbered, since the clock stands still between awaits.
+    started: u64,
+    finished: u64,
+    failure: Option<Error>,
+    next_refresh_at: i64,
+    used_at: i64,
+    /// Of the requests that are waiting for the next refresh.
+    held_bytes: usize,
+}
+
+pub type SharedSlot = Rc<RefCell<Slot>>;
+
+impl Slot {
+    pub fn count_refusal(&mut self, against: &Verifier, refusal: Refusal) {
+        if self.verifier.as_ref().is_some_and(|current| current.version == against.version) {
+            *self.refused.entry(refusal.code().to_owned()).or_default() += 1;
+        }
+    }
+
+    /// Whether a body may be kept until the next refresh. Large forgeries must not fill the isolate.
+    pub fn may_hold(&mut self, bytes: usize) -> bool {
+        let has_room = self.held_bytes + bytes <= HELD_BODY_BYTES;
+        self.held_bytes += if has_room { bytes } else { 0 };
+        has_room
+    }
+
+    fn start_refresh(&mut self, now: i64) -> (u64, Command) {
+        self.started += 1;
+        self.held_bytes = 0;
+        self.next_refresh_at = now + VERIFIER_REFRESH_MS;
+        let version = self.verifier.as_ref().map_or(-1, |verifier| verifier.version);
+        (self.started, Command::Verifier { version, refused: std::mem::take(&mut self.refused) })
+    }
+
+    fn finish_refresh(&mut self, number: u64, answer: Result<Verifier>) {
+        if number < self.finished {
+            return;
+        }
+        self.finished = number;
+        self.failure = answer.as_ref().err().cloned();
+        let is_news =
+            |new: &Verifier| self.verifier.as_ref().is_none_or(|old| old.version != new.version);
+        if let Some(verifier) = answer.ok().filter(is_news) {
+            self.verifier = Some(Rc::new(verifier));
+            self.refused.clear();
+            // Only an operator can cause news, so it need not count against the rate.
+            self.next_refresh_at = 0;
+        }
+    }
+
+    /// What refresh `number`, or a later one, came to.
+    fn result_of(&self, number: u64) -> Option<Result<Rc<Verifier>>> {
+        let result = self.failure.clone().map(Err).or_else(|| self.verifier.clone().map(Ok));
+        result.filter(|_| self.finished >= number)
+    }
+}
+
+#[derive(Default)]
+pub struct Verifiers(RefCell<BTreeMap<ObjectName, SharedSlot>>);
+
+impl Verifiers {
+    pub fn slot(&self, object: ObjectName, now: i64) -> SharedSlot {
+        let mut slots = self.0.borrow_mut();
+        if slots.len() >= VERIFIERS && !slots.contains_key(&object) {
+            let least_used =
+                slots.iter().min_by_key(|(_, slot)| slot.borrow().used_at).map(|(name, _)| *name);
+            least_used.and_then(|name| slots.remove(&name));
+        }
+        let slot = slots.entry(object).or_default();
+        slot.borrow_mut().used_at = now;
+        Rc::clone(slot)
+    }
+}
+
+impl<R: EdgeRuntime> RequestContext<'_, R> {
+    /// Any verifier will do to start with.
+    pub(super) async fn cached_verifier(
+        &self,
+        object: ObjectName,
+        slot: &SharedSlot,
+    ) -> Result<Rc<Verifier>> {
+        let (cached, finished) = (slot.borrow().verifier.clone(), slot.borrow().finished);
+        match cached {
+            Some(verifier) => Ok(verifier),
+            None => self.await_refresh(object, slot, finished + 1).await,
+        }
+    }
+
+    /// A verifier that was asked for after this call.
+    pub(super) async fn fresh_verifier(
+        &self,
+        object: ObjectName,
+        slot: &SharedSlot,
+    ) -> Result<Rc<Verifier>> {
+        let next = slot.borrow().started + 1;
+        self.await_refresh(object, slot, next).await
+    }
+
+    async fn await_refresh(
+        &self,
+        object: ObjectName,
+        slot: &SharedSlot,
+        number: u64,
+    ) -> Result<Rc<Verifier>> {
+        loop {
+            if let Some(result) = slot.borrow().result_of(number) {
+                return result;
+            }
+            let now = self.runtime.now();
+            let (started, wait_ms) = (slot.borrow().started, slot.borrow().next_refresh_at - now);
+            if wait_ms <= 0 {
+                // Also when the request that started the last one has been cancelled.
+                let (number, command) = slot.borrow_mut().start_refresh(now);
+                let answer = self.ask(&Addressee::object(object), command).await;
+                slot.borrow_mut().finish_refresh(number, answer.and_then(Verifier::new));
+            } else {
+                self.runtime.sleep(if started >= number { POLL_MS } else { wait_ms }).await;
+            }
+        }
+    }
+}

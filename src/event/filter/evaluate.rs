@@ -1,0 +1,147 @@
+//! Decides whether a delivery passes, and which clause to blame if it does not.
+
+use std::borrow::Cow;
+use std::cmp::Ordering;
+
+use super::Miss;
+use super::syntax::{Clause, Comparison, Expression, Joiner, Literal, Quantifier, Search, Test};
+use crate::event::{EventView, Number, Value, shorten};
+
+pub struct Failure<'f> {
+    pub clause: &'f Clause,
+    /// How many `&&` parts passed before it.
+    progress: usize,
+}
+
+impl Expression {
+    pub fn check(&self, facts: &EventView) -> Result<(), Failure<'_>> {
+        match self {
+            Self::Clause(clause) if clause.holds(facts) => Ok(()),
+            Self::Clause(clause) => Err(Failure { clause, progress: 0 }),
+            Self::Joined(Joiner::And, parts) => {
+                parts.iter().enumerate().try_for_each(|(passed, part)| {
+                    part.check(facts).map_err(|failure| Failure {
+                        progress: failure.progress + passed,
+                        ..failure
+                    })
+                })
+            }
+            Self::Joined(Joiner::Or, parts) => {
+                let failures: Option<Vec<_>> =
+                    parts.iter().map(|part| part.check(facts).err()).collect();
+                // The branch that got furthest is the one most likely meant for this delivery.
+                let furthest = failures.into_iter().flatten().rev().max_by_key(|f| f.progress);
+                furthest.map_or(Ok(()), Err)
+            }
+        }
+    }
+}
+
+impl Clause {
+    fn holds(&self, facts: &EventView) -> bool {
+        match self {
+            Self::Field(path, test) => test.holds(&facts.value(path)),
+            Self::TwoFields(left, comparison, right) => {
+                comparison.holds(&facts.value(left), &facts.value(right))
+            }
+            Self::Elements { array, quantifier, keys, test } => {
+                let any = |wanted| {
+                    facts.any_element(array.as_ref(), keys, &|value| test.holds(value) == wanted)
+                };
+                match quantifier {
+                    Quantifier::Any => any(true),
+                    // An empty array is no evidence that everything is done.
+                    Quantifier::All => any(true) && !any(false),
+                }
+            }
+        }
+    }
+
+    pub fn miss(&self, facts: &EventView) -> Miss {
+        let actual = match self {
+            Self::Field(path, _) | Self::Elements { array: Some(path), .. } => facts.describe(path),
+            Self::Elements { array: None, .. } => Value::from(facts.event()).describe(),
+            Self::TwoFields(left, _, right) => {
+                let shown = |path| facts.describe(path).unwrap_or_else(|| "nothing".to_owned());
+                Some(format!("{} against {}", shown(left), shown(right)))
+            }
+        };
+        Miss { clause: shorten(&self.to_string()), actual }
+    }
+}
+
+impl Test {
+    fn holds(&self, value: &Value) -> bool {
+        match self {
+            Self::Compare(comparison, literal) => comparison.holds_for_literal(value, literal),
+            Self::In(list) => list.iter().any(|l| Comparison::Equal.holds_for_literal(value, l)),
+            Self::NotIn(list) => {
+                list.iter().all(|l| Comparison::NotEqual.holds_for_literal(value, l))
+            }
+            Self::Search(search, part) => {
+                matches!(value, Value::String(text) if search.finds(text, part))
+            }
+        }
+    }
+}
+
+impl Search {
+    fn finds(self, text: &str, part: &str) -> bool {
+        match self {
+            Self::StartsWith => text.starts_with(part),
+            Self::EndsWith => text.ends_with(part),
+            Self::Contains => text.contains(part),
+        }
+    }
+}
+
+impl Comparison {
+    fn holds_for_literal(self, value: &Value, literal: &Literal) -> bool {
+        let operand = match literal {
+            // The literal `null` asks about presence, so any value can answer.
+            Literal::Null => {
+                let is_absent = matches!(value, Value::Missing | Value::Null);
+                return self == if is_absent { Self::Equal } else { Self::NotEqual };
+            }
+            Literal::Bool(value) => Value::Bool(*value),
+            Literal::Number(number) => Value::Number(number.borrowed()),
+            Literal::String(text) => Value::String(Cow::Borrowed(text)),
+        };
+        self.holds(value, &operand)
+    }
+
+    fn holds(self, left: &Value, right: &Value) -> bool {
+        match self {
+            Self::Equal => equality(left, right) == Some(true),
+            Self::NotEqual => equality(left, right) == Some(false),
+            Self::Less => order(left, right).is_some_and(Ordering::is_lt),
+            Self::AtMost => order(left, right).is_some_and(Ordering::is_le),
+            Self::Greater => order(left, right).is_some_and(Ordering::is_gt),
+            Self::AtLeast => order(left, right).is_some_and(Ordering::is_ge),
+        }
+    }
+}
+
+/// `None` where the two cannot be compared, so that neither `==` nor `!=` holds.
+fn equality(left: &Value, right: &Value) -> Option<bool> {
+    match (left, right) {
+        (Value::Null, other) | (other, Value::Null) => other.text().map(|_| false),
+        (Value::Number(_), Value::String(_)) | (Value::String(_), Value::Number(_)) => {
+            Some(order(left, right) == Some(Ordering::Equal))
+        }
+        _ => Some(left.text()? == right.text()?),
+    }
+}
+
+fn order(left: &Value, right: &Value) -> Option<Ordering> {
+    Some(as_number(left)?.cmp(&as_number(right)?))
+}
+
+/// Strings count too, because headers, form fields and metadata hold nothing else.
+fn as_number<'v>(value: &'v Value) -> Option<Number<'v>> {
+    match value {
+        Value::Number(number) => Some(number.borrowed()),
+        Value::String(text) => Number::parse(text).ok(),
+        _ => None,
+    }
+}

@@ -1,0 +1,154 @@
+//! What `match` and filters see of one delivery.
+
+use std::borrow::Cow;
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use super::index::{Index, SMALL_BYTES};
+use super::path::{Target, WebhookField};
+use super::{Json, Path, Value};
+use crate::base::http::Headers;
+
+/// Values remembered for `any` and `all` over one delivery: a few megabytes. Past it, arrays are
+/// read again for each clause.
+const COLUMN_ROOM: usize = 200_000;
+
+/// The values of the `webhook.` paths.
+#[derive(Debug, Clone, Copy)]
+pub struct Webhook<'a> {
+    pub id: &'a str,
+    pub source: &'a str,
+    pub delivery_id: &'a str,
+    pub tenant_id: Option<&'a str>,
+    pub external_ref: Option<&'a str>,
+}
+
+/// One delivery, read lazily. A large value is scanned once however many paths pass through it,
+/// and what is remembered grows with the event, not with the number of paths.
+pub struct EventView<'a> {
+    event: Json<'a>,
+    headers: &'a Headers,
+    webhook: Webhook<'a>,
+    indexes: RefCell<BTreeMap<Address, Index<'a>>>,
+    decoded: RefCell<BTreeMap<Address, Rc<Value<'a>>>>,
+    columns: RefCell<BTreeMap<(Address, String), Rc<Column<'a>>>>,
+    column_room: Cell<usize>,
+}
+
+/// The distinct JSON texts at one path in an array's elements. `None` stands for missing.
+type Column<'a> = BTreeSet<Option<&'a str>>;
+
+/// Where a value starts in memory. No two values of one event start at the same place.
+type Address = usize;
+
+fn address(json: Json) -> Address {
+    json.text().as_ptr().addr()
+}
+
+impl<'a> EventView<'a> {
+    pub fn new(event: Json<'a>, headers: &'a Headers, webhook: Webhook<'a>) -> Self {
+        Self {
+            event,
+            headers,
+            webhook,
+            indexes: RefCell::default(),
+            decoded: RefCell::default(),
+            columns: RefCell::default(),
+            column_room: Cell::new(COLUMN_ROOM),
+        }
+    }
+
+    /// The text that `match` compares, or `None` if the value can match nothing.
+    pub fn text(&self, path: &Path) -> Option<Cow<'a, str>> {
+        Rc::unwrap_or_clone(self.value(path)).into_text()
+    }
+
+    /// The value for people to read, or `None` if it is missing.
+    pub fn describe(&self, path: &Path) -> Option<String> {
+        self.value(path).describe()
+    }
+
+    pub(crate) fn event(&self) -> Json<'a> {
+        self.event
+    }
+
+    pub(crate) fn value(&self, path: &Path) -> Rc<Value<'a>> {
+        let text = match &path.0 {
+            Target::Event(keys) => return self.decode(self.find(keys)),
+            Target::Header(name) => self.headers.get(name).map(String::as_str),
+            Target::Webhook(WebhookField::Id) => Some(self.webhook.id),
+            Target::Webhook(WebhookField::Source) => Some(self.webhook.source),
+            Target::Webhook(WebhookField::DeliveryId) => Some(self.webhook.delivery_id),
+            Target::Webhook(WebhookField::TenantId) => self.webhook.tenant_id,
+            Target::Webhook(WebhookField::ExternalRef) => self.webhook.external_ref,
+        };
+        Rc::new(text.map_or(Value::Missing, |text| Value::String(Cow::Borrowed(text))))
+    }
+
+    /// Whether `wanted` holds for the value at `keys` in some element of an array. With no path,
+    /// the event itself is the array.
+    pub(crate) fn any_element(
+        &self,
+        array: Option<&Path>,
+        keys: &str,
+        wanted: &dyn Fn(&Value) -> bool,
+    ) -> bool {
+        let array = array.map_or(Some(self.event), |path| self.find(path.event_keys()?));
+        let Some(array) = array else { return false };
+        let is_wanted = |text: Option<&'a str>| match text.map(Json::trusted) {
+            // Spares the allocation, which would be most of this loop's time.
+            Some(json) if json.text().len() <= SMALL_BYTES => wanted(&json.into()),
+            json => wanted(&self.decode(json)),
+        };
+        match self.column(array, keys) {
+            Some(column) => column.iter().copied().any(is_wanted),
+            None => texts_in_elements(array, keys).any(is_wanted),
+        }
+    }
+
+    /// `None` if the array is too small to be worth remembering, or there is no room left.
+    fn column(&self, array: Json<'a>, keys: &str) -> Option<Rc<Column<'a>>> {
+        if array.text().len() <= SMALL_BYTES {
+            return None;
+        }
+        let name = (address(array), keys.to_owned());
+        if let Some(column) = self.columns.borrow().get(&name) {
+            return Some(Rc::clone(column));
+        }
+        // Taken, so that after one column has not fitted no other is attempted.
+        let room = self.column_room.take().checked_sub(keys.len())?;
+        let mut column = Column::new();
+        for text in texts_in_elements(array, keys) {
+            if column.insert(text) && column.len() > room {
+                return None;
+            }
+        }
+        self.column_room.set(room - column.len());
+        Some(Rc::clone(self.columns.borrow_mut().entry(name).or_insert(Rc::new(column))))
+    }
+
+    fn find(&self, keys: &str) -> Option<Json<'a>> {
+        keys.split('.').try_fold(self.event, |parent, key| {
+            if parent.text().len() <= SMALL_BYTES {
+                return parent.get(key);
+            }
+            let mut indexes = self.indexes.borrow_mut();
+            indexes.entry(address(parent)).or_insert_with(|| Index::new(parent)).get(key)
+        })
+    }
+
+    fn decode(&self, json: Option<Json<'a>>) -> Rc<Value<'a>> {
+        match json {
+            Some(json) if json.text().len() > SMALL_BYTES => {
+                let mut decoded = self.decoded.borrow_mut();
+                Rc::clone(decoded.entry(address(json)).or_insert_with(|| Rc::new(json.into())))
+            }
+            _ => Rc::new(json.map_or(Value::Missing, Value::from)),
+        }
+    }
+}
+
+fn texts_in_elements<'a>(array: Json<'a>, keys: &str) -> impl Iterator<Item = Option<&'a str>> {
+    array.elements().into_iter().flatten().map(move |element| element.at(keys).map(Json::text))
+}

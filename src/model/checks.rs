@@ -1,0 +1,54 @@
+//! Checks on what people wrote that need to know about events and sources.
+
+use serde_json::value::RawValue;
+
+use crate::base::error::{Code, Error, Result};
+use crate::base::limits::{EVENT_DEPTH, KIB};
+use crate::event::filter::Filter;
+use crate::event::{Json, Path};
+use crate::source::Source;
+
+/// A path to a header that the source removes could never be read, so the run would wait in vain.
+pub fn check_headers_are_kept<'a>(
+    source: &Source,
+    field: &str,
+    paths: impl IntoIterator<Item = &'a Path>,
+) -> Result<()> {
+    let is_removed = |path: &&Path| path.header_name().is_some_and(|it| source.removes_header(it));
+    paths.into_iter().find(is_removed).map_or(Ok(()), |path| {
+        Err(Error::invalid(
+            field,
+            format!("{path} holds a credential and is removed before matching"),
+        ))
+    })
+}
+
+pub fn filter(field: &str, text: &str) -> Result<Filter> {
+    let invalid = |problem| Code::WebhookFilterInvalid.error(format!("{field}: {problem}"));
+    let filter = Filter::parse(text).map_err(invalid)?;
+    // It would never be equal, and so `!=` would always pass.
+    if filter.paths().iter().any(|path| path.to_string() == "webhook.id") && text.contains("'wh_") {
+        return Err(Error::invalid(field, "webhook.id is the declared id, not the `wh_` id"));
+    }
+    Ok(filter)
+}
+
+/// For JSON that we keep and send on as it was written.
+pub fn check_json_size(field: &str, json: &RawValue, most_bytes: usize) -> Result<()> {
+    if json.get().len() > most_bytes {
+        return Err(Error::invalid(
+            field,
+            format!("must be at most {} KiB of JSON", most_bytes / KIB),
+        ));
+    }
+    let too_deep = |_| Error::invalid(field, format!("must be nested at most {EVENT_DEPTH} deep"));
+    Json::parse(json.get()).map(drop).map_err(too_deep)
+}
+
+/// A secret that the source could never use would only show as refused deliveries.
+pub fn check_secret(source: &Source, secret: &str) -> Result<()> {
+    if !source.needs_secret() {
+        return Err(Error::invalid("secret", format!("the source {} takes none", source.name())));
+    }
+    source.key(secret).map(drop).map_err(|problem| Error::invalid("secret", problem))
+}

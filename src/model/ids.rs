@@ -1,0 +1,113 @@
+//! Ids and URLs that route themselves.
+//!
+//! Each is a prefix and then, in lower-case base32:
+//! `format (1) | object (12) | row (5) | nonce (8, or 16 in a URL) | MAC (8)`.
+//! The MAC lets the edge drop a made-up id without waking an object. The nonce is what cannot be
+//! guessed: the object checks it, so an old id never reaches a new row or a re-created endpoint.
+//! URLs sit in providers' dashboards for years: a change here needs a new format number.
+
+use data_encoding::{BASE32_NOPAD_NOCASE, HEXLOWER};
+use serde::{Deserialize, Serialize};
+
+use crate::base::digest::{Hash, constant_time_eq, hmac, sha256};
+use crate::base::runtime::Host;
+
+pub const INGEST_PATH: &str = "/webhooks/v1/ingest/";
+
+const FORMAT: u8 = 1;
+const OBJECT_BYTES: usize = 12;
+const ROW_BYTES: usize = 5;
+const MAC_BYTES: usize = 8;
+
+/// Names an endpoint's object. Unkeyed, so that no key's loss or change can orphan one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct ObjectName([u8; OBJECT_BYTES]);
+
+impl ObjectName {
+    pub fn of(declared_id: &str) -> Self {
+        let hash = sha256(&[b"hookwait endpoint ", declared_id.as_bytes()]);
+        Self(hash.first_chunk().copied().unwrap_or_default())
+    }
+}
+
+impl std::fmt::Display for ObjectName {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        HEXLOWER.encode_display(&self.0).fmt(f)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Endpoint,
+    Waiter,
+    Delivery,
+    Callback,
+    /// The last segment of an ingest URL. Its row is a waiter's, or 0 for the endpoint's own.
+    Url,
+}
+
+impl Kind {
+    pub fn prefix(self) -> &'static str {
+        match self {
+            Self::Endpoint => "wh_",
+            Self::Waiter => "waitpoint_",
+            Self::Delivery => "whd_",
+            Self::Callback => "msg_",
+            Self::Url => "",
+        }
+    }
+
+    pub fn nonce(self, host: &dyn Host) -> Vec<u8> {
+        let mut nonce = vec![0; if self == Self::Url { 16 } else { 8 }];
+        host.fill_random(&mut nonce);
+        nonce
+    }
+}
+
+/// What an id says about a row of its object.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct RowRef {
+    pub seq: i64,
+    pub nonce: Vec<u8>,
+}
+
+impl RowRef {
+    pub fn has_nonce(&self, nonce: &[u8]) -> bool {
+        constant_time_eq(&self.nonce, nonce)
+    }
+}
+
+#[derive(Clone)]
+pub struct IdKey(pub String);
+
+impl IdKey {
+    pub fn mint(&self, kind: Kind, object: ObjectName, seq: i64, nonce: &[u8]) -> String {
+        let mut bytes = vec![FORMAT];
+        bytes.extend(object.0);
+        bytes.extend(seq.to_le_bytes().iter().take(ROW_BYTES));
+        bytes.extend(nonce);
+        bytes.extend(self.mac(kind, &bytes));
+        kind.prefix().to_owned() + &BASE32_NOPAD_NOCASE.encode(&bytes).to_ascii_lowercase()
+    }
+
+    /// `None` for anything that this key did not mint as this kind.
+    pub fn open(&self, kind: Kind, text: &str) -> Option<(ObjectName, RowRef)> {
+        let encoded = text.strip_prefix(kind.prefix())?;
+        let bytes = BASE32_NOPAD_NOCASE.decode(encoded.as_bytes()).ok()?;
+        let (signed, mac) = bytes.split_last_chunk::<MAC_BYTES>()?;
+        if !constant_time_eq(mac, &self.mac(kind, signed)) {
+            return None;
+        }
+        let (object, rest) = signed.strip_prefix(&[FORMAT])?.split_first_chunk()?;
+        let (row, nonce) = rest.split_first_chunk::<ROW_BYTES>()?;
+        let seq = row.iter().rev().fold(0, |seq, byte| (seq << 8) | i64::from(*byte));
+        Some((ObjectName(*object), RowRef { seq, nonce: nonce.to_vec() }))
+    }
+
+    fn mac(&self, kind: Kind, signed: &[u8]) -> Vec<u8> {
+        let parts = [kind.prefix().as_bytes(), b":", signed];
+        let mut mac = hmac(Hash::Sha256, self.0.as_bytes(), &parts);
+        mac.truncate(MAC_BYTES);
+        mac
+    }
+}

@@ -1,0 +1,177 @@
+//! Named orchestrators, as the `ORCHESTRATORS` setting gives them.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use url::Url;
+
+use crate::base::error::{Error, Result};
+use crate::base::limits::{KIB, MIB};
+use crate::model::settings::{Environment, Vars, misconfigured};
+use crate::model::target::public_url;
+
+const INNGEST_URL: &str = "https://api.inngest.com";
+/// A service binding ignores the origin, but a request must have one.
+const BINDING_URL: &str = "https://hookwait.invalid/";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Engine {
+    Http,
+    Workflow,
+    Restate,
+    Temporal,
+    Inngest,
+}
+
+impl Engine {
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+
+    /// The required and the optional fields of a target.
+    pub fn target_fields(self) -> (&'static [&'static str], &'static [&'static str]) {
+        match self {
+            Self::Http => (&[], &[]),
+            Self::Workflow => (&["instanceId"], &["eventType"]),
+            Self::Restate => (&["awakeableId"], &[]),
+            Self::Temporal => (&["workflowId", "signal"], &["runId"]),
+            Self::Inngest => (&["signal"], &[]),
+        }
+    }
+
+    /// The largest payload that the engine takes on any of its plans.
+    pub fn payload_bytes(self) -> Option<usize> {
+        match self {
+            Self::Http => None,
+            Self::Workflow => Some(MIB),
+            Self::Restate => Some(32 * MIB),
+            Self::Temporal => Some(2_000_000),
+            Self::Inngest => Some(256 * KIB),
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct Entry {
+    r#type: Engine,
+    url: Option<String>,
+    binding: Option<String>,
+    token_secret: Option<String>,
+    namespace: Option<String>,
+    #[serde(default)]
+    batch: bool,
+    max_event_bytes: Option<serde_json::Value>,
+}
+
+pub struct Orchestrator {
+    pub engine: Engine,
+    pub batch: bool,
+    pub max_event_bytes: Option<usize>,
+    pub url: Url,
+    pub binding: Option<String>,
+    pub token: Option<String>,
+    pub namespace: String,
+}
+
+/// Each entry keeps its own error, so a bad one stops only the targets that name it.
+pub struct Orchestrators(Result<BTreeMap<String, Result<Orchestrator>>>);
+
+impl Orchestrators {
+    pub fn read(env: &dyn Environment, allow_loopback: bool) -> Self {
+        let text = Vars(env).text("ORCHESTRATORS").unwrap_or_else(|| "{}".into());
+        let Ok(entries) = serde_json::from_str::<BTreeMap<String, serde_json::Value>>(&text) else {
+            return Self(Err(misconfigured("ORCHESTRATORS", "must be a JSON object of entries")));
+        };
+        let parsed = entries.into_iter().map(|(name, entry)| {
+            let orchestrator = Orchestrator::read(entry, env, allow_loopback).map_err(|problem| {
+                misconfigured(&format!("ORCHESTRATORS.{name}"), format!("is not usable: {problem}"))
+            });
+            (name, orchestrator)
+        });
+        Self(Ok(parsed.collect()))
+    }
+
+    pub fn get(&self, name: &str) -> Result<Option<&Orchestrator>> {
+        let entries = self.0.as_ref().map_err(Error::clone)?;
+        entries.get(name).map(|entry| entry.as_ref().map_err(Error::clone)).transpose()
+    }
+
+    pub fn check(&self) -> Result<()> {
+        let entries = self.0.as_ref().map_err(Error::clone)?;
+        entries.keys().try_for_each(|name| self.get(name).map(drop))
+    }
+}
+
+type Checked<T> = std::result::Result<T, String>;
+
+impl Orchestrator {
+    fn read(
+        entry: serde_json::Value,
+        env: &dyn Environment,
+        allow_loopback: bool,
+    ) -> Checked<Self> {
+        let entry: Entry = crate::base::input::from_value(entry)?;
+        entry.check_fields_fit_type()?;
+        if let Some(binding) = entry.binding.as_ref().filter(|name| !env.has_binding(name)) {
+            return Err(format!("the Worker has no binding named {binding}"));
+        }
+        let url = match (&entry.url, &entry.binding, entry.r#type) {
+            (Some(url), Some(_), _) => Url::parse(url).map_err(|problem| problem.to_string()),
+            (Some(url), None, _) => public_url(url, allow_loopback),
+            (None, Some(_), _) => public_url(BINDING_URL, false),
+            (None, None, Engine::Inngest) => public_url(INNGEST_URL, false),
+            (None, None, _) => Err("is required".into()),
+        };
+        let max_event_bytes = entry.max_event_bytes.map(|bytes| {
+            let text = bytes.as_str().map_or_else(|| bytes.to_string(), str::to_owned);
+            text.parse().map_err(|_| "maxEventBytes must be a whole number")
+        });
+        Ok(Self {
+            engine: entry.r#type,
+            batch: entry.batch,
+            max_event_bytes: max_event_bytes.transpose()?,
+            url: url.map_err(|problem| format!("url {problem}"))?,
+            binding: entry.binding,
+            token: entry.token_secret.map(|name| token(&name, env)).transpose()?,
+            namespace: entry.namespace.unwrap_or_else(|| "default".into()),
+        })
+    }
+}
+
+impl Entry {
+    fn check_fields_fit_type(&self) -> Checked<()> {
+        let engine = self.r#type;
+        let is_workflow = engine == Engine::Workflow;
+        if is_workflow && self.binding.is_none() {
+            return Err("binding is required".into());
+        }
+        let misfits = [
+            ("url", self.url.is_some() && is_workflow),
+            ("tokenSecret", self.token_secret.is_some() && is_workflow),
+            ("binding", self.binding.is_some() && !is_workflow && engine != Engine::Http),
+            ("batch", self.batch && engine != Engine::Http),
+            ("namespace", self.namespace.is_some() && engine != Engine::Temporal),
+        ];
+        match misfits.into_iter().find(|(_, misfit)| *misfit) {
+            Some((field, _)) => Err(format!("type {} takes no {field}", engine.name())),
+            None => Ok(()),
+        }
+    }
+}
+
+fn token(secret_name: &str, env: &dyn Environment) -> Checked<String> {
+    const OUR_SECRETS: [&str; 5] = ["API_KEY", "WAITER_KEY", "MASTER_KEY", "ID_KEY", "CALLBACK"];
+    let ours = secret_name.strip_prefix("HOOKWAIT_");
+    if ours.is_some_and(|rest| OUR_SECRETS.iter().any(|name| rest.starts_with(name))) {
+        return Err("tokenSecret may not name one of hookwait's own secrets".into());
+    }
+    Vars(env).text(secret_name).ok_or_else(|| {
+        // Someone who pasted the token itself here must not find it in an error.
+        let looks_like_a_name =
+            secret_name.chars().all(|c| matches!(c, 'A'..='Z' | '0'..='9' | '_'));
+        let shown = if looks_like_a_name { secret_name } else { "that it names" };
+        format!("tokenSecret: the secret {shown} is not set")
+    })
+}

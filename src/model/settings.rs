@@ -1,0 +1,195 @@
+//! The deployment's vars and secrets. Each is parsed alone and keeps its own error, so a bad one
+//! stops only the routes that need it.
+
+use data_encoding::BASE64;
+use url::Url;
+
+use crate::base::error::{Code, Error, Result};
+use crate::base::limits::{DAY_MS, KEY_CHARS};
+use crate::base::time::parse_duration;
+use crate::model::ids::IdKey;
+use crate::model::orchestrator::Orchestrators;
+use crate::model::seal::MasterKey;
+
+/// What a Durable Object can store on the paid plan.
+const PLATFORM_STORAGE_BYTES: i64 = 10_000_000_000;
+
+pub trait Environment {
+    /// A var or secret. One that is not a string comes as its JSON text.
+    fn var(&self, name: &str) -> Option<String>;
+    fn has_binding(&self, name: &str) -> bool;
+}
+
+pub struct Setting<T>(Result<T>);
+
+impl<T> Setting<T> {
+    pub fn get(&self) -> Result<&T> {
+        self.0.as_ref().map_err(Error::clone)
+    }
+}
+
+/// A secret and, during a rotation, its `_PREVIOUS` value.
+pub struct Rotating<T> {
+    pub current: T,
+    pub previous: Option<T>,
+}
+
+impl<T> Rotating<T> {
+    pub fn both(&self) -> impl Iterator<Item = &T> {
+        std::iter::once(&self.current).chain(&self.previous)
+    }
+
+    pub fn map<U>(self, convert: impl Fn(T) -> U) -> Rotating<U> {
+        Rotating { current: convert(self.current), previous: self.previous.map(convert) }
+    }
+}
+
+pub struct Settings {
+    pub api_key: Setting<Rotating<String>>,
+    pub waiter_key: Setting<Option<Rotating<String>>>,
+    pub master_key: Setting<MasterKey>,
+    pub id_key: Setting<IdKey>,
+    pub callback_key: Setting<Rotating<Vec<u8>>>,
+    pub public_url: Setting<Option<String>>,
+    pub allow_loopback: Setting<bool>,
+    pub orchestrators: Orchestrators,
+    pub waiters_per_endpoint: Setting<i64>,
+    pub waiters_per_environment: Setting<i64>,
+    pub shapes: Setting<i64>,
+    pub ingest_per_second: Setting<i64>,
+    pub callback_concurrency: Setting<i64>,
+    pub retention_ms: Setting<i64>,
+    pub storage_bytes: Setting<i64>,
+}
+
+impl Settings {
+    pub fn read(env: &dyn Environment) -> Self {
+        let vars = Vars(env);
+        let allow_loopback = vars.parsed("ALLOW_LOOPBACK_CALLBACKS", false, "true or false", |v| {
+            v.to_ascii_lowercase().parse().ok()
+        });
+        let waiter_key = vars.text("HOOKWAIT_WAITER_KEY");
+        Self {
+            api_key: Setting(vars.rotating("HOOKWAIT_API_KEY", plain)),
+            waiter_key: Setting(
+                waiter_key.map(|_| vars.rotating("HOOKWAIT_WAITER_KEY", plain)).transpose(),
+            ),
+            master_key: Setting(vars.rotating("HOOKWAIT_MASTER_KEY", plain).map(MasterKey::new)),
+            id_key: Setting(vars.secret("HOOKWAIT_ID_KEY").map(IdKey)),
+            callback_key: Setting(vars.rotating("HOOKWAIT_CALLBACK_SECRET", signing_key)),
+            public_url: vars.parsed("PUBLIC_URL", None, "an origin, as https://a.example", |v| {
+                origin(v).map(Some)
+            }),
+            orchestrators: Orchestrators::read(env, allow_loopback.0 == Ok(true)),
+            allow_loopback,
+            waiters_per_endpoint: vars.count("WEBHOOK_WAITER_MAX_PER_ENDPOINT", 10_000),
+            waiters_per_environment: vars.count("WEBHOOK_WAITER_MAX_PER_ENVIRONMENT", 1_000_000),
+            shapes: vars.count("WEBHOOK_WAITER_MAX_SHAPES", 25),
+            ingest_per_second: vars.count("WEBHOOK_INGEST_MAX_PER_SECOND", 1_000),
+            callback_concurrency: vars.count("WEBHOOK_CALLBACK_CONCURRENCY", 96),
+            retention_ms: vars.parsed(
+                "WEBHOOK_RETENTION",
+                30 * DAY_MS,
+                "a duration, as 30d",
+                |v| parse_duration(v).filter(|ms| *ms > 0),
+            ),
+            storage_bytes: vars.count("WEBHOOK_STORAGE_LIMIT", PLATFORM_STORAGE_BYTES),
+        }
+    }
+
+    /// The first setting that is missing or wrong.
+    pub fn check(&self) -> Result<()> {
+        self.api_key.get()?;
+        self.waiter_key.get()?;
+        self.master_key.get()?;
+        self.id_key.get()?;
+        self.callback_key.get()?;
+        self.public_url.get()?;
+        self.allow_loopback.get()?;
+        for number in [
+            &self.waiters_per_endpoint,
+            &self.waiters_per_environment,
+            &self.shapes,
+            &self.ingest_per_second,
+            &self.callback_concurrency,
+            &self.retention_ms,
+            &self.storage_bytes,
+        ] {
+            number.get()?;
+        }
+        self.orchestrators.check()
+    }
+}
+
+pub fn misconfigured(name: &str, problem: impl std::fmt::Display) -> Error {
+    Code::NotConfigured.error(format!("{name} {problem}."))
+}
+
+/// Reads values trimmed, with a blank one as unset: secrets are often piped in with a newline.
+pub struct Vars<'a>(pub &'a dyn Environment);
+
+impl Vars<'_> {
+    pub fn text(&self, name: &str) -> Option<String> {
+        self.0.var(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+    }
+
+    fn parsed<T>(
+        &self,
+        name: &str,
+        default: T,
+        expected: &str,
+        parse: impl Fn(&str) -> Option<T>,
+    ) -> Setting<T> {
+        let value = self.text(name).map_or(Some(default), |text| parse(&text));
+        Setting(value.ok_or_else(|| misconfigured(name, format!("must be {expected}"))))
+    }
+
+    fn count(&self, name: &str, default: i64) -> Setting<i64> {
+        // Counts are multiplied by a thousand at most, and cross into SQLite as doubles.
+        let in_range = |count: &i64| (1..=1_000_000_000_000).contains(count);
+        self.parsed(name, default, "a whole number from 1 to 10^12", |text| {
+            text.parse().ok().filter(in_range)
+        })
+    }
+
+    fn secret(&self, name: &str) -> Result<String> {
+        match self.text(name) {
+            None => {
+                Err(misconfigured(name, format!("is not set: run `wrangler secret put {name}`")))
+            }
+            Some(secret) if secret.chars().count() < KEY_CHARS => {
+                Err(misconfigured(name, format!("must have at least {KEY_CHARS} characters")))
+            }
+            Some(secret) => Ok(secret),
+        }
+    }
+
+    fn rotating<T>(
+        &self,
+        name: &str,
+        decode: fn(&str, String) -> Result<T>,
+    ) -> Result<Rotating<T>> {
+        let read = |name: &str| decode(name, self.secret(name)?);
+        let previous = format!("{name}_PREVIOUS");
+        Ok(Rotating {
+            current: read(name)?,
+            previous: self.text(&previous).map(|_| read(&previous)).transpose()?,
+        })
+    }
+}
+
+fn plain(_name: &str, secret: String) -> Result<String> {
+    Ok(secret)
+}
+
+fn signing_key(name: &str, secret: String) -> Result<Vec<u8>> {
+    let key = secret.strip_prefix("whsec_").and_then(|key| BASE64.decode(key.as_bytes()).ok());
+    key.ok_or_else(|| misconfigured(name, "must be whsec_ followed by base64"))
+}
+
+fn origin(text: &str) -> Option<String> {
+    let url = Url::parse(text).ok()?;
+    let origin = url.origin().ascii_serialization();
+    let is_bare = url.as_str().strip_suffix('/') == Some(&origin);
+    (is_bare && matches!(url.scheme(), "http" | "https")).then_some(origin)
+}
