@@ -25,7 +25,7 @@ export async function build(): Promise<void> {
 }
 
 export async function buildAssets(): Promise<void> {
-  const inputs = ["dashboard/*", "dashboard/!(dist)/**", "client/*.ts", "package-lock.json"];
+  const inputs = ["dashboard/*", "dashboard/!(dist)/**", "client/core/**", "package-lock.json"];
   await unlessCurrent("dashboard/dist", inputs, buildDashboard);
 }
 

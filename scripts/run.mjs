@@ -5,7 +5,7 @@
 import { execSync } from "node:child_process";
 import { existsSync, statSync, symlinkSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { addToPath, handOver, recentNode } from "../client/cli/toolchain.mjs";
+import { addToPath, handOver, recentNode } from "../client/local/toolchain.mjs";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 

@@ -3,7 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { addToPath, CACHE, condaProgram, isOnPath } from "../client/cli/toolchain.mjs";
+import { addToPath, CACHE, condaProgram, isOnPath } from "../client/local/toolchain.mjs";
 import { announce, run } from "./shell.ts";
 
 export const WASM_TARGET = "wasm32-unknown-unknown";

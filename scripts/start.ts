@@ -5,8 +5,8 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { command, parseArguments } from "../client/cli/command.ts";
 import { DEV_OPTIONS, serve, startLocal } from "../client/cli/commands/dev.ts";
-import { PACKAGE_ROOT } from "../client/cli/project.ts";
 import { reportFailure } from "../client/cli/terminal.ts";
+import { PACKAGE_ROOT } from "../client/local/project.ts";
 
 const start = command({
   summary: "Run hookwait and play the checkout example",

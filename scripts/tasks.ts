@@ -1,6 +1,6 @@
 /** The npm scripts. scripts/run.mjs starts this in the repository's root. */
 
-import { handOver } from "../client/cli/toolchain.mjs";
+import { handOver } from "../client/local/toolchain.mjs";
 import { build } from "./build.ts";
 import { test } from "./test.ts";
 

@@ -1,7 +1,8 @@
 /** A command is data: its options give both the parser and the help. */
 
 import { parseArgs } from "node:util";
-import { CliError, columns, indented } from "./terminal.ts";
+import { CliError } from "../local/failure.ts";
+import { columns, indented } from "./terminal.ts";
 
 export interface Option {
   help: string;

@@ -1,10 +1,11 @@
 /** How a command reaches a deployment's API. */
 
-import { Api } from "../api.ts";
-import { pages } from "../management.ts";
+import { Api } from "../core/api.ts";
+import { pages } from "../core/management.ts";
+import { CliError } from "../local/failure.ts";
+import { DEV_ENV_FILE, readEnvFile, readEnvFileIfAny } from "../local/project.ts";
 import { type Values, wholeNumber } from "./command.ts";
-import { DEV_ENV_FILE, readEnvFile, readEnvFileIfAny } from "./project.ts";
-import { CliError, note } from "./terminal.ts";
+import { note } from "./terminal.ts";
 
 const REQUEST_TIMEOUT_MS = 60_000;
 const DEFAULT_LIMIT = 25;

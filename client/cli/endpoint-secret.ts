@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { CliError } from "../local/failure.ts";
 import type { Values } from "./command.ts";
 import {
   type DeclaredEndpoint,
@@ -6,7 +7,6 @@ import {
   FILE_OPTION,
   readEndpointsFile,
 } from "./endpoints-file.ts";
-import { CliError } from "./terminal.ts";
 
 export const SECRET_OPTIONS = {
   "secret-env": {

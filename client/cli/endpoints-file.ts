@@ -8,9 +8,9 @@ import {
   parseTree,
   printParseErrorCode,
 } from "jsonc-parser";
-import { parse } from "../json.ts";
-import { readText } from "./project.ts";
-import { CliError } from "./terminal.ts";
+import { parse } from "../core/json.ts";
+import { CliError } from "../local/failure.ts";
+import { readText } from "../local/project.ts";
 
 export const ENDPOINTS_FILE = "hookwait.endpoints.jsonc";
 

@@ -1,6 +1,6 @@
 /** The tables that several commands print. */
 
-import type { Callback } from "../wire.ts";
+import type { Callback } from "../core/wire.ts";
 import { type Cell, columns, indented, note, print, printJson } from "./terminal.ts";
 
 /** Each column's heading, and how to fill it. */

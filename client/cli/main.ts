@@ -2,6 +2,8 @@
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { PACKAGE_ROOT } from "../local/project.ts";
+import { handOver, recentNode } from "../local/toolchain.mjs";
 import { type Command, helpOf, parseArguments, UsageError } from "./command.ts";
 import { apply } from "./commands/apply.ts";
 import { callbacks, redeliver } from "./commands/callbacks.ts";
@@ -14,9 +16,7 @@ import { secret } from "./commands/secret.ts";
 import { send } from "./commands/send.ts";
 import { tail } from "./commands/tail.ts";
 import { cancel, explain, waiters } from "./commands/waiters.ts";
-import { PACKAGE_ROOT } from "./project.ts";
 import { columns, indented, print, reportFailure } from "./terminal.ts";
-import { handOver, recentNode } from "./toolchain.mjs";
 
 const COMMANDS = new Map<string, Command>(
   Object.entries({

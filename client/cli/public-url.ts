@@ -1,8 +1,8 @@
 /** Finds a deployment's origin and records it in the user's config, where later deploys keep it. */
 
 import { readFileSync, writeFileSync } from "node:fs";
-import { CliError } from "./terminal.ts";
-import { readConfig, type Target } from "./wrangler.ts";
+import { CliError } from "../local/failure.ts";
+import { readConfig, type Target } from "../local/wrangler.ts";
 
 /** From wrangler's list of where a Worker is served. The user's own domain comes before workers.dev. */
 export function originAmong(served: string[]): string | undefined {

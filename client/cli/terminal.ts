@@ -1,6 +1,7 @@
 /** All of the CLI's output. Much of it is text from webhooks, so none of it may drive the terminal. */
 
-import { stringify } from "../json.ts";
+import { stringify } from "../core/json.ts";
+import { CliError } from "../local/failure.ts";
 
 /** Control characters, line separators, and the marks that reorder text. */
 const UNSAFE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
@@ -60,16 +61,6 @@ export function fields(record: Record<string, Cell>): string[] {
 
 export function indented(lines: string[]): string[] {
   return lines.map((line) => `  ${line}`);
-}
-
-/** A failure with advice on what to do next, a line each. */
-export class CliError extends Error {
-  readonly advice: string[];
-
-  constructor(message: string, ...advice: string[]) {
-    super(message);
-    this.advice = advice;
-  }
 }
 
 /** Prints an error and makes the exit code 1. */

@@ -1,7 +1,7 @@
 /** `hookwait/inngest`: waiters in an Inngest function. */
 
 import { type GetStepTools, type Inngest, NonRetriableError } from "inngest";
-import type { ApiOptions } from "../api.ts";
+import type { ApiOptions } from "../core/api.ts";
 import { type OrchestratorOptions, type RunWebhooks, runWebhooks } from "./run.ts";
 import { type Outcome, outlastOutage, perform } from "./steps.ts";
 

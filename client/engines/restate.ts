@@ -1,8 +1,8 @@
 /** `hookwait/restate`: waiters in a Restate handler. */
 
 import { type Context, RestatePromise, serde, TerminalError } from "@restatedev/restate-sdk";
-import type { ApiOptions } from "../api.ts";
-import { ApiError } from "../errors.ts";
+import type { ApiOptions } from "../core/api.ts";
+import { ApiError } from "../core/errors.ts";
 import { type OrchestratorOptions, type RunWebhooks, runWebhooks } from "./run.ts";
 import { perform } from "./steps.ts";
 

@@ -7,8 +7,15 @@
  * a result that is read from hookwait.
  */
 
-import { ApiError, HookwaitError, invalid, refusalError, standFor, waitError } from "../errors.ts";
-import { stringify } from "../json.ts";
+import {
+  ApiError,
+  HookwaitError,
+  invalid,
+  refusalError,
+  standFor,
+  waitError,
+} from "../core/errors.ts";
+import { stringify } from "../core/json.ts";
 import {
   type CreateOptions,
   createBody,
@@ -16,8 +23,8 @@ import {
   type Waiters,
   type WaitResult,
   waiters,
-} from "../waiter.ts";
-import type { CancelResult, CreatedWaiter, Result, Target } from "../wire.ts";
+} from "../core/waiter.ts";
+import type { CancelResult, CreatedWaiter, Result, Target } from "../core/wire.ts";
 import type { Answers, Call, Outcome } from "./steps.ts";
 import { Turns } from "./turns.ts";
 

@@ -3,10 +3,10 @@
  * plain data, so any engine can send and store them.
  */
 
-import type { ApiOptions } from "../api.ts";
-import { Connection } from "../connection.ts";
-import { ApiError, isTransient, type Refusal } from "../errors.ts";
-import type { CancelResult, CreatedWaiter, Target } from "../wire.ts";
+import type { ApiOptions } from "../core/api.ts";
+import { Connection } from "../core/connection.ts";
+import { ApiError, isTransient, type Refusal } from "../core/errors.ts";
+import type { CancelResult, CreatedWaiter, Target } from "../core/wire.ts";
 
 /** At most 768 KiB once encoded: under Cloudflare's 1 MiB, the least that an engine gives a step. */
 const PART_LENGTH = 256 * 1_024;

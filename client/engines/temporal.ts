@@ -9,7 +9,7 @@ import {
   uuid4,
   workflowInfo,
 } from "@temporalio/workflow";
-import type { ApiOptions } from "../api.ts";
+import type { ApiOptions } from "../core/api.ts";
 import { type Listener, type OrchestratorOptions, type RunWebhooks, runWebhooks } from "./run.ts";
 import { type Call, type Outcome, perform } from "./steps.ts";
 

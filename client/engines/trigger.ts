@@ -1,8 +1,8 @@
 /** `hookwait/trigger`: waiters in a Trigger.dev task, through wait tokens. */
 
 import { logger, wait } from "@trigger.dev/sdk";
-import type { ApiOptions } from "../api.ts";
-import { Connection, pause } from "../connection.ts";
+import type { ApiOptions } from "../core/api.ts";
+import { Connection, pause } from "../core/connection.ts";
 import { type RunOptions, type RunWebhooks, runWebhooks } from "./run.ts";
 import { outlastOutage, perform } from "./steps.ts";
 

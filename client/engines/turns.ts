@@ -3,7 +3,7 @@
  * Steps in flight together could end in another order on replay, and swap the steps that follow.
  */
 
-import { pause } from "../connection.ts";
+import { pause } from "../core/connection.ts";
 
 export class Turns {
   #lastStep: Promise<unknown> = Promise.resolve();

@@ -1,6 +1,6 @@
 /** `hookwait/workflows`: waiters in a Cloudflare Workflow. */
 
-import type { ApiOptions } from "../api.ts";
+import type { ApiOptions } from "../core/api.ts";
 import { type OrchestratorOptions, type RunWebhooks, runWebhooks } from "./run.ts";
 import { type Outcome, perform } from "./steps.ts";
 

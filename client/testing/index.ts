@@ -3,11 +3,11 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { startDevServer } from "../cli/dev-server.ts";
-import { findConfig } from "../cli/project.ts";
-import { generateSecrets } from "../cli/secrets.ts";
-import { createClient, type Webhooks } from "../client.ts";
-import { type SendOptions, type Sent, sendEvent } from "./send.ts";
+import { createClient, type Webhooks } from "../core/client.ts";
+import { type SendOptions, type Sent, sendEvent } from "../core/test-event.ts";
+import { findConfig } from "../local/project.ts";
+import { generateSecrets } from "../local/secrets.ts";
+import { startDevServer } from "../local/server.ts";
 
 export { type SendOptions, type Sent, sendEvent };
 

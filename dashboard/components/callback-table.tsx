@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { Callback } from "../../client/wire.ts";
+import type { Callback } from "../../client/core/wire.ts";
 import { formatCount } from "../format.ts";
 import { type Column, Table } from "./layout.tsx";
 import { CopyButton, EndpointLink, IdLink, None, Status, Time } from "./values.tsx";

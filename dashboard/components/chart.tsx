@@ -2,7 +2,7 @@
 
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { Counts, EndpointStats } from "../../client/wire.ts";
+import type { Counts, EndpointStats } from "../../client/core/wire.ts";
 import { formatCount, formatHour, label, plural } from "../format.ts";
 import { Table } from "./layout.tsx";
 

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
-import { stringify } from "../../client/json.ts";
-import type { WaiterSummary } from "../../client/wire.ts";
+import { stringify } from "../../client/core/json.ts";
+import type { WaiterSummary } from "../../client/core/wire.ts";
 import { Path } from "./values.tsx";
 
 /** What a waiter waits for, a line per path. */

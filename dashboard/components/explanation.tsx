@@ -1,7 +1,7 @@
 /** The answer to "why is my run still waiting?". */
 
 import type { JSX } from "preact";
-import type { Cause, Explanation, NearDelivery, Waiter } from "../../client/wire.ts";
+import type { Cause, Explanation, NearDelivery, Waiter } from "../../client/core/wire.ts";
 import { formatDate, label, plural } from "../format.ts";
 import { apiPath } from "../state/queries.ts";
 import { SLOW_POLL_MS, useResource } from "../state/resource.ts";

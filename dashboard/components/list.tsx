@@ -2,7 +2,7 @@
 
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
-import type { Endpoint, Page } from "../../client/wire.ts";
+import type { Endpoint, Page } from "../../client/core/wire.ts";
 import { label } from "../format.ts";
 import type { Resource } from "../state/resource.ts";
 import { changedHref, go, route } from "../state/route.ts";

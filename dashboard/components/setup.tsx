@@ -1,8 +1,8 @@
 /** An endpoint's URL, its set-up steps and its signing secret. */
 
 import type { JSX } from "preact";
-import { lacksSecret } from "../../client/management.ts";
-import type { Endpoint, SecretChange } from "../../client/wire.ts";
+import { lacksSecret } from "../../client/core/management.ts";
+import type { Endpoint, SecretChange } from "../../client/core/wire.ts";
 import { ask, type Prompt } from "../state/feedback.ts";
 import { apiPath } from "../state/queries.ts";
 import { request } from "../state/session.ts";

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
-import { redeliverAll } from "../../client/management.ts";
-import type { Callback, Page } from "../../client/wire.ts";
+import { redeliverAll } from "../../client/core/management.ts";
+import type { Callback, Page } from "../../client/core/wire.ts";
 import { CallbackTable } from "../components/callback-table.tsx";
 import { Heading } from "../components/layout.tsx";
 import {

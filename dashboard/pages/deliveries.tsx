@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { DeliverySummary, Page } from "../../client/wire.ts";
+import type { DeliverySummary, Page } from "../../client/core/wire.ts";
 import { type Column, Heading, Table } from "../components/layout.tsx";
 import { endpointOptions, PagedList, SelectFilter, statusOptions } from "../components/list.tsx";
 import { Empty } from "../components/states.tsx";

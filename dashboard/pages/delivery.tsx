@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { Delivery, DeliveryTarget, Replay } from "../../client/wire.ts";
+import type { Delivery, DeliveryTarget, Replay } from "../../client/core/wire.ts";
 import { EraseButton } from "../components/erase.tsx";
 import { Card, type Column, Facts, Heading, Table } from "../components/layout.tsx";
 import { Payload } from "../components/payload.tsx";

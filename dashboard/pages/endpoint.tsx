@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
-import { stringify } from "../../client/json.ts";
-import { lacksSecret } from "../../client/management.ts";
-import type { Endpoint, EndpointStats, Subscriber } from "../../client/wire.ts";
+import { stringify } from "../../client/core/json.ts";
+import { lacksSecret } from "../../client/core/management.ts";
+import type { Endpoint, EndpointStats, Subscriber } from "../../client/core/wire.ts";
 import { Chart, refusalsOver } from "../components/chart.tsx";
 import { Card, type Column, Facts, Heading, Table } from "../components/layout.tsx";
 import { EndpointStatus, Setup } from "../components/setup.tsx";

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { Endpoint, EndpointStats } from "../../client/wire.ts";
+import type { Endpoint, EndpointStats } from "../../client/core/wire.ts";
 import { Sparkline } from "../components/chart.tsx";
 import { type Column, Heading, Table } from "../components/layout.tsx";
 import { TextFilter } from "../components/list.tsx";

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
-import { stringify } from "../../client/json.ts";
-import type { CancelResult, Waiter } from "../../client/wire.ts";
+import { stringify } from "../../client/core/json.ts";
+import type { CancelResult, Waiter } from "../../client/core/wire.ts";
 import { CallbackTable } from "../components/callback-table.tsx";
 import { Condition } from "../components/condition.tsx";
 import { EraseButton } from "../components/erase.tsx";

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
-import type { Endpoint, Page, WaiterSummary } from "../../client/wire.ts";
+import type { Endpoint, Page, WaiterSummary } from "../../client/core/wire.ts";
 import { Condition } from "../components/condition.tsx";
 import { type Column, Heading, Table } from "../components/layout.tsx";
 import {

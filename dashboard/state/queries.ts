@@ -1,9 +1,9 @@
 /** Reads that more than one page needs. */
 
-import { segment } from "../../client/api.ts";
-import { parse } from "../../client/json.ts";
-import { allEndpoints } from "../../client/management.ts";
-import type { Endpoint } from "../../client/wire.ts";
+import { segment } from "../../client/core/api.ts";
+import { parse } from "../../client/core/json.ts";
+import { allEndpoints } from "../../client/core/management.ts";
+import type { Endpoint } from "../../client/core/wire.ts";
 import { liftOut } from "../json-text.ts";
 import { POLL_MS, type Resource, SLOW_POLL_MS, useResource } from "./resource.ts";
 import type { Section } from "./route.ts";

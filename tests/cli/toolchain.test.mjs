@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { isRecentNode } from "../../client/cli/toolchain.mjs";
+import { isRecentNode } from "../../client/local/toolchain.mjs";
 
 test("a Node is recent if it runs both wrangler and TypeScript", () => {
   const tooOld = ["20.20.2", "22.9.0", "22.18.0", "23.0.0", "23.5.0"];

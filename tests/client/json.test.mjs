@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { parse, stringify } from "../../client/json.ts";
+import { parse, stringify } from "../../client/core/json.ts";
 
 // As on Node 20: no rawJSON, and a reviver is not shown the source text.
 const nativeParse = JSON.parse;

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { allEndpoints, redeliverAll } from "../../client/management.ts";
+import { allEndpoints, redeliverAll } from "../../client/core/management.ts";
 
 test("a redelivery goes on through every page of endpoints, with its filters", async () => {
   const answers = [

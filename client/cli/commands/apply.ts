@@ -1,11 +1,12 @@
-import { type Api, ApiError, segment } from "../../api.ts";
-import { allEndpoints, lacksSecret } from "../../management.ts";
-import type { Endpoint } from "../../wire.ts";
+import { type Api, ApiError, segment } from "../../core/api.ts";
+import { allEndpoints, lacksSecret } from "../../core/management.ts";
+import type { Endpoint } from "../../core/wire.ts";
+import { CliError } from "../../local/failure.ts";
 import { command } from "../command.ts";
 import { API_OPTIONS, connect } from "../connect.ts";
 import { type DeclaredEndpoint, FILE_OPTION, readEndpointsFile } from "../endpoints-file.ts";
 import { printList } from "../listing.ts";
-import { CliError, note, reportFailure } from "../terminal.ts";
+import { note, reportFailure } from "../terminal.ts";
 import { ENDPOINT_TABLE } from "./endpoints.ts";
 
 export const apply = command({

@@ -1,6 +1,6 @@
-import { segment } from "../../api.ts";
-import { redeliverAll } from "../../management.ts";
-import type { Callback } from "../../wire.ts";
+import { segment } from "../../core/api.ts";
+import { redeliverAll } from "../../core/management.ts";
+import type { Callback } from "../../core/wire.ts";
 import { command, UsageError, type Values } from "../command.ts";
 import { API_OPTIONS, connect, LIMIT_OPTION, limitOf, newest, type Query } from "../connect.ts";
 import { CALLBACK_TABLE, printList } from "../listing.ts";

@@ -1,5 +1,5 @@
-import { type Api, segment } from "../../api.ts";
-import type { Delivery, DeliverySummary, DeliveryTarget } from "../../wire.ts";
+import { type Api, segment } from "../../core/api.ts";
+import type { Delivery, DeliverySummary, DeliveryTarget } from "../../core/wire.ts";
 import { command } from "../command.ts";
 import { API_OPTIONS, connect, LIMIT_OPTION, limitOf, newest } from "../connect.ts";
 import { printList, section, type Table } from "../listing.ts";

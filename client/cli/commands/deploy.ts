@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { command } from "../command.ts";
-import { healthProblem } from "../health.ts";
+import { CliError } from "../../local/failure.ts";
+import { healthProblem } from "../../local/health.ts";
 import {
   CONFIG_OPTIONS,
   findConfig,
@@ -9,10 +9,8 @@ import {
   readEnvFileIfAny,
   STATE,
   writeEnvFile,
-} from "../project.ts";
-import { originAmong, recordPublicUrl } from "../public-url.ts";
-import { generateSecrets } from "../secrets.ts";
-import { CliError, fields, indented, note, print } from "../terminal.ts";
+} from "../../local/project.ts";
+import { generateSecrets } from "../../local/secrets.ts";
 import {
   dryRun,
   readConfig,
@@ -20,7 +18,10 @@ import {
   type Target,
   upload,
   type WorkerConfig,
-} from "../wrangler.ts";
+} from "../../local/wrangler.ts";
+import { command } from "../command.ts";
+import { originAmong, recordPublicUrl } from "../public-url.ts";
+import { fields, indented, note, print } from "../terminal.ts";
 
 /** A new host name can take a minute or more to resolve and get its certificate. */
 const HEALTH_ATTEMPTS = 40;

@@ -1,8 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { dirname, join } from "node:path";
-import { command, type Values, wholeNumber } from "../command.ts";
-import { type DevServer, startDevServer } from "../dev-server.ts";
+import { CliError } from "../../local/failure.ts";
 import {
   CONFIG_OPTIONS,
   DEV_ENV_FILE,
@@ -11,9 +10,11 @@ import {
   readEnvFileIfAny,
   STATE,
   writeEnvFile,
-} from "../project.ts";
-import { generateSecrets } from "../secrets.ts";
-import { CliError, fields, indented, note, print } from "../terminal.ts";
+} from "../../local/project.ts";
+import { generateSecrets } from "../../local/secrets.ts";
+import { type DevServer, startDevServer } from "../../local/server.ts";
+import { command, type Values, wholeNumber } from "../command.ts";
+import { fields, indented, note, print } from "../terminal.ts";
 
 const FIRST_PORT = 8787;
 const CLIENT_SECRETS = ["HOOKWAIT_API_KEY", "HOOKWAIT_CALLBACK_SECRET"];

@@ -1,6 +1,6 @@
-import { type Api, segment } from "../../api.ts";
-import { allEndpoints, lacksSecret } from "../../management.ts";
-import type { Endpoint, EndpointStats } from "../../wire.ts";
+import { type Api, segment } from "../../core/api.ts";
+import { allEndpoints, lacksSecret } from "../../core/management.ts";
+import type { Endpoint, EndpointStats } from "../../core/wire.ts";
 import { command } from "../command.ts";
 import { API_OPTIONS, connect } from "../connect.ts";
 import { printList, section, type Table } from "../listing.ts";

@@ -1,8 +1,8 @@
 import { existsSync, writeFileSync } from "node:fs";
+import { configFor, findConfig, SIDE_CONFIG, WRANGLER_CONFIGS } from "../../local/project.ts";
 import { command } from "../command.ts";
 import { ENDPOINTS_FILE } from "../endpoints-file.ts";
 import { section } from "../listing.ts";
-import { configFor, findConfig, SIDE_CONFIG, WRANGLER_CONFIGS } from "../project.ts";
 import { columns, print } from "../terminal.ts";
 
 const STARTER_ENDPOINTS = `// \`hookwait apply\` creates or updates these. Each key is the id that your code names.

@@ -1,9 +1,10 @@
-import { segment } from "../../api.ts";
-import type { SecretChange } from "../../wire.ts";
+import { segment } from "../../core/api.ts";
+import type { SecretChange } from "../../core/wire.ts";
+import { CliError } from "../../local/failure.ts";
 import { command, wholeNumber } from "../command.ts";
 import { API_OPTIONS, connect } from "../connect.ts";
 import { SECRET_OPTIONS, secretFromEnvironment } from "../endpoint-secret.ts";
-import { CliError, note, print, printJson } from "../terminal.ts";
+import { note, print, printJson } from "../terminal.ts";
 import { readEndpoint } from "./endpoints.ts";
 
 const MAX_OVERLAP_HOURS = 7 * 24;

@@ -1,12 +1,13 @@
 import { buffer } from "node:stream/consumers";
-import type { Api } from "../../api.ts";
-import { sendThrough } from "../../testing/send.ts";
-import type { Delivery } from "../../wire.ts";
+import type { Api } from "../../core/api.ts";
+import { sendThrough } from "../../core/test-event.ts";
+import type { Delivery } from "../../core/wire.ts";
+import { CliError } from "../../local/failure.ts";
+import { readBytes } from "../../local/project.ts";
 import { command, UsageError } from "../command.ts";
 import { API_OPTIONS, connect } from "../connect.ts";
 import { SECRET_OPTIONS, secretFromEnvironment } from "../endpoint-secret.ts";
-import { readBytes } from "../project.ts";
-import { CliError, print, printJson } from "../terminal.ts";
+import { print, printJson } from "../terminal.ts";
 import { readDelivery } from "./deliveries.ts";
 import { readEndpoint } from "./endpoints.ts";
 import { readWaiter } from "./waiters.ts";

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Api } from "../../api.ts";
-import { isTransient } from "../../errors.ts";
-import { stringify } from "../../json.ts";
-import { pages } from "../../management.ts";
-import type { DeliverySummary } from "../../wire.ts";
+import type { Api } from "../../core/api.ts";
+import { isTransient } from "../../core/errors.ts";
+import { stringify } from "../../core/json.ts";
+import { pages } from "../../core/management.ts";
+import type { DeliverySummary } from "../../core/wire.ts";
 import { command } from "../command.ts";
 import { API_OPTIONS, connect, newest, PAGE_SIZE, type Query } from "../connect.ts";
 import { note, print } from "../terminal.ts";

@@ -1,11 +1,18 @@
-import { type Api, segment } from "../../api.ts";
-import { stringify } from "../../json.ts";
-import { allEndpoints } from "../../management.ts";
-import type { CancelResult, Explanation, NearDelivery, Waiter, WaiterSummary } from "../../wire.ts";
+import { type Api, segment } from "../../core/api.ts";
+import { stringify } from "../../core/json.ts";
+import { allEndpoints } from "../../core/management.ts";
+import type {
+  CancelResult,
+  Explanation,
+  NearDelivery,
+  Waiter,
+  WaiterSummary,
+} from "../../core/wire.ts";
+import { CliError } from "../../local/failure.ts";
 import { command } from "../command.ts";
 import { API_OPTIONS, connect, LIMIT_OPTION, limitOf, newest } from "../connect.ts";
 import { CALLBACK_TABLE, printList, section, type Table, tableLines } from "../listing.ts";
-import { CliError, columns, fields, jsonLines, print, printJson } from "../terminal.ts";
+import { columns, fields, jsonLines, print, printJson } from "../terminal.ts";
 
 const WAITER_TABLE: Table<WaiterSummary> = {
   CREATED: (waiter) => waiter.createdAt,

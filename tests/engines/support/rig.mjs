@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { Api } from "../../../client/api.ts";
-import { pages } from "../../../client/management.ts";
+import { Api } from "../../../client/core/api.ts";
+import { pages } from "../../../client/core/management.ts";
 import { eventually, sendStripe, startReceiver } from "../../e2e/support/index.mjs";
 
 export const STRIPE_SECRET = "whsec_engines";

@@ -6,8 +6,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { stripVTControlCharacters } from "node:util";
+import { CliError } from "./failure.ts";
 import { readText } from "./project.ts";
-import { CliError } from "./terminal.ts";
 
 /** One Worker: a config file, and an environment in it. */
 export interface Target {

@@ -5,12 +5,12 @@ import { writeFileSync } from "node:fs";
 import { extname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { stripVTControlCharacters } from "node:util";
-import type { RuntimeReport, RuntimeSettings } from "./dev-runtime.ts";
 import { healthProblem } from "./health.ts";
 import { configFor } from "./project.ts";
+import type { RuntimeReport, RuntimeSettings } from "./server-process.ts";
 import { recentNode } from "./toolchain.mjs";
 
-const RUNTIME = new URL(`./dev-runtime${extname(import.meta.url)}`, import.meta.url);
+const RUNTIME = new URL(`./server-process${extname(import.meta.url)}`, import.meta.url);
 
 /** A local server has no reason to call Cloudflare, or to serve its storage without a key. */
 const WRANGLER_SETTINGS = {

@@ -1,8 +1,8 @@
 /** Sends a test event, signed as the endpoint's provider would sign it. */
 
-import { Api, type ApiOptions, segment } from "../api.ts";
-import { stringify } from "../json.ts";
-import type { SignedRequest } from "../wire.ts";
+import { Api, type ApiOptions, segment } from "./api.ts";
+import { stringify } from "./json.ts";
+import type { SignedRequest } from "./wire.ts";
 
 const TIMEOUT_MS = 60_000;
 

@@ -1,5 +1,5 @@
 /**
- * The child process of dev-server.ts, which runs wrangler's dev server. Being a child, it can have
+ * The child process of server.ts, which runs wrangler's dev server. Being a child, it can have
  * a newer Node than its parent, and it ends when the parent does, even if that was killed.
  */
 

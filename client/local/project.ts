@@ -6,7 +6,7 @@ import { dirname, join, relative, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseEnv } from "node:util";
 import { defaultConfig } from "./default-config.ts";
-import { CliError } from "./terminal.ts";
+import { CliError } from "./failure.ts";
 
 export const PACKAGE_ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const STATE = ".hookwait";
