@@ -13,6 +13,7 @@
 mod behaviour;
 mod filter;
 mod filter_syntax;
+mod generated;
 mod json;
 mod json_paths;
 mod number;

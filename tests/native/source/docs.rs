@@ -2,6 +2,8 @@
 
 use hookwait::source::catalog::{self, Entry};
 
+use crate::generated;
+
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/providers.md");
 const REGENERATE: &str = "HOOKWAIT_UPDATE_DOCS=1 cargo test --test native source::docs";
 
@@ -10,12 +12,7 @@ fn the_table_of_providers_is_current() {
     let marker = format!("<!-- The rest is made from src/source/presets by: {REGENERATE} -->\n");
     let page = std::fs::read_to_string(PAGE).unwrap().replace("\r\n", "\n");
     let (prose, _) = page.split_once(&marker).unwrap();
-    let current = format!("{prose}{marker}{}", tables());
-    if std::env::var_os("HOOKWAIT_UPDATE_DOCS").is_some() {
-        std::fs::write(PAGE, current).unwrap();
-    } else {
-        assert!(page == current, "docs/providers.md is stale. Run: {REGENERATE}");
-    }
+    generated::assert_current("docs/providers.md", &format!("{prose}{marker}{}", tables()));
 }
 
 fn tables() -> String {
