@@ -16,7 +16,7 @@ import { announce, npmProgram, run } from "./shell.ts";
 const STEPS: Record<string, () => void | Promise<void>> = {
   rustfmt() {
     setUpRustComponent("rustfmt");
-    for (const manifest of globSync("{.,fuzz}/Cargo.toml")) {
+    for (const manifest of globSync("{.,tests/fuzz}/Cargo.toml")) {
       run("cargo", ["fmt", "--check", "--manifest-path", manifest]);
     }
   },
@@ -80,11 +80,11 @@ function clippy(...flags: string[]): void {
 
 function lintFuzzTargets(): void {
   // The fuzz crate has no lockfile of its own, and is checked with the Worker's versions.
-  cpSync("Cargo.lock", "fuzz/Cargo.lock");
+  cpSync("Cargo.lock", "tests/fuzz/Cargo.lock");
   const folder = `--target-dir=${process.env.CARGO_TARGET_DIR ?? "target"}`;
   // Nothing is linked, so naming a libFuzzer that does not exist saves compiling it.
   process.env.CUSTOM_LIBFUZZER_PATH = "/none/libfuzzer.a";
-  clippy("--release", "--manifest-path=fuzz/Cargo.toml", folder);
+  clippy("--release", "--manifest-path=tests/fuzz/Cargo.toml", folder);
 }
 
 async function passes(step: () => void | Promise<void>): Promise<boolean> {
