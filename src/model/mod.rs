@@ -1,5 +1,6 @@
 //! What the roles have in common.
 
+pub mod api;
 pub mod checks;
 pub mod ids;
 pub mod messages;

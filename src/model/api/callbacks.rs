@@ -1,0 +1,136 @@
+//! What a callback says, and how the API shows one.
+//!
+//! Every attempt of a callback has the same bytes, even across a deploy, so the fields of
+//! [`CallbackBody`] and its parts keep their order.
+
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+use super::endpoints::EndpointRef;
+use super::results::{Output, WaiterError};
+use super::values::{Always, Date, DeliveryId, WaiterId};
+use crate::model::status::{CallbackStatus, WaiterStatus};
+
+/// What a callback POSTs to its target.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CallbackBody<'a> {
+    /// What happened.
+    pub r#type: CallbackType,
+    /// Whom it is for.
+    #[serde(flatten)]
+    pub recipient: CallbackRecipient,
+    /// True with an `output`, and false with an `error`.
+    pub ok: bool,
+    /// `output` has no event: read it from the waiter or the delivery.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub event_omitted: Option<Always<true>>,
+    /// Why the waiter ended without an event.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<WaiterError>,
+    /// The delivery that caused it.
+    // Last, so that a fan-out can write it once and append it to each recipient's opening.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output: Option<Output<'a>>,
+}
+
+/// What a callback reports.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+pub enum CallbackType {
+    /// A delivery matched the waiter.
+    #[serde(rename = "waiter.resumed")]
+    Resumed,
+    /// The waiter's time ran out.
+    #[serde(rename = "waiter.timed_out")]
+    TimedOut,
+    /// The waiter was cancelled, or its endpoint deleted.
+    #[serde(rename = "waiter.cancelled")]
+    Cancelled,
+    /// A delivery passed the subscriber's filter.
+    #[serde(rename = "delivery")]
+    Delivery,
+}
+
+impl CallbackType {
+    /// The type that reports a waiter's status. A waiter that still waits has nothing to report.
+    pub fn of(status: WaiterStatus) -> Option<Self> {
+        match status {
+            WaiterStatus::Waiting => None,
+            WaiterStatus::Resumed => Some(Self::Resumed),
+            WaiterStatus::TimedOut => Some(Self::TimedOut),
+            WaiterStatus::Cancelled => Some(Self::Cancelled),
+        }
+    }
+}
+
+/// Whom a callback is for.
+#[derive(Serialize)]
+#[serde(untagged, rename_all_fields = "camelCase")]
+pub enum CallbackRecipient {
+    /// For one waiter.
+    Waiter(CallbackWaiter),
+    /// For an orchestrator with `batch = true`.
+    Batch {
+        /// Waiters that ended together, for one reason.
+        waiters: Vec<CallbackWaiter>,
+    },
+    /// For a subscriber.
+    Subscriber {
+        /// The id that you chose for it.
+        subscriber_id: String,
+    },
+}
+
+/// A waiter, as a callback names it.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CallbackWaiter {
+    /// The id that its create answered.
+    pub waiter_id: WaiterId,
+    /// `webhook:<declared id>`, then the waiter's own.
+    pub tags: Vec<String>,
+    /// The waiter's context, or null.
+    pub context: Option<Box<RawValue>>,
+}
+
+/// One message to one target, and how its attempts have gone.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Callback {
+    /// Its `webhook-id` header. Like `type` and `createdAt`, null while its waiter still waits.
+    pub id: Option<String>,
+    /// The endpoint that sends it.
+    pub endpoint: EndpointRef,
+    /// What it reports.
+    pub r#type: Option<CallbackType>,
+    /// A URL's origin, or an orchestrator's name.
+    pub destination: String,
+    /// Whether the target has accepted it.
+    pub status: CallbackStatus,
+    /// How many times it has been sent.
+    pub attempts: i64,
+    /// Why the latest attempt failed.
+    pub last_error: Option<String>,
+    /// When it is next sent, while it is pending.
+    pub next_attempt_at: Option<Date>,
+    /// When it was queued.
+    pub created_at: Option<Date>,
+    /// The waiter that it reports on: for a batch, the first.
+    pub waiter_id: Option<WaiterId>,
+    /// How many waiters it reports on.
+    pub waiter_count: usize,
+    /// The subscriber that it is for, if it is for no waiter.
+    pub subscriber_id: Option<String>,
+    /// The delivery that it carries.
+    pub delivery_id: Option<DeliveryId>,
+}
+
+/// Confirms that callbacks are being sent again.
+#[derive(Serialize)]
+pub struct Redelivered {
+    /// Past 500 endpoints: repeat with this as `page[after]`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next: Option<String>,
+    /// How many callbacks.
+    pub redelivered: i64,
+}

@@ -1,0 +1,164 @@
+//! The answer to "why is my run still waiting?"
+
+use serde::Serialize;
+
+use super::values::{Date, DeliveryId, WaiterId};
+use crate::event::Path;
+use crate::model::status::WaiterStatus;
+
+/// Why a waiter has not resumed, or why its run has not been told.
+#[derive(Serialize)]
+pub struct Explanation {
+    /// The waiter that it is about.
+    pub id: WaiterId,
+    /// Whether it still waits, or how it ended.
+    pub status: WaiterStatus,
+    /// Its state and the likeliest cause, in a sentence or two.
+    pub summary: String,
+    /// The likeliest first.
+    pub causes: Vec<Cause>,
+    /// The deliveries that came nearest to matching, the nearest first.
+    pub nearest: Vec<NearDelivery>,
+    /// How much was looked at.
+    pub searched: Searched,
+}
+
+/// One thing, seen in storage, that stands in a run's way.
+#[derive(Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Cause {
+    /// Nothing has reached the waiter's URL since it was created.
+    NoDeliveries(PlainCause),
+    /// A delivery has another value at one of the match's paths.
+    ValueMismatch(DeliveryCause),
+    /// A delivery has nothing at one of the match's paths.
+    PathMissing(DeliveryCause),
+    /// A delivery matched, but failed the filter.
+    FilterFailed(DeliveryCause),
+    /// A delivery matches, but came before the waiter.
+    ArrivedBeforeWaiter(DeliveryCause),
+    /// A delivery matches, but came after the waiter had ended.
+    ArrivedAfterWaiter(DeliveryCause),
+    /// A copy would have matched, but the first came before the waiter.
+    DuplicateDropped(DeliveryCause),
+    /// A delivery matches, but came to another waiter's own URL.
+    WrongUrl(DeliveryCause),
+    /// The endpoint refused requests.
+    Refused(RefusalCause),
+    /// The waiter has ended, but a target has not accepted its callback.
+    CallbackFailing(CallbackCause),
+    /// The endpoint has no secret to verify with.
+    NoSecret(PlainCause),
+    /// The endpoint is disabled.
+    EndpointDisabled(PlainCause),
+}
+
+impl Cause {
+    /// What is wrong and how to mend it, whatever the kind.
+    pub fn message(&self) -> &str {
+        match self {
+            Self::NoDeliveries(it) | Self::NoSecret(it) | Self::EndpointDisabled(it) => &it.message,
+            Self::ValueMismatch(it)
+            | Self::PathMissing(it)
+            | Self::FilterFailed(it)
+            | Self::ArrivedBeforeWaiter(it)
+            | Self::ArrivedAfterWaiter(it)
+            | Self::DuplicateDropped(it)
+            | Self::WrongUrl(it) => &it.message,
+            Self::Refused(it) => &it.message,
+            Self::CallbackFailing(it) => &it.message,
+        }
+    }
+}
+
+/// A cause whose kind says it all.
+#[derive(Serialize)]
+pub struct PlainCause {
+    /// What is wrong and how to mend it.
+    pub message: String,
+}
+
+/// A cause that lies in one delivery.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct DeliveryCause {
+    /// What is wrong and how to mend it.
+    pub message: String,
+    /// The delivery that shows it.
+    pub delivery_id: DeliveryId,
+}
+
+/// Requests that failed verification for one reason.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RefusalCause {
+    /// What is wrong and how to mend it.
+    pub message: String,
+    /// How many requests were refused.
+    pub count: i64,
+    /// When the last one came.
+    pub last_at: Date,
+    /// Why they were refused, such as `signature_mismatch`.
+    pub reason: String,
+}
+
+/// A callback whose latest attempt failed.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CallbackCause {
+    /// What is wrong and how to mend it.
+    pub message: String,
+    /// How many times it has been sent.
+    pub attempts: i64,
+    /// A URL's origin, or an orchestrator's name.
+    pub destination: String,
+    /// Why the latest attempt failed.
+    pub last_error: String,
+}
+
+/// A stored delivery, compared with what the waiter wants.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct NearDelivery {
+    /// The id to read it by.
+    pub delivery_id: DeliveryId,
+    /// When it was stored.
+    pub created_at: Date,
+    /// One for each path of the match.
+    pub paths: Vec<PathCheck>,
+    /// Where it failed the filter, which is checked only when every path matches.
+    pub filter: Option<FilterMiss>,
+}
+
+/// One path of a match, compared with a delivery.
+#[derive(Serialize)]
+pub struct PathCheck {
+    /// Where the value is read from.
+    pub path: Path,
+    /// The value that the waiter wants, as text.
+    pub expected: String,
+    /// What the delivery has there.
+    pub actual: Option<String>,
+    /// The delivery has nothing there.
+    pub missing: bool,
+    /// The two are equal.
+    pub matches: bool,
+}
+
+/// The part of a filter that a delivery failed.
+#[derive(Serialize)]
+pub struct FilterMiss {
+    /// The comparison that was false.
+    pub clause: String,
+    /// What the delivery has at its path.
+    pub actual: Option<String>,
+}
+
+/// How much an explanation rests on.
+#[derive(Serialize)]
+pub struct Searched {
+    /// Every delivery since the waiter was created was looked at.
+    pub complete: bool,
+    /// How many deliveries were compared.
+    pub deliveries: usize,
+}

@@ -1,0 +1,27 @@
+//! Every answer of the API, and the body of a callback.
+//!
+//! These types are the one definition of the wire format. The OpenAPI file and the client's types
+//! are generated from them, so their doc comments are written for the API's users. Fields are sent
+//! in the order in which they are declared.
+
+mod callbacks;
+mod deliveries;
+mod endpoints;
+mod explain;
+mod paging;
+mod results;
+mod service;
+mod stats;
+mod values;
+mod waiters;
+
+pub use self::callbacks::*;
+pub use self::deliveries::*;
+pub use self::endpoints::*;
+pub use self::explain::*;
+pub use self::paging::*;
+pub use self::results::*;
+pub use self::service::*;
+pub use self::stats::*;
+pub use self::values::*;
+pub use self::waiters::*;

@@ -1,0 +1,23 @@
+//! The shape that every list has.
+
+use serde::Serialize;
+
+/// One page of a list.
+#[derive(Serialize)]
+pub struct Page<T> {
+    /// The items on this page.
+    pub data: Vec<T>,
+    /// How to get the pages on either side.
+    pub pagination: Pagination,
+}
+
+/// The cursors of the neighbouring pages. Each is absent where the list ends.
+#[derive(Serialize)]
+pub struct Pagination {
+    /// Pass as `page[after]` for older items.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next: Option<String>,
+    /// Pass as `page[before]` for newer items.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub previous: Option<String>,
+}

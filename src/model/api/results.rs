@@ -1,0 +1,71 @@
+//! What a wait came to, as both a waiter and a callback say it.
+//!
+//! Every attempt of a callback has the same bytes, even across a deploy, so these fields keep
+//! their order.
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use super::values::{DeliveryId, EndpointId};
+use crate::base::http::Headers;
+use crate::model::status::WaiterStatus;
+
+/// The delivery that a run or a subscriber is given.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Output<'a> {
+    /// The verified body. Absent only from a callback that says `eventOmitted`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub event: Option<&'a RawValue>,
+    /// Lower-case names, without signatures or other credentials.
+    pub headers: Headers,
+    /// The id to read it by.
+    pub delivery_id: DeliveryId,
+    /// The endpoint that it came to.
+    pub endpoint: EndpointSnapshot,
+}
+
+/// An endpoint as it was when a delivery came to it.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct EndpointSnapshot {
+    /// Its `wh_` id.
+    pub id: EndpointId,
+    /// The id that you chose for it.
+    pub declared_id: String,
+    /// Your own data.
+    pub metadata: Box<RawValue>,
+    /// Your own id for the customer that it serves.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tenant_id: Option<String>,
+    /// Your own reference, such as the account at the provider.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub external_ref: Option<String>,
+}
+
+/// Why a waiter ended without an event.
+#[derive(Serialize)]
+pub struct WaiterError {
+    /// The class of error that a client throws for it.
+    pub name: &'static str,
+    /// The same, in a sentence.
+    pub message: &'static str,
+}
+
+const TIMED_OUT: WaiterError = WaiterError {
+    name: "WaitpointTimeoutError",
+    message: "The waiter timed out: no matching webhook arrived",
+};
+const CANCELLED: WaiterError =
+    WaiterError { name: "WebhookWaiterCancelledError", message: "The waiter was cancelled" };
+
+impl WaiterError {
+    /// The error of a waiter that has this status, if it is a failure.
+    pub fn of(status: WaiterStatus) -> Option<Self> {
+        match status {
+            WaiterStatus::TimedOut => Some(TIMED_OUT),
+            WaiterStatus::Cancelled => Some(CANCELLED),
+            WaiterStatus::Waiting | WaiterStatus::Resumed => None,
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! How the API shows a waiter, from its creation to its result.
+
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+use super::callbacks::Callback;
+use super::endpoints::EndpointRef;
+use super::results::{Output, WaiterError};
+use super::values::{Always, Date, DeliveryId, EndpointId, WaiterId};
+use crate::model::status::WaiterStatus;
+
+/// A waiter that has just been created, or found again by its idempotency key.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CreatedWaiter {
+    /// The id to read it, wait on it and cancel it by.
+    pub id: WaiterId,
+    /// The waiter's own URL, when it has no match.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+    /// When it times out.
+    pub expires_at: Date,
+    /// The idempotency key was known, and this is its waiter.
+    pub is_cached: bool,
+    /// One that is cached, or that looked back, may have ended already.
+    pub status: WaiterStatus,
+}
+
+/// A waiter in a list.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct WaiterSummary {
+    /// The id to read it, wait on it and cancel it by.
+    pub id: WaiterId,
+    /// Whether it still waits, or how it ended.
+    pub status: WaiterStatus,
+    /// The endpoint whose deliveries it waits for.
+    pub endpoint: EndpointRef,
+    /// As given at create, or null.
+    pub r#match: Option<Box<RawValue>>,
+    /// As given at create, or null.
+    pub filter: Option<String>,
+    /// `webhook:<declared id>`, then the waiter's own.
+    pub tags: Vec<String>,
+    /// The waiter's own URL, when it has no match.
+    pub url: Option<String>,
+    /// When it began to wait.
+    pub created_at: Date,
+    /// When it times out, unless it has ended by then.
+    pub expires_at: Date,
+    /// When it ended.
+    pub settled_at: Option<Date>,
+    /// The delivery that resumed it.
+    pub delivery_id: Option<DeliveryId>,
+    /// One for each of its targets.
+    pub callbacks: Vec<Callback>,
+}
+
+/// A waiter with its context and its result.
+#[derive(Serialize)]
+pub struct Waiter<'a> {
+    /// All that a list shows of it.
+    #[serde(flatten)]
+    pub summary: WaiterSummary,
+    /// As given at create, or null.
+    pub context: Option<Box<RawValue>>,
+    /// Null while it waits.
+    pub result: Option<WaitResult<'a>>,
+}
+
+/// How a waiter ended.
+#[derive(Serialize)]
+#[serde(untagged, rename_all_fields = "camelCase")]
+pub enum WaitResult<'a> {
+    /// A delivery resumed it.
+    Resumed {
+        /// There is an `output`.
+        ok: Always<true>,
+        /// The delivery.
+        output: Output<'a>,
+    },
+    /// A delivery resumed it, and has since been erased.
+    Erased {
+        /// There is an `output`.
+        ok: Always<true>,
+        /// The delivery was erased: `event` is null and `headers` is empty.
+        event_erased: Always<true>,
+        /// What is left of the delivery.
+        output: ErasedOutput,
+    },
+    /// It timed out or was cancelled.
+    Failed {
+        /// There is an `error`.
+        ok: Always<false>,
+        /// Which of the two.
+        error: WaiterError,
+    },
+}
+
+impl WaitResult<'_> {
+    /// The result of a waiter whose delivery is no longer stored.
+    pub fn erased(delivery_id: DeliveryId, EndpointRef { id, declared_id }: EndpointRef) -> Self {
+        let endpoint = ErasedEndpoint { declared_id, id, metadata: Empty {} };
+        let output = ErasedOutput { delivery_id, endpoint, event: (), headers: Empty {} };
+        Self::Erased { ok: Always, event_erased: Always, output }
+    }
+}
+
+/// An output with nothing but its ids.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ErasedOutput {
+    delivery_id: DeliveryId,
+    endpoint: ErasedEndpoint,
+    event: (),
+    headers: Empty,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct ErasedEndpoint {
+    declared_id: String,
+    id: EndpointId,
+    metadata: Empty,
+}
+
+#[derive(Serialize)]
+#[serde(deny_unknown_fields)]
+struct Empty {}
+
+/// Whether a cancel came in time.
+#[derive(Serialize)]
+#[serde(untagged, rename_all_fields = "camelCase")]
+pub enum Cancellation {
+    /// The waiter is cancelled, by this request or an earlier one.
+    Cancelled {
+        /// No delivery can resume it now.
+        cancelled: Always<true>,
+    },
+    /// The waiter had already resumed or timed out.
+    TooLate {
+        /// Nothing changed.
+        cancelled: Always<false>,
+        /// The delivery that resumed it. Absent when the waiter timed out.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        delivery_id: Option<DeliveryId>,
+        /// Why not.
+        reason: &'static str,
+    },
+}
+
+impl Cancellation {
+    /// The answer for a waiter that is cancelled.
+    pub const CANCELLED: Self = Self::Cancelled { cancelled: Always };
+
+    /// The answer for a waiter that `delivery_id` resumed or, with none, that timed out.
+    pub fn too_late(delivery_id: Option<DeliveryId>) -> Self {
+        Self::TooLate { cancelled: Always, delivery_id, reason: "too_late" }
+    }
+}
