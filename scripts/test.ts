@@ -29,6 +29,7 @@ const STEPS: Record<string, () => void | Promise<void>> = {
     const projects = globSync(["tsconfig.json", "{dashboard,examples/*}/tsconfig.json"]);
     for (const project of projects) run(npmProgram("tsc"), ["--project", project]);
   },
+  imports: () => runTestFiles("imports"),
   async clippy() {
     setUpRustComponent("clippy");
     await buildAssets();
@@ -99,10 +100,14 @@ async function passes(step: () => void | Promise<void>): Promise<boolean> {
 }
 
 async function nodeTests(area: string, setUp?: () => void): Promise<void> {
-  const files = globSync(`tests/${area}/*.test.mjs`).sort();
-  if (files.length === 0) throw new Error(`tests/${area} holds no tests`);
   setUp?.();
   await build();
+  runTestFiles(area);
+}
+
+function runTestFiles(area: string): void {
+  const files = globSync(`tests/${area}/*.test.mjs`).sort();
+  if (files.length === 0) throw new Error(`tests/${area} holds no tests`);
   run(process.execPath, [
     "--conditions=hookwait-source",
     "--test",
