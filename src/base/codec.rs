@@ -13,19 +13,19 @@ use crate::base::error::{Error, Result};
 use crate::base::runtime::Bytes;
 
 const LENGTH_BYTES: usize = 4;
-/// A large frame grows by this much. Doubling it would leave WASM's memory that large for good.
+/// A large message grows by this much. Doubling it would leave WASM's memory that large for good.
 const GROWTH_BYTES: usize = crate::base::limits::MIB;
 const ANSWER: u8 = b'+';
 const ERROR: u8 = b'-';
 
 #[derive(Default)]
-pub struct Frame(Vec<u8>);
+pub struct MessageWriter(Vec<u8>);
 
-impl Frame {
+impl MessageWriter {
     pub fn push(&mut self, payload: Vec<u8>) -> Range<usize> {
         let start = self.0.len();
         if start == 0 {
-            // The usual frame has one payload, which is then never copied.
+            // The usual message has one payload, which is then never copied.
             self.0 = payload;
         } else {
             if self.0.spare_capacity_mut().len() < payload.len() {
@@ -50,11 +50,22 @@ impl Frame {
     }
 }
 
-pub fn header<T: DeserializeOwned>(frame: &impl Bytes) -> Result<T> {
-    let end = frame.size().checked_sub(LENGTH_BYTES).ok_or_else(malformed)?;
-    let length = frame.read(end..frame.size()).try_into().map_err(|_| malformed())?;
+pub fn header<T: DeserializeOwned>(message: &impl Bytes) -> Result<T> {
+    let end = message.size().checked_sub(LENGTH_BYTES).ok_or_else(malformed)?;
+    let length = message.read(end..message.size()).try_into().map_err(|_| malformed())?;
     let start = end.checked_sub(u32::from_le_bytes(length) as usize).ok_or_else(malformed)?;
-    Ok(serde_json::from_slice(&frame.read(start..end))?)
+    parse(&message.read(start..end))
+}
+
+/// Reads JSON that another object wrote. The parser's own message can quote it, so it is left out.
+pub fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T> {
+    serde_json::from_slice(json).map_err(|problem| {
+        if problem.is_data() {
+            Error::unavailable("An internal message came from another release, as during a deploy")
+        } else {
+            malformed()
+        }
+    })
 }
 
 pub fn encode_reply(reply: Result<Vec<u8>>) -> Vec<u8> {
@@ -70,7 +81,7 @@ pub fn encode_reply(reply: Result<Vec<u8>>) -> Vec<u8> {
 pub fn decode_reply(mut reply: Vec<u8>) -> Result<Vec<u8>> {
     match reply.pop() {
         Some(ANSWER) => Ok(reply),
-        Some(ERROR) => Err(serde_json::from_slice(&reply)?),
+        Some(ERROR) => Err(parse(&reply)?),
         _ => Err(malformed()),
     }
 }

@@ -38,6 +38,8 @@ pub enum Code {
     NotConfigured,
     StorageFull,
     /// Our own fault, or the platform's. The operation may or may not have happened.
+    // Also what a code from a later release is read as.
+    #[serde(other)]
     Unavailable,
 }
 

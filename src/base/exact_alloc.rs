@@ -22,7 +22,7 @@ impl Write for Counter {
 pub fn to_vec(value: &impl Serialize) -> serde_json::Result<Vec<u8>> {
     let mut counter = Counter(0);
     serde_json::to_writer(&mut counter as &mut dyn Write, value)?;
-    // A little over, so that a frame's header can follow without a copy.
+    // A little over, so that a message's header can follow without a copy.
     let mut bytes = Vec::with_capacity(counter.0 + counter.0 / 64 + 1);
     serde_json::to_writer(&mut bytes as &mut dyn Write, value)?;
     Ok(bytes)

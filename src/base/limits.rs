@@ -122,8 +122,8 @@ pub const CHUNK_BYTES: usize = MIB;
 pub const SHED_PERCENT: i64 = 70;
 /// Past this share nothing new is taken, so that timeouts and cancels can still commit.
 pub const FULL_PERCENT: i64 = 90;
-/// The most waiter slots that an endpoint leases ahead of need.
-pub const LEASE_BLOCK: i64 = 1_000;
+/// The most waiter quota that an endpoint is granted ahead of need.
+pub const QUOTA_BLOCK: i64 = 1_000;
 
 // The edge
 
@@ -146,9 +146,9 @@ pub const FETCHES_IN_FLIGHT: usize = 6;
 /// Callbacks queued behind each of a sender's fetches: 48 in all, of the free plan's 50.
 pub const JOBS_PER_SLOT: usize = 8;
 /// Calls to senders before an endpoint yields to its alarm, of the 1,000 that are allowed.
-pub const FLIGHTS_PER_INVOCATION: usize = 500;
+pub const SEND_BATCHES_PER_INVOCATION: usize = 500;
 /// What is handed to a sender at once, past its first callback.
-pub const FLIGHT_BYTES: usize = 4 * MIB;
+pub const SEND_BATCH_BYTES: usize = 4 * MIB;
 /// Bodies on their way from one endpoint to one destination. Senders can share an isolate.
 pub const DESTINATION_BYTES: usize = 24 * MIB;
 /// The same over all destinations. Past it, only callbacks with small events go.
@@ -157,7 +157,7 @@ pub const SMALL_EVENT_BYTES: usize = 64 * KIB;
 pub const BATCH_WAITERS: usize = 500;
 pub const ATTEMPT_MS: i64 = 10 * SECOND_MS;
 /// A sender starts nothing later than this, so that every attempt ends inside its lease.
-pub const FLIGHT_START_MS: i64 = 5 * SECOND_MS;
+pub const SEND_BATCH_START_MS: i64 = 5 * SECOND_MS;
 /// An attempt that a crash cut off is repeated when its lease ends.
 pub const CALLBACK_LEASE_MS: i64 = 20 * SECOND_MS;
 pub const RETRY_WINDOW_MS: i64 = 3 * DAY_MS;

@@ -138,19 +138,18 @@ impl<T: DeserializeOwned> FromValue for Stored<T> {
     }
 }
 
-/// An enum that is spelled the same in SQL, in JSON and in a list's filter.
-macro_rules! text_enum {
-    ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident = $text:literal,)* }) => {
-        $(#[$meta])*
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-        pub enum $name { $($(#[$doc])* #[serde(rename = $text)] $variant,)* }
-
+/// Lets enums that derive strum's `EnumString`, `IntoStaticStr` and `VariantNames` be SQL
+/// parameters and columns, under their variants' names.
+macro_rules! stored_as_text {
+    ($($name:ty),*) => {$(
         impl $name {
+            /// Every variant's name, in order.
             #[allow(dead_code, reason = "not every enum is a list's filter")]
-            pub const NAMES: &[&str] = &[$($text),*];
+            pub const NAMES: &[&str] = <Self as strum::VariantNames>::VARIANTS;
 
+            /// The variant's name, as it is stored.
             pub fn as_str(self) -> &'static str {
-                match self { $(Self::$variant => $text,)* }
+                self.into()
             }
         }
 
@@ -162,28 +161,28 @@ macro_rules! text_enum {
 
         impl $crate::base::sql::FromValue for $name {
             fn from_value(value: $crate::base::sql::Value) -> Option<Self> {
-                match String::from_value(value)?.as_str() {
-                    $($text => Some(Self::$variant),)*
-                    _ => None,
-                }
+                <String as $crate::base::sql::FromValue>::from_value(value)?.parse().ok()
             }
         }
-    };
+    )*};
 }
-pub(crate) use text_enum;
+pub(crate) use stored_as_text;
 
 /// A result row, read from left to right.
 pub struct Row(std::vec::IntoIter<Value>);
 
 impl Row {
     pub fn take<T: FromValue>(&mut self) -> Result<T> {
-        let value = self.0.next().and_then(T::from_value);
-        value.ok_or_else(|| Error::unavailable("A stored row could not be read"))
+        self.0.next().and_then(T::from_value).ok_or_else(unreadable)
     }
 
     pub fn json<T: DeserializeOwned>(&mut self) -> Result<T> {
         self.take().map(|Stored(value)| value)
     }
+}
+
+fn unreadable() -> Error {
+    Error::unavailable("A stored row could not be read")
 }
 
 pub trait FromRow: Sized {
@@ -224,6 +223,20 @@ impl Db {
     pub fn all<T: FromRow>(&self, statement: &'static str, params: &[Param]) -> Result<Vec<T>> {
         let rows = self.sql.query(statement, params)?;
         rows.into_iter().map(|row| T::from_row(&mut Row(row.into_iter()))).collect()
+    }
+
+    /// Like [`Db::all`], but a row that cannot be read spoils only itself. Each comes with its
+    /// first column, which must be the row's number, so that the caller can set it aside.
+    pub fn each<T: FromRow>(
+        &self,
+        statement: &'static str,
+        params: &[Param],
+    ) -> Result<Vec<(i64, Result<T>)>> {
+        let numbered = |values: Vec<Value>| {
+            let seq = values.first().cloned().and_then(i64::from_value).ok_or_else(unreadable)?;
+            Ok((seq, T::from_row(&mut Row(values.into_iter()))))
+        };
+        self.sql.query(statement, params)?.into_iter().map(numbered).collect()
     }
 
     pub fn first<T: FromRow>(

@@ -104,15 +104,15 @@ impl EdgeRuntime for Platform<EdgeRole> {
         Ok(body.filter(|body| body.size() <= limit))
     }
 
-    async fn call(&self, to: Address, frame: Vec<u8>, repeatable: bool) -> Result<Vec<u8>> {
-        let frame = js::moved_out(frame);
+    async fn call(&self, to: Address, message: Vec<u8>, repeatable: bool) -> Result<Vec<u8>> {
+        let message = js::moved_out(message);
         let (binding, name) = match to {
             Address::Registry => ("REGISTRY", "registry".to_owned()),
             Address::Endpoint(object) => ("ENDPOINTS", object.to_string()),
         };
         let mut delays = RETRY_DELAYS_MS.into_iter().filter(|_| repeatable);
         loop {
-            let thrown = match reply::read(call_object(&self.env, binding, &name, &frame)).await {
+            let thrown = match reply::read(call_object(&self.env, binding, &name, &message)).await {
                 Ok(reply) => return Ok(reply),
                 Err(thrown) => thrown,
             };

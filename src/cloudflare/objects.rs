@@ -31,13 +31,13 @@ impl From<Error> for JsValue {
     }
 }
 
-/// Reads the request's frame and answers it.
+/// Reads the request's message and answers it.
 fn serve(
     request: &Request,
     answer: impl AsyncFnOnce(JsBytes) -> Thrown<Response> + 'static,
 ) -> Promise {
-    let frame = js::whole_body(request.array_buffer());
-    future_to_promise(async move { answer(frame.await?).await.map(JsValue::from) })
+    let message = js::whole_body(request.array_buffer());
+    future_to_promise(async move { answer(message.await?).await.map(JsValue::from) })
 }
 
 impl ObjectState {
@@ -62,7 +62,7 @@ impl EndpointObject {
 
     pub fn fetch(&self, request: &Request) -> Promise {
         let actor = Rc::clone(&self.0);
-        serve(request, async move |frame| reply::to_response(actor.handle(frame).await))
+        serve(request, async move |message| reply::to_response(actor.handle(message).await))
     }
 
     pub fn alarm(&self) -> Promise {
@@ -94,9 +94,9 @@ impl EndpointRuntime for Platform<EndpointRole> {
     fn dispatch(
         &self,
         sender: &str,
-        frame: Vec<u8>,
+        message: Vec<u8>,
     ) -> impl Future<Output = Result<Option<Chunks>>> + use<> {
-        let sending = call_object(&self.env, "SENDERS", sender, &js::moved_out(frame));
+        let sending = call_object(&self.env, "SENDERS", sender, &js::moved_out(message));
         async move {
             let response = js::resolved::<Response>(sending).await;
             let response =
@@ -128,7 +128,7 @@ impl RegistryObject {
 
     pub fn fetch(&self, request: &Request) -> Promise {
         let registry = Rc::clone(&self.0);
-        serve(request, async move |frame| reply::to_response(registry.handle(&frame)))
+        serve(request, async move |message| reply::to_response(registry.handle(&message)))
     }
 }
 
@@ -149,16 +149,16 @@ impl SenderObject {
     /// Answers with headers at once, so that the endpoint's fetch stops counting among its six.
     pub fn fetch(&self, request: &Request) -> Promise {
         let (state, sender) = (self.state.clone(), Rc::clone(&self.sender));
-        serve(request, async move |frame| {
+        serve(request, async move |message| {
             let stream = js::IdentityTransformStream::new();
             let writer = stream.writable().get_writer()?;
-            let Some(flight) = sender.accept(frame)? else {
+            let Some(batch) = sender.accept(message)? else {
                 let busy = js::object(&[("status", &SENDER_BUSY.into())]);
                 return Response::new_with_opt_str_and_init(None, busy.unchecked_ref());
             };
             state.spawn(async move {
                 // If the endpoint has died these writes fail, and its leases cover for them.
-                flight
+                batch
                     .run(|line| js::unawaited(writer.write_with_chunk(&js::moved_out(line))))
                     .await;
                 js::unawaited(writer.close());

@@ -17,10 +17,10 @@ pub fn call_object(
     env: &Env,
     binding: &str,
     name: &str,
-    frame: &Uint8Array,
+    message: &Uint8Array,
 ) -> Result<Promise, JsValue> {
     let stub = js::property(env, binding).unchecked_into::<js::Namespace>().get_by_name(name)?;
-    stub.send(OBJECT_URL, &js::object(&[("method", &"POST".into()), ("body", frame)]))
+    stub.send(OBJECT_URL, &js::object(&[("method", &"POST".into()), ("body", message)]))
 }
 
 /// Aborts its fetch when dropped, which also discards a body that nobody read.

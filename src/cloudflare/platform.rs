@@ -6,7 +6,7 @@ use worker::Env;
 
 use super::js;
 use crate::base::runtime::{Host, Runtime};
-use crate::model::settings::Environment;
+use crate::model::environment::Environment;
 
 /// `Role` is what only the edge, an endpoint or a sender has.
 pub struct Platform<Role> {

@@ -3,7 +3,8 @@
 use crate::base::digest::{constant_time_eq, sha256};
 use crate::base::error::{Code, Result};
 use crate::base::http::Headers;
-use crate::model::settings::{Rotating, Settings};
+use crate::model::rotating::Rotating;
+use crate::model::settings::Settings;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {

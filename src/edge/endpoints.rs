@@ -17,12 +17,13 @@ use crate::base::limits::{
 use crate::base::runtime::random;
 use crate::edge::EdgeRuntime;
 use crate::model::checks;
+use crate::model::engine::Engine;
 use crate::model::ids::Kind;
 use crate::model::messages::endpoint::{Command, Definition, Deletion, RawJson, Subscriber};
-use crate::model::messages::registry::{self, Entry};
-use crate::model::orchestrator::Engine;
+use crate::model::messages::registry::{self, Registration};
+use crate::model::public_url::public_url;
 use crate::model::settings::Settings;
-use crate::model::target::{Target, public_url};
+use crate::model::target::{Target, TargetRequest};
 use crate::source::Source;
 
 #[derive(Deserialize)]
@@ -33,7 +34,7 @@ struct PutBody {
     metadata: Option<RawJson>,
     tenant_id: Option<String>,
     external_ref: Option<String>,
-    resume: Option<Target>,
+    resume: Option<TargetRequest>,
     subscribers: Option<Vec<SubscriberBody>>,
     dedupe_window: Option<String>,
 }
@@ -148,11 +149,11 @@ fn subscribers(
             let field = format!("{field}.filter");
             checks::check_headers_are_kept(source, &field, checks::filter(&field, text)?.paths())?;
         }
-        let target = Target {
+        let target = TargetRequest {
             url: body.url,
             orchestrator: body.orchestrator,
             omit_event: body.omit_event,
-            ..Target::default()
+            ..TargetRequest::default()
         };
         Ok(Subscriber {
             id: body.id,
@@ -164,7 +165,7 @@ fn subscribers(
 }
 
 /// A target that serves many runs cannot be an engine's, which names one.
-fn shared_target(field: &str, target: Target, settings: &Settings) -> Result<Target> {
+fn shared_target(field: &str, target: TargetRequest, settings: &Settings) -> Result<Target> {
     if target.orchestrator(settings).is_some_and(|entry| entry.engine != Engine::Http) {
         return Err(Error::invalid(&format!("{field}.orchestrator"), "must be of type http here"));
     }
@@ -224,7 +225,10 @@ impl<R: EdgeRuntime> RequestContext<'_, R> {
     }
 
     /// Drops the registry's entry, if the object agrees that nothing is left to list.
-    pub(super) async fn retire(&self, Entry { declared_id, ticket }: Entry) -> Result<()> {
+    pub(super) async fn retire(
+        &self,
+        Registration { declared_id, ticket }: Registration,
+    ) -> Result<()> {
         if self.ask(&Addressee::declared(&declared_id), Command::Retire { ticket }).await? {
             self.ask_registry::<()>(&registry::Command::Forget { declared_id, ticket }).await?;
         }

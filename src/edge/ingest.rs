@@ -5,7 +5,7 @@ use data_encoding::{BASE64, HEXLOWER};
 use super::RequestContext;
 use super::objects::Addressee;
 use super::verifiers::Active;
-use crate::base::codec::Frame;
+use crate::base::codec::MessageWriter;
 use crate::base::error::{Error, Result};
 use crate::base::http::Response;
 use crate::base::limits::{BATCH_HEADER_BYTES, BODY_BYTES};
@@ -84,7 +84,7 @@ impl<R: EdgeRuntime> RequestContext<'_, R> {
         active: &Active,
         verified: Verified,
     ) -> Result<Option<Response>> {
-        let mut payloads = Frame::default();
+        let mut payloads = MessageWriter::default();
         let (content, handshake) = match verified {
             Verified::Handshake(response) => (Content::Handshake, Some(response)),
             Verified::OfferedSecret(secret) => (Content::OfferedSecret(secret), None),

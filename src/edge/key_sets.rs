@@ -10,7 +10,7 @@ use crate::base::limits::{
 };
 use crate::base::runtime::within;
 use crate::edge::EdgeRuntime;
-use crate::model::target::public_url;
+use crate::model::public_url::public_url;
 use crate::source::{Key, Source};
 
 /// A signature that fails may be under a new key. Forgeries can cause one fetch this often.

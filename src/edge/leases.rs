@@ -8,7 +8,7 @@ use crate::base::limits::FETCHES_IN_FLIGHT;
 use crate::base::runtime::random;
 use crate::edge::EdgeRuntime;
 use crate::model::messages::endpoint::Command;
-use crate::model::messages::registry::{self, Grant, Holding, Lease};
+use crate::model::messages::registry::{self, Grant, Holding, QuotaAnswer};
 
 /// Others can be granted what we freed before we ask for it.
 const RECLAIM_ROUNDS: i64 = 20;
@@ -24,15 +24,15 @@ impl<R: EdgeRuntime> RequestContext<'_, R> {
         let limit = *self.settings.waiters_per_environment.get()?;
         let mut reports: Vec<Holding> = Vec::new();
         for round in 0..RECLAIM_ROUNDS {
-            let lease = registry::Command::Lease {
+            let lease = registry::Command::RequestQuota {
                 declared_id: declared_id.into(),
                 live,
                 limit,
                 released: reports.clone(),
             };
             let (mut holders, complete) = match self.ask_registry(&lease).await? {
-                Lease::Granted(grant) => return Ok(grant),
-                Lease::Exhausted { holders, complete } => (holders, complete),
+                QuotaAnswer::Granted(grant) => return Ok(grant),
+                QuotaAnswer::Exhausted { holders, complete } => (holders, complete),
             };
             holders.retain(|holder| !reports.iter().any(|report| report.confirms(holder)));
             if holders.is_empty() && complete {

@@ -16,7 +16,7 @@ use crate::base::sql::FAR;
 use crate::base::time::{parse_date, parse_duration};
 use crate::edge::EdgeRuntime;
 use crate::model::messages::endpoint::{CallbackFilter, Command, Listed, RawJson, Start, Window};
-use crate::model::messages::registry::Entry;
+use crate::model::messages::registry::Registration;
 use crate::model::status::{CallbackStatus, DeliveryStatus, WaiterStatus};
 
 /// Entries of deleted endpoints that one list tidies away.
@@ -152,7 +152,7 @@ impl<R: EdgeRuntime> RequestContext<'_, R> {
     }
 
     /// A page of the registry's entries, and the cursor to the next.
-    async fn entry_page(&self, query: &Query) -> Result<(Vec<Entry>, Option<String>)> {
+    async fn entry_page(&self, query: &Query) -> Result<(Vec<Registration>, Option<String>)> {
         let size = page_size(query, ENDPOINTS_PER_REQUEST)?.unwrap_or(ENDPOINTS_PER_REQUEST);
         let from: Option<String> = cursor(query, "after")?;
         let mut entries = self.entries(&from.unwrap_or_default(), size + 1).await?;

@@ -16,7 +16,7 @@ use crate::event::{Json, Path};
 use crate::model::checks;
 use crate::model::messages::endpoint::{NewWaiter, RawJson, Timeout};
 use crate::model::settings::Settings;
-use crate::model::target::Target;
+use crate::model::target::TargetRequest;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -28,7 +28,7 @@ pub struct CreateBody {
     idempotency_key: Option<String>,
     #[serde(rename = "idempotencyKeyTTL")]
     idempotency_key_ttl: Option<String>,
-    resume: Option<Target>,
+    resume: Option<TargetRequest>,
     context: Option<RawJson>,
     lookback: Option<String>,
 }

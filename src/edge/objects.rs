@@ -5,13 +5,13 @@ use serde::de::DeserializeOwned;
 
 use super::query::Query;
 use super::{API_PATH, RequestContext};
-use crate::base::codec::{Frame, decode_reply};
+use crate::base::codec::{MessageWriter, decode_reply};
 use crate::base::error::{Code, Error, Result};
 use crate::base::limits::{CALLS_PER_REQUEST, FETCHES_IN_FLIGHT, NAME_CHARS};
 use crate::edge::{Address, EdgeRuntime};
 use crate::model::ids::{Kind, ObjectName, RowRef};
 use crate::model::messages::endpoint::{Command, Message};
-use crate::model::messages::registry::{self, Entry};
+use crate::model::messages::registry::{self, Registration};
 
 /// A second is needed only if a DELETE was retiring the entry at that moment.
 const REGISTRATIONS: usize = 3;
@@ -36,7 +36,7 @@ impl Addressee {
     }
 
     /// One of all the endpoints, which may turn out to have been deleted.
-    pub fn listed(entry: &Entry) -> Self {
+    pub fn listed(entry: &Registration) -> Self {
         Self { across_all: true, ..Self::declared(&entry.declared_id) }
     }
 }
@@ -93,7 +93,7 @@ impl<R: EdgeRuntime> RequestContext<'_, R> {
         Ok(endpoints)
     }
 
-    pub(super) async fn entries(&self, from: &str, count: usize) -> Result<Vec<Entry>> {
+    pub(super) async fn entries(&self, from: &str, count: usize) -> Result<Vec<Registration>> {
         self.ask_registry(&registry::Command::List { from: from.into(), count }).await
     }
 
@@ -111,7 +111,7 @@ impl<R: EdgeRuntime> RequestContext<'_, R> {
 
     /// The object's answer as it came, for when that is already the API's.
     pub(super) async fn relay(&self, to: &Addressee, command: Command) -> Result<Vec<u8>> {
-        self.relay_with(to, command, Frame::default()).await
+        self.relay_with(to, command, MessageWriter::default()).await
     }
 
     /// Registers the endpoint and asks again, if its object says that it must be listed first.
@@ -138,7 +138,7 @@ impl<R: EdgeRuntime> RequestContext<'_, R> {
         &self,
         to: &Addressee,
         command: Command,
-        payloads: Frame,
+        payloads: MessageWriter,
     ) -> Result<Vec<u8>> {
         let repeatable = command.is_repeatable();
         let frame = payloads.finish(&Message {
@@ -179,7 +179,8 @@ impl<R: EdgeRuntime> RequestContext<'_, R> {
         &self,
         command: &registry::Command,
     ) -> Result<T> {
-        let answer = self.call(Address::Registry, Frame::default().finish(command)?, true).await?;
+        let answer =
+            self.call(Address::Registry, MessageWriter::default().finish(command)?, true).await?;
         Ok(serde_json::from_slice(&answer)?)
     }
 

@@ -11,7 +11,7 @@ use crate::base::time::parse_duration;
 use crate::edge::EdgeRuntime;
 use crate::model::ids::Kind;
 use crate::model::messages::endpoint::{Command, Created};
-use crate::model::target::Target;
+use crate::model::target::TargetRequest;
 
 /// Near the limit leases are small, and concurrent creates can use one up before we return.
 const CREATE_ROUNDS: i64 = 50;
@@ -19,7 +19,7 @@ const CREATE_ROUNDS: i64 = 50;
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct WaitBody {
-    resume: Target,
+    resume: TargetRequest,
 }
 
 fn hold_ms(query: &Query) -> Result<i64> {
@@ -35,7 +35,7 @@ impl<R: EdgeRuntime> RequestContext<'_, R> {
         for round in 0..CREATE_ROUNDS {
             match self.ask(&endpoint, Command::Create { waiter: waiter.clone(), grant }).await? {
                 Created::Waiter(waiter) => return Ok(waiter.get().into()),
-                Created::NeedsLease { declared_id, live } => {
+                Created::NeedsQuota { declared_id, live } => {
                     grant = Some(self.lease(&declared_id, live, round).await?)
                 }
             }

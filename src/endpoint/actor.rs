@@ -9,7 +9,7 @@ use super::watchers::{TICK_MS, Watchers};
 use super::{Endpoint, WaiterStatus};
 use crate::base::codec;
 use crate::base::error::Result;
-use crate::base::limits::{CALLBACK_LEASE_MS, FLIGHTS_PER_INVOCATION, MINUTE_MS};
+use crate::base::limits::{CALLBACK_LEASE_MS, MINUTE_MS, SEND_BATCHES_PER_INVOCATION};
 use crate::base::runtime::Bytes;
 use crate::base::sql::Sql;
 use crate::endpoint::{EndpointRuntime, Outcomes};
@@ -122,7 +122,7 @@ impl<R: EndpointRuntime> Actor<R> {
     }
 
     fn send(self: &Rc<Self>) -> Result<()> {
-        while self.flights_this_invocation.get() < FLIGHTS_PER_INVOCATION {
+        while self.flights_this_invocation.get() < SEND_BATCHES_PER_INVOCATION {
             let Some(departure) = self.endpoint.borrow_mut().next_departure(&self.runtime) else {
                 break;
             };
@@ -193,13 +193,9 @@ impl<R: EndpointRuntime> Actor<R> {
     }
 
     async fn read_outcomes(self: &Rc<Self>, id: FlightId, mut stream: R::Outcomes) {
-        let mut unread = Vec::new();
+        let mut reader = crate::model::messages::sender::OutcomeReader::default();
         while let Some(chunk) = stream.next_chunk().await {
-            unread.extend(chunk);
-            let mut lines = serde_json::Deserializer::from_slice(&unread).into_iter();
-            let outcomes = lines.by_ref().map_while(|line| line.ok()).collect();
-            let read = lines.byte_offset();
-            unread.drain(..read);
+            let outcomes = reader.read(&chunk);
             self.after(|endpoint| endpoint.on_outcomes(id, outcomes));
         }
     }

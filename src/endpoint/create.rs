@@ -48,7 +48,7 @@ impl Tx<'_> {
         // One that is resumed at once needs no slot.
         if let Some(live) = earlier.is_none().then(|| self.lease_shortfall()).transpose()?.flatten()
         {
-            return Ok(Created::NeedsLease {
+            return Ok(Created::NeedsQuota {
                 declared_id: self.config().declared_id.clone(),
                 live,
             });

@@ -7,21 +7,35 @@ use super::state::earliest;
 use crate::base::error::{Error, Result};
 use crate::base::http::Headers;
 use crate::base::limits::CHUNK_BYTES;
-use crate::base::sql::{FromRow, Row, params, text_enum};
+use crate::base::sql::{FromRow, Row, params, stored_as_text};
 use crate::event::{EventView, Json, Webhook};
 use crate::model::ids::{Kind, RowRef};
 use crate::model::messages::endpoint::RawJson;
 
-text_enum! {
-    Routing {
-        /// A waiter or a subscriber took it.
-        Routed = "routed",
-        /// Waiters were live, but nothing took it.
-        Unmatched = "unmatched",
-        /// No waiter was live, and no subscriber took it.
-        Filtered = "filtered",
-    }
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantNames,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Routing {
+    /// A waiter or a subscriber took it.
+    Routed,
+    /// Waiters were live, but nothing took it.
+    Unmatched,
+    /// No waiter was live, and no subscriber took it.
+    Filtered,
 }
+
+stored_as_text!(Routing);
 
 /// A delivery that still has its content. The event itself is read apart: see [`Tx::event`].
 pub struct Delivery {

@@ -11,9 +11,9 @@ use serde_json::json;
 use super::lanes::{Flight, FlightId, Vacancy};
 use super::outbox::{Callback, callbacks};
 use super::{CallbackStatus, Endpoint, FAILURE_PAUSE_MS, Tx};
-use crate::base::codec::Frame;
+use crate::base::codec::MessageWriter;
 use crate::base::error::{Code, Result};
-use crate::base::limits::{CALLBACK_LEASE_MS, FLIGHT_BYTES, JOBS_PER_SLOT, SMALL_EVENT_BYTES};
+use crate::base::limits::{CALLBACK_LEASE_MS, JOBS_PER_SLOT, SEND_BATCH_BYTES, SMALL_EVENT_BYTES};
 use crate::base::runtime::{Host, random};
 use crate::base::sql::params;
 use crate::model::ids::Kind;
@@ -39,7 +39,7 @@ pub struct Attempt {
 /// A flight being loaded.
 #[derive(Default)]
 struct Cargo {
-    frame: Frame,
+    frame: MessageWriter,
     jobs: Vec<Job>,
     callbacks: Vec<Option<i64>>,
     /// By delivery and whether its event is left out.
@@ -140,7 +140,7 @@ impl Tx<'_> {
                 is_drained = false;
                 break;
             }
-            if cargo.frame.size() >= FLIGHT_BYTES + cargo.largest_body
+            if cargo.frame.size() >= SEND_BATCH_BYTES + cargo.largest_body
                 || cargo.jobs.len() >= cargo.slots(vacancy) * depth
             {
                 is_drained = false;
@@ -175,7 +175,7 @@ impl Tx<'_> {
             callbacks: cargo.callbacks,
             has_answered: false,
         };
-        let manifest = SendBatch { slots, lane_slots: vacancy.lane_slots, jobs: cargo.jobs };
+        let manifest = SendBatch { slots, sender_slots: vacancy.lane_slots, jobs: cargo.jobs };
         Ok(Some((flight, cargo.frame.finish(&manifest)?)))
     }
 

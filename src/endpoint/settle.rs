@@ -15,8 +15,8 @@ use crate::base::error::{Code, Error, Result};
 use crate::base::limits::{BATCH_WAITERS, KIB, SLICE_ROWS, TARGETS};
 use crate::base::sql::{Stored, params};
 use crate::event::Json;
+use crate::model::engine::Engine;
 use crate::model::ids::RowRef;
-use crate::model::orchestrator::Engine;
 use crate::model::settings::Settings;
 use crate::model::target::Target;
 
@@ -56,7 +56,7 @@ impl<'a> Cause<'a> {
             && *self
                 .has_unsafe_integer
                 .get_or_init(|| Json::trusted(self.event).has_unsafe_integer());
-        target.omit_event == Some(true) || is_too_large || would_round
+        target.omit_event() || is_too_large || would_round
     }
 
     fn is_over_cap(&self, engine: Engine) -> bool {

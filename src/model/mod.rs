@@ -2,9 +2,13 @@
 
 pub mod api;
 pub mod checks;
+pub mod engine;
+pub mod environment;
 pub mod ids;
 pub mod messages;
 pub mod orchestrator;
+pub mod public_url;
+pub mod rotating;
 pub mod seal;
 pub mod settings;
 pub mod status;

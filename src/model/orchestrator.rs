@@ -6,55 +6,18 @@ use serde::Deserialize;
 use url::Url;
 
 use crate::base::error::{Error, Result};
-use crate::base::limits::{KIB, MIB};
-use crate::model::settings::{Environment, Vars, misconfigured};
-use crate::model::target::public_url;
+use crate::model::engine::Engine;
+use crate::model::environment::{Environment, Vars, misconfigured};
+use crate::model::public_url::public_url;
 
 const INNGEST_URL: &str = "https://api.inngest.com";
 /// A service binding ignores the origin, but a request must have one.
 const BINDING_URL: &str = "https://hookwait.invalid/";
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Engine {
-    Http,
-    Workflow,
-    Restate,
-    Temporal,
-    Inngest,
-}
-
-impl Engine {
-    pub fn name(self) -> String {
-        format!("{self:?}").to_lowercase()
-    }
-
-    /// The required and the optional fields of a target.
-    pub fn target_fields(self) -> (&'static [&'static str], &'static [&'static str]) {
-        match self {
-            Self::Http => (&[], &[]),
-            Self::Workflow => (&["instanceId"], &["eventType"]),
-            Self::Restate => (&["awakeableId"], &[]),
-            Self::Temporal => (&["workflowId", "signal"], &["runId"]),
-            Self::Inngest => (&["signal"], &[]),
-        }
-    }
-
-    /// The largest payload that the engine takes on any of its plans.
-    pub fn payload_bytes(self) -> Option<usize> {
-        match self {
-            Self::Http => None,
-            Self::Workflow => Some(MIB),
-            Self::Restate => Some(32 * MIB),
-            Self::Temporal => Some(2_000_000),
-            Self::Inngest => Some(256 * KIB),
-        }
-    }
-}
-
+/// One entry, as it is written.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-struct Entry {
+struct OrchestratorSetting {
     r#type: Engine,
     url: Option<String>,
     binding: Option<String>,
@@ -112,7 +75,7 @@ impl Orchestrator {
         env: &dyn Environment,
         allow_loopback: bool,
     ) -> Checked<Self> {
-        let entry: Entry = crate::base::input::from_value(entry)?;
+        let entry: OrchestratorSetting = crate::base::input::from_value(entry)?;
         entry.check_fields_fit_type()?;
         if let Some(binding) = entry.binding.as_ref().filter(|name| !env.has_binding(name)) {
             return Err(format!("the Worker has no binding named {binding}"));
@@ -140,7 +103,7 @@ impl Orchestrator {
     }
 }
 
-impl Entry {
+impl OrchestratorSetting {
     fn check_fields_fit_type(&self) -> Checked<()> {
         let engine = self.r#type;
         let is_workflow = engine == Engine::Workflow;
@@ -155,7 +118,7 @@ impl Entry {
             ("namespace", self.namespace.is_some() && engine != Engine::Temporal),
         ];
         match misfits.into_iter().find(|(_, misfit)| *misfit) {
-            Some((field, _)) => Err(format!("type {} takes no {field}", engine.name())),
+            Some((field, _)) => Err(format!("type {engine} takes no {field}")),
             None => Ok(()),
         }
     }

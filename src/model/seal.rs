@@ -10,7 +10,7 @@ use data_encoding::BASE64;
 use crate::base::digest::sha256;
 use crate::base::error::{Code, Error, Result};
 use crate::base::runtime::{Host, random};
-use crate::model::settings::Rotating;
+use crate::model::rotating::Rotating;
 
 const FORMAT: &str = "v1.";
 const NONCE_BYTES: usize = 24;

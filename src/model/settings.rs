@@ -4,45 +4,17 @@
 use data_encoding::BASE64;
 use url::Url;
 
-use crate::base::error::{Code, Error, Result};
-use crate::base::limits::{DAY_MS, KEY_CHARS};
+use crate::base::error::Result;
+use crate::base::limits::DAY_MS;
 use crate::base::time::parse_duration;
+use crate::model::environment::{Environment, Setting, Vars, misconfigured};
 use crate::model::ids::IdKey;
 use crate::model::orchestrator::Orchestrators;
+use crate::model::rotating::Rotating;
 use crate::model::seal::MasterKey;
 
 /// What a Durable Object can store on the paid plan.
 const PLATFORM_STORAGE_BYTES: i64 = 10_000_000_000;
-
-pub trait Environment {
-    /// A var or secret. One that is not a string comes as its JSON text.
-    fn var(&self, name: &str) -> Option<String>;
-    fn has_binding(&self, name: &str) -> bool;
-}
-
-pub struct Setting<T>(Result<T>);
-
-impl<T> Setting<T> {
-    pub fn get(&self) -> Result<&T> {
-        self.0.as_ref().map_err(Error::clone)
-    }
-}
-
-/// A secret and, during a rotation, its `_PREVIOUS` value.
-pub struct Rotating<T> {
-    pub current: T,
-    pub previous: Option<T>,
-}
-
-impl<T> Rotating<T> {
-    pub fn both(&self) -> impl Iterator<Item = &T> {
-        std::iter::once(&self.current).chain(&self.previous)
-    }
-
-    pub fn map<U>(self, convert: impl Fn(T) -> U) -> Rotating<U> {
-        Rotating { current: convert(self.current), previous: self.previous.map(convert) }
-    }
-}
 
 pub struct Settings {
     pub api_key: Setting<Rotating<String>>,
@@ -118,63 +90,6 @@ impl Settings {
             number.get()?;
         }
         self.orchestrators.check()
-    }
-}
-
-pub fn misconfigured(name: &str, problem: impl std::fmt::Display) -> Error {
-    Code::NotConfigured.error(format!("{name} {problem}."))
-}
-
-/// Reads values trimmed, with a blank one as unset: secrets are often piped in with a newline.
-pub struct Vars<'a>(pub &'a dyn Environment);
-
-impl Vars<'_> {
-    pub fn text(&self, name: &str) -> Option<String> {
-        self.0.var(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
-    }
-
-    fn parsed<T>(
-        &self,
-        name: &str,
-        default: T,
-        expected: &str,
-        parse: impl Fn(&str) -> Option<T>,
-    ) -> Setting<T> {
-        let value = self.text(name).map_or(Some(default), |text| parse(&text));
-        Setting(value.ok_or_else(|| misconfigured(name, format!("must be {expected}"))))
-    }
-
-    fn count(&self, name: &str, default: i64) -> Setting<i64> {
-        // Counts are multiplied by a thousand at most, and cross into SQLite as doubles.
-        let in_range = |count: &i64| (1..=1_000_000_000_000).contains(count);
-        self.parsed(name, default, "a whole number from 1 to 10^12", |text| {
-            text.parse().ok().filter(in_range)
-        })
-    }
-
-    fn secret(&self, name: &str) -> Result<String> {
-        match self.text(name) {
-            None => {
-                Err(misconfigured(name, format!("is not set: run `wrangler secret put {name}`")))
-            }
-            Some(secret) if secret.chars().count() < KEY_CHARS => {
-                Err(misconfigured(name, format!("must have at least {KEY_CHARS} characters")))
-            }
-            Some(secret) => Ok(secret),
-        }
-    }
-
-    fn rotating<T>(
-        &self,
-        name: &str,
-        decode: fn(&str, String) -> Result<T>,
-    ) -> Result<Rotating<T>> {
-        let read = |name: &str| decode(name, self.secret(name)?);
-        let previous = format!("{name}_PREVIOUS");
-        Ok(Rotating {
-            current: read(name)?,
-            previous: self.text(&previous).map(|_| read(&previous)).transpose()?,
-        })
     }
 }
 

@@ -1,33 +1,88 @@
 //! The states that waiters, callbacks and deliveries can be in.
 
-use crate::base::sql::text_enum;
+use serde::{Deserialize, Serialize};
+use strum::{EnumString, IntoStaticStr, VariantNames};
 
-text_enum! {
-    WaiterStatus {
-        Waiting = "waiting",
-        Resumed = "resumed",
-        TimedOut = "timed_out",
-        Cancelled = "cancelled",
-    }
+use crate::base::sql::stored_as_text;
+
+/// Whether a waiter is live, and if not, how it settled.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    EnumString,
+    IntoStaticStr,
+    VariantNames,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum WaiterStatus {
+    /// It is live.
+    Waiting,
+    /// A delivery matched it.
+    Resumed,
+    /// Its deadline came first.
+    TimedOut,
+    /// It was cancelled before either.
+    Cancelled,
 }
 
-text_enum! {
-    CallbackStatus {
-        Pending = "pending",
-        Accepted = "accepted",
-        Failed = "failed",
-    }
+/// How far a callback has got.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    EnumString,
+    IntoStaticStr,
+    VariantNames,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum CallbackStatus {
+    /// It is due, on its way, or waiting for a retry.
+    Pending,
+    /// Its target took it.
+    Accepted,
+    /// It was refused for good or ran out of retries, and goes again only if it is redelivered.
+    Failed,
 }
 
-text_enum! {
-    DeliveryStatus {
-        /// A subscriber has yet to accept it.
-        Pending = "pending",
-        /// It resumed waiters, and a callback has yet to be accepted.
-        Processing = "processing",
-        Succeeded = "succeeded",
-        Failed = "failed",
-        Filtered = "filtered",
-        Unmatched = "unmatched",
-    }
+/// What came of a delivery.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    EnumString,
+    IntoStaticStr,
+    VariantNames,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum DeliveryStatus {
+    /// A subscriber has yet to accept it.
+    Pending,
+    /// It resumed waiters, and a callback has yet to be accepted.
+    Processing,
+    /// Something took it, and every callback that it caused was accepted.
+    Succeeded,
+    /// A callback that it caused has failed.
+    Failed,
+    /// No waiter was live, and no subscriber took it.
+    Filtered,
+    /// Waiters were live, but nothing took it.
+    Unmatched,
 }
+
+stored_as_text!(WaiterStatus, CallbackStatus, DeliveryStatus);

@@ -7,10 +7,10 @@
 
 use crate::base::codec;
 use crate::base::error::{Error, Result};
-use crate::base::limits::{ENDPOINTS_PER_REQUEST, LEASE_BLOCK};
+use crate::base::limits::{ENDPOINTS_PER_REQUEST, QUOTA_BLOCK};
 use crate::base::runtime::Bytes;
 use crate::base::sql::{Db, FromRow, Row, Sql, params};
-use crate::model::messages::registry::{Command, Entry, Grant, Holding, Lease};
+use crate::model::messages::registry::{Command, Grant, Holding, QuotaAnswer, Registration};
 
 const MIGRATIONS: &[&[&str]] = &[&[
     "CREATE TABLE endpoints (
@@ -52,9 +52,9 @@ impl Registry {
                 params![declared_id, ticket],
             )?),
             Command::List { from, count } => serde_json::to_vec(&self.list(&from, count)?),
-            Command::Lease { declared_id, live, limit, released } => {
+            Command::RequestQuota { declared_id, live, limit, released } => {
                 released.iter().try_for_each(|holding| self.record_release(holding))?;
-                serde_json::to_vec(&self.lease(&declared_id, live, limit)?)
+                serde_json::to_vec(&self.grant(&declared_id, live, limit)?)
             }
         }?)
     }
@@ -75,13 +75,16 @@ impl Registry {
         Ok(ticket)
     }
 
-    fn list(&self, from: &str, count: usize) -> Result<Vec<Entry>> {
+    fn list(&self, from: &str, count: usize) -> Result<Vec<Registration>> {
         let rows = self.0.all(
             "SELECT declared_id, ticket FROM endpoints WHERE declared_id >= ?
              ORDER BY declared_id LIMIT ?",
             params![from, count],
         )?;
-        Ok(rows.into_iter().map(|(declared_id, ticket)| Entry { declared_id, ticket }).collect())
+        Ok(rows
+            .into_iter()
+            .map(|(declared_id, ticket)| Registration { declared_id, ticket })
+            .collect())
     }
 
     /// A report from before the latest grant says nothing of what the endpoint may use now.
@@ -92,28 +95,28 @@ impl Registry {
         )
     }
 
-    fn lease(&self, declared_id: &str, live: i64, limit: i64) -> Result<Lease> {
+    fn grant(&self, declared_id: &str, live: i64, limit: i64) -> Result<QuotaAnswer> {
         let held: i64 = self
             .0
             .value("SELECT total FROM endpoints WHERE declared_id = ?", params![declared_id])?
             .ok_or_else(Error::endpoint_not_found)?;
-        let leased: i64 = self.0.value("SELECT sum(total) FROM endpoints", &[])?.unwrap_or(0);
-        let available = limit - (leased - held);
+        let granted: i64 = self.0.value("SELECT sum(total) FROM endpoints", &[])?.unwrap_or(0);
+        let available = limit - (granted - held);
         if available <= live {
             return self.holders_besides(declared_id);
         }
         // Blocks shrink as the limit nears, so that less has to be taken back.
-        let block = ((available - live + 3) / 4).min(LEASE_BLOCK);
+        let block = ((available - live + 3) / 4).min(QUOTA_BLOCK);
         let total = (live + block).max(held).min(available);
         let epoch = self.next_number()?;
         self.0.write(
             "UPDATE endpoints SET epoch = ?, total = max(total, ?) WHERE declared_id = ?",
             params![epoch, total, declared_id],
         )?;
-        Ok(Lease::Granted(Grant { epoch, total, limit }))
+        Ok(QuotaAnswer::Granted(Grant { epoch, total, limit }))
     }
 
-    fn holders_besides(&self, declared_id: &str) -> Result<Lease> {
+    fn holders_besides(&self, declared_id: &str) -> Result<QuotaAnswer> {
         let mut holders = self.0.all(
             "SELECT declared_id, epoch, total FROM endpoints WHERE total > 0 AND declared_id != ?
              ORDER BY total DESC LIMIT ?",
@@ -121,6 +124,6 @@ impl Registry {
         )?;
         let complete = holders.len() <= ENDPOINTS_PER_REQUEST;
         holders.truncate(ENDPOINTS_PER_REQUEST);
-        Ok(Lease::Exhausted { holders, complete })
+        Ok(QuotaAnswer::Exhausted { holders, complete })
     }
 }

@@ -16,6 +16,7 @@ mod filter_syntax;
 mod generated;
 mod json;
 mod json_paths;
+mod messages;
 mod number;
 mod simulator;
 mod source;

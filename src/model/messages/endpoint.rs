@@ -222,7 +222,8 @@ impl Timeout {
 pub enum Created {
     Waiter(RawJson),
     /// The endpoint's share of the environment's limit is used up. Nothing was stored.
-    NeedsLease {
+    #[serde(rename = "NeedsLease")]
+    NeedsQuota {
         declared_id: String,
         live: i64,
     },

@@ -2,46 +2,83 @@
 
 use serde::{Deserialize, Serialize};
 
+/// The header of a message to the registry.
 #[derive(Serialize, Deserialize)]
 pub enum Command {
-    /// Answers a ticket. It orders what follows against any attempt to forget the entry.
-    Register { declared_id: String },
-    /// Takes effect only if the id has not been registered since `ticket`.
-    Forget { declared_id: String, ticket: i64 },
-    /// Up to `count` entries in order of id, starting at `from`.
-    List { from: String, count: usize },
-    /// Records what holders gave back, then tries to make room for one more than `live`.
-    Lease { declared_id: String, live: i64, limit: i64, released: Vec<Holding> },
+    /// Lists an endpoint and answers a ticket, which orders what follows against any `Forget`.
+    Register {
+        /// The endpoint to list.
+        declared_id: String,
+    },
+    /// Drops an endpoint from the list.
+    Forget {
+        /// The endpoint to drop.
+        declared_id: String,
+        /// Nothing happens if the id has been registered since this ticket.
+        ticket: i64,
+    },
+    /// Answers [`Registration`]s in order of id.
+    List {
+        /// The least id to answer.
+        from: String,
+        /// The most to answer.
+        count: usize,
+    },
+    /// Asks for a larger share of the environment's waiter limit, and gets a [`QuotaAnswer`].
+    #[serde(rename = "Lease")]
+    RequestQuota {
+        /// The endpoint that needs it.
+        declared_id: String,
+        /// Its live waiters. It needs room for one more.
+        live: i64,
+        /// The environment's limit, as the edge reads it.
+        limit: i64,
+        /// What other holders have given back, which is recorded first.
+        released: Vec<Holding>,
+    },
 }
 
+/// An endpoint as the registry lists it.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Entry {
+pub struct Registration {
+    /// The id that its owner chose.
     pub declared_id: String,
+    /// From the last time that it was registered.
     pub ticket: i64,
 }
 
+/// Leave for one endpoint to have some number of live waiters.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Grant {
+    /// Orders grants, so that a late one cannot undo a newer one.
     pub epoch: i64,
+    /// The live waiters that it allows in all.
     pub total: i64,
     /// The limit that it was granted under. A grant is void once the setting changes.
     pub limit: i64,
 }
 
+/// The quota that one endpoint holds, as the registry has it or as the endpoint reports it.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Holding {
+    /// The holder.
     pub declared_id: String,
+    /// The latest grant that this figure takes account of.
     pub epoch: i64,
+    /// The live waiters that it may have.
     pub total: i64,
 }
 
+/// The answer to [`Command::RequestQuota`].
 #[derive(Serialize, Deserialize)]
-pub enum Lease {
+pub enum QuotaAnswer {
+    /// There is room for at least one more waiter.
     Granted(Grant),
-    /// Others hold it all, though they may not be using it. The largest come first; `complete`
-    /// says that none is left out.
+    /// Others hold it all, though they may not be using it.
     Exhausted {
+        /// The largest come first.
         holders: Vec<Holding>,
+        /// Whether no holder is left out.
         complete: bool,
     },
 }

@@ -1,50 +1,106 @@
-//! What an endpoint hands to a sender, and what the sender reports.
+//! What an endpoint hands to a sender, and the lines in which the sender reports.
+//!
+//! The two can be of different releases, so each job and each line is read alone: one that cannot
+//! be read is retried, and the rest go on.
 
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 
+use crate::base::codec;
 use crate::model::target::Target;
 
-/// The header of the frame that an endpoint hands to a sender.
+/// The header of the message that an endpoint hands to a sender, which reads `J` as raw JSON.
 #[derive(Serialize, Deserialize)]
-pub struct SendBatch {
-    /// How many of the sender's fetches the flight takes at once.
+pub struct SendBatch<J = Job> {
+    /// How many of the sender's fetches the batch takes at once.
     pub slots: usize,
-    /// How many the sender has: fewer than six on the last lane of a low concurrency setting.
-    pub lane_slots: usize,
-    pub jobs: Vec<Job>,
+    /// How many the sender has: fewer than six for the last sender of a low concurrency setting.
+    #[serde(rename = "lane_slots")]
+    pub sender_slots: usize,
+    /// In the order in which they start.
+    pub jobs: Vec<J>,
 }
 
+/// One attempt at one callback.
 #[derive(Serialize, Deserialize)]
 pub struct Job {
     /// The `webhook-id`.
     pub id: String,
+    /// The callback's first waiter, which names a Workflows event unless the target does.
     pub waiter_id: Option<String>,
+    /// Where the callback goes.
     pub target: Target,
-    /// The body's pieces within the frame. Jobs share the piece that holds their event.
+    /// The body's pieces within the message. Jobs share the piece that holds their event.
     pub body: Vec<Range<usize>>,
 }
 
-/// One line of the stream.
-#[derive(Serialize, Deserialize)]
-pub struct Outcome {
+/// What came of one job: one line of the stream that a sender answers with.
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Outcome<V = Verdict> {
+    /// The job's index in its batch.
     pub job: usize,
-    pub verdict: Verdict,
+    /// What the endpoint should do about it.
+    pub verdict: V,
 }
 
+impl Outcome {
+    /// The line that a sender writes.
+    pub fn to_line(&self) -> Vec<u8> {
+        let mut line = serde_json::to_vec(self).unwrap_or_default();
+        line.push(b'\n');
+        line
+    }
+
+    /// A line that names no job is dropped, and its job counts as lost when the stream ends.
+    fn from_line(line: &[u8]) -> Option<Self> {
+        let Outcome::<&RawValue> { job, verdict } = serde_json::from_slice(line).ok()?;
+        let verdict = codec::parse(verdict.get().as_bytes());
+        Some(Self { job, verdict: verdict.unwrap_or_else(|error| Verdict::retry(error.message)) })
+    }
+}
+
+/// Puts a sender's lines together again from a stream's chunks, which can end anywhere.
+#[derive(Default)]
+pub struct OutcomeReader {
+    unfinished: Vec<u8>,
+}
+
+impl OutcomeReader {
+    /// The outcomes whose lines end in `chunk`.
+    pub fn read(&mut self, chunk: &[u8]) -> Vec<Outcome> {
+        self.unfinished.extend(chunk);
+        let end = memchr::memrchr(b'\n', &self.unfinished).map_or(0, |newline| newline + 1);
+        let lines = self.unfinished.drain(..end);
+        lines
+            .as_slice()
+            .split_inclusive(|byte| *byte == b'\n')
+            .filter_map(Outcome::from_line)
+            .collect()
+    }
+}
+
+/// What an attempt means for its callback.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Verdict {
+    /// The target took it.
     Accepted,
+    /// It failed in a way that may pass.
     Retry {
+        /// Shown as the callback's last error.
         error: String,
+        /// The least wait that the target asked for.
         not_before_ms: i64,
     },
     /// The engine knows no such run. It has finished, or is about to start.
     NoSuchRun {
+        /// Shown as the callback's last error.
         error: String,
     },
+    /// It failed in a way that no retry would change.
     Final {
+        /// Shown as the callback's last error.
         error: String,
     },
     /// Never started, so it costs no attempt.
@@ -52,6 +108,7 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    /// A failure to be retried on the usual schedule.
     pub fn retry(error: impl Into<String>) -> Self {
         Self::Retry { error: error.into(), not_before_ms: 0 }
     }

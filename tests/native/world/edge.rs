@@ -35,14 +35,14 @@ impl EdgeRuntime for Invocation<EdgeRole> {
         Ok(Some(self.role.body.clone()).filter(|body| body.size() <= limit))
     }
 
-    async fn call(&self, to: Address, frame: Vec<u8>, repeatable: bool) -> Result<Vec<u8>> {
-        let frame = Buffer::from(frame);
+    async fn call(&self, to: Address, message: Vec<u8>, repeatable: bool) -> Result<Vec<u8>> {
+        let message = Buffer::from(message);
         if repeatable && self.platform.happens("repeated message", |it| it.repeated_message) {
-            self.send_stray_copy(to, frame.clone());
+            self.send_stray_copy(to, message.clone());
         }
         let mut delays = RETRY_DELAYS_MS.into_iter().filter(|_| repeatable);
         loop {
-            if let Some(reply) = self.attempt(to, frame.clone()).await {
+            if let Some(reply) = self.attempt(to, message.clone()).await {
                 return Ok(reply);
             }
             let failure = || Error::unavailable("An object could not be reached");
@@ -58,20 +58,20 @@ impl EdgeRuntime for Invocation<EdgeRole> {
 }
 
 impl Invocation<EdgeRole> {
-    async fn attempt(&self, to: Address, frame: Buffer) -> Option<Vec<u8>> {
+    async fn attempt(&self, to: Address, message: Buffer) -> Option<Vec<u8>> {
         let _fetch = self.budget.fetch_object();
         let object = Some(self.platform.object(to)).filter(|it| !it.is_unreachable.get())?;
         self.platform.travel().await?;
-        let reply = object.receive(self.role.label, frame).await?;
+        let reply = object.receive(self.role.label, message).await?;
         self.platform.travel().await.map(|()| reply)
     }
 
     /// An attempt that seemed to fail, and that arrives after the retry has been answered.
-    fn send_stray_copy(&self, to: Address, frame: Buffer) {
+    fn send_stray_copy(&self, to: Address, message: Buffer) {
         let (object, label) = (self.platform.object(to), self.role.label);
         self.platform.spawn(async move {
             object.platform.linger().await;
-            object.receive(label, frame).await;
+            object.receive(label, message).await;
         });
     }
 }

@@ -151,6 +151,11 @@ impl World {
         self.platform.receiver.script.replace(Some(Box::new(script)));
     }
 
+    /// Gives a sender a batch as an endpoint would, and returns the lines that it answers with.
+    pub fn hand_to_sender(&self, message: Vec<u8>) -> Vec<u8> {
+        sender::run_alone(&self.platform, message.into())
+    }
+
     /// Every attempt so far, accepted or not.
     pub fn received(&self) -> Vec<Received> {
         self.platform.receiver.received.borrow().clone()

@@ -71,13 +71,13 @@ impl Object {
     }
 
     /// `None` if it crashed before its answer left.
-    pub async fn receive(self: &Rc<Self>, label: usize, frame: Buffer) -> Option<Vec<u8>> {
+    pub async fn receive(self: &Rc<Self>, label: usize, message: Buffer) -> Option<Vec<u8>> {
         self.requests.update(|count| count + 1);
         let object = Rc::clone(self);
         self.serve(async move {
             match object.address {
-                Address::Registry => Registry::new(object.disk.sql()).handle(&frame),
-                Address::Endpoint(_) => object.answer(label, frame).await,
+                Address::Registry => Registry::new(object.disk.sql()).handle(&message),
+                Address::Endpoint(_) => object.answer(label, message).await,
             }
         })
         .await
@@ -92,9 +92,9 @@ impl Object {
         self.serve(handler).await;
     }
 
-    async fn answer(self: &Rc<Self>, label: usize, frame: Buffer) -> Vec<u8> {
-        let watched = Watched::begin(self, label, &frame);
-        let reply = self.invoke().handle(frame).await;
+    async fn answer(self: &Rc<Self>, label: usize, message: Buffer) -> Vec<u8> {
+        let watched = Watched::begin(self, label, &message);
+        let reply = self.invoke().handle(message).await;
         self.answered.replace(watched.map(|watched| (watched, reply.clone())));
         reply
     }
@@ -193,12 +193,12 @@ impl EndpointRuntime for Invocation<Rc<Object>> {
     fn dispatch(
         &self,
         sender: &str,
-        frame: Vec<u8>,
+        message: Vec<u8>,
     ) -> impl Future<Output = Result<Option<Stream>>> + use<> {
         let fetch = self.budget.fetch_object();
         let (reply, replied) = oneshot::channel();
         let (platform, name) = (Rc::clone(&self.platform), sender.to_owned());
-        self.role.hold_output(move || sender::hand_over(&platform, name, frame.into(), reply));
+        self.role.hold_output(move || sender::hand_over(&platform, name, message.into(), reply));
         async move {
             let answer = replied.await;
             drop(fetch);

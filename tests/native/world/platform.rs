@@ -9,7 +9,8 @@ use std::rc::Rc;
 use fastrand::Rng;
 use hookwait::edge::Address;
 use hookwait::edge::Edge;
-use hookwait::model::settings::{Environment, Settings};
+use hookwait::model::environment::Environment;
+use hookwait::model::settings::Settings;
 
 use super::START_MS;
 use super::executor::{Executor, Group};

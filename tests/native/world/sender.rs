@@ -4,10 +4,9 @@ use std::rc::Rc;
 
 use futures_channel::{mpsc, oneshot};
 use futures_util::StreamExt;
+use hookwait::base::limits::CALLBACK_LEASE_MS;
 use hookwait::endpoint::Outcomes;
-use hookwait::sender::Sender;
-use hookwait::sender::SenderRuntime;
-use hookwait::sender::{Answer, Call};
+use hookwait::sender::{Answer, Call, Sender, SenderRuntime};
 
 use super::executor::Group;
 use super::invocation::{Budget, Buffer, Invocation};
@@ -37,30 +36,37 @@ impl SenderObject {
     }
 
     /// `None` when it is busy.
-    fn accept(&self, platform: &Rc<Platform>, frame: Buffer) -> Option<Stream> {
+    fn accept(&self, platform: &Rc<Platform>, message: Buffer) -> Option<Stream> {
         self.budget.start_invocation();
-        let Some(flight) = self.sender.accept(frame).unwrap() else {
+        let Some(batch) = self.sender.accept(message).unwrap() else {
             platform.note("busy sender");
             return None;
         };
         let (writer, lines) = mpsc::unbounded();
-        platform.executor.spawn(&self.group, flight.run(move |it| drop(writer.unbounded_send(it))));
+        platform.executor.spawn(&self.group, batch.run(move |it| drop(writer.unbounded_send(it))));
         Some(Stream { platform: Rc::clone(platform), lines, unread: Vec::new() })
     }
 }
 
-/// Drops `reply` if the flight or its answer is lost.
+/// Runs one batch to its end on a perfect network, and gives every line that the sender wrote.
+pub fn run_alone(platform: &Rc<Platform>, message: Buffer) -> Vec<u8> {
+    let mut stream = SenderObject::named(platform, "alone").accept(platform, message).unwrap();
+    platform.executor.run_until(platform.now() + CALLBACK_LEASE_MS);
+    std::iter::from_fn(|| stream.lines.try_recv().ok()).flatten().collect()
+}
+
+/// Drops `reply` if the batch or its answer is lost.
 pub fn hand_over(
     platform: &Rc<Platform>,
     name: String,
-    frame: Buffer,
+    message: Buffer,
     reply: oneshot::Sender<Option<Stream>>,
 ) {
     let round_trip = {
         let platform = Rc::clone(platform);
         async move {
             platform.travel().await?;
-            let stream = SenderObject::named(&platform, &name).accept(&platform, frame);
+            let stream = SenderObject::named(&platform, &name).accept(&platform, message);
             platform.travel().await?;
             reply.send(stream).ok()
         }

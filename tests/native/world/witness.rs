@@ -31,20 +31,20 @@ pub struct Commit<'a> {
 /// A message on its way through an endpoint's object.
 pub struct Watched {
     label: usize,
-    frame: Buffer,
+    message: Buffer,
     rehearsed: Option<Vec<u8>>,
 }
 
 impl Watched {
     /// Called in the turn that handles the message. `None` if nobody is watching.
-    pub fn begin(object: &Object, label: usize, frame: &Buffer) -> Option<Self> {
+    pub fn begin(object: &Object, label: usize, message: &Buffer) -> Option<Self> {
         object.platform.witness.borrow().as_ref()?;
         let may_hide_answer = matches!(
             object.disk.mishap.get(),
             Some(Mishap::CommitFailsYetPersists(_) | Mishap::AlarmWriteFails)
         );
-        let rehearsed = may_hide_answer.then(|| rehearse(object, frame.clone())).flatten();
-        Some(Self { label, frame: frame.clone(), rehearsed })
+        let rehearsed = may_hide_answer.then(|| rehearse(object, message.clone())).flatten();
+        Some(Self { label, message: message.clone(), rehearsed })
     }
 
     /// Called once the turn that made `reply` is durable.
@@ -56,7 +56,7 @@ impl Watched {
             Some(rehearsed) => decode(rehearsed),
             None => return,
         };
-        let Message { command, .. } = codec::header(&self.frame).unwrap();
+        let Message { command, .. } = codec::header(&self.message).unwrap();
         if let Some(witness) = &*object.platform.witness.borrow() {
             witness(Commit { label: self.label, object, command, answer, is_disowned });
         }
@@ -69,14 +69,14 @@ fn decode(reply: Vec<u8>) -> Result<Value> {
 
 /// The answer that the message would get with nothing going wrong. It draws the same random
 /// numbers as the real turn will, and leaves no trace. `None` for a long poll.
-fn rehearse(object: &Object, frame: Buffer) -> Option<Vec<u8>> {
+fn rehearse(object: &Object, message: Buffer) -> Option<Vec<u8>> {
     let Object { platform, disk, .. } = object;
     let (mishap, entropy) = (disk.mishap.take(), platform.entropy.borrow().clone());
     let runtime = Invocation { platform: platform.clone(), budget: Rc::default(), role: Rehearsal };
     let actor = Actor::new(runtime, disk.sql(), platform.settings().into());
     let mut reply = None;
     disk.savepoint(|| {
-        reply = actor.handle(frame).now_or_never();
+        reply = actor.handle(message).now_or_never();
         false
     });
     disk.mishap.set(mishap);

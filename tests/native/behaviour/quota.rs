@@ -95,7 +95,7 @@ fn a_holder_that_cannot_be_reached_means_503_and_never_the_limit() {
 }
 
 #[test]
-fn a_lowered_limit_voids_every_lease_and_ends_no_waiter() {
+fn a_lowered_limit_voids_every_grant_and_ends_no_waiter() {
     let world = World::new(1);
     let shops = shops(&world);
     let waiters = shops.each_ref().map(|shop| shop.wait_for(1));
@@ -116,7 +116,7 @@ fn a_lowered_limit_voids_every_lease_and_ends_no_waiter() {
 }
 
 #[test]
-fn with_a_lease_in_hand_nothing_needs_the_registry() {
+fn with_a_grant_in_hand_nothing_needs_the_registry() {
     let world = World::new(1);
     let shop = Shop::open(&world);
     shop.wait_for(0);

@@ -1,0 +1,172 @@
+//! A target that has passed the API's checks, and the flat object that it is stored and sent as.
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use super::request::TargetRequest;
+use crate::base::error::{Error, Result};
+use crate::model::engine::Engine;
+use crate::model::orchestrator::Orchestrator;
+use crate::model::settings::Settings;
+
+/// Where a callback goes. The URL can be a credential, so there is no `Debug`.
+///
+/// Reading one ignores unknown fields, and fails if the known ones fit no variant.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(into = "TargetRequest", try_from = "Lenient")]
+pub enum Target {
+    /// A URL that gets a signed POST.
+    Url {
+        /// In the one spelling that targets are compared by.
+        url: String,
+        /// Whether callbacks leave the event out.
+        omit_event: bool,
+    },
+    /// An entry of `ORCHESTRATORS`, which is looked up at each attempt.
+    Orchestrator {
+        /// The entry's name.
+        name: String,
+        /// What to wake there.
+        run: Run,
+        /// Whether callbacks leave the event out.
+        omit_event: bool,
+    },
+}
+
+/// How an orchestrator's engine knows the run that is waiting.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Run {
+    /// The receiver finds the run itself, from the callback's body.
+    Http,
+    /// An instance of a Cloudflare Workflow.
+    Workflow {
+        /// The instance that gets the event.
+        instance_id: String,
+        /// The type that it waits for. `None`: the waiter's id.
+        event_type: Option<String>,
+    },
+    /// A Restate invocation.
+    Restate {
+        /// The awakeable that it waits on.
+        awakeable_id: String,
+    },
+    /// A Temporal workflow.
+    Temporal {
+        /// The workflow to signal.
+        workflow_id: String,
+        /// The signal's name.
+        signal: String,
+        /// One run of the workflow. `None`: the latest.
+        run_id: Option<String>,
+    },
+    /// An Inngest function run.
+    Inngest {
+        /// The signal that it waits for.
+        signal: String,
+    },
+}
+
+impl Target {
+    /// Whether the target asked for callbacks without the event.
+    pub fn omit_event(&self) -> bool {
+        match self {
+            Self::Url { omit_event, .. } | Self::Orchestrator { omit_event, .. } => *omit_event,
+        }
+    }
+
+    /// What may be shown or logged, and what senders are named by: the origin or the name.
+    pub fn destination(&self) -> String {
+        match self {
+            Self::Url { url, .. } => {
+                Url::parse(url).map(|url| url.origin().ascii_serialization()).unwrap_or_default()
+            }
+            Self::Orchestrator { name, .. } => name.clone(),
+        }
+    }
+
+    /// The entry that it names. `None` for a plain URL, and while the entry is missing or broken.
+    pub fn orchestrator<'a>(&self, settings: &'a Settings) -> Option<&'a Orchestrator> {
+        match self {
+            Self::Url { .. } => None,
+            Self::Orchestrator { name, .. } => settings.orchestrators.get(name).ok()?,
+        }
+    }
+
+    /// The kind of call that it takes, which is known even while its entry is broken.
+    pub fn engine(&self) -> Engine {
+        match self {
+            Self::Url { .. } => Engine::Http,
+            Self::Orchestrator { run, .. } => match run {
+                Run::Http => Engine::Http,
+                Run::Workflow { .. } => Engine::Workflow,
+                Run::Restate { .. } => Engine::Restate,
+                Run::Temporal { .. } => Engine::Temporal,
+                Run::Inngest { .. } => Engine::Inngest,
+            },
+        }
+    }
+}
+
+impl TargetRequest {
+    /// The target that was asked for, if it can be called. Errors name `field`.
+    pub fn vetted(self, field: &str, settings: &Settings) -> Result<Target> {
+        let fields = self.checked(field, settings)?;
+        Lenient { fields }.try_into().map_err(|problem| Error::invalid(field, problem))
+    }
+}
+
+/// A flattened struct is shown only the fields that it knows, so it has none to refuse.
+#[derive(Deserialize)]
+struct Lenient {
+    #[serde(flatten)]
+    fields: TargetRequest,
+}
+
+impl TryFrom<Lenient> for Target {
+    type Error = &'static str;
+
+    fn try_from(Lenient { fields: it }: Lenient) -> std::result::Result<Self, Self::Error> {
+        const MISFIT: &str = "is no kind of target that this release knows";
+        let omit_event = it.omit_event == Some(true);
+        let run = match (it.instance_id, it.awakeable_id, it.workflow_id, it.signal) {
+            (None, None, None, None) => Run::Http,
+            (Some(instance_id), None, None, None) => {
+                Run::Workflow { instance_id, event_type: it.event_type }
+            }
+            (None, Some(awakeable_id), None, None) => Run::Restate { awakeable_id },
+            (None, None, Some(workflow_id), Some(signal)) => {
+                Run::Temporal { workflow_id, signal, run_id: it.run_id }
+            }
+            (None, None, None, Some(signal)) => Run::Inngest { signal },
+            _ => return Err(MISFIT),
+        };
+        match (it.url, it.orchestrator, run) {
+            (Some(url), None, Run::Http) => Ok(Self::Url { url, omit_event }),
+            (None, Some(name), run) => Ok(Self::Orchestrator { name, run, omit_event }),
+            _ => Err(MISFIT),
+        }
+    }
+}
+
+impl From<Target> for TargetRequest {
+    fn from(target: Target) -> Self {
+        let common = Self { omit_event: target.omit_event().then_some(true), ..Self::default() };
+        let (common, run) = match target {
+            Target::Url { url, .. } => return Self { url: Some(url), ..common },
+            Target::Orchestrator { name, run, .. } => {
+                (Self { orchestrator: Some(name), ..common }, run)
+            }
+        };
+        match run {
+            Run::Http => common,
+            Run::Workflow { instance_id, event_type } => {
+                Self { instance_id: Some(instance_id), event_type, ..common }
+            }
+            Run::Restate { awakeable_id } => Self { awakeable_id: Some(awakeable_id), ..common },
+            Run::Temporal { workflow_id, signal, run_id } => {
+                Self { workflow_id: Some(workflow_id), signal: Some(signal), run_id, ..common }
+            }
+            Run::Inngest { signal } => Self { signal: Some(signal), ..common },
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! What an engine's answer means for the callback: done, worth a retry, or refused for good.
+
+use std::time::UNIX_EPOCH;
+
+use super::runtime::Answer;
+use crate::base::limits::{ATTEMPT_MS, SECOND_MS};
+use crate::model::engine::Engine;
+use crate::model::messages::sender::Verdict;
+
+impl Answer {
+    pub(super) fn verdict(self, engine: Engine, now: i64) -> Verdict {
+        match self {
+            Self::EventSent | Self::Status { status: 200..=299, .. } => Verdict::Accepted,
+            Self::Status { status, retry_after } => {
+                let error = format!("HTTP {status}");
+                match (engine, status) {
+                    (_, 410) => Verdict::Final { error },
+                    (Engine::Restate | Engine::Temporal | Engine::Inngest, 400 | 413) => {
+                        Verdict::Final { error }
+                    }
+                    (Engine::Temporal, 404) => Verdict::NoSuchRun { error },
+                    (_, 300..=399) => {
+                        Verdict::retry(format!("{error}: redirects are not followed"))
+                    }
+                    _ => {
+                        let wait = retry_after.and_then(|header| retry_after_ms(&header, now));
+                        Verdict::Retry { error, not_before_ms: wait.unwrap_or(0) }
+                    }
+                }
+            }
+            Self::Unreachable => Verdict::retry("The connection failed"),
+            Self::TimedOut => Verdict::retry(format!("No answer in {} s", ATTEMPT_MS / SECOND_MS)),
+            Self::EventRefused(message) => {
+                let error: String = message.chars().take(200).collect();
+                if error.contains("instance.not_found") {
+                    Verdict::NoSuchRun { error }
+                } else {
+                    Verdict::retry(error)
+                }
+            }
+        }
+    }
+}
+
+/// `Retry-After` is a number of seconds or an HTTP date.
+fn retry_after_ms(header: &str, now: i64) -> Option<i64> {
+    if let Ok(seconds) = header.parse::<u32>() {
+        return Some(i64::from(seconds) * SECOND_MS);
+    }
+    let since_epoch = httpdate::parse_http_date(header).ok()?.duration_since(UNIX_EPOCH).ok()?;
+    Some(i64::try_from(since_epoch.as_millis()).ok()? - now)
+}
