@@ -26,7 +26,7 @@ pub const EVENT_BYTES: usize = 14 * MIB;
 /// Fields in a form. Twilio's are sorted before they are verified.
 pub const FORM_FIELDS: usize = 10_000;
 /// An unsigned ping or offer, which is parsed for anyone who sends one.
-pub const PROBE_BYTES: usize = KIB;
+pub const UNSIGNED_HANDSHAKE_BYTES: usize = KIB;
 /// Handshakes that one endpoint answers. Some are unsigned, and an offered secret writes a row.
 pub const HANDSHAKES_PER_SECOND: i64 = 50;
 /// A provider's event id as it is shown. Duplicates are told by all of it.

@@ -5,21 +5,25 @@ use std::fmt;
 
 use serde::de::{Deserializer, IgnoredAny, Visitor};
 
-use super::{Number, Value, scan};
+use super::number::Number;
+use super::scan;
 use crate::base::limits::EVENT_DEPTH;
 
 /// One valid JSON value. Of duplicate keys the last wins, and a lone surrogate reads as U+FFFD.
 #[derive(Debug, Clone, Copy)]
 pub struct Json<'a>(&'a str);
 
+/// Why text cannot be an event.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum JsonError {
+    /// It is not JSON.
     Syntax,
     /// Valid, but nested deeper than [`EVENT_DEPTH`].
     TooDeep,
 }
 
 impl<'a> Json<'a> {
+    /// Checks the text's syntax and depth, without building anything from it.
     pub fn parse(text: &'a str) -> Result<Self, JsonError> {
         // Ignoring a value checks its syntax alone, without recursion, so this takes what
         // `JSON.parse` takes and `serde_json::Value` would not: `1e999`, lone surrogates.
@@ -30,7 +34,8 @@ impl<'a> Json<'a> {
         Ok(Self::trusted(text))
     }
 
-    /// For text that [`Json::parse`] accepted earlier. Other text gives nonsense, never a panic.
+    /// Wraps text without checking it. For text that [`Json::parse`] accepted earlier. Other text
+    /// gives nonsense, never a panic.
     pub fn trusted(text: &'a str) -> Self {
         Self(text.trim_matches(scan::is_space))
     }
@@ -53,6 +58,7 @@ impl<'a> Json<'a> {
         dotted.split('.').try_fold(self, Self::get)
     }
 
+    /// An array's elements, or `None` for any other value.
     pub fn elements(self) -> Option<impl Iterator<Item = Self>> {
         self.0.strip_prefix('[').map(Items)
     }
@@ -67,6 +73,7 @@ impl<'a> Json<'a> {
         Some(std::iter::from_fn(move || Some((items.next()?, items.next()?))))
     }
 
+    /// A string's content with its escapes decoded, or `None` for any other value.
     pub fn as_str(self) -> Option<Cow<'a, str>> {
         let content = self.0.strip_prefix('"')?.strip_suffix('"')?;
         if !content.contains('\\') {
@@ -76,11 +83,7 @@ impl<'a> Json<'a> {
         decoded.ok().map(Cow::Owned)
     }
 
-    /// The text that `match` compares. Null, objects, arrays and over-long numbers have none.
-    pub fn scalar(self) -> Option<Cow<'a, str>> {
-        Value::from(self).into_text()
-    }
-
+    /// Whether the value is `null` itself, as a missing one is not.
     pub fn is_null(self) -> bool {
         self.0 == "null"
     }

@@ -2,6 +2,9 @@
 //!
 //! An event stays the text that the provider sent. No tree is built and no number passes through a
 //! double: a value is a slice of that text, decoded only when a path reads it.
+//!
+//! Start with [`EventView`], which gives the value at a [`Path`] in one delivery. [`Json`] is the
+//! text under it, and [`filter`] tests its values.
 
 pub mod filter;
 mod index;
@@ -15,5 +18,5 @@ mod view;
 pub use json::{Json, JsonError};
 pub use number::{Number, NumberError};
 pub use path::{Path, PathError};
-pub(crate) use value::{Value, shorten};
+pub(crate) use value::shorten;
 pub use view::{EventView, Webhook};

@@ -11,8 +11,10 @@ use crate::base::limits::NUMBER_DIGITS;
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Number<'a>(Cow<'a, str>);
 
+/// Why text cannot be read as an exact number.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum NumberError {
+    /// It is not a number as JSON writes them.
     Syntax,
     /// Its plain form has more than [`NUMBER_DIGITS`] digits.
     TooLong,
@@ -29,18 +31,22 @@ impl<'a> Number<'a> {
         written.plain().map(|plain| Self(Cow::Owned(plain))).ok_or(NumberError::TooLong)
     }
 
+    /// The plain form, which is what `match` compares.
     pub fn as_str(&self) -> &str {
         &self.0
     }
 
+    /// As [`Number::as_str`], without a copy.
     pub fn into_text(self) -> Cow<'a, str> {
         self.0
     }
 
+    /// The same number, borrowing this one's text.
     pub fn borrowed(&self) -> Number<'_> {
         Number(Cow::Borrowed(&self.0))
     }
 
+    /// The same number, free of the text that it was read from.
     pub fn into_owned(self) -> Number<'static> {
         Number(Cow::Owned(self.0.into_owned()))
     }

@@ -3,16 +3,19 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString};
 
 use crate::base::limits::PATH_BYTES;
 
-/// A path that could match something. Two spellings of one path are equal.
+/// The name of one value in a delivery, such as `event.data.id`. Two spellings of one path are
+/// equal.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-pub struct Path(pub(super) Target);
+pub struct Path(pub(super) Namespace);
 
+/// A path's first segment, with what follows it.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) enum Target {
+pub(super) enum Namespace {
     /// Keys joined by dots.
     Event(String),
     /// A lower-case name.
@@ -21,7 +24,8 @@ pub(super) enum Target {
 }
 
 /// In the order of their names, so that paths sort as their text does.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumString)]
+#[strum(serialize_all = "camelCase")]
 pub(super) enum WebhookField {
     DeliveryId,
     ExternalRef,
@@ -30,27 +34,36 @@ pub(super) enum WebhookField {
     TenantId,
 }
 
+/// Why text is not a path that could match something.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum PathError {
+    /// It has more than [`PATH_BYTES`] bytes.
     TooLong,
+    /// It does not start with `event.`, `header.` or `webhook.`.
     NoNamespace,
+    /// A dot has no name after it.
     EmptySegment,
+    /// What follows `header.` has a character that no header name can.
     NotAHeaderName,
+    /// What follows `webhook.` is none of its fields.
     UnknownWebhookField,
 }
 
 impl Path {
+    /// Reads a path, refusing one that could never match.
     pub fn parse(text: &str) -> Result<Self, PathError> {
         if text.len() > PATH_BYTES {
             return Err(PathError::TooLong);
         }
-        let target = match text.split_once('.') {
-            Some(("event", keys)) => Target::Event(Self::check_keys(keys)?.to_owned()),
-            Some(("header", name)) => Target::Header(header_name(Self::check_keys(name)?)?),
-            Some(("webhook", name)) => Target::Webhook(WebhookField::named(name)?),
+        let namespace = match text.split_once('.') {
+            Some(("event", keys)) => Namespace::Event(Self::check_keys(keys)?.to_owned()),
+            Some(("header", name)) => Namespace::Header(header_name(Self::check_keys(name)?)?),
+            Some(("webhook", name)) => {
+                Namespace::Webhook(name.parse().or(Err(PathError::UnknownWebhookField))?)
+            }
             _ => return Err(PathError::NoNamespace),
         };
-        Ok(Self(target))
+        Ok(Self(namespace))
     }
 
     /// Checks keys joined by dots: what follows a namespace, or a path within an array's element.
@@ -67,7 +80,7 @@ impl Path {
     /// The lower-case name, if this path reads a header.
     pub fn header_name(&self) -> Option<&str> {
         match &self.0 {
-            Target::Header(name) => Some(name),
+            Namespace::Header(name) => Some(name),
             _ => None,
         }
     }
@@ -75,7 +88,7 @@ impl Path {
     /// What follows `event.`, if this path reads the event.
     pub fn event_keys(&self) -> Option<&str> {
         match &self.0 {
-            Target::Event(keys) => Some(keys),
+            Namespace::Event(keys) => Some(keys),
             _ => None,
         }
     }
@@ -86,31 +99,12 @@ fn header_name(name: &str) -> Result<String, PathError> {
     name.chars().all(is_token).then(|| name.to_ascii_lowercase()).ok_or(PathError::NotAHeaderName)
 }
 
-impl WebhookField {
-    fn named(name: &str) -> Result<Self, PathError> {
-        [Self::DeliveryId, Self::ExternalRef, Self::Id, Self::Source, Self::TenantId]
-            .into_iter()
-            .find(|field| field.name() == name)
-            .ok_or(PathError::UnknownWebhookField)
-    }
-
-    fn name(self) -> &'static str {
-        match self {
-            Self::DeliveryId => "deliveryId",
-            Self::ExternalRef => "externalRef",
-            Self::Id => "id",
-            Self::Source => "source",
-            Self::TenantId => "tenantId",
-        }
-    }
-}
-
 impl fmt::Display for Path {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match &self.0 {
-            Target::Event(keys) => write!(f, "event.{keys}"),
-            Target::Header(name) => write!(f, "header.{name}"),
-            Target::Webhook(field) => write!(f, "webhook.{}", field.name()),
+            Namespace::Event(keys) => write!(f, "event.{keys}"),
+            Namespace::Header(name) => write!(f, "header.{name}"),
+            Namespace::Webhook(field) => write!(f, "webhook.{field}"),
         }
     }
 }

@@ -6,12 +6,13 @@
 use memchr::memchr2;
 use wide::u8x16;
 
+/// Whether JSON allows `c` as space between values.
 pub fn is_space(c: char) -> bool {
     matches!(c, ' ' | '\t' | '\n' | '\r')
 }
 
-/// Splits off the next key or value in a container, passing over the punctuation before it.
-/// `None` at the container's end.
+/// Splits off the next key or value in a container, passing over the punctuation before it. `None`
+/// at the container's end.
 pub fn split_item(text: &str) -> Option<(&str, &str)> {
     let start = text.bytes().position(|byte| byte > b' ' && byte != b',' && byte != b':')?;
     let text = text.get(start..)?;
@@ -25,6 +26,7 @@ pub fn split_item(text: &str) -> Option<(&str, &str)> {
     text.split_at_checked(end)
 }
 
+/// Whether arrays and objects are nested more than `limit` deep.
 pub fn nests_deeper_than(text: &str, limit: usize) -> bool {
     // Most events do not hold that many brackets in all, and counting them is faster than scanning.
     if memchr::memchr2_iter(b'[', b'{', text.as_bytes()).nth(limit).is_none() {

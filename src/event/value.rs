@@ -2,11 +2,13 @@
 
 use std::borrow::Cow;
 
-use super::{Json, Number};
+use super::json::Json;
+use super::number::Number;
 
 /// Enough to recognise a value by, and little to store with each delivery.
 const SHOWN_CHARS: usize = 200;
 
+/// The value at a path. An array or an object is known only by its kind.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Value<'a> {
     Missing,
@@ -30,6 +32,7 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// As [`Value::text`], without a copy.
     pub fn into_text(self) -> Option<Cow<'a, str>> {
         match self {
             Self::Bool(value) => Some(Cow::Borrowed(bool_text(value))),
@@ -63,6 +66,13 @@ impl<'a> From<Json<'a>> for Value<'a> {
             Some(b'n') => Self::Null,
             _ => Number::parse(json.text()).map_or(Self::OverlongNumber, Self::Number),
         }
+    }
+}
+
+impl<'a> Json<'a> {
+    /// The text that `match` compares. Null, objects, arrays and over-long numbers have none.
+    pub fn scalar(self) -> Option<Cow<'a, str>> {
+        Value::from(self).into_text()
     }
 }
 

@@ -6,8 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::index::{Index, SMALL_BYTES};
-use super::path::{Target, WebhookField};
-use super::{Json, Path, Value};
+use super::json::Json;
+use super::path::{Namespace, Path, WebhookField};
+use super::value::Value;
 use crate::base::http::Headers;
 
 /// Values remembered for `any` and `all` over one delivery: a few megabytes. Past it, arrays are
@@ -17,36 +18,42 @@ const COLUMN_ROOM: usize = 200_000;
 /// The values of the `webhook.` paths.
 #[derive(Debug, Clone, Copy)]
 pub struct Webhook<'a> {
+    /// The id that the user declared for the endpoint.
     pub id: &'a str,
+    /// The name of the endpoint's preset, or `custom`.
     pub source: &'a str,
+    /// The id that hookwait gave this delivery.
     pub delivery_id: &'a str,
+    /// The endpoint's tenant, if it was given one.
     pub tenant_id: Option<&'a str>,
+    /// The user's own reference for the endpoint, if it was given one.
     pub external_ref: Option<&'a str>,
 }
 
-/// One delivery, read lazily. A large value is scanned once however many paths pass through it,
-/// and what is remembered grows with the event, not with the number of paths.
+/// One delivery, read lazily. A large value is scanned once however many paths pass through it, and
+/// what is remembered grows with the event, not with the number of paths.
 pub struct EventView<'a> {
     event: Json<'a>,
     headers: &'a Headers,
     webhook: Webhook<'a>,
-    indexes: RefCell<BTreeMap<Address, Index<'a>>>,
-    decoded: RefCell<BTreeMap<Address, Rc<Value<'a>>>>,
-    columns: RefCell<BTreeMap<(Address, String), Rc<Column<'a>>>>,
+    indexes: RefCell<BTreeMap<ValueId, Index<'a>>>,
+    decoded: RefCell<BTreeMap<ValueId, Rc<Value<'a>>>>,
+    columns: RefCell<BTreeMap<(ValueId, String), Rc<Column<'a>>>>,
     column_room: Cell<usize>,
 }
 
 /// The distinct JSON texts at one path in an array's elements. `None` stands for missing.
 type Column<'a> = BTreeSet<Option<&'a str>>;
 
-/// Where a value starts in memory. No two values of one event start at the same place.
-type Address = usize;
+/// Names a value by where it starts in memory. No two values of one event start at the same place.
+type ValueId = usize;
 
-fn address(json: Json) -> Address {
+fn value_id(json: Json) -> ValueId {
     json.text().as_ptr().addr()
 }
 
 impl<'a> EventView<'a> {
+    /// A view of one delivery. Nothing is read until a path asks.
     pub fn new(event: Json<'a>, headers: &'a Headers, webhook: Webhook<'a>) -> Self {
         Self {
             event,
@@ -69,26 +76,26 @@ impl<'a> EventView<'a> {
         self.value(path).describe()
     }
 
-    pub(crate) fn event(&self) -> Json<'a> {
+    pub(super) fn event(&self) -> Json<'a> {
         self.event
     }
 
-    pub(crate) fn value(&self, path: &Path) -> Rc<Value<'a>> {
+    pub(super) fn value(&self, path: &Path) -> Rc<Value<'a>> {
         let text = match &path.0 {
-            Target::Event(keys) => return self.decode(self.find(keys)),
-            Target::Header(name) => self.headers.get(name).map(String::as_str),
-            Target::Webhook(WebhookField::Id) => Some(self.webhook.id),
-            Target::Webhook(WebhookField::Source) => Some(self.webhook.source),
-            Target::Webhook(WebhookField::DeliveryId) => Some(self.webhook.delivery_id),
-            Target::Webhook(WebhookField::TenantId) => self.webhook.tenant_id,
-            Target::Webhook(WebhookField::ExternalRef) => self.webhook.external_ref,
+            Namespace::Event(keys) => return self.decode(self.find(keys)),
+            Namespace::Header(name) => self.headers.get(name).map(String::as_str),
+            Namespace::Webhook(WebhookField::Id) => Some(self.webhook.id),
+            Namespace::Webhook(WebhookField::Source) => Some(self.webhook.source),
+            Namespace::Webhook(WebhookField::DeliveryId) => Some(self.webhook.delivery_id),
+            Namespace::Webhook(WebhookField::TenantId) => self.webhook.tenant_id,
+            Namespace::Webhook(WebhookField::ExternalRef) => self.webhook.external_ref,
         };
         Rc::new(text.map_or(Value::Missing, |text| Value::String(Cow::Borrowed(text))))
     }
 
     /// Whether `wanted` holds for the value at `keys` in some element of an array. With no path,
     /// the event itself is the array.
-    pub(crate) fn any_element(
+    pub(super) fn any_element(
         &self,
         array: Option<&Path>,
         keys: &str,
@@ -112,7 +119,7 @@ impl<'a> EventView<'a> {
         if array.text().len() <= SMALL_BYTES {
             return None;
         }
-        let name = (address(array), keys.to_owned());
+        let name = (value_id(array), keys.to_owned());
         if let Some(column) = self.columns.borrow().get(&name) {
             return Some(Rc::clone(column));
         }
@@ -134,7 +141,7 @@ impl<'a> EventView<'a> {
                 return parent.get(key);
             }
             let mut indexes = self.indexes.borrow_mut();
-            indexes.entry(address(parent)).or_insert_with(|| Index::new(parent)).get(key)
+            indexes.entry(value_id(parent)).or_insert_with(|| Index::new(parent)).get(key)
         })
     }
 
@@ -142,7 +149,7 @@ impl<'a> EventView<'a> {
         match json {
             Some(json) if json.text().len() > SMALL_BYTES => {
                 let mut decoded = self.decoded.borrow_mut();
-                Rc::clone(decoded.entry(address(json)).or_insert_with(|| Rc::new(json.into())))
+                Rc::clone(decoded.entry(value_id(json)).or_insert_with(|| Rc::new(json.into())))
             }
             _ => Rc::new(json.map_or(Value::Missing, Value::from)),
         }

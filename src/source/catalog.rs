@@ -1,43 +1,45 @@
-//! The presets in words, for `docs/providers.md`. Each line is read from what the verifier runs.
+//! The presets described, for `docs/providers.md` and the client's list of sources. Each line is
+//! read from what the verifier runs.
 
-use super::Source;
-use super::batch::Batch;
-use super::field::Field;
-use super::presets::{self, Evidence, Preset};
-use super::proof::Proof;
-use super::signature::{Algorithm, Carrier, Part, Signature};
-use super::token::Token;
+use super::presets::{self, Preset};
+use super::request::{Batch, Field};
+use super::scheme::{Algorithm, Carrier, Part, Proof, Signature, Token};
+use super::verify::Source;
 use crate::base::digest::Hash;
 use crate::base::time::format_duration;
 
-/// One preset, as Markdown.
-pub struct Entry {
+/// What users are told of one preset. Its sentences are Markdown.
+pub struct PresetSummary {
+    /// What an endpoint's `source` calls it.
     pub name: &'static str,
+    /// Where the user finds the secret.
     pub secret: &'static str,
+    /// What the signature covers, or where the secret is shown.
     pub proof: String,
+    /// What tells a retry from a new event.
     pub duplicates: String,
+    /// The strongest thing that it has been checked against. Empty if it checks no proof.
     pub evidence: &'static str,
+    /// The options that a config can give it, such as `toleranceSeconds`.
+    pub options: Vec<&'static str>,
+    /// The filter that skips progress reports on a waiter's own URL.
     pub final_status_filter: Option<&'static str>,
 }
 
-pub fn entries() -> impl Iterator<Item = Entry> {
-    presets::all().map(entry)
+/// Every preset, in the order of their names.
+pub fn entries() -> impl Iterator<Item = PresetSummary> {
+    presets::by_name().into_iter().map(summary)
 }
 
-fn entry(preset: &Preset) -> Entry {
+fn summary(preset: &Preset) -> PresetSummary {
     let source = preset.source();
-    Entry {
+    PresetSummary {
         name: preset.name,
         secret: preset.setup,
         proof: proofs(&source),
         duplicates: duplicates(&source),
-        evidence: match preset.evidence {
-            _ if source.own_urls_only() => "",
-            Evidence::Example => "published example",
-            Evidence::Sdk => "SDK",
-            Evidence::Docs => "docs only",
-            Evidence::ThirdParty => "third parties only",
-        },
+        evidence: if source.own_urls_only() { "" } else { preset.evidence.into() },
+        options: preset.option_names(),
         final_status_filter: source.final_status_filter,
     }
 }
@@ -67,10 +69,10 @@ fn describe(proof: &Proof) -> String {
 
 fn signed(signature: &Signature) -> String {
     let algorithm = match signature.algorithm {
-        Algorithm::Hmac(Hash::Sha1) => "HMAC-SHA1",
-        Algorithm::Hmac(Hash::Sha256) => "HMAC-SHA256",
-        Algorithm::Hmac(Hash::Sha512) => "HMAC-SHA512",
-        Algorithm::Public { algorithm, .. } => algorithm.name(),
+        Algorithm::Hmac(Hash::Sha1) => "HMAC-SHA1".to_owned(),
+        Algorithm::Hmac(Hash::Sha256) => "HMAC-SHA256".to_owned(),
+        Algorithm::Hmac(Hash::Sha512) => "HMAC-SHA512".to_owned(),
+        Algorithm::Public { algorithm, .. } => algorithm.to_string(),
     };
     let name = |part: &Part| match part {
         Part::Text(_) => None,

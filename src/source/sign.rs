@@ -2,16 +2,12 @@
 
 use serde::Serialize;
 
-use super::batch::List;
-use super::body::Body;
-use super::edit::{self, quote};
-use super::encoding::Encoding;
-use super::field::{Field, Scope};
-use super::proof::Proof;
-use super::signature::{Algorithm, Carrier, Signature};
-use super::timestamp::{TimeFormat, Timestamp};
-use super::token::Token;
-use super::{Source, Unverified, form, netlify, twilio};
+use super::request::edit::{self, quote};
+use super::request::{Body, Field, List, Scope, Unverified, form};
+use super::scheme::{
+    Algorithm, Carrier, Encoding, Proof, Signature, TimeFormat, Timestamp, Token, netlify, twilio,
+};
+use super::verify::Source;
 use crate::base::digest::{self, Hash};
 use crate::base::http::Headers;
 use crate::event::Json;
@@ -19,10 +15,14 @@ use crate::event::Json;
 const NEEDS_PRIVATE_KEY: &str =
     "this source is verified with a public key, and only the sender holds the private key";
 
+/// A test event, ready to be sent with POST.
 #[derive(Debug, Serialize)]
 pub struct SignedRequest {
+    /// Where to send it, with any query parameter that the proof needs.
     pub url: String,
+    /// The caller's headers and the proof's, by lower-case name.
     pub headers: Headers,
+    /// The caller's body, with the proof in it if that is where the sender puts it.
     pub body: String,
 }
 

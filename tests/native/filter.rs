@@ -2,10 +2,10 @@
 
 use hookwait::event::filter::{Filter, Miss};
 
-use crate::json_paths::with_facts;
+use crate::json_paths::with_view;
 
 fn check(filter: &str, event: &str) -> Result<(), Miss> {
-    with_facts(event, |facts| Filter::parse(filter).unwrap().check(facts))
+    with_view(event, |view| Filter::parse(filter).unwrap().check(view))
 }
 
 #[track_caller]
@@ -168,10 +168,10 @@ fn any_and_all_fail_without_elements() {
 #[test]
 fn many_filters_over_one_large_array_each_get_their_own_verdict() {
     let items: Vec<_> = (0..200).map(|n| format!(r#"{{"id":{n},"parity":{}}}"#, n % 2)).collect();
-    with_facts(
+    with_view(
         &format!(r#"{{"a":[{}],"b":[{}]}}"#, items.join(","), items[..99].join(",")),
-        |facts| {
-            let passes = |filter: String| Filter::parse(&filter).unwrap().check(facts).is_ok();
+        |view| {
+            let passes = |filter: String| Filter::parse(&filter).unwrap().check(view).is_ok();
             // Reading this many long paths also uses up the room for remembering values.
             for n in 0..500 {
                 assert_eq!(passes(format!("event.a any (id == {n})")), n < 200);

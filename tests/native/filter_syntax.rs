@@ -2,7 +2,7 @@ use fastrand::Rng;
 use hookwait::base::limits::{FILTER_BYTES, FILTER_CLAUSES, FILTER_DEPTH};
 use hookwait::event::filter::Filter;
 
-use crate::json_paths::with_facts;
+use crate::json_paths::with_view;
 use crate::number::spell;
 
 #[track_caller]
@@ -186,6 +186,6 @@ fn a_printed_filter_parses_back_to_itself() {
         let reparsed = Filter::parse(&filter.to_string()).unwrap();
         assert_eq!(reparsed, filter, "seed {seed}: {text}");
         assert_eq!(reparsed.to_string(), filter.to_string(), "seed {seed}: {text}");
-        with_facts(event, |facts| assert_eq!(reparsed.check(facts), filter.check(facts)));
+        with_view(event, |view| assert_eq!(reparsed.check(view), filter.check(view)));
     }
 }

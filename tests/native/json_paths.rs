@@ -2,7 +2,7 @@ use fastrand::Rng;
 use hookwait::base::http::Headers;
 use hookwait::event::{EventView, Json, Path, PathError, Webhook};
 
-pub fn with_facts<T>(event: &str, read: impl FnOnce(&EventView) -> T) -> T {
+pub fn with_view<T>(event: &str, read: impl FnOnce(&EventView) -> T) -> T {
     let headers = Headers::from([("x-attempt".to_owned(), "3".to_owned())]);
     let webhook = Webhook {
         id: "wh_1",
@@ -48,7 +48,7 @@ fn only_header_names_lose_their_case() {
 
 #[test]
 fn each_namespace_reads_its_own_values() {
-    with_facts(r#"{"id":4.2e1,"data[first name]":"Ada"}"#, |facts| {
+    with_view(r#"{"id":4.2e1,"data[first name]":"Ada"}"#, |view| {
         for (text, expected) in [
             ("event.id", Some("42")),
             ("event.data[first name]", Some("Ada")),
@@ -60,15 +60,15 @@ fn each_namespace_reads_its_own_values() {
             ("webhook.tenantId", Some("t1")),
             ("webhook.externalRef", None),
         ] {
-            assert_eq!(facts.text(&path(text)).as_deref(), expected, "{text}");
+            assert_eq!(view.text(&path(text)).as_deref(), expected, "{text}");
         }
     });
 }
 
 #[test]
 fn descriptions_are_short() {
-    with_facts(&format!(r#"[null,{{}},[],1.50,"{}"]"#, "é".repeat(5_000)), |facts| {
-        let shown = (0..6).filter_map(|index| facts.describe(&path(&format!("event.{index}"))));
+    with_view(&format!(r#"[null,{{}},[],1.50,"{}"]"#, "é".repeat(5_000)), |view| {
+        let shown = (0..6).filter_map(|index| view.describe(&path(&format!("event.{index}"))));
         let cut = "é".repeat(200) + "…";
         assert_eq!(shown.collect::<Vec<_>>(), ["null", "an object", "an array", "1.5", &cut]);
     });
@@ -94,16 +94,16 @@ fn random_json(random: &mut Rng, depth: u32) -> String {
     if is_object { format!("{{{items}}}") } else { format!("[{items}]") }
 }
 
-fn assert_reads_as_tree(facts: &EventView, at: &str, tree: &serde_json::Value, seed: u64) {
+fn assert_reads_as_tree(view: &EventView, at: &str, tree: &serde_json::Value, seed: u64) {
     for index in 0..42 {
         let child = tree.get(index).or_else(|| tree.get(index.to_string()));
         let expected = child.and_then(|child| {
             child.as_str().map(String::from).or(child.as_u64().map(|number| number.to_string()))
         });
         let at = format!("{at}.{index}");
-        assert_eq!(facts.text(&path(&at)).map(String::from), expected, "seed {seed}: {at}");
+        assert_eq!(view.text(&path(&at)).map(String::from), expected, "seed {seed}: {at}");
         if let Some(container) = child.filter(|_| expected.is_none()) {
-            assert_reads_as_tree(facts, &at, container, seed);
+            assert_reads_as_tree(view, &at, container, seed);
         }
     }
 }
@@ -113,18 +113,18 @@ fn indexed_reading_agrees_with_a_parsed_tree() {
     for seed in 0..100 {
         let event = random_json(&mut Rng::with_seed(seed), 2);
         let tree = serde_json::from_str(&event).unwrap();
-        with_facts(&event, |facts| assert_reads_as_tree(facts, "event", &tree, seed));
+        with_view(&event, |view| assert_reads_as_tree(view, "event", &tree, seed));
     }
 }
 
 #[test]
 fn every_element_of_a_long_array_is_found() {
     let event = serde_json::to_string(&(0..3_000).collect::<Vec<_>>()).unwrap();
-    with_facts(&event, |facts| {
+    with_view(&event, |view| {
         for index in 0..3_000 {
-            assert_eq!(facts.text(&path(&format!("event.{index}"))).unwrap(), index.to_string());
+            assert_eq!(view.text(&path(&format!("event.{index}"))).unwrap(), index.to_string());
         }
-        assert_eq!(facts.text(&path("event.3000")), None);
-        assert_eq!(facts.text(&path("event.4294967296")), None);
+        assert_eq!(view.text(&path("event.3000")), None);
+        assert_eq!(view.text(&path("event.4294967296")), None);
     });
 }

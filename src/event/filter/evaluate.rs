@@ -2,11 +2,34 @@
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
+use std::fmt;
 
-use super::Miss;
 use super::syntax::{Clause, Comparison, Expression, Joiner, Literal, Quantifier, Search, Test};
-use crate::event::{EventView, Number, Value, shorten};
+use crate::event::number::Number;
+use crate::event::value::{Value, shorten};
+use crate::event::view::EventView;
 
+/// Why a delivery did not pass a filter.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Miss {
+    /// The clause that was false, in its canonical spelling and cut short.
+    pub clause: String,
+    /// What the clause read, for people. `None` if that is missing.
+    pub actual: Option<String>,
+}
+
+impl fmt::Display for Miss {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let clause = &self.clause;
+        match self.actual.as_deref() {
+            None => write!(f, "`{clause}` is false: the field is missing"),
+            Some("") => write!(f, "`{clause}` is false: found an empty string"),
+            Some(actual) => write!(f, "`{clause}` is false: found {actual}"),
+        }
+    }
+}
+
+/// The clause to blame, before the cost of describing it.
 pub struct Failure<'f> {
     pub clause: &'f Clause,
     /// How many `&&` parts passed before it.
@@ -14,13 +37,13 @@ pub struct Failure<'f> {
 }
 
 impl Expression {
-    pub fn check(&self, facts: &EventView) -> Result<(), Failure<'_>> {
+    pub fn check(&self, view: &EventView) -> Result<(), Failure<'_>> {
         match self {
-            Self::Clause(clause) if clause.holds(facts) => Ok(()),
+            Self::Clause(clause) if clause.holds(view) => Ok(()),
             Self::Clause(clause) => Err(Failure { clause, progress: 0 }),
             Self::Joined(Joiner::And, parts) => {
                 parts.iter().enumerate().try_for_each(|(passed, part)| {
-                    part.check(facts).map_err(|failure| Failure {
+                    part.check(view).map_err(|failure| Failure {
                         progress: failure.progress + passed,
                         ..failure
                     })
@@ -28,7 +51,7 @@ impl Expression {
             }
             Self::Joined(Joiner::Or, parts) => {
                 let failures: Option<Vec<_>> =
-                    parts.iter().map(|part| part.check(facts).err()).collect();
+                    parts.iter().map(|part| part.check(view).err()).collect();
                 // The branch that got furthest is the one most likely meant for this delivery.
                 let furthest = failures.into_iter().flatten().rev().max_by_key(|f| f.progress);
                 furthest.map_or(Ok(()), Err)
@@ -38,15 +61,15 @@ impl Expression {
 }
 
 impl Clause {
-    fn holds(&self, facts: &EventView) -> bool {
+    fn holds(&self, view: &EventView) -> bool {
         match self {
-            Self::Field(path, test) => test.holds(&facts.value(path)),
+            Self::Field(path, test) => test.holds(&view.value(path)),
             Self::TwoFields(left, comparison, right) => {
-                comparison.holds(&facts.value(left), &facts.value(right))
+                comparison.holds(&view.value(left), &view.value(right))
             }
             Self::Elements { array, quantifier, keys, test } => {
                 let any = |wanted| {
-                    facts.any_element(array.as_ref(), keys, &|value| test.holds(value) == wanted)
+                    view.any_element(array.as_ref(), keys, &|value| test.holds(value) == wanted)
                 };
                 match quantifier {
                     Quantifier::Any => any(true),
@@ -57,12 +80,13 @@ impl Clause {
         }
     }
 
-    pub fn miss(&self, facts: &EventView) -> Miss {
+    /// Describes this clause, which is false, and what it read.
+    pub fn miss(&self, view: &EventView) -> Miss {
         let actual = match self {
-            Self::Field(path, _) | Self::Elements { array: Some(path), .. } => facts.describe(path),
-            Self::Elements { array: None, .. } => Value::from(facts.event()).describe(),
+            Self::Field(path, _) | Self::Elements { array: Some(path), .. } => view.describe(path),
+            Self::Elements { array: None, .. } => Value::from(view.event()).describe(),
             Self::TwoFields(left, _, right) => {
-                let shown = |path| facts.describe(path).unwrap_or_else(|| "nothing".to_owned());
+                let shown = |path| view.describe(path).unwrap_or_else(|| "nothing".to_owned());
                 Some(format!("{} against {}", shown(left), shown(right)))
             }
         };

@@ -1,10 +1,11 @@
 //! Recursive descent, with a function for each rule of the grammar.
 
-use super::FilterError;
+use super::error::FilterError;
 use super::reader::Reader;
 use super::syntax::{Clause, Comparison, Expression, Joiner, Literal, Quantifier, Search, Test};
 use crate::base::limits::{FILTER_BYTES, FILTER_CLAUSES, FILTER_DEPTH, NUMBER_DIGITS};
-use crate::event::{Number, NumberError, Path};
+use crate::event::number::{Number, NumberError};
+use crate::event::path::Path;
 
 type Parsed<T> = Result<T, FilterError>;
 
@@ -12,6 +13,7 @@ const OPERATORS: &str = "an operator (==, !=, <, <=, >, >=, in, not in, startsWi
                          contains)";
 const VALUES: &str = "a value (a string in single quotes, a number, true, false or null)";
 
+/// The expression that the whole of `text` spells.
 pub fn filter(text: &str) -> Parsed<Expression> {
     if text.len() > FILTER_BYTES {
         let fitting = text.char_indices().take_while(|(at, c)| at + c.len_utf8() <= FILTER_BYTES);
@@ -41,7 +43,11 @@ impl<'a> Parser<'a> {
         part: fn(&mut Self) -> Parsed<Expression>,
     ) -> Parsed<Expression> {
         let mut parts = vec![part(self)?];
-        while self.reader.take(|token| Joiner::named(token).filter(|j| *j == joiner)).is_some() {
+        while self
+            .reader
+            .take(|token| token.parse::<Joiner>().ok().filter(|j| *j == joiner))
+            .is_some()
+        {
             parts.push(part(self)?);
         }
         Ok(Expression::joined(joiner, parts))
@@ -69,7 +75,7 @@ impl<'a> Parser<'a> {
             return Err(start.error(format!("a filter takes at most {FILTER_CLAUSES} clauses")));
         }
         let subject = self.path_text()?;
-        if let Some(quantifier) = self.reader.take(Quantifier::named) {
+        if let Some(quantifier) = self.reader.operator::<Quantifier>() {
             return self.elements(array_path(subject, start)?, quantifier);
         }
         let left = path(subject, start)?;
@@ -82,7 +88,7 @@ impl<'a> Parser<'a> {
     /// Takes a comparison and a path, if both come next.
     fn other_field(&mut self) -> Parsed<Option<(Comparison, Path)>> {
         let mut ahead = self.reader;
-        let comparison = ahead.take(Comparison::named);
+        let comparison = ahead.operator::<Comparison>();
         let has_namespace = |text: &&str| {
             ["event.", "header.", "webhook."].iter().any(|namespace| text.starts_with(namespace))
         };
@@ -113,13 +119,13 @@ impl<'a> Parser<'a> {
     }
 
     fn test(&mut self) -> Parsed<Test> {
-        if let Some(comparison) = self.reader.take(Comparison::named) {
+        if let Some(comparison) = self.reader.operator::<Comparison>() {
             let operand = match comparison {
                 Comparison::Equal | Comparison::NotEqual => self.literal()?,
                 _ => self.number("a number")?,
             };
             Ok(Test::Compare(comparison, operand))
-        } else if let Some(search) = self.reader.take(Search::named) {
+        } else if let Some(search) = self.reader.operator::<Search>() {
             Ok(Test::Search(search, self.reader.string()?))
         } else if self.reader.skip("in") {
             Ok(Test::In(self.list()?))

@@ -1,6 +1,8 @@
 //! Splits a filter into tokens, and gives errors their column.
 
-use super::FilterError;
+use std::str::FromStr;
+
+use super::error::FilterError;
 
 /// A place in a filter's text, always at the start of a token or at the end.
 #[derive(Clone, Copy)]
@@ -23,7 +25,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// The next token if it is a path. Unlike a word it can hold brackets, as form fields' names do.
+    /// The next token if it is a path. Unlike a word it can hold brackets, as form fields' names
+    /// do.
     pub fn peek_path(&self) -> Option<&'a str> {
         self.rest.starts_with(is_word).then(|| self.run(|c| is_word(c) || c == '[' || c == ']'))
     }
@@ -39,10 +42,17 @@ impl<'a> Reader<'a> {
         read(token).inspect(|_| self.pass(token))
     }
 
+    /// Takes the next token if it spells one of the operators `T`.
+    pub fn operator<T: FromStr>(&mut self) -> Option<T> {
+        self.take(|token| token.parse().ok())
+    }
+
+    /// Takes the next token if it is `wanted`, and says whether it was.
     pub fn skip(&mut self, wanted: &str) -> bool {
         self.take(|token| (token == wanted).then_some(())).is_some()
     }
 
+    /// Takes `token`, or fails saying what was `expected`.
     pub fn require(&mut self, token: &str, expected: &str) -> Result<(), FilterError> {
         if self.skip(token) { Ok(()) } else { Err(self.expected(expected)) }
     }
@@ -67,6 +77,7 @@ impl<'a> Reader<'a> {
         Err(self.error("this string has no closing quote"))
     }
 
+    /// An error at this place.
     pub fn error(&self, message: impl Into<String>) -> FilterError {
         FilterError {
             column: self.text.chars().count() - self.rest.chars().count() + 1,
@@ -74,6 +85,7 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// An error that says `what` should be here, and what is.
     pub fn expected(&self, what: &str) -> FilterError {
         self.error(match self.peek() {
             "" => format!("expected {what}, but the filter ends"),

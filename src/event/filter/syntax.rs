@@ -2,8 +2,12 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use crate::event::{Number, Path};
+use strum::EnumString;
 
+use crate::event::number::Number;
+use crate::event::path::Path;
+
+/// A filter, or a part of one in parentheses.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Expression {
     Clause(Clause),
@@ -11,6 +15,7 @@ pub enum Expression {
     Joined(Joiner, Vec<Expression>),
 }
 
+/// The smallest part of a filter that is true or false.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Clause {
     Field(Path, Test),
@@ -33,6 +38,7 @@ pub enum Test {
     Search(Search, String),
 }
 
+/// A value written in the filter.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Literal {
     Null,
@@ -41,44 +47,48 @@ pub enum Literal {
     String(String),
 }
 
-/// Declares operators with their spellings, for the parser and the printer alike.
-macro_rules! operators {
-    ($name:ident { $($variant:ident = $spelling:literal),+ $(,)? }) => {
-        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-        pub enum $name {
-            $($variant),+
-        }
-
-        impl $name {
-            pub fn named(token: &str) -> Option<Self> {
-                match token {
-                    $($spelling => Some(Self::$variant),)+
-                    _ => None,
-                }
-            }
-        }
-
-        impl Display for $name {
-            fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-                f.write_str(match self {
-                    $(Self::$variant => $spelling),+
-                })
-            }
-        }
-    };
+/// What stands between the parts of an expression.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, EnumString)]
+pub enum Joiner {
+    #[strum(serialize = "&&")]
+    And,
+    #[strum(serialize = "||")]
+    Or,
 }
 
-operators!(Joiner { And = "&&", Or = "||" });
-operators!(Quantifier { Any = "any", All = "all" });
-operators!(Search { StartsWith = "startsWith", EndsWith = "endsWith", Contains = "contains" });
-operators!(Comparison {
-    Equal = "==",
-    NotEqual = "!=",
-    Less = "<",
-    AtMost = "<=",
-    Greater = ">",
-    AtLeast = ">=",
-});
+/// How many of an array's elements must pass.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, EnumString)]
+#[strum(serialize_all = "camelCase")]
+pub enum Quantifier {
+    Any,
+    All,
+}
+
+/// Where in a string a part is looked for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, EnumString)]
+#[strum(serialize_all = "camelCase")]
+pub enum Search {
+    StartsWith,
+    EndsWith,
+    Contains,
+}
+
+/// How two values must relate.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, EnumString)]
+pub enum Comparison {
+    #[strum(serialize = "==")]
+    Equal,
+    #[strum(serialize = "!=")]
+    NotEqual,
+    #[strum(serialize = "<")]
+    Less,
+    #[strum(serialize = "<=")]
+    AtMost,
+    #[strum(serialize = ">")]
+    Greater,
+    #[strum(serialize = ">=")]
+    AtLeast,
+}
 
 impl Expression {
     /// Joins parts, dropping the parentheses that change nothing.

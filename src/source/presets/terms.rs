@@ -1,50 +1,27 @@
-//! The words that the table of presets is written in.
+//! The words that the tables of presets are written in.
 
-use super::Evidence;
-pub use super::Evidence::{Docs, Example, Sdk, ThirdParty};
-pub use super::{Preset, Setting};
+pub use super::preset::Evidence::{Docs, Example, Sdk, ThirdParty};
+pub use super::preset::{Preset, Setting, preset};
 use crate::base::digest::Hash;
 pub use crate::base::digest::Hash::{Sha1, Sha512};
 pub use crate::base::http::Response;
 use crate::base::limits::SECOND_MS;
-use crate::source::Provisioning;
-pub use crate::source::Provisioning::{Either, Integrator, Provider};
-pub use crate::source::Source;
-use crate::source::answer::Accepted;
-pub use crate::source::batch::{Batch, List};
-use crate::source::encoding::Encoding;
-pub use crate::source::encoding::Encoding::{Base64, Hex};
-use crate::source::field::Field;
-use crate::source::handshake::Handshake;
-pub use crate::source::handshake::{GetHandshake, Probe, Reply};
-use crate::source::key::PublicAlgorithm;
-pub use crate::source::key::PublicAlgorithm::{Ed25519, P256};
-pub use crate::source::key::{KeyFormat, PublicKeyEncoding};
-pub use crate::source::proof::Proof;
-pub use crate::source::signature::Part::{self, Body, Timestamp as Time};
-use crate::source::signature::{Algorithm, Carrier, Label, Layout, Signature};
-pub use crate::source::timestamp::TimeFormat::{HttpDate, Iso8601, Milliseconds, Seconds};
-use crate::source::timestamp::{TimeFormat, Timestamp};
-pub use crate::source::token::Token;
+use crate::source::request::Field;
+pub use crate::source::request::{Batch, List};
+pub use crate::source::scheme::Encoding::{Base64, Hex};
+pub use crate::source::scheme::Part::{self, Body, Timestamp as Time};
+pub use crate::source::scheme::PublicAlgorithm::{Ed25519, P256};
+pub use crate::source::scheme::TimeFormat::{HttpDate, Iso8601, Milliseconds, Seconds};
+use crate::source::scheme::{
+    Algorithm, Carrier, Encoding, Label, Layout, PublicAlgorithm, Signature, TimeFormat, Timestamp,
+};
+pub use crate::source::scheme::{KeyFormat, Proof, PublicKeyEncoding, Token};
+pub use crate::source::verify::Provisioning::{Either, Integrator, Provider};
+use crate::source::verify::{Accepted, Handshake};
+pub use crate::source::verify::{GetHandshake, Reply, Source, UnsignedHandshake};
 
 pub const MINUTES: i64 = 60;
 pub const HOURS: i64 = 60 * MINUTES;
-
-pub const fn preset(
-    name: &'static str,
-    provisioning: Provisioning,
-    evidence: Evidence,
-    setup: &'static str,
-    describe: fn() -> Source,
-) -> Preset {
-    Preset { name, provisioning, setup, evidence, describe, settings: &[] }
-}
-
-impl Preset {
-    pub(super) const fn takes(self, settings: &'static [Setting]) -> Self {
-        Self { settings, ..self }
-    }
-}
 
 // Fields, and parts of a signed message
 
@@ -64,6 +41,7 @@ pub fn first_in_event(paths: &[&str]) -> Field {
     Field::Event(owned(paths))
 }
 
+/// A named item of the signature header.
 pub fn item(name: &str) -> Field {
     Field::Item(name.to_owned())
 }
@@ -109,6 +87,7 @@ pub fn slack_style(signature_header: &str, time_header: &str) -> Signature {
 }
 
 impl Signature {
+    /// Adds a header that may hold the signature.
     pub(super) fn or_in(mut self, header: impl Into<String>) -> Self {
         if let Carrier::Headers(headers) = &mut self.carrier {
             headers.push(header.into());
@@ -128,6 +107,7 @@ impl Signature {
         Self { encoding: Base64, ..self }
     }
 
+    /// The header holds several items, with `separator` between them.
     pub(super) fn listed(mut self, separator: &str) -> Self {
         self.layout.item_separator = Some(separator.to_owned());
         self
@@ -139,17 +119,19 @@ impl Signature {
         self
     }
 
+    /// What is signed, in place of the body alone.
     pub(super) fn over(self, message: impl Into<Vec<Part>>) -> Self {
         Self { message: message.into(), ..self }
     }
 
-    /// With five minutes' tolerance.
+    /// Checks the request's time, found at `field`, with five minutes' tolerance.
     pub(super) fn timed(self, field: Field, format: TimeFormat) -> Self {
         let required = !(field.is_in_event() && self.covers_body());
         let timestamp = Timestamp { field, format, tolerance_ms: None, required };
         Self { timestamp: Some(timestamp), ..self }.within(5 * MINUTES)
     }
 
+    /// Changes the tolerance that [`Self::timed`] set.
     pub(super) fn within(mut self, seconds: i64) -> Self {
         if let Some(timestamp) = &mut self.timestamp {
             timestamp.tolerance_ms = Some(seconds * SECOND_MS);
@@ -176,6 +158,7 @@ fn standard_id() -> Field {
     first_header(&["webhook-id", "svix-id"])
 }
 
+/// A Standard Webhooks signature of this version, over `id`, the time and the body.
 pub fn standard_signature(version: &str, id: Field) -> Signature {
     let mut signature = hmac("webhook-signature").or_in("svix-signature").base64().listed(" ");
     signature.layout.label = Some(Label { name: version.to_owned(), separator: ",".to_owned() });
@@ -184,6 +167,7 @@ pub fn standard_signature(version: &str, id: Field) -> Signature {
         .timed(first_header(&["webhook-timestamp", "svix-timestamp"]), Seconds)
 }
 
+/// A sender that follows Standard Webhooks, with a secret or a public key.
 pub fn standard() -> Source {
     by(standard_signature("v1", standard_id()))
         .or(standard_signature("v1a", standard_id()).public(Ed25519))
@@ -191,6 +175,7 @@ pub fn standard() -> Source {
         .id(standard_id())
 }
 
+/// The Standard Webhooks signature that is bound to one endpoint's id.
 pub fn standard_v2a(endpoint_id: &str) -> Proof {
     let mut signature = standard_signature("v2a", standard_id());
     signature.algorithm = Algorithm::Public { algorithm: Ed25519, prehash: true };
@@ -200,19 +185,23 @@ pub fn standard_v2a(endpoint_id: &str) -> Proof {
 
 // Sources
 
+/// A source with this proof. The methods below say what else is true of it.
 pub fn by(proof: impl Into<Proof>) -> Source {
     Source::default().or(proof)
 }
 
+/// A secret that is decoded before it is used as a key.
 pub fn decoded(encoding: Encoding) -> KeyFormat {
     KeyFormat::Encoded { prefix: String::new(), encoding: Some(encoding) }
 }
 
+/// The secret itself, shown in a header.
 pub fn token_in(header: &str) -> Token {
     Token::Header(header.to_owned())
 }
 
 impl Source {
+    /// Adds a proof that is as good as the others.
     pub(super) fn or(mut self, proof: impl Into<Proof>) -> Self {
         self.proofs.push(proof.into());
         self
@@ -222,32 +211,37 @@ impl Source {
         Self { key_format, ..self }
     }
 
-    /// Called again, it adds a part to the id.
+    /// Where the sender's id for an event is. Called again, it adds a part to the id.
     pub(super) fn id(mut self, field: Field) -> Self {
         self.identity.id.push(field);
         self
     }
 
+    /// Distinct events can have the same id.
     pub(super) fn id_recurs(mut self) -> Self {
         self.identity.id_recurs = true;
         self
     }
 
+    /// Headers that tell apart events with the same body.
     pub(super) fn kind_in(mut self, headers: &[&str]) -> Self {
         self.identity.kind_headers = owned(headers);
         self
     }
 
+    /// A member of the event that changes on each retry.
     pub(super) fn attempt_in(mut self, field: &'static str) -> Self {
         self.identity.attempt_field = Some(field);
         self
     }
 
+    /// Distinct events can have the same body.
     pub(super) fn bodies_repeat(mut self) -> Self {
         self.identity.adds_time = true;
         self
     }
 
+    /// The form field that may hold the event as JSON.
     pub(super) fn payload_in(self, form_field: &str) -> Self {
         Self { payload_field: Some(form_field.to_owned()), ..self }
     }
@@ -256,6 +250,7 @@ impl Source {
         Self { batch: Some(batch), ..self }
     }
 
+    /// The body is an array of events.
     pub(super) fn array(self) -> Self {
         self.batched(Batch::List(List::default()))
     }
@@ -269,8 +264,8 @@ impl Source {
         self
     }
 
-    pub(super) fn probe(mut self, probe: Probe) -> Self {
-        self.probes.push(probe);
+    pub(super) fn unsigned_handshake(mut self, handshake: UnsignedHandshake) -> Self {
+        self.unsigned_handshakes.push(handshake);
         self
     }
 
@@ -293,6 +288,7 @@ impl Source {
         self
     }
 
+    /// The filter that skips progress reports on a waiter's own URL.
     pub(super) fn final_when(self, filter: &'static str) -> Self {
         Self { final_status_filter: Some(filter), ..self }
     }

@@ -7,7 +7,7 @@ use hookwait::event::{EventView, Json, Webhook};
 
 static NO_HEADERS: Headers = Headers::new();
 
-pub fn facts(event: Json) -> EventView {
+pub fn view(event: Json) -> EventView {
     let webhook = Webhook {
         id: "wh_1",
         source: "custom",

@@ -2,27 +2,27 @@
 #![no_main]
 
 use hookwait::event::{EventView, Json, Path};
-use hookwait_fuzz::facts;
+use hookwait_fuzz::view;
 use serde_json::Value;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     match serde_json::from_str::<Value>(text) {
         Ok(tree) => {
             let json = Json::parse(text).expect("valid JSON was refused");
-            compare(json, &tree, &facts(json), "event");
+            compare(json, &tree, &view(json), "event");
         }
         Err(_) => read_everything(Json::parse(text).unwrap_or(Json::trusted(text))),
     }
 });
 
-fn compare(json: Json, tree: &Value, facts: &EventView, at: &str) {
+fn compare(json: Json, tree: &Value, view: &EventView, at: &str) {
     if let Ok(path) = Path::parse(at) {
-        assert_eq!(facts.text(&path), json.scalar(), "the index disagrees at {at}");
+        assert_eq!(view.text(&path), json.scalar(), "the index disagrees at {at}");
     }
     let compare_child = |key: &str, child| {
         // No path reaches a key with a dot in it.
         let at = if key.contains('.') { String::new() } else { format!("{at}.{key}") };
-        compare(json.get(key).expect("a child was not found"), child, facts, &at);
+        compare(json.get(key).expect("a child was not found"), child, view, &at);
     };
     match tree {
         Value::Object(members) => {
@@ -46,9 +46,9 @@ fn compare(json: Json, tree: &Value, facts: &EventView, at: &str) {
 }
 
 fn read_everything(json: Json) {
-    let facts = facts(json);
+    let view = view(json);
     for path in ["event.0", "event.1.0", "event.a", "event.a.a"] {
-        facts.describe(&Path::parse(path).unwrap());
+        view.describe(&Path::parse(path).unwrap());
     }
     json.has_unsafe_integer();
     let members = json.members().into_iter().flatten().map(|(_, value)| value);

@@ -4,7 +4,7 @@
 
 use hookwait::event::Json;
 use hookwait::event::filter::Filter;
-use hookwait_fuzz::facts;
+use hookwait_fuzz::view;
 
 const EVENT: &str = r#"{"a":1.5,"b":"1e3","c":[{"a":null},{"a":"x","b":[]}],"d":1e999,"e":true}"#;
 
@@ -14,8 +14,8 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
         Ok(filter) => {
             let reparsed = Filter::parse(&filter.to_string()).expect("its print was refused");
             assert_eq!(reparsed, filter);
-            let facts = facts(Json::parse(event).unwrap_or(Json::trusted(EVENT)));
-            assert_eq!(reparsed.check(&facts), filter.check(&facts));
+            let view = view(Json::parse(event).unwrap_or(Json::trusted(EVENT)));
+            assert_eq!(reparsed.check(&view), filter.check(&view));
         }
         Err(error) => assert!((1..=text.chars().count() + 1).contains(&error.column)),
     }

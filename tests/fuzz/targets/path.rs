@@ -2,7 +2,7 @@
 #![no_main]
 
 use hookwait::event::{Json, Path};
-use hookwait_fuzz::facts;
+use hookwait_fuzz::view;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let Ok(path) = Path::parse(text) else { return };
@@ -12,7 +12,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     // Large enough to be indexed.
     let event = format!(r#"{{"a":[{}0],"0":{{"a":"b"}}}}"#, r#"1,{"a":2.0},"#.repeat(100));
     let event = Json::trusted(&event);
-    let found = facts(event).text(&path);
+    let found = view(event).text(&path);
     if let Some(keys) = path.event_keys() {
         assert_eq!(found, event.at(keys).and_then(Json::scalar));
     }

@@ -1,6 +1,6 @@
 //! `docs/providers.md` ends in tables that are made from the presets.
 
-use hookwait::source::catalog::{self, Entry};
+use hookwait::source::catalog::{self, PresetSummary};
 
 use crate::generated;
 
@@ -35,11 +35,11 @@ A waiter with [its own URL](sources.md#progress-reports) and no `filter` gets th
     )
 }
 
-fn preset_row(entry: Entry) -> String {
-    let Entry { name, secret, proof, duplicates, evidence, .. } = entry;
+fn preset_row(preset: PresetSummary) -> String {
+    let PresetSummary { name, secret, proof, duplicates, evidence, .. } = preset;
     format!("| `{name}` | {secret} | {proof} | {duplicates} | {evidence} |\n")
 }
 
-fn filter_row(entry: Entry) -> Option<String> {
-    Some(format!("| `{}` | `{}` |\n", entry.name, entry.final_status_filter?.replace('|', "\\|")))
+fn filter_row(preset: PresetSummary) -> Option<String> {
+    Some(format!("| `{}` | `{}` |\n", preset.name, preset.final_status_filter?.replace('|', "\\|")))
 }

@@ -1,5 +1,7 @@
 //! Requests that are answered and not recorded, and the answers that senders require.
 
+use strum::VariantArray;
+
 use super::*;
 
 #[test]
@@ -129,7 +131,7 @@ fn a_custom_source_chooses_its_answers() {
 
 #[test]
 fn every_refusal_names_its_reason() {
-    for refusal in Refusal::ALL {
+    for &refusal in Refusal::VARIANTS {
         let body: Value = text_of(&any_source().source.refused(refusal)).parse().unwrap();
         assert_eq!(Refusal::from_code(body["reason"].as_str().unwrap()), Some(refusal));
         assert_eq!(body["error"], refusal.message());

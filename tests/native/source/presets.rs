@@ -124,8 +124,8 @@ fn progress_reports_are_told_from_final_ones() {
         let (text, headers) = (event.to_string(), Headers::new());
         let webhook =
             Webhook { id: "", source: name, delivery_id: "", tenant_id: None, external_ref: None };
-        let facts = EventView::new(Json::trusted(&text), &headers, webhook);
-        assert_eq!(filter.check(&facts).is_ok(), *is_final, "{name}: {event}");
+        let view = EventView::new(Json::trusted(&text), &headers, webhook);
+        assert_eq!(filter.check(&view).is_ok(), *is_final, "{name}: {event}");
     }
     let mut filtered = catalog::entries().filter(|entry| entry.final_status_filter.is_some());
     assert!(filtered.all(|entry| cases.iter().any(|(name, ..)| *name == entry.name)));

@@ -1,0 +1,56 @@
+//! A filter that has been parsed: what the rest of the Worker holds and asks.
+
+use std::fmt;
+
+use super::error::FilterError;
+use super::evaluate::Miss;
+use super::parse;
+use super::syntax::Expression;
+use crate::base::limits::FILTER_BYTES;
+use crate::event::path::Path;
+use crate::event::view::EventView;
+
+/// A condition that a delivery must meet to resume a waiter. Filters that differ only in spelling
+/// are equal.
+#[derive(Debug, Clone)]
+pub struct Filter {
+    root: Expression,
+    written: String,
+}
+
+impl Filter {
+    /// Reads a filter, refusing one that breaks the grammar or its limits.
+    pub fn parse(text: &str) -> Result<Self, FilterError> {
+        Ok(Self { root: parse::filter(text)?, written: text.to_owned() })
+    }
+
+    /// As [`Filter::check`], without the cost of saying why not.
+    pub fn passes(&self, view: &EventView) -> bool {
+        self.root.check(view).is_ok()
+    }
+
+    /// Tests a delivery, and names the clause to blame if it does not pass.
+    pub fn check(&self, view: &EventView) -> Result<(), Miss> {
+        self.root.check(view).map_err(|failure| failure.clause.miss(view))
+    }
+
+    /// Every namespaced path in the filter, in order.
+    pub fn paths(&self) -> Vec<&Path> {
+        self.root.paths()
+    }
+}
+
+impl PartialEq for Filter {
+    fn eq(&self, other: &Self) -> bool {
+        self.root == other.root
+    }
+}
+
+/// The canonical spelling, which parses back to an equal filter. Where its spaces and plain numbers
+/// would pass the size limit, the spelling as written stands in.
+impl fmt::Display for Filter {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let canonical = self.root.to_string();
+        f.write_str(if canonical.len() <= FILTER_BYTES { &canonical } else { &self.written })
+    }
+}

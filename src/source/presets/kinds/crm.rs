@@ -1,0 +1,34 @@
+//! Customer records and support desks.
+
+use crate::source::presets::terms::*;
+
+#[rustfmt::skip]
+pub static PRESETS: &[Preset] = &[
+    preset("attio", Provider, Docs,
+        "Developer settings: the webhook's secret, also returned when the API creates it.",
+        || by(hmac("attio-signature").or_in("x-attio-signature"))
+            .array_at("events")
+            .id(header("idempotency-key"))),
+    preset("hubspot", Provider, Example,
+        "The app's Auth settings: its client secret.",
+        || by(hmac("x-hubspot-signature-v3").base64()
+                .over([Part::Method, Part::UnescapedUrl, Body, Time])
+                .timed(header("x-hubspot-request-timestamp"), Milliseconds))
+            .array()
+            .id(event("eventId")).id_recurs().attempt_in("attemptNumber")),
+    preset("intercom", Provider, ThirdParty,
+        "Developer Hub > Basic information: the app's client secret.",
+        || by(hmac("x-hub-signature").labelled("sha1").hash(Sha1))
+            .id(event("id"))),
+    preset("plain", Provider, Docs,
+        "Settings > Request signing: the workspace's secret.",
+        || by(hmac("plain-request-signature")
+                .timed(event("webhookMetadata.webhookDeliveryAttemptTimestamp"), Iso8601))
+            .id(event("id"))),
+    preset("zendesk", Provider, Docs,
+        "Admin Center > Webhooks: the webhook's signing secret.",
+        // Its users write the body's template, and it may be empty.
+        || by(hmac("x-zendesk-webhook-signature").base64().over([Time, Body])
+                .timed(header("x-zendesk-webhook-signature-timestamp"), Iso8601).within(15 * MINUTES))
+            .id(header("x-zendesk-webhook-invocation-id")).bodies_repeat()),
+];

@@ -1,0 +1,20 @@
+//! Schemes and relays that many senders share.
+
+use crate::source::presets::terms::*;
+
+#[rustfmt::skip]
+pub static PRESETS: &[Preset] = &[
+    preset("hookdeck", Provider, Docs,
+        "Project settings > Secrets: the signing secret.",
+        || by(hmac("x-hookdeck-signature").or_in("x-hookdeck-signature-2").base64())
+            .id(header("x-hookdeck-eventid"))).takes(&[Setting::HeaderPrefix]),
+    preset("standard-webhooks", Either, Example,
+        "The sender's `whsec_` secret or `whpk_` public key.",
+        || standard().unsigned_handshake(UnsignedHandshake::Challenge { endpoint_id: None })).takes(&[Setting::EndpointId]),
+    preset("svix", Provider, Example,
+        "The endpoint's `whsec_` secret or `whpk_` public key, in the sender's portal.",
+        || standard().unsigned_handshake(UnsignedHandshake::Challenge { endpoint_id: None })).takes(&[Setting::EndpointId]),
+    preset("unsigned", Provider, Docs,
+        "None: give the sender a waiter's own URL, which is the credential.",
+        || by(Proof::UrlAlone).keyed(KeyFormat::None)),
+];

@@ -1,0 +1,22 @@
+//! Sign-in, secrets and network access.
+
+use crate::source::presets::terms::*;
+
+#[rustfmt::skip]
+pub static PRESETS: &[Preset] = &[
+    preset("clerk", Provider, Sdk,
+        "Dashboard > Webhooks: the endpoint's `whsec_` signing secret.",
+        standard),
+    preset("infisical", Integrator, Docs,
+        "You choose it, under Project Settings > Webhooks.",
+        // The header's `t=` item is not signed. The body's time is.
+        || by(hmac("x-infisical-signature").listed(";").timed(event("timestamp"), Milliseconds))),
+    preset("tailscale", Provider, Docs,
+        "The secret shown once, when the endpoint is added in the admin console.",
+        || by(stripe_style("tailscale-webhook-signature"))
+            .array()),
+    preset("workos", Provider, Sdk,
+        "Dashboard > Webhooks: the endpoint's secret.",
+        || by(stripe_style("workos-signature").timed(item("t"), Milliseconds).within(3 * MINUTES))
+            .id(event("id"))),
+];

@@ -1,0 +1,73 @@
+//! Chat, SMS and telephony.
+
+use crate::source::presets::terms::*;
+
+#[rustfmt::skip]
+pub static PRESETS: &[Preset] = &[
+    preset("discord", Provider, Sdk,
+        "Developer Portal > General Information: the application's public key.",
+        || {
+            // Discord asks for a content type on an answer with no body.
+            let pong = Response::json(204, "");
+            discord().handshake(event("type"), "0", Reply::Fixed(pong.clone())).accepts_with(pong)
+        }).takes(&[Setting::PublicKeyEncoding]),
+    preset("discord-interactions", Provider, Sdk,
+        "Developer Portal > General Information: the application's public key.",
+        || discord()
+            .handshake(event("type"), "1", Reply::Fixed(Response::json(200, r#"{"type":1}"#)))
+            // "Thinking": the run has 15 minutes to reply with the interaction's token.
+            .accepts_with(Response::json(200, r#"{"type":5}"#))
+            .id(event("id"))).takes(&[Setting::PublicKeyEncoding]),
+    preset("slack", Provider, Example,
+        "The app's Basic Information: its signing secret.",
+        || by(slack_style("x-slack-signature", "x-slack-request-timestamp"))
+            .unsigned_handshake(UnsignedHandshake::Ping("ssl_check"))
+            .handshake(event("type"), "url_verification", Reply::Echo(event("challenge")))
+            .payload_in("payload")
+            .id(event("event_id"))
+            // Slack shows a command's answer to the person who typed it.
+            .accepts_silently()),
+    preset("telegram", Integrator, Docs,
+        "You choose it, and pass it to `setWebhook` as `secret_token`.",
+        // Telegram runs a JSON answer as a call to its API.
+        || by(token_in("x-telegram-bot-api-secret-token"))
+            .keyed(KeyFormat::HeaderText)
+            .id(event("update_id"))
+            .accepts_silently()),
+    preset("twilio", Provider, Example,
+        "Console > Account Info: the auth token, or the secret of a webhook signing key.",
+        || by(Proof::Twilio)
+            .id(header("i-twilio-idempotency-token"))
+            .accepts_with(Response::with_body(200, "text/xml", "<Response/>"))
+            .final_when(TWILIO_FINAL)),
+    preset("whatsapp", Provider, ThirdParty,
+        "App settings > Basic: the app secret. Give Meta and this source the same `verifyToken`.",
+        || by(hmac("x-hub-signature-256").labelled("sha256"))
+            .unsigned_handshake(meta_verification())
+            .batched(Batch::WhatsApp)).takes(&[Setting::VerifyToken]),
+];
+
+/// A status that is absent passes. A live call's status is no bar to what happened in the call.
+const TWILIO_FINAL: &str = "\
+    event.MessageStatus in [null, 'delivered', 'undelivered', 'failed', 'canceled', 'read', 'received'] \
+    && event.RecordingStatus in [null, 'completed', 'absent', 'failed'] \
+    && (event.CallStatus in [null, 'completed', 'busy', 'failed', 'no-answer', 'canceled'] \
+    || event.Digits != null || event.SpeechResult != null || event.RecordingUrl != null)";
+
+/// Discord retries for 10 minutes, and sends bad signatures on purpose to see them refused.
+fn discord() -> Source {
+    let signature = hmac("x-signature-ed25519").public(Ed25519).over([Time, Body]);
+    by(signature.timed(header("x-signature-timestamp"), Seconds).within(15 * MINUTES))
+        .keyed(KeyFormat::Public(Ed25519, PublicKeyEncoding::RawHex))
+        .refuses_with(401)
+}
+
+fn meta_verification() -> UnsignedHandshake {
+    let parameters = GetHandshake {
+        match_param: Some("hub.mode".to_owned()),
+        match_value: Some("subscribe".to_owned()),
+        token_param: "hub.verify_token".to_owned(),
+        challenge_param: "hub.challenge".to_owned(),
+    };
+    UnsignedHandshake::Get { parameters, verify_token: None }
+}

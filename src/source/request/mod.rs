@@ -1,0 +1,17 @@
+//! Reading a request: its headers, its body as JSON, and the events in a batch. Nothing here knows
+//! a key.
+
+mod batch;
+mod body;
+pub mod edit;
+mod field;
+pub mod form;
+mod refusal;
+mod unverified;
+mod whatsapp;
+
+pub use batch::{Batch, List};
+pub use body::{Body, Decoded, Origin};
+pub use field::{Field, Scope};
+pub use refusal::Refusal;
+pub use unverified::{DELIVERY_METHODS, Unverified};

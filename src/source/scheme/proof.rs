@@ -1,0 +1,112 @@
+//! The ways in which a request shows who sent it.
+
+use super::key::Key;
+use super::signature::{Carrier, Signature};
+use super::token::Token;
+use super::{netlify, twilio};
+use crate::source::request::{Body, Field, List, Refusal};
+
+/// One way in which a sender shows that a request is its own.
+pub enum Proof {
+    Signature(Signature),
+    /// Every element of a batch carries a signature of its own.
+    EachElement(List, Signature),
+    Token(Token),
+    Twilio,
+    Netlify,
+    /// None but knowing the URL.
+    UrlAlone,
+}
+
+/// A proof that held.
+pub struct Proven<'a> {
+    pub proof: &'a Proof,
+    pub key: Option<&'a Key>,
+    pub signed_time: Option<String>,
+    /// The body's form fields were signed, not its bytes, so it may be read in no other way.
+    pub as_form: bool,
+}
+
+/// The first proof that holds, or the most telling reason why none does.
+pub fn check_any<'a>(
+    proofs: &'a [Proof],
+    body: &Body,
+    keys: &'a [Key],
+    now_ms: i64,
+) -> Result<Proven<'a>, Refusal> {
+    let mut reason = Refusal::MissingSignature;
+    for proof in proofs {
+        match proof.check(body, keys, now_ms) {
+            Ok(proven) => return Ok(proven),
+            Err(refusal) => reason = reason.max(refusal),
+        }
+    }
+    Err(reason)
+}
+
+impl Proof {
+    fn check<'a>(
+        &'a self,
+        body: &Body,
+        keys: &'a [Key],
+        now_ms: i64,
+    ) -> Result<Proven<'a>, Refusal> {
+        let by = |key| Proven { proof: self, key, signed_time: None, as_form: false };
+        Ok(match self {
+            Self::Signature(signature) => {
+                let (key, signed_time) = signature.check(body, None, keys, now_ms)?;
+                Proven { signed_time, ..by(Some(key)) }
+            }
+            Self::EachElement(list, signature) => {
+                let mut signer = None;
+                for element in list.elements(body.json()?)?.unwrap_or_default() {
+                    signer = Some(signature.check(body, Some(element), keys, now_ms)?.0);
+                }
+                by(Some(signer.ok_or(Refusal::MissingSignature)?))
+            }
+            Self::Token(token) => by(Some(token.check(body, keys)?)),
+            Self::Twilio => Proven {
+                as_form: twilio::signs_form(body.request),
+                ..by(Some(twilio::check(body.request, keys)?))
+            },
+            Self::Netlify => by(Some(netlify::check(body.request, keys)?)),
+            Self::UrlAlone => by(None),
+        })
+    }
+
+    /// The signature, if this proof is one that a config can describe.
+    pub fn signature(&self) -> Option<&Signature> {
+        match self {
+            Self::Signature(signature) | Self::EachElement(_, signature) => Some(signature),
+            _ => None,
+        }
+    }
+
+    pub fn signature_mut(&mut self) -> Option<&mut Signature> {
+        match self {
+            Self::Signature(signature) | Self::EachElement(_, signature) => Some(signature),
+            _ => None,
+        }
+    }
+
+    /// Whether a change to `field` of the event, or of a batch's element, would be noticed.
+    pub fn covers(&self, field: &Field, of_element: bool) -> bool {
+        match self {
+            Self::Signature(signature) if of_element => {
+                field.is_in_event() && signature.covers_body()
+            }
+            Self::Signature(signature) | Self::EachElement(_, signature) => signature.covers(field),
+            Self::Twilio | Self::Netlify => field.is_in_event(),
+            Self::Token(_) | Self::UrlAlone => false,
+        }
+    }
+
+    /// Whether the header `name` holds this proof, and so must not be stored.
+    pub fn travels_in_header(&self, name: &str) -> bool {
+        match (self, self.signature().map(|signature| &signature.carrier)) {
+            (Self::Token(Token::Header(header)), _) => header == name,
+            (_, Some(Carrier::Headers(headers))) => headers.iter().any(|header| header == name),
+            _ => false,
+        }
+    }
+}

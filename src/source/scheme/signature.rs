@@ -1,0 +1,231 @@
+//! A signature over a message that is put together from parts of the request.
+
+use std::borrow::Cow;
+
+use super::encoding::Encoding;
+use super::key::Key;
+use super::public_key::PublicAlgorithm;
+use super::timestamp::Timestamp;
+use crate::base::digest::{self, Hash};
+use crate::base::limits::{PUBLIC_KEY_SIGNATURES, SIGNATURE_CANDIDATES};
+use crate::event::Json;
+use crate::source::request::{Body, Field, Refusal, Scope};
+
+/// How a sender signs: what, with which algorithm, and where it puts the result.
+#[derive(Clone)]
+pub struct Signature {
+    pub algorithm: Algorithm,
+    pub encoding: Encoding,
+    pub carrier: Carrier,
+    pub layout: Layout,
+    pub message: Vec<Part>,
+    pub timestamp: Option<Timestamp>,
+}
+
+/// How a signature is made from a message and a key.
+#[derive(Clone, Copy)]
+pub enum Algorithm {
+    Hmac(Hash),
+    /// With `prehash`, what is signed is the message's SHA-256.
+    Public {
+        algorithm: PublicAlgorithm,
+        prehash: bool,
+    },
+}
+
+/// Where signatures are found. Any one that matches is enough, which lets senders rotate keys.
+#[derive(Clone)]
+pub enum Carrier {
+    Headers(Vec<String>),
+    Event(Vec<String>),
+}
+
+/// How a carrier's text is divided. By default all of it is the signature.
+#[derive(Clone, Default)]
+pub struct Layout {
+    pub item_separator: Option<String>,
+    pub label: Option<Label>,
+}
+
+/// Items are a name, `separator` and a value, and signatures are those called `name`.
+#[derive(Clone)]
+pub struct Label {
+    pub name: String,
+    pub separator: String,
+}
+
+/// One piece of the signed message.
+#[derive(Clone, PartialEq, Eq)]
+pub enum Part {
+    Text(String),
+    Body,
+    BodySha256Hex,
+    Timestamp,
+    Method,
+    Url,
+    /// The URL with the escapes of reserved characters decoded, or failing that, as sent.
+    UnescapedUrl,
+    Field(Field),
+}
+
+/// The key that verified, and the timestamp's text if the signature covers it.
+pub type Checked<'k> = (&'k Key, Option<String>);
+
+impl Signature {
+    /// Checks the signature against each key, and then its time. `element` is the batch element
+    /// that carries the signature, where each carries its own.
+    pub fn check<'k>(
+        &self,
+        body: &Body,
+        element: Option<Json>,
+        keys: &'k [Key],
+        now_ms: i64,
+    ) -> Result<Checked<'k>, Refusal> {
+        let event = || element.map_or_else(|| body.json(), Ok);
+        let in_event = matches!(self.carrier, Carrier::Event(_));
+        let mut scope = Scope::new(body.request, in_event.then(event).transpose()?);
+        let texts = self.carrier.texts(&scope);
+        let items = self.layout.items(&texts);
+        let signatures = self.signatures(&items)?;
+
+        scope.items = &items;
+        if self.fields().any(Field::is_in_event) {
+            scope.event = Some(event()?);
+        }
+        let key = self.signer(&scope, &signatures, keys).ok_or(Refusal::SignatureMismatch)?;
+
+        // After the signature, so that only a genuine request is ever reported as stale.
+        let Some(timestamp) = &self.timestamp else { return Ok((key, None)) };
+        if timestamp.field.is_in_event() {
+            scope.event = Some(event()?);
+        }
+        let time = timestamp.field.read(&scope);
+        timestamp.check(time.as_deref(), now_ms)?;
+        Ok((key, time.filter(|_| self.covers(&timestamp.field)).map(Cow::into_owned)))
+    }
+
+    /// Whether the message holds the body, or the body's hash.
+    pub fn covers_body(&self) -> bool {
+        self.message.iter().any(|part| matches!(part, Part::Body | Part::BodySha256Hex))
+    }
+
+    /// Whether a change to `field` would break the signature.
+    pub fn covers(&self, field: &Field) -> bool {
+        (field.is_in_event() && self.covers_body()) || self.fields().any(|signed| signed == field)
+    }
+
+    /// The fields that the message is made from.
+    pub fn fields(&self) -> impl Iterator<Item = &Field> {
+        self.message.iter().filter_map(|part| match part {
+            Part::Field(field) => Some(field),
+            Part::Timestamp => self.timestamp.as_ref().map(|timestamp| &timestamp.field),
+            _ => None,
+        })
+    }
+
+    /// The message in pieces, so that the body is not copied. A missing field is empty.
+    pub fn pieces<'a>(&'a self, scope: &Scope<'a>, url: &'a str) -> Vec<Cow<'a, [u8]>> {
+        let read = |field: &Field| match field.read(scope).unwrap_or_default() {
+            Cow::Borrowed(text) => Cow::Borrowed(text.as_bytes()),
+            Cow::Owned(text) => Cow::Owned(text.into_bytes()),
+        };
+        let body = scope.request.body;
+        let piece = |part: &'a Part| match part {
+            Part::Text(text) => text.as_bytes().into(),
+            Part::Body => body.into(),
+            Part::BodySha256Hex => {
+                Encoding::Hex.encode(&digest::sha256(&[body])).into_bytes().into()
+            }
+            Part::Timestamp => {
+                self.timestamp.as_ref().map(|it| read(&it.field)).unwrap_or_default()
+            }
+            Part::Method => scope.request.method.as_bytes().into(),
+            Part::Url | Part::UnescapedUrl => url.as_bytes().into(),
+            Part::Field(field) => read(field),
+        };
+        self.message.iter().map(piece).collect()
+    }
+
+    fn signatures(&self, items: &[(&str, &str)]) -> Result<Vec<Vec<u8>>, Refusal> {
+        let name = self.layout.label.as_ref().map_or("", |label| &label.name);
+        let mut texts = items.iter().filter(|(item, _)| *item == name).peekable();
+        texts.peek().ok_or(Refusal::MissingSignature)?;
+        let most = match self.algorithm {
+            Algorithm::Hmac(_) => SIGNATURE_CANDIDATES,
+            Algorithm::Public { .. } => PUBLIC_KEY_SIGNATURES,
+        };
+        // A signature may follow its key's id and a colon, as Paystack's does.
+        let decoded = texts.filter_map(|(_, text)| self.encoding.decode(text.rsplit(':').next()?));
+        let signatures: Vec<_> = decoded.take(most).collect();
+        if signatures.is_empty() { Err(Refusal::SignatureMismatch) } else { Ok(signatures) }
+    }
+
+    fn signer<'k>(
+        &self,
+        scope: &Scope,
+        signatures: &[Vec<u8>],
+        keys: &'k [Key],
+    ) -> Option<&'k Key> {
+        let as_sent = scope.request.url;
+        let unescaped = self.message.contains(&Part::UnescapedUrl).then(|| unescape_url(as_sent));
+        let mut urls =
+            unescaped.as_deref().filter(|url| *url != as_sent).into_iter().chain([as_sent]);
+        urls.find_map(|url| {
+            let pieces = self.pieces(scope, url);
+            let message: Vec<&[u8]> = pieces.iter().map(AsRef::as_ref).collect();
+            keys.iter().find(|key| self.algorithm.signed(key, &message, signatures))
+        })
+    }
+}
+
+impl Algorithm {
+    /// Whether any of `signatures` was made with `key`.
+    pub fn signed(self, key: &Key, message: &[&[u8]], signatures: &[Vec<u8>]) -> bool {
+        match self {
+            Self::Hmac(hash) => key.mac_key().is_some_and(|key| {
+                let mac = digest::hmac(hash, key, message);
+                signatures.iter().any(|signature| digest::constant_time_eq(signature, &mac))
+            }),
+            Self::Public { prehash: false, .. } => {
+                key.public().is_some_and(|key| key.signed(message, signatures))
+            }
+            Self::Public { prehash: true, .. } => {
+                key.public().is_some_and(|key| key.signed(&[&digest::sha256(message)], signatures))
+            }
+        }
+    }
+}
+
+impl Carrier {
+    fn texts<'a>(&self, scope: &Scope<'a>) -> Vec<Cow<'a, str>> {
+        match self {
+            Self::Headers(names) => {
+                names.iter().filter_map(|name| scope.request.header(name)).map(Cow::from).collect()
+            }
+            Self::Event(paths) => {
+                paths.iter().filter_map(|path| scope.event?.at(path)?.as_str()).collect()
+            }
+        }
+    }
+}
+
+impl Layout {
+    /// Names and values. Without a label, every name is empty.
+    fn items<'a>(&self, texts: &'a [Cow<str>]) -> Vec<(&'a str, &'a str)> {
+        // No header holds a line feed, so it leaves the text whole.
+        let separator = self.item_separator.as_deref().unwrap_or("\n");
+        let items = texts.iter().flat_map(|text| text.split(separator)).map(str::trim);
+        let named = |item: &'a str| match &self.label {
+            Some(label) => item.split_once(&label.separator),
+            None => Some(("", item)),
+        };
+        items.take(SIGNATURE_CANDIDATES).filter_map(named).collect()
+    }
+}
+
+fn unescape_url(url: &str) -> String {
+    let unescape = |url: String, reserved: char| {
+        url.replace(&format!("%{:02X}", u32::from(reserved)), reserved.encode_utf8(&mut [0; 4]))
+    };
+    ":/?@!$'()*,;".chars().fold(url.to_owned(), unescape)
+}

@@ -1,0 +1,19 @@
+//! A source's description, and the steps that take a request through it to events.
+//!
+//! Start with `steps`, which calls the rest in order.
+
+mod answer;
+mod handshake;
+mod identity;
+mod redact;
+mod source;
+mod steps;
+mod unsigned_handshake;
+mod verified;
+
+pub use answer::{Accepted, Answers};
+pub use handshake::{Handshake, Reply};
+pub use identity::Identity;
+pub use source::{Provisioning, Source};
+pub use unsigned_handshake::{GetHandshake, UnsignedHandshake};
+pub use verified::{Arrival, Event, Verified};

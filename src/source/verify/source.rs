@@ -1,0 +1,123 @@
+//! The description of a sender, and what the rest of the Worker asks of it.
+
+use std::borrow::Cow;
+
+use serde::Serialize;
+
+use super::answer::Answers;
+use super::handshake::Handshake;
+use super::identity::Identity;
+use super::redact;
+use super::unsigned_handshake::UnsignedHandshake;
+use crate::base::http::Response;
+use crate::source::request::{Batch, Refusal};
+use crate::source::scheme::{Key, KeyFormat, Proof, Timestamp, keys_from_set};
+
+/// How one sender signs, wraps and repeats its events, and what it expects to be told.
+#[derive(Default)]
+pub struct Source {
+    pub(in crate::source) name: &'static str,
+    pub(in crate::source) provisioning: Provisioning,
+    pub(in crate::source) setup: Cow<'static, str>,
+    pub(in crate::source) key_format: KeyFormat,
+    pub(in crate::source) key_set_url: Option<String>,
+    /// Any one of these authenticates a request.
+    pub(in crate::source) proofs: Vec<Proof>,
+    /// A signed header and the value it must have, where one key signs for every customer.
+    pub(in crate::source) account: Option<(&'static str, String)>,
+    pub(in crate::source) unsigned_handshakes: Vec<UnsignedHandshake>,
+    pub(in crate::source) handshakes: Vec<Handshake>,
+    /// The form field that holds the event as JSON.
+    pub(in crate::source) payload_field: Option<String>,
+    pub(in crate::source) batch: Option<Batch>,
+    pub(in crate::source) identity: Identity,
+    pub(in crate::source) answers: Answers,
+    pub(in crate::source) final_status_filter: Option<&'static str>,
+}
+
+/// Who chooses the secret.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Provisioning {
+    /// The provider makes it, and the user copies it to the endpoint.
+    Provider,
+    /// The user chooses it, and gives it to the provider.
+    Integrator,
+    /// The provider allows both.
+    #[default]
+    Either,
+}
+
+impl Source {
+    /// The preset's name, or `custom`.
+    pub fn name(&self) -> &str {
+        self.name
+    }
+
+    /// Who chooses the secret, and so whether hookwait may generate one.
+    pub fn provisioning(&self) -> Provisioning {
+        self.provisioning
+    }
+
+    /// Where the secret is found.
+    pub fn setup(&self) -> &str {
+        &self.setup
+    }
+
+    /// Whether the endpoint must be given a secret or public key before it can verify.
+    pub fn needs_secret(&self) -> bool {
+        !matches!(self.key_format, KeyFormat::None)
+    }
+
+    /// Whether the URL is the only credential, so that the endpoint's shared URL takes nothing.
+    pub fn own_urls_only(&self) -> bool {
+        self.proofs.iter().any(|proof| matches!(proof, Proof::UrlAlone))
+    }
+
+    /// The filter of a waiter that has its own URL and gave none. It skips progress reports.
+    pub fn final_status_filter(&self) -> Option<&'static str> {
+        self.final_status_filter
+    }
+
+    /// Whether this header is dropped as a credential, so that no waiter could match on it.
+    pub fn removes_header(&self, lower_case_name: &str) -> bool {
+        redact::removes_header(&self.proofs, lower_case_name)
+    }
+
+    /// Decodes a secret or public key. The error never holds the secret.
+    pub fn key(&self, trimmed_secret: &str) -> Result<Key, String> {
+        self.key_format.decode(trimmed_secret)
+    }
+
+    /// A new secret in the form that the sender takes. `None` where the key is a public key, or
+    /// there is none.
+    pub fn generate_secret(&self, random: &[u8; 32]) -> Option<String> {
+        self.key_format.generate(random)
+    }
+
+    /// Where the sender publishes its keys, for [`Source::keys_from_set`].
+    pub fn key_set_url(&self) -> Option<&str> {
+        self.key_set_url.as_deref()
+    }
+
+    /// The usable keys in the JSON Web Key Set fetched from [`Source::key_set_url`].
+    pub fn keys_from_set(&self, document: &[u8]) -> Vec<Key> {
+        keys_from_set(document)
+    }
+
+    /// The answer to a request that was taken. `delivery_id` is `None` when nothing was recorded,
+    /// as on a settled waiter's URL.
+    pub fn accepted(&self, delivery_id: Option<&str>) -> Response {
+        self.answers.accepted(delivery_id)
+    }
+
+    /// The answer to a request that was refused, with the status that the sender expects.
+    pub fn refused(&self, refusal: Refusal) -> Response {
+        self.answers.refused(refusal)
+    }
+
+    /// The time that requests carry, if any proof checks one.
+    pub(in crate::source) fn timestamp(&self) -> Option<&Timestamp> {
+        self.proofs.iter().find_map(|proof| proof.signature()?.timestamp.as_ref())
+    }
+}

@@ -1,0 +1,96 @@
+//! Verifying a request: authenticate it, decode it, answer a handshake, then split, redact and
+//! identify its events.
+//!
+//! Nothing is inflated or parsed before it is verified, unless the proof is inside the body or the
+//! body is a small unsigned handshake.
+
+use std::borrow::Cow;
+
+use super::redact;
+use super::source::Source;
+use super::verified::{Arrival, Event, Verified};
+use crate::event::Json;
+use crate::source::request::{Body, DELIVERY_METHODS, Decoded, Origin, Refusal, Scope, Unverified};
+use crate::source::scheme::{Key, Proven, check_any};
+
+impl Source {
+    /// Checks a request against `keys`, the newest first, and reads its events.
+    pub fn verify(
+        &self,
+        request: &Unverified,
+        keys: &[Key],
+        now_ms: i64,
+    ) -> Result<Verified, Refusal> {
+        let unsigned = self.unsigned_handshakes.iter().find_map(|it| it.answer(request, keys));
+        if let Some(outcome) = unsigned {
+            return outcome;
+        }
+        if !DELIVERY_METHODS.contains(&request.method) {
+            return Err(Refusal::MethodNotAllowed);
+        }
+        let body = Body::new(request, self.payload_field.as_deref());
+        let proven = self.authenticate(&body, keys, now_ms)?;
+        let decoded = if proven.as_form { body.into_form()? } else { body.into_decoded()? };
+
+        let scope = Scope::new(request, Some(decoded.json()));
+        let answer = self.handshakes.iter().find_map(|it| it.answer(&scope, proven.key));
+        if let Some(response) = answer {
+            return Ok(Verified::Handshake(response));
+        }
+
+        let body_hash = decoded.body_hash;
+        let events = self.events(request, decoded, &proven, keys)?;
+        if events.is_empty() {
+            return Ok(Verified::Handshake(self.accepted(None)));
+        }
+        let headers = redact::headers(&self.proofs, request.headers, keys);
+        Ok(Verified::Events(Arrival { headers, body_hash, events }))
+    }
+
+    fn authenticate<'a>(
+        &'a self,
+        body: &Body,
+        keys: &'a [Key],
+        now_ms: i64,
+    ) -> Result<Proven<'a>, Refusal> {
+        if keys.is_empty() && !self.own_urls_only() {
+            return Err(Refusal::NoSecret);
+        }
+        let proven = check_any(&self.proofs, body, keys, now_ms)?;
+        match &self.account {
+            Some((header, own)) if body.request.header(header) != Some(own) => {
+                Err(Refusal::WrongAccount)
+            }
+            _ => Ok(proven),
+        }
+    }
+
+    fn events(
+        &self,
+        request: &Unverified,
+        decoded: Decoded,
+        proven: &Proven,
+        keys: &[Key],
+    ) -> Result<Vec<Event>, Refusal> {
+        let shows_id = !self.identity.id.iter().any(|id| redact::removes_field(&self.proofs, id));
+        let event = |json: Cow<str>, origin| {
+            let json =
+                redact::echoed_secrets(&self.proofs, keys, redact::event(&self.proofs, json));
+            let scope = Scope::new(request, Some(Json::trusted(&json)));
+            let known_as = self.identity.of(&scope, origin, proven);
+            Event {
+                json: json.into_owned(),
+                external_id: known_as.external_id.filter(|_| shows_id),
+                dedupe_key: known_as.key,
+                dedupe_window_ms: known_as.window_ms,
+            }
+        };
+        if let Some(batch) = &self.batch
+            && let Some(elements) = batch.split(decoded.json())?
+        {
+            return Ok(elements.into_iter().map(|json| event(json, Origin::Element)).collect());
+        }
+        let origin = decoded.origin();
+        Ok(vec![event(decoded.text, origin)])
+    }
+}

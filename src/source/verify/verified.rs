@@ -1,0 +1,37 @@
+//! What comes of a request that a source did not refuse.
+
+use crate::base::http::{Headers, Response};
+
+/// What a request turned out to be.
+pub enum Verified {
+    /// A delivery from the sender, to be recorded.
+    Events(Arrival),
+    /// Not a delivery: a handshake, a ping or an empty batch, with its answer.
+    Handshake(Response),
+    /// A secret that the sender proposes. Nothing vouches for it until an operator does.
+    OfferedSecret(String),
+}
+
+/// The events of one verified request, and what they share.
+#[derive(Debug)]
+pub struct Arrival {
+    /// The request's headers, without credentials.
+    pub headers: Headers,
+    /// SHA-256 of the body, once inflated.
+    pub body_hash: [u8; 32],
+    /// The body's event, or each of a batch's. Never empty.
+    pub events: Vec<Event>,
+}
+
+/// One event, ready to be stored and matched.
+#[derive(Debug)]
+pub struct Event {
+    /// The event as valid JSON, without credentials.
+    pub json: String,
+    /// The sender's id for the event, cut short for display.
+    pub external_id: Option<String>,
+    /// Equal for an event and its retries.
+    pub dedupe_key: [u8; 32],
+    /// How long a later event with the same key counts as a duplicate.
+    pub dedupe_window_ms: i64,
+}
