@@ -12,6 +12,8 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join, resolve } from "node:path";
+import { defaultConfig } from "../client/local/default-config.ts";
+import { WRANGLER_CONFIGS } from "../client/local/project.ts";
 import { buildDashboard } from "../dashboard/build.ts";
 import { cargoProgram, setUpRust } from "./setup.ts";
 import { announce, npmProgram, run } from "./shell.ts";
@@ -51,6 +53,19 @@ export async function buildWorker(): Promise<void> {
       "stderr",
     );
   });
+  writeWranglerConfig();
+}
+
+/** Gives the checkout the default config, and keeps it current until someone edits it. */
+function writeWranglerConfig(): void {
+  const lastWritten = "build/.wrangler.toml";
+  const config = defaultConfig("build/index.js");
+  const read = (path?: string): string | undefined =>
+    path && existsSync(path) ? readFileSync(path, "utf8") : undefined;
+  const current = read(WRANGLER_CONFIGS.find(existsSync));
+  const isEdited = current !== undefined && current !== read(lastWritten);
+  if (isEdited || current === config) return;
+  for (const path of ["wrangler.toml", lastWritten]) writeFileSync(path, config);
 }
 
 async function buildClient(): Promise<void> {

@@ -1,8 +1,10 @@
 /**
- * The wrangler config that `init` writes and `dev` falls back on. It is not read from the
- * repository's wrangler.toml, which takes on the URL and settings of whoever deploys a checkout.
+ * The Worker's wrangler config, in the one place where it is written. `init` copies it into a
+ * project and `npm run build` into a checkout. A deploy adds its URL to such a copy, and its owner
+ * adds settings, so nothing is ever read back from one.
  */
 
+/** The config as TOML. `main` is the path from its folder to the built Worker. */
 export function defaultConfig(main: string): string {
   return `name = "hookwait"
 main = ${JSON.stringify(main)}

@@ -3,6 +3,7 @@ import { randomBytes, randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { after, describe, test } from "node:test";
 import { eventually } from "../e2e/support/index.mjs";
+import { WRANGLER_CONFIG } from "../e2e/support/wrangler-config.mjs";
 import { conformance } from "./support/conformance.mjs";
 import { newOrder, startRig } from "./support/rig.mjs";
 
@@ -11,14 +12,13 @@ Object.assign(process.env, {
   CLOUDFLARE_CF_FETCH_ENABLED: "false",
   WRANGLER_BUILD_CONDITIONS: "hookwait-source,workerd,worker,browser",
 });
-const { createTestHarness, experimental_readRawConfig } = await import("wrangler");
+const { createTestHarness } = await import("wrangler");
 
 const root = join(import.meta.dirname, "../..");
 const secret = () => randomBytes(24).toString("hex");
 const hookwait = { apiKey: secret() };
 const rig = await startRig(hookwait);
 
-const { rawConfig } = experimental_readRawConfig({ config: join(root, "wrangler.toml") });
 const workflows = [
   { binding: "CHECKOUT", name: "checkout", class_name: "Checkout" },
   { binding: "SCENARIO", name: "scenario", class_name: "Scenario" },
@@ -27,14 +27,13 @@ const workflows = [
 const shopConfig = {
   name: "shop",
   main: "tests/engines/support/workflows-worker.mjs",
-  compatibility_date: rawConfig.compatibility_date,
+  compatibility_date: WRANGLER_CONFIG.compatibility_date,
   workflows,
   services: [{ binding: "HOOKWAIT", service: "hookwait" }],
   vars: rig.env,
 };
 const hookwaitConfig = {
-  ...rawConfig,
-  build: undefined,
+  ...WRANGLER_CONFIG,
   workflows: workflows.map((workflow) => ({ ...workflow, script_name: "shop" })),
   vars: {
     ALLOW_LOOPBACK_CALLBACKS: "true",

@@ -1,31 +1,30 @@
-import { readFileSync } from "node:fs";
 import { join, relative } from "node:path";
+import { WRANGLER_CONFIG } from "./wrangler-config.mjs";
 
 const ROOT = join(import.meta.dirname, "../../..");
-const WRANGLER_TOML = readFileSync(join(ROOT, "wrangler.toml"), "utf8");
-const COMPATIBILITY_DATE = /^compatibility_date = (".+")/m.exec(WRANGLER_TOML)[1];
-const OBJECTS = [...WRANGLER_TOML.matchAll(/name = (".+"), class_name = (".+")/g)];
+const OBJECTS = WRANGLER_CONFIG.durable_objects.bindings;
 
-/** The Cap'n Proto config that runs the built Worker as wrangler.toml describes it. */
+/** The Cap'n Proto config that runs the built Worker as its wrangler config describes it. */
 export function workerdConfig({ directory, storage, port, vars, services }) {
   const embed = (file) => `embed ${quote(relative(directory, join(ROOT, "build", file)))}`;
   const bindings = [
     ...OBJECTS.map(
-      ([, name, className]) => `(name = ${name}, durableObjectNamespace = ${className})`,
+      ({ name, class_name }) =>
+        `(name = ${quote(name)}, durableObjectNamespace = ${quote(class_name)})`,
     ),
     ...Object.entries(vars).map(varBinding),
     ...Object.keys(services).map((name) => `(name = ${quote(name)}, service = ${quote(name)})`),
   ];
-  const namespaces = OBJECTS.map(
-    ([, , className]) => `(className = ${className}, uniqueKey = ${className}, enableSql = true)`,
+  const namespaces = OBJECTS.map(({ class_name }) => quote(class_name)).map(
+    (className) => `(className = ${className}, uniqueKey = ${className}, enableSql = true)`,
   );
   return `using Workerd = import "/workerd/workerd.capnp";
 const config :Workerd.Config = (
   sockets = [(name = "http", address = "127.0.0.1:${port}", http = (), service = "hookwait")],
   services = [
     (name = "hookwait", worker = (
-      compatibilityDate = ${COMPATIBILITY_DATE},
-      compatibilityFlags = ["global_fetch_strictly_public"],
+      compatibilityDate = ${quote(WRANGLER_CONFIG.compatibility_date)},
+      compatibilityFlags = ${quote(WRANGLER_CONFIG.compatibility_flags)},
       modules = [
         (name = "index.js", esModule = ${embed("index.js")}),
         (name = "index_bg.wasm", wasm = ${embed("index_bg.wasm")}),
