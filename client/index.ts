@@ -10,7 +10,6 @@ export {
   verifyCallback,
 } from "./core/callback.ts";
 export { createClient, type WaitOptions, type Webhooks } from "./core/client.ts";
-export { configure } from "./core/connection.ts";
 export type { CustomSourceConfig } from "./core/custom-source.ts";
 export type { EndpointOptions, WebhookEndpoint } from "./core/endpoint.ts";
 export {
@@ -33,6 +32,7 @@ export {
   type WaitResult,
   type WebhookWaiter,
 } from "./core/waiter.ts";
+export { configure } from "./core/waiter-api.ts";
 export type { CancelResult, Output as WebhookWaiterOutput, Target } from "./core/wire.ts";
 export type { RunWebhooks } from "./engines/run.ts";
 

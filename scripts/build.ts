@@ -12,8 +12,8 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join, resolve } from "node:path";
+import { WRANGLER_CONFIGS } from "../client/local/config-file.ts";
 import { defaultConfig } from "../client/local/default-config.ts";
-import { WRANGLER_CONFIGS } from "../client/local/project.ts";
 import { buildDashboard } from "../dashboard/build.ts";
 import { cargoProgram, setUpRust } from "./setup.ts";
 import { announce, npmProgram, run } from "./shell.ts";

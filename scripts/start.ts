@@ -4,15 +4,15 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { command, parseArguments } from "../client/cli/command.ts";
-import { DEV_OPTIONS, serve, startLocal } from "../client/cli/commands/dev.ts";
+import { DEV_OPTIONS, serve, startDev } from "../client/cli/commands/dev.ts";
 import { reportFailure } from "../client/cli/terminal.ts";
-import { PACKAGE_ROOT } from "../client/local/project.ts";
+import { PACKAGE_ROOT } from "../client/local/package-root.ts";
 
 const start = command({
   summary: "Run hookwait and play the checkout example",
   options: { ...DEV_OPTIONS, once: { help: "Exit after the example" } },
   async run(options) {
-    const server = await startLocal(options);
+    const server = await startDev(options);
     const example = spawn(
       process.execPath,
       [...process.execArgv, join(PACKAGE_ROOT, "examples/checkout.mjs")],

@@ -1,9 +1,10 @@
 /** A command is data: its options give both the parser and the help. */
 
 import { parseArgs } from "node:util";
-import { CliError } from "../local/failure.ts";
+import { UserFacingError } from "../local/user-facing-error.ts";
 import { columns, indented } from "./terminal.ts";
 
+/** One `--option` of a command, for the parser and the help. */
 export interface Option {
   help: string;
   /** What the help calls its value. An option without one is a flag. */
@@ -13,6 +14,7 @@ export interface Option {
 
 type Options = Record<string, Option>;
 
+/** What the user gave for each option, typed by its kind. */
 export type Values<T extends Options> = {
   [Name in keyof T]?: T[Name] extends { multiple: true }
     ? string[]
@@ -21,6 +23,7 @@ export type Values<T extends Options> = {
       : boolean;
 };
 
+/** One subcommand of `hookwait`: what it takes, its help and its work. */
 export interface Command<T extends Options = Options> {
   /** `<required>` and `[optional]`, in order. */
   positionals?: string[];
@@ -30,12 +33,15 @@ export interface Command<T extends Options = Options> {
   run(options: Values<T>, ...positionals: string[]): Promise<void>;
 }
 
-export class UsageError extends CliError {}
+/** A mistake in the arguments. It makes the exit code 2. */
+export class UsageError extends UserFacingError {}
 
+/** Declares a command, so that `run` gets the types of its options. */
 export function command<const T extends Options>(definition: Command<T>): Command {
   return definition as Command;
 }
 
+/** The arguments for a command's `run`. Throws `UsageError` for any that do not fit. */
 export function parseArguments(
   { options, positionals: expected = [] }: Command,
   args: string[],
@@ -65,12 +71,14 @@ function parseStrictly(options: Options, args: string[]): ReturnType<typeof pars
   }
 }
 
+/** Reads an option's value as an integer from `least` to `most`. */
 export function wholeNumber(option: string, text: string, least: number, most: number): number {
   const value = Number(text);
   if (/^\d+$/.test(text) && value >= least && value <= most) return value;
   throw new UsageError(`--${option} takes a whole number from ${least} to ${most}, not "${text}"`);
 }
 
+/** The lines that `hookwait <name> --help` prints. */
 export function helpOf(name: string, { positionals = [], ...command }: Command): string[] {
   const options = Object.entries(command.options).map(([option, { value = "", help }]) => [
     `--${option} ${value}`,

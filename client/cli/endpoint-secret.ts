@@ -1,5 +1,7 @@
+/** Finds an endpoint's secret, for the commands that set it or sign with it. */
+
 import { existsSync } from "node:fs";
-import { CliError } from "../local/failure.ts";
+import { UserFacingError } from "../local/user-facing-error.ts";
 import type { Values } from "./command.ts";
 import {
   type DeclaredEndpoint,
@@ -8,6 +10,7 @@ import {
   readEndpointsFile,
 } from "./endpoints-file.ts";
 
+/** The options that say which variable holds a secret. */
 export const SECRET_OPTIONS = {
   "secret-env": {
     value: "NAME",
@@ -16,7 +19,7 @@ export const SECRET_OPTIONS = {
   ...FILE_OPTION,
 } as const;
 
-/** Never from an argument, which the shell's history and the process list would keep. */
+/** Reads a secret from its variable. An argument would stay in the shell's history. */
 export function secretFromEnvironment(
   declaredId: string,
   options: Values<typeof SECRET_OPTIONS>,
@@ -29,7 +32,7 @@ export function secretFromEnvironment(
     `${declaredId.toUpperCase().replace(/\W/g, "_")}_WEBHOOK_SECRET`;
   const secret = process.env[variable]?.trim();
   if (secret) return secret;
-  throw new CliError(
+  throw new UserFacingError(
     `Set ${variable} to the secret of ${declaredId}, or name another variable with --secret-env`,
   );
 }

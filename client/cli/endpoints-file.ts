@@ -9,15 +9,18 @@ import {
   printParseErrorCode,
 } from "jsonc-parser";
 import { parse } from "../core/json.ts";
-import { CliError } from "../local/failure.ts";
-import { readText } from "../local/project.ts";
+import { readText } from "../local/files.ts";
+import { UserFacingError } from "../local/user-facing-error.ts";
 
+/** Where a project declares its endpoints, unless `--file` says otherwise. */
 export const ENDPOINTS_FILE = "hookwait.endpoints.jsonc";
 
+/** The option of every command that reads the endpoints file. */
 export const FILE_OPTION = {
   file: { value: "FILE", help: `The endpoints file. Default: ${ENDPOINTS_FILE}` },
 } as const;
 
+/** One entry of the endpoints file. */
 export interface DeclaredEndpoint {
   id: string;
   /** The environment variable that holds its secret. */
@@ -28,9 +31,10 @@ export interface DeclaredEndpoint {
   placeOf(apiMessage: string): string;
 }
 
+/** The endpoints that a file declares, in its order. */
 export function readEndpointsFile(path: string = ENDPOINTS_FILE): DeclaredEndpoint[] {
   if (path === ENDPOINTS_FILE && !existsSync(path)) {
-    throw new CliError(`This folder has no ${path}`, "`hookwait init` writes one.");
+    throw new UserFacingError(`This folder has no ${path}`, "`hookwait init` writes one.");
   }
   return new EndpointsFile(path).endpoints();
 }
@@ -130,8 +134,8 @@ class EndpointsFile {
     );
   }
 
-  #refusal(at: { offset: number }, message: string): CliError {
-    return new CliError(`${this.#place(at)}: ${message}`);
+  #refusal(at: { offset: number }, message: string): UserFacingError {
+    return new UserFacingError(`${this.#place(at)}: ${message}`);
   }
 
   #place({ offset }: { offset: number }): string {

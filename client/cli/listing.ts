@@ -6,6 +6,7 @@ import { type Cell, columns, indented, note, print, printJson } from "./terminal
 /** Each column's heading, and how to fill it. */
 export type Table<T> = Record<string, (item: T) => Cell>;
 
+/** The columns of a list of callbacks. */
 export const CALLBACK_TABLE: Table<Callback> = {
   CREATED: (callback) => callback.createdAt,
   STATUS: (callback) => callback.status,
@@ -16,11 +17,13 @@ export const CALLBACK_TABLE: Table<Callback> = {
   "LAST ERROR": (callback) => callback.lastError,
 };
 
+/** A line of headings, then a line for each item. */
 export function tableLines<T>(table: Table<T>, items: T[]): string[] {
   const rows = items.map((item) => Object.values(table).map((cell) => cell(item)));
   return columns([Object.keys(table), ...rows]);
 }
 
+/** Prints up to `limit` items, as a table or as JSON, and notes if there are more. */
 export function printList<T>(
   noun: string,
   table: Table<T>,

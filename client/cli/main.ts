@@ -1,8 +1,9 @@
 #!/usr/bin/env node
+/** The `hookwait` program: picks a command, runs it and sets the exit code. */
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { PACKAGE_ROOT } from "../local/project.ts";
+import { PACKAGE_ROOT } from "../local/package-root.ts";
 import { handOver, recentNode } from "../local/toolchain.mjs";
 import { type Command, helpOf, parseArguments, UsageError } from "./command.ts";
 import { apply } from "./commands/apply.ts";

@@ -1,7 +1,7 @@
 /** All of the CLI's output. Much of it is text from webhooks, so none of it may drive the terminal. */
 
 import { stringify } from "../core/json.ts";
-import { CliError } from "../local/failure.ts";
+import { UserFacingError } from "../local/user-facing-error.ts";
 
 /** Control characters, line separators, and the marks that reorder text. */
 const UNSAFE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
@@ -31,14 +31,17 @@ export function note(lines: Lines): void {
   process.stderr.write(joined(lines));
 }
 
+/** Prints a result for `--json`, with every digit of a large integer. */
 export function printJson(value: unknown): void {
   print(jsonLines(value));
 }
 
+/** A value as indented JSON, in lines that `print` takes. */
 export function jsonLines(value: unknown): string[] {
   return stringify(value, 2).split("\n");
 }
 
+/** One value in a table. */
 export type Cell = string | number | null | undefined;
 
 /** Lines with the cells in columns. An empty cell is a dash. */
@@ -59,6 +62,7 @@ export function fields(record: Record<string, Cell>): string[] {
   return columns(Object.entries(record).filter(([, value]) => (value ?? "") !== ""));
 }
 
+/** Sets lines two spaces in, to go under a title. */
 export function indented(lines: string[]): string[] {
   return lines.map((line) => `  ${line}`);
 }
@@ -66,6 +70,6 @@ export function indented(lines: string[]): string[] {
 /** Prints an error and makes the exit code 1. */
 export function reportFailure(error: unknown): void {
   const message = error instanceof Error ? error.message : String(error);
-  note([`Error: ${message}`, ...(error instanceof CliError ? error.advice : [])]);
+  note([`Error: ${message}`, ...(error instanceof UserFacingError ? error.advice : [])]);
   process.exitCode = 1;
 }

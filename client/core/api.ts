@@ -4,10 +4,9 @@ import { ApiConnectionError, ApiError, invalid, refusalError } from "./errors.ts
 import { parse, stringify } from "./json.ts";
 import type { ErrorBody } from "./wire.ts";
 
-export { ApiConnectionError, ApiError };
-
 const PREFIX = "/api/v1/webhooks";
 
+/** Which deployment to call, and how to reach it. */
 export interface ApiOptions {
   /** The deployment's origin. Default: the environment variable `HOOKWAIT_URL`. */
   baseURL?: string | undefined;
@@ -17,6 +16,7 @@ export interface ApiOptions {
   fetch?: ((url: string, init: RequestInit) => Promise<Response>) | undefined;
 }
 
+/** What a request may have besides its method and path. */
 export interface RequestOptions {
   /** Undefined values are left out. */
   query?: Record<string, string | number | undefined> | undefined;
@@ -33,6 +33,7 @@ export function segment(id: string): string {
   return encodeURIComponent(id);
 }
 
+/** Sends authenticated requests to one deployment, and throws its refusals as typed errors. */
 export class Api {
   readonly baseURL: string;
   readonly fetch: NonNullable<ApiOptions["fetch"]>;

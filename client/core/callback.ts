@@ -1,27 +1,28 @@
 /** Verifies a callback on a route of your own, as Standard Webhooks specifies. */
 
 import { type ApiOptions, segment, setting } from "./api.ts";
-import { Connection } from "./connection.ts";
 import { CallbackVerificationError, waitError } from "./errors.ts";
 import { parse } from "./json.ts";
 import type { WaitResult } from "./waiter.ts";
+import { WaiterApi } from "./waiter-api.ts";
 import type { CallbackBody, CallbackType, CallbackWaiter, Delivery } from "./wire.ts";
 
 /** Each attempt is signed anew, so an older signature is a replay. */
 const TOLERANCE_SECONDS = 300;
 
-/** For frameworks without a `Request`. The body must be the bytes as they arrived. */
+/** A callback in a framework that has no `Request`. The body must be the bytes as they arrived. */
 export interface RawRequest {
   headers: Headers | Record<string, string | string[] | undefined>;
   body: string | Uint8Array;
 }
 
-/** The API options are used only to fetch an event that the callback left out. */
+/** The secret to verify with. The API options only serve to fetch an event that was left out. */
 export interface VerifyOptions extends ApiOptions {
   /** `whsec_...`. Default: the environment variable `HOOKWAIT_CALLBACK_SECRET`. */
   secret?: string | undefined;
 }
 
+/** What a callback says, once its signature has been checked. */
 export interface VerifiedCallback<TEvent = unknown> {
   /** The same on every attempt of this callback. */
   id: string;
@@ -32,7 +33,10 @@ export interface VerifiedCallback<TEvent = unknown> {
   result: WaitResult<TEvent>;
 }
 
-/** Throws `CallbackVerificationError` unless hookwait signed this request in the last five minutes. */
+/**
+ * Checks a callback's signature and reads its result. Throws `CallbackVerificationError` unless
+ * hookwait signed this request in the last five minutes.
+ */
 export async function verifyCallback<TEvent = unknown>(
   request: Request | RawRequest,
   options: VerifyOptions = {},
@@ -113,10 +117,10 @@ async function resultOf(
 ): Promise<WaitResult> {
   if (!body.ok) return { ok: false, error: waitError(body.error) };
   if (!body.eventOmitted) return { ok: true, output: body.output };
-  const connection = new Connection(options);
+  const api = new WaiterApi(options);
   // The waiter key can read a waiter, but not a delivery.
-  if (first) return (await connection.read(first.waiterId)).result as WaitResult;
+  if (first) return (await api.read(first.waiterId)).result as WaitResult;
   const path = `/deliveries/${segment(body.output.deliveryId)}`;
-  const { event } = await connection.request<Delivery>("GET", path);
+  const { event } = await api.request<Delivery>("GET", path);
   return { ok: true, output: { ...body.output, event } };
 }

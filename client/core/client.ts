@@ -1,11 +1,13 @@
 /** The client for scripts and backends, whose `wait` holds a request open. */
 
 import { type ApiOptions, segment } from "./api.ts";
-import { Connection, pause } from "./connection.ts";
+import { createBody, givenKey } from "./create-request.ts";
 import { define, type WebhookEndpoint } from "./endpoint.ts";
 import { isTransient, waitError } from "./errors.ts";
+import { pause } from "./pause.ts";
 import { sources } from "./sources.ts";
-import { createBody, givenKey, type Waiters, type WaitResult, waiters } from "./waiter.ts";
+import { type Waiters, type WaitResult, waiters } from "./waiter.ts";
+import { WaiterApi } from "./waiter-api.ts";
 import type { Endpoint } from "./wire.ts";
 
 /** Keeps a wait from spinning when its long polls end early. */
@@ -13,11 +15,13 @@ const POLL_GAP_MS = 250;
 /** How long past the waiter's expiry a wait keeps trying a deployment that is down. */
 const OUTAGE_GRACE_MS = 5 * 60_000;
 
+/** The options of `waiter.wait` outside a workflow engine. */
 export interface WaitOptions {
   /** Stops this wait. The waiter stays live. */
   signal?: AbortSignal;
 }
 
+/** A client of one deployment: the source helpers, `endpoint` and `waiter`. */
 export type Webhooks = typeof sources & {
   endpoint: {
     define: typeof define;
@@ -29,7 +33,7 @@ export type Webhooks = typeof sources & {
 
 /** A client of one deployment. Settings are read at each call, so this is safe at import time. */
 export function createClient(options: ApiOptions = {}): Webhooks {
-  const connect = (): Connection => new Connection(options);
+  const connect = (): WaiterApi => new WaiterApi(options);
   return {
     ...sources,
     endpoint: {
@@ -51,16 +55,16 @@ export function createClient(options: ApiOptions = {}): Webhooks {
 }
 
 async function longPoll(
-  connection: Connection,
+  api: WaiterApi,
   id: string,
   signal: AbortSignal | undefined,
 ): Promise<WaitResult> {
   // The first read must succeed, so that a wrong URL is an error and not a silent wait.
-  let { result, expiresAt } = await connection.read(id, { signal });
+  let { result, expiresAt } = await api.read(id, { signal });
   const giveUpAt = Date.parse(expiresAt) + OUTAGE_GRACE_MS;
   while (!result) {
     try {
-      ({ result } = await connection.poll(id, signal));
+      ({ result } = await api.poll(id, signal));
     } catch (error) {
       if (!isTransient(error) || Date.now() > giveUpAt) throw error;
     }

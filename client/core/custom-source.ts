@@ -27,6 +27,7 @@ interface Hmac extends Signed {
   secret?: { encoding?: "utf8" | "base64" | "hex"; stripPrefix?: string };
 }
 
+/** The form in which a provider hands out its public key. */
 export type PublicKeyEncoding = "pem" | "spki-der-base64" | "raw-hex" | "raw-base64";
 
 interface Asymmetric extends Signed {
@@ -41,6 +42,7 @@ type Token =
   | { scheme: "shared-secret"; placement: "bearer" | "basic" }
   | { scheme: "url-secret"; placement: "query"; paramName: string };
 
+/** What any custom source may add: dedupe, batches, handshakes and answers. */
 export interface CustomSourceOptions {
   idempotencyField?: { from: "header" | "body"; name: string };
   eventTypeHeader?: string;
@@ -67,4 +69,5 @@ export interface CustomSourceOptions {
   setupPrompt?: string;
 }
 
+/** A whole custom source: one way to verify, and its options. */
 export type CustomSourceConfig = (Hmac | Asymmetric | Token) & CustomSourceOptions;

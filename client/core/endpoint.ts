@@ -4,6 +4,7 @@ import type { Source, SourceConfig } from "./sources.ts";
 
 type HttpTarget = ({ url: string } | { orchestrator: string }) & { omitEvent?: boolean };
 
+/** What an endpoint may set besides its source. */
 export interface EndpointSettings {
   /** Handed back with every event, as `output.endpoint.metadata`. */
   metadata?: Record<string, unknown>;
@@ -17,6 +18,7 @@ export interface EndpointSettings {
   subscribers?: ({ id: string; filter?: string } & HttpTarget)[];
 }
 
+/** The argument of `endpoint.define`. */
 export interface EndpointOptions<TEvent> extends EndpointSettings {
   id: string;
   source: Source<TEvent>;
@@ -26,6 +28,7 @@ export interface EndpointOptions<TEvent> extends EndpointSettings {
 
 declare const eventType: unique symbol;
 
+/** A declared endpoint, which carries its event type to `waiter.create`. */
 export interface WebhookEndpoint<TEvent = unknown> {
   id: string;
   /** The body of the `PUT` that creates it. */

@@ -5,6 +5,7 @@ import type { Failure } from "./wire.ts";
 /** On an engine's own error: the hookwait error that it stands for. */
 const STANDS_FOR = Symbol.for("hookwait.standsFor");
 
+/** The base of the client's own errors, so that one `instanceof` catches them all. */
 export class HookwaitError extends Error {
   /** Also true of an engine's error that `standFor` has marked. */
   static override [Symbol.hasInstance](value: unknown): boolean {
@@ -35,9 +36,11 @@ export class ApiConnectionError extends HookwaitError {
   override name = "ApiConnectionError";
 }
 
+/** Which limit refused a waiter. */
 export type WebhookWaiterLimitReason =
   "endpoint_limit" | "environment_limit" | "shape_limit" | "timeout_too_long";
 
+/** A waiter was not created, because it would pass a limit. */
 export class WebhookWaiterLimitError extends ApiError {
   override name = "WebhookWaiterLimitError";
   declare readonly reason: WebhookWaiterLimitReason;
@@ -47,6 +50,7 @@ export class WebhookWaiterLimitError extends ApiError {
   }
 }
 
+/** The deployment has no endpoint with the given id. */
 export class WebhookEndpointNotFoundError extends ApiError {
   override name = "WebhookEndpointNotFoundError";
 
@@ -55,6 +59,7 @@ export class WebhookEndpointNotFoundError extends ApiError {
   }
 }
 
+/** A filter is not valid. The message says why. */
 export class WebhookFilterError extends ApiError {
   override name = "WebhookFilterError";
 
@@ -63,10 +68,12 @@ export class WebhookFilterError extends ApiError {
   }
 }
 
+/** A waiter's time ran out before any delivery matched. */
 export class WaitpointTimeoutError extends HookwaitError {
   override readonly name = "WaitpointTimeoutError" as const;
 }
 
+/** A waiter was cancelled before any delivery matched. */
 export class WebhookWaiterCancelledError extends HookwaitError {
   override readonly name = "WebhookWaiterCancelledError" as const;
 }
@@ -79,6 +86,7 @@ export class CallbackVerificationError extends HookwaitError {
 /** An `ApiError` as plain data, which every engine can store. */
 export type Refusal = Pick<ApiError, "status" | "message" | "code" | "reason">;
 
+/** Turns a refusal into the most specific error that its code has. */
 export function refusalError({ status, message, code, reason }: Refusal): ApiError {
   switch (code) {
     case "webhook_waiter_limit":
@@ -92,8 +100,10 @@ export function refusalError({ status, message, code, reason }: Refusal): ApiErr
   }
 }
 
+/** The ways in which a wait can end without an event. */
 export type WaitError = WaitpointTimeoutError | WebhookWaiterCancelledError;
 
+/** Turns a waiter's failed result into the error that a caller gets. */
 export function waitError({ name, message }: Failure): WaitError {
   return name === "WebhookWaiterCancelledError"
     ? new WebhookWaiterCancelledError(message)

@@ -3,10 +3,12 @@
 import type { Api, RequestOptions } from "./api.ts";
 import type { Endpoint, Page } from "./wire.ts";
 
+/** Whether an endpoint can verify nothing until it is given a secret. */
 export function lacksSecret(endpoint: Endpoint): boolean {
   return endpoint.needsSecret && !endpoint.secretSet;
 }
 
+/** Yields a list's items a page at a time, following its cursor to the end. */
 export async function* pages<T>(
   api: Pick<Api, "request">,
   path: string,
@@ -22,6 +24,7 @@ export async function* pages<T>(
   } while (after);
 }
 
+/** Reads every page of the list of endpoints. */
 export async function allEndpoints(api: Pick<Api, "request">): Promise<Endpoint[]> {
   const endpoints: Endpoint[] = [];
   for await (const page of pages<Endpoint>(api, "/endpoints")) endpoints.push(...page);

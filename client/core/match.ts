@@ -4,7 +4,9 @@
  * not finish.
  */
 
+/** A value that a path of `match` can be required to have. */
 export type Scalar = string | number | bigint | boolean;
+/** Paths into an event, and the value that each must have. */
 export type Match = Record<string, Scalar>;
 
 type WebhookField = "id" | "source" | "externalRef" | "tenantId" | "deliveryId";

@@ -6,6 +6,7 @@ import type { SignedRequest } from "./wire.ts";
 
 const TIMEOUT_MS = 60_000;
 
+/** How to sign a test event, and where to send it. */
 export interface SendOptions {
   /** The endpoint's secret. Only a source that signs nothing needs none. */
   secret?: string | undefined;
@@ -15,6 +16,7 @@ export interface SendOptions {
   url?: string | undefined;
 }
 
+/** hookwait's answer to a test event that it accepted. */
 export interface Sent {
   status: number;
   /** The answer's text. */
@@ -24,6 +26,8 @@ export interface Sent {
 }
 
 /**
+ * Delivers an event to an endpoint, signed as its provider would sign it.
+ *
  * `event` is a value to send as JSON, or a string to send as it is. It throws if hookwait refuses the
  * event. The deployment does the signing, so this works for every source with a shared secret.
  */
@@ -35,6 +39,7 @@ export function sendEvent(
   return sendThrough(new Api(options), endpoint, event, options);
 }
 
+/** As `sendEvent`, for a caller that already has an `Api`. */
 export async function sendThrough(
   api: Api,
   endpoint: string | { id: string },

@@ -1,16 +1,17 @@
 /** The waiter API as callers see it, the same in a script and on every engine. */
 
 import type { WebhookEndpoint } from "./endpoint.ts";
-import { invalid, type WaitError } from "./errors.ts";
-import { isUnsafeNumber, stringify } from "./json.ts";
+import type { WaitError } from "./errors.ts";
 import type { CheckedMatch, Match, Narrowed } from "./match.ts";
 import type { CancelResult, CreatedWaiter, Output, Target } from "./wire.ts";
 
+/** A key that makes a repeated create return the first waiter, and how far it reaches. */
 export interface IdempotencyKey {
   key: string | string[];
   scope: "run" | "attempt" | "global";
 }
 
+/** Makes keys with a scope, for the `idempotencyKey` option. */
 export const idempotencyKeys = {
   /** A key for one attempt of a run, or for every run. A plain string has the scope `"run"`. */
   create(key: string | string[], options?: { scope?: IdempotencyKey["scope"] }): IdempotencyKey {
@@ -18,6 +19,7 @@ export const idempotencyKeys = {
   },
 };
 
+/** What a waiter waits for, and for how long. */
 export interface CreateOptions<TMatch = Match, TFilter = string> {
   /** Up to five paths and the value that each must have. Without it, the waiter gets its own URL. */
   match?: TMatch;
@@ -39,6 +41,7 @@ export interface CreateOptions<TMatch = Match, TFilter = string> {
 
 declare const eventType: unique symbol;
 
+/** A created waiter, to pass to `wait` or `cancel`. */
 export interface WebhookWaiter<TEvent = unknown> {
   id: string;
   /** For a waiter without `match`: the URL to give the provider. */
@@ -49,12 +52,15 @@ export interface WebhookWaiter<TEvent = unknown> {
   readonly [eventType]?: TEvent;
 }
 
+/** A waiter or its id. Only the waiter carries the event type. */
 export type WaiterRef<TEvent = unknown> =
   Pick<WebhookWaiter<TEvent>, "id" | typeof eventType> | string;
 
+/** How a wait ended: with an event, or with a timeout or cancellation. */
 export type WaitResult<TEvent = unknown> =
   { ok: true; output: Output<TEvent> } | { ok: false; error: WaitError };
 
+/** A wait in progress. Await it for the result, or `unwrap` it. */
 export interface WaitPromise<TEvent = unknown> extends Promise<WaitResult<TEvent>> {
   /** The output, or the timeout or cancellation thrown as an error. */
   unwrap(): Promise<Output<TEvent>>;
@@ -62,6 +68,7 @@ export interface WaitPromise<TEvent = unknown> extends Promise<WaitResult<TEvent
 
 type NoMatch = Record<never, never>;
 
+/** The methods of `webhooks.waiter`. */
 export interface Waiters<TWaitOptions extends unknown[] = []> {
   /** Call it before whatever makes the provider send the webhook. */
   create<TEvent, const TMatch extends Match = NoMatch, const TFilter extends string = string>(
@@ -84,6 +91,7 @@ export interface Operations<TWaitOptions extends unknown[]> {
   cancel(id: string): Promise<CancelResult>;
 }
 
+/** Builds the typed `waiter` methods on the operations of a script or an engine. */
 export function waiters<T extends unknown[]>(operations: Operations<T>): Waiters<T> {
   return {
     async create(endpoint: WebhookEndpoint | string, options: CreateOptions = {}) {
@@ -107,48 +115,4 @@ function idOf(reference: { id: string } | string): string {
 function unwrap(result: WaitResult): Output {
   if (result.ok) return result.output;
   throw result.error;
-}
-
-/** A create's JSON body, less its key. Unknown options stay in, for the API to refuse by name. */
-export function createBody(options: CreateOptions): string {
-  const { idempotencyKey, idempotencyKeyTTL, match, timeout, ...rest } = options;
-  if (timeout instanceof Date && Number.isNaN(timeout.getTime())) {
-    throw invalid("timeout is an invalid Date");
-  }
-  for (const [path, value] of Object.entries(match ?? {})) checkMatchValue(path, value);
-  // The key that the client makes up must outlast its retries.
-  const ttl = idempotencyKey === undefined ? undefined : idempotencyKeyTTL;
-  return stringify({ ...rest, match, timeout, idempotencyKeyTTL: ttl });
-}
-
-/** JSON would drop an undefined value, and the waiter would then match other people's events. */
-function checkMatchValue(path: string, value: unknown): void {
-  if (isUnsafeNumber(value)) {
-    throw invalid(
-      `match["${path}"] is ${value}, which a number cannot hold exactly. Pass a string or a bigint`,
-    );
-  }
-  if (!["string", "boolean", "bigint"].includes(typeof value) && !Number.isFinite(value)) {
-    const found = typeof value === "object" && value !== null ? "an object" : String(value);
-    throw invalid(`match["${path}"] must be a string, number or boolean, but is ${found}`);
-  }
-}
-
-/** The caller's key as one string, with its scope. */
-export function givenKey({
-  idempotencyKey: given,
-}: CreateOptions): (IdempotencyKey & { key: string }) | undefined {
-  if (given === undefined) return undefined;
-  const { key, scope } =
-    typeof given === "object" && given !== null && !Array.isArray(given)
-      ? given
-      : idempotencyKeys.create(given);
-  const parts = [key].flat();
-  if (parts.length === 0 || parts.some((part) => typeof part !== "string" || part === "")) {
-    throw invalid("idempotencyKey must be a string or a list of strings, none of them empty");
-  }
-  if (!["run", "attempt", "global"].includes(scope)) {
-    throw invalid(`An idempotency key's scope is "run", "attempt" or "global", not "${scope}"`);
-  }
-  return { key: typeof key === "string" ? key : JSON.stringify(key), scope };
 }

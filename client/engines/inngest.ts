@@ -5,12 +5,13 @@ import type { ApiOptions } from "../core/api.ts";
 import { type OrchestratorOptions, type RunWebhooks, runWebhooks } from "./run.ts";
 import { type Outcome, outlastOutage, perform } from "./steps.ts";
 
+/** The parts of an Inngest handler's argument that the adapter uses. */
 export interface FunctionContext {
   runId: string;
   step: Pick<GetStepTools<Inngest>, "run" | "sleep" | "waitForSignal">;
 }
 
-/** Call it in a function's handler, outside any step. */
+/** Gives an Inngest run its waiters. Call it in a function's handler, outside any step. */
 export function webhooksFor(
   { runId, step }: FunctionContext,
   options: OrchestratorOptions & ApiOptions,

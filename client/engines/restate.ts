@@ -6,7 +6,7 @@ import { ApiError } from "../core/errors.ts";
 import { type OrchestratorOptions, type RunWebhooks, runWebhooks } from "./run.ts";
 import { perform } from "./steps.ts";
 
-/** Call it in a handler, outside `ctx.run`. */
+/** Gives a Restate invocation its waiters. Call it in a handler, outside `ctx.run`. */
 export function webhooksFor(ctx: Context, options: OrchestratorOptions & ApiOptions): RunWebhooks {
   // A retry replays the same invocation, so an attempt is the whole run.
   const run = ["restate", ctx.request().id];

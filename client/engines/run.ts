@@ -7,6 +7,7 @@
  * a result that is read from hookwait.
  */
 
+import { createBody, givenKey } from "../core/create-request.ts";
 import {
   ApiError,
   HookwaitError,
@@ -16,15 +17,9 @@ import {
   waitError,
 } from "../core/errors.ts";
 import { stringify } from "../core/json.ts";
-import {
-  type CreateOptions,
-  createBody,
-  givenKey,
-  type Waiters,
-  type WaitResult,
-  waiters,
-} from "../core/waiter.ts";
+import { type CreateOptions, type Waiters, type WaitResult, waiters } from "../core/waiter.ts";
 import type { CancelResult, CreatedWaiter, Result, Target } from "../core/wire.ts";
+import type { Engine } from "./engine.ts";
 import type { Answers, Call, Outcome } from "./steps.ts";
 import { Turns } from "./turns.ts";
 
@@ -33,11 +28,13 @@ const GRACE_SECONDS = 120;
 /** Each poll adds to the run's history, so the pause between them doubles up to this. */
 const LONGEST_POLL_MS = 3_600_000;
 
+/** The options of every adapter. */
 export interface RunOptions {
   /** How long the engine's own timer outlasts the waiter. Default: 120. */
   graceSeconds?: number;
 }
 
+/** The options of an adapter whose callbacks go to a named orchestrator. */
 export interface OrchestratorOptions extends RunOptions {
   /** This engine's name in the Worker's `ORCHESTRATORS`. */
   orchestrator: string;
@@ -46,33 +43,6 @@ export interface OrchestratorOptions extends RunOptions {
 /** What an adapter gives a run. */
 export interface RunWebhooks {
   waiter: Waiters;
-}
-
-/** What the adapter of one engine supplies. */
-export interface Engine {
-  /** An object that lasts as long as this execution of the run's code. */
-  execution: object;
-  /** What tells this run, and this attempt of it, from every other. */
-  scopes: { run: string[]; attempt: string[] };
-  /** Replay finds a step by its name, and parallel branches may reach theirs in another order. */
-  replaysByName?: true;
-  /** The engine allows no two waits at once, or finds a step by its position on replay. */
-  takesTurns?: true;
-  /** Performs the call once, retrying what it throws, and gives the same outcome on replay. */
-  step(name: string, call: Call): Promise<Outcome>;
-  /** A random id that is the same on replay. */
-  uuid(name: string): string | Promise<string>;
-  /** Prepares to be woken. `round` counts the earlier listeners of this wait. */
-  listen(waiterId: string, round: number, timeoutMs: number): Listener | Promise<Listener>;
-  /** An error that ends the run if it is not caught, where the engine would retry any other. */
-  terminal?(error: HookwaitError): Error;
-}
-
-export interface Listener {
-  /** Absent if no callback could reach this run, so that `sleep` has to watch the waiter itself. */
-  target?: Target;
-  /** Suspends the run until the target is called, or for `ms`. */
-  sleep(name: string, ms: number): Promise<unknown>;
 }
 
 /** Shared by every adapter made for one execution. */
@@ -87,6 +57,7 @@ interface Progress {
 
 const executions = new WeakMap<object, Progress>();
 
+/** Builds a run's `waiter` methods from the steps and sleeps of its engine. */
 export function runWebhooks(engine: Engine, options: RunOptions): RunWebhooks {
   // Engines read a timeout of zero as none.
   const run = new Run(engine, Math.max(1, options.graceSeconds ?? GRACE_SECONDS) * 1_000);

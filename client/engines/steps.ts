@@ -4,19 +4,21 @@
  */
 
 import type { ApiOptions } from "../core/api.ts";
-import { Connection } from "../core/connection.ts";
 import { ApiError, isTransient, type Refusal } from "../core/errors.ts";
+import { WaiterApi } from "../core/waiter-api.ts";
 import type { CancelResult, CreatedWaiter, Target } from "../core/wire.ts";
 
 /** At most 768 KiB once encoded: under Cloudflare's 1 MiB, the least that an engine gives a step. */
 const PART_LENGTH = 256 * 1_024;
 
+/** The API call that one step is to make. */
 export type Call =
   | { op: "create"; endpointId: string; body: string; key: string; scope: string[] }
   | { op: "read"; id: string; offset: number }
   | { op: "attach"; id: string; target: Target }
   | { op: "cancel"; id: string };
 
+/** What each kind of call gives when it succeeds. */
 export interface Answers {
   create: CreatedWaiter;
   /** A part of the result's JSON text, or the time that a live waiter has left. */
@@ -25,13 +27,13 @@ export interface Answers {
   cancel: CancelResult;
 }
 
-/** A refusal is a value, so that the engine neither retries it nor strips its type. */
+/** A step's result. A refusal is a value, so that no engine retries it or strips its type. */
 export type Outcome = { answer: Answers[Call["op"]] } | { refusal: Refusal };
 
-/** Throws only what is worth retrying. */
+/** Makes one step's call to the API. It throws only what is worth retrying. */
 export async function perform(options: ApiOptions, call: Call): Promise<Outcome> {
   try {
-    return { answer: await answer(new Connection(options), call) };
+    return { answer: await answer(new WaiterApi(options), call) };
   } catch (error) {
     if (!isFinal(error, call)) throw error;
     const { status, message, code, reason } = error;
@@ -48,19 +50,19 @@ function isFinal(error: unknown, call: Call): error is ApiError {
   return call.op === "create" || (error.code !== undefined && error.status !== 401);
 }
 
-async function answer(connection: Connection, call: Call): Promise<Answers[Call["op"]]> {
+async function answer(api: WaiterApi, call: Call): Promise<Answers[Call["op"]]> {
   switch (call.op) {
     case "create":
-      return connection.create(call.endpointId, call.body, await scoped(call.key, call.scope));
+      return api.create(call.endpointId, call.body, await scoped(call.key, call.scope));
     case "read": {
-      const { result, expiresAt } = await connection.read(call.id);
+      const { result, expiresAt } = await api.read(call.id);
       if (result) return part(JSON.stringify(result), call.offset);
       return { remainingMs: Math.max(0, Date.parse(expiresAt) - Date.now()) };
     }
     case "attach":
-      return { settled: (await connection.attach(call.id, call.target)).result !== null };
+      return { settled: (await api.attach(call.id, call.target)).result !== null };
     case "cancel":
-      return connection.cancel(call.id);
+      return api.cancel(call.id);
   }
 }
 

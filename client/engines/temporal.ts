@@ -10,9 +10,11 @@ import {
   workflowInfo,
 } from "@temporalio/workflow";
 import type { ApiOptions } from "../core/api.ts";
-import { type Listener, type OrchestratorOptions, type RunWebhooks, runWebhooks } from "./run.ts";
+import type { Listener } from "./engine.ts";
+import { type OrchestratorOptions, type RunWebhooks, runWebhooks } from "./run.ts";
 import { type Call, type Outcome, perform } from "./steps.ts";
 
+/** The activities through which workflow code reaches hookwait. */
 export interface HookwaitActivities {
   hookwait(call: Call): Promise<Outcome>;
   /** Fails while the waiter is live. Its retries are a poll that adds nothing to history. */
@@ -37,7 +39,7 @@ const wake = defineSignal<[{ waiterId?: string } | undefined]>("hookwait");
 /** Waiters whose signal no wait has used yet. Temporal gives each run its own copy of a module. */
 const woken = new Set<string | undefined>();
 
-/** Call it in workflow code. */
+/** Gives a Temporal workflow its waiters. Call it in workflow code. */
 export function webhooksFor(options: OrchestratorOptions): RunWebhooks {
   const { namespace, workflowId, runId, firstExecutionRunId, cronSchedule } = workflowInfo();
   const activities = proxyActivities<HookwaitActivities>({

@@ -2,10 +2,12 @@
 
 import { logger, wait } from "@trigger.dev/sdk";
 import type { ApiOptions } from "../core/api.ts";
-import { Connection, pause } from "../core/connection.ts";
+import { pause } from "../core/pause.ts";
+import { WaiterApi } from "../core/waiter-api.ts";
 import { type RunOptions, type RunWebhooks, runWebhooks } from "./run.ts";
 import { outlastOutage, perform } from "./steps.ts";
 
+/** The parts of a Trigger.dev task's `ctx` that the adapter uses. */
 export interface TaskContext {
   run: { id: string };
   attempt: { number: number };
@@ -14,10 +16,10 @@ export interface TaskContext {
 /** Tasks that are in `wait.forToken`. A second wait beside it would fail the run, with no retry. */
 const waitingForToken = new WeakSet<TaskContext>();
 
-/** Call it in a task's `run`, with the `ctx` of its second argument. */
+/** Gives a task its waiters. Call it in `run`, with the `ctx` of its second argument. */
 export function webhooksFor(ctx: TaskContext, options: RunOptions & ApiOptions = {}): RunWebhooks {
   // A missing setting fails here. No later try in this process could find it.
-  new Connection(options);
+  new WaiterApi(options);
   const run = ["trigger", ctx.run.id];
   return runWebhooks(
     {

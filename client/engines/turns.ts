@@ -3,8 +3,9 @@
  * Steps in flight together could end in another order on replay, and swap the steps that follow.
  */
 
-import { pause } from "../core/connection.ts";
+import { pause } from "../core/pause.ts";
 
+/** Two queues, in which one execution's steps and waits run one at a time. */
 export class Turns {
   #lastStep: Promise<unknown> = Promise.resolve();
   #lastWait: Promise<unknown> = Promise.resolve();

@@ -7,19 +7,20 @@ import { type Outcome, perform } from "./steps.ts";
 /** About two and a half days in all. The default gives up after five minutes. */
 const STEP_CONFIG = { retries: { limit: 300, delay: 5_000, backoff: "linear" } } as const;
 
-/** The parts of `WorkflowEvent` and `WorkflowStep` in use, so that no types package is needed. */
+/** The parts of `WorkflowEvent` that the adapter uses, so that no types package is needed. */
 export interface InstanceEvent {
   instanceId: string;
   workflowName?: string;
   timestamp: Date;
 }
 
+/** The parts of `WorkflowStep` that the adapter uses. */
 export interface InstanceStep {
   do(name: string, config: typeof STEP_CONFIG, callback: () => Promise<never>): Promise<unknown>;
   waitForEvent(name: string, options: { type: string; timeout: number }): Promise<unknown>;
 }
 
-/** Call it in `run`, outside any step. */
+/** Gives a Workflow instance its waiters. Call it in `run`, outside any step. */
 export function webhooksFor(
   event: InstanceEvent,
   step: InstanceStep,

@@ -1,5 +1,8 @@
+/** Asks a Worker, local or deployed, whether it can serve. */
+
 const TIMEOUT_MS = 15_000;
 
+/** What keeps a Worker from serving, in words for the user. */
 export interface HealthProblem {
   message: string;
   /** The Worker itself answered, and named a setting. */

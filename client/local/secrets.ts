@@ -1,3 +1,5 @@
+/** Makes the Worker's own keys, for a local server or a first deploy. */
+
 import { randomBytes } from "node:crypto";
 
 /** A fresh value for each secret that the Worker cannot run without. */

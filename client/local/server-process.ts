@@ -7,7 +7,8 @@ import { once } from "node:events";
 import { getRegistryPath } from "@cloudflare/workers-utils";
 import { describeError } from "./wrangler.ts";
 
-export interface RuntimeSettings {
+/** The parent's one message, which says what to serve. */
+export interface ProcessSettings {
   config: string;
   env?: string | undefined;
   /** 0 takes any free port. */
@@ -19,7 +20,8 @@ export interface RuntimeSettings {
   joinRegistry: boolean;
 }
 
-export type RuntimeReport = { url: string } | { error: string };
+/** A message to the parent: where the server listens, or what went wrong. */
+export type ProcessReport = { url: string } | { error: string };
 
 type Input = Parameters<typeof import("wrangler").unstable_startWorker>[0];
 
@@ -28,7 +30,7 @@ function toBinding(value: unknown): unknown {
   return { type: typeof value === "string" ? "secret_text" : "json", value };
 }
 
-function inputOf({ config, env, port, storage, vars, joinRegistry }: RuntimeSettings): Input {
+function inputOf({ config, env, port, storage, vars, joinRegistry }: ProcessSettings): Input {
   const bindings = Object.entries(vars).map(([name, value]) => [name, toBinding(value)]);
   return {
     config,
@@ -48,7 +50,7 @@ function inputOf({ config, env, port, storage, vars, joinRegistry }: RuntimeSett
 
 function fail(failure: Error | { cause: Error }): void {
   const error = describeError(failure instanceof Error ? failure : failure.cause);
-  process.send?.({ error } satisfies RuntimeReport, () => process.exit(1));
+  process.send?.({ error } satisfies ProcessReport, () => process.exit(1));
 }
 
 // Exiting runs wrangler's own hook, which ends workerd. Each write was durable before its answer.
@@ -61,6 +63,6 @@ devEnv.on("error", fail).on("buildFailed", fail);
 devEnv.once("reloadComplete", async () => {
   devEnv.off("buildFailed", fail); // From here a bad edit is logged, and the last good config serves.
   const { url } = await devEnv.proxy.ready.promise;
-  process.send?.({ url: url.origin } satisfies RuntimeReport);
+  process.send?.({ url: url.origin } satisfies ProcessReport);
 });
 await devEnv.config.set(inputOf(settings), true).catch(fail);

@@ -5,12 +5,12 @@ import { writeFileSync } from "node:fs";
 import { extname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { stripVTControlCharacters } from "node:util";
+import { configFor } from "./config-file.ts";
 import { healthProblem } from "./health.ts";
-import { configFor } from "./project.ts";
-import type { RuntimeReport, RuntimeSettings } from "./server-process.ts";
+import type { ProcessReport, ProcessSettings } from "./server-process.ts";
 import { recentNode } from "./toolchain.mjs";
 
-const RUNTIME = new URL(`./server-process${extname(import.meta.url)}`, import.meta.url);
+const SERVER_PROCESS = new URL(`./server-process${extname(import.meta.url)}`, import.meta.url);
 
 /** A local server has no reason to call Cloudflare, or to serve its storage without a key. */
 const WRANGLER_SETTINGS = {
@@ -20,24 +20,26 @@ const WRANGLER_SETTINGS = {
   X_LOCAL_OBSERVABILITY: "false",
 };
 
-export interface DevServerOptions
-  extends Pick<RuntimeSettings, "env" | "port" | "vars" | "joinRegistry"> {
+/** What a local server runs, and where its storage and logs go. */
+export interface LocalServerOptions
+  extends Pick<ProcessSettings, "env" | "port" | "vars" | "joinRegistry"> {
   /** Holds the storage, and the default config if `config` is not given. */
   directory: string;
   config: string | undefined;
   onLog(line: string): void;
 }
 
-export interface DevServer {
+/** A Worker that is running on loopback. */
+export interface LocalServer {
   url: string;
   /** Settles when the server has ended, for whatever reason. */
   ended: Promise<void>;
   stop(): Promise<void>;
 }
 
-/** Resolves once the Worker is healthy. */
-export async function startDevServer(options: DevServerOptions): Promise<DevServer> {
-  const child = forkRuntime(options);
+/** Starts the Worker in a child process. Resolves once it is healthy. */
+export async function startLocalServer(options: LocalServerOptions): Promise<LocalServer> {
+  const child = forkServer(options);
   const ended = new Promise<void>((settle) => child.on("exit", () => settle()));
   const stop = (): Promise<void> => {
     if (child.connected) child.disconnect();
@@ -54,14 +56,14 @@ export async function startDevServer(options: DevServerOptions): Promise<DevServ
   }
 }
 
-function forkRuntime({ directory, config, onLog, vars, ...rest }: DevServerOptions): ChildProcess {
-  const settings: RuntimeSettings = {
+function forkServer({ directory, config, onLog, vars, ...rest }: LocalServerOptions): ChildProcess {
+  const settings: ProcessSettings = {
     ...rest,
     config: resolve(config ?? writeDefaultConfig(directory)),
     storage: resolve(directory, "storage"),
     vars: { ALLOW_LOOPBACK_CALLBACKS: "true", ...vars },
   };
-  const child = fork(RUNTIME, {
+  const child = fork(SERVER_PROCESS, {
     execPath: recentNode(),
     execArgv: ["--no-warnings"],
     env: { ...process.env, ...WRANGLER_SETTINGS },
@@ -83,9 +85,9 @@ function writeDefaultConfig(directory: string): string {
 
 function urlOf(child: ChildProcess, onLog: (line: string) => void): Promise<string> {
   return new Promise((settle, reject) => {
-    child.once("message", (report: RuntimeReport) => {
+    child.once("message", (report: ProcessReport) => {
       if ("error" in report) return reject(new Error(report.error.replace(/\s+/g, " ")));
-      child.on("message", (later: RuntimeReport) => "error" in later && onLog(later.error));
+      child.on("message", (later: ProcessReport) => "error" in later && onLog(later.error));
       settle(report.url);
     });
     child.on("error", reject);

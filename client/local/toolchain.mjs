@@ -1,4 +1,5 @@
 // @ts-check
+// Finds or installs the programs that hookwait runs with, Node above all.
 // Plain JavaScript, because it runs before there is a Node that can run TypeScript.
 
 import { spawn, spawnSync } from "node:child_process";
@@ -6,10 +7,11 @@ import { existsSync } from "node:fs";
 import { constants, homedir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 
-/** Tools are kept per user, so that every checkout and project shares them. */
+/** Where installed tools go. It is per user, so that checkouts and projects share them. */
 export const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "hookwait");
 
 /**
+ * Whether hookwait can run on this version of Node.
  * wrangler needs 22.19. That runs TypeScript too, which the 23 line does only from 23.6.
  * @param {string} version
  * @returns {boolean}
@@ -53,6 +55,7 @@ export function condaProgram(spec, program, need) {
 }
 
 /**
+ * Whether a program can be run by its bare name.
  * @param {string} program
  * @returns {boolean}
  */

@@ -1,4 +1,4 @@
-/** What `hookwait deploy` asks of wrangler. */
+/** What hookwait asks of wrangler: to read a config, list secrets and upload. */
 
 import { type SpawnSyncOptions, spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
@@ -6,33 +6,31 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { stripVTControlCharacters } from "node:util";
-import { CliError } from "./failure.ts";
-import { readText } from "./project.ts";
+import { readText } from "./files.ts";
+import { UserFacingError } from "./user-facing-error.ts";
 
 /** One Worker: a config file, and an environment in it. */
-export interface Target {
+export interface WorkerRef {
   config: string;
   env: string | undefined;
 }
 
+/** The parts of a config that a deploy checks, with its environment applied. */
 export interface WorkerConfig {
   name: string;
   vars: Record<string, unknown>;
   objectClasses: string[];
 }
 
-export async function readConfig(target: Target): Promise<WorkerConfig> {
+/** Reads a config as wrangler would when it deploys. */
+export async function readConfig(ref: WorkerRef): Promise<WorkerConfig> {
   const { unstable_readConfig } = await import("wrangler");
   try {
-    const {
-      name = "",
-      vars,
-      durable_objects,
-    } = unstable_readConfig(target, { hideWarnings: true });
+    const { name = "", vars, durable_objects } = unstable_readConfig(ref, { hideWarnings: true });
     return { name, vars, objectClasses: durable_objects.bindings.map((each) => each.class_name) };
   } catch (error) {
     const [message = "", ...details] = describeError(error).split("\n");
-    throw new CliError(message, ...details.filter((line) => line.trim()));
+    throw new UserFacingError(message, ...details.filter((line) => line.trim()));
   }
 }
 
@@ -45,8 +43,8 @@ export function describeError(error: unknown): string {
 }
 
 /** The names of the deployed Worker's secrets: none if it was never deployed. */
-export function secretNames(target: Target): string[] {
-  const { status, stdout, stderr } = wrangler(["secret", "list", "--format=json"], target, {
+export function secretNames(ref: WorkerRef): string[] {
+  const { status, stdout, stderr } = wrangler(["secret", "list", "--format=json"], ref, {
     // At another log level, wrangler prints more than the list, or less.
     env: { ...process.env, WRANGLER_LOG: "log" },
   });
@@ -58,20 +56,21 @@ export function secretNames(target: Target): string[] {
   if (status === 0 && list) return JSON.parse(list).map(({ name }: { name: string }) => name);
   if (/Worker ".+"( \(env: .+\))? not found\./.test(complaint ?? "")) return [];
   // To take any other failure as "no secrets" would replace the keys of a live deployment.
-  throw new CliError(
+  throw new UserFacingError(
     "wrangler could not list the Worker's secrets, so nothing was deployed",
     ...(complaint ?? "").split("\n").filter((line) => line.trim()),
     "If you are not logged in, run `npx wrangler login` or set CLOUDFLARE_API_TOKEN.",
   );
 }
 
-export function dryRun(target: Target): void {
-  const { status } = wrangler(["deploy", "--dry-run"], target, { stdio: "inherit" });
-  if (status !== 0) throw new CliError("wrangler could not prepare the upload");
+/** Has wrangler prepare the upload, without contacting Cloudflare. */
+export function dryRun(ref: WorkerRef): void {
+  const { status } = wrangler(["deploy", "--dry-run"], ref, { stdio: "inherit" });
+  if (status !== 0) throw new UserFacingError("wrangler could not prepare the upload");
 }
 
 /** Deploys the Worker, with `secrets` added to those it has. Gives where it is served, as wrangler words it. */
-export function upload(target: Target, secrets: Record<string, string> = {}): string[] {
+export function upload(ref: WorkerRef, secrets: Record<string, string> = {}): string[] {
   const scratch = mkdtempSync(join(tmpdir(), "hookwait-deploy-"));
   const [secretsFile, outputFile] = [join(scratch, "secrets.json"), join(scratch, "output")];
   try {
@@ -80,7 +79,7 @@ export function upload(target: Target, secrets: Record<string, string> = {}): st
     const hasSecrets = Object.keys(secrets).length > 0;
     const args = ["deploy", ...(hasSecrets ? [`--secrets-file=${secretsFile}`] : [])];
     const env = { ...process.env, WRANGLER_OUTPUT_FILE_PATH: outputFile };
-    const { status } = wrangler(args, target, { stdio: "inherit", env });
+    const { status } = wrangler(args, ref, { stdio: "inherit", env });
     const entries = readText(outputFile)
       .split("\n")
       .filter(Boolean)
@@ -88,7 +87,7 @@ export function upload(target: Target, secrets: Record<string, string> = {}): st
     const deployed = entries.find((entry) => entry.type === "deploy");
     // wrangler also exits with 0 when the user declines one of its prompts.
     if (status !== 0 || !deployed?.version_id)
-      throw new CliError("wrangler did not finish the deploy");
+      throw new UserFacingError("wrangler did not finish the deploy");
     return deployed.targets ?? [];
   } finally {
     rmSync(scratch, { recursive: true, force: true });
@@ -97,7 +96,7 @@ export function upload(target: Target, secrets: Record<string, string> = {}): st
 
 function wrangler(
   args: string[],
-  { config, env }: Target,
+  { config, env }: WorkerRef,
   options: SpawnSyncOptions,
 ): ReturnType<typeof spawnSync> {
   const program = new URL("bin/wrangler.js", import.meta.resolve("wrangler/package.json"));

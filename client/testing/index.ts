@@ -5,12 +5,13 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createClient, type Webhooks } from "../core/client.ts";
 import { type SendOptions, type Sent, sendEvent } from "../core/test-event.ts";
-import { findConfig } from "../local/project.ts";
+import { findConfig } from "../local/config-file.ts";
 import { generateSecrets } from "../local/secrets.ts";
-import { startDevServer } from "../local/server.ts";
+import { startLocalServer } from "../local/server.ts";
 
 export { type SendOptions, type Sent, sendEvent };
 
+/** How a test's server differs from the default one. */
 export interface StartOptions {
   /** Settings of the Worker, such as `ORCHESTRATORS`. They override the config's. */
   vars?: Record<string, unknown>;
@@ -20,6 +21,7 @@ export interface StartOptions {
   env?: string;
 }
 
+/** A running hookwait for tests, with its keys and a client. */
 export interface TestServer {
   url: string;
   apiKey: string;
@@ -45,7 +47,7 @@ export async function startHookwait(options: StartOptions = {}): Promise<TestSer
   const directory = mkdtempSync(join(tmpdir(), "hookwait-"));
   const removeStorage = (): void =>
     rmSync(directory, { recursive: true, force: true, maxRetries: 5 });
-  const server = await startDevServer({
+  const server = await startLocalServer({
     directory,
     config,
     env: options.env,

@@ -1,7 +1,7 @@
 /** Data that keeps itself fresh while its page is on screen. */
 
 import { useEffect, useState } from "preact/hooks";
-import { ApiError } from "../../client/core/api.ts";
+import { ApiError } from "../../client/core/errors.ts";
 import type { Query } from "./route.ts";
 import { request } from "./session.ts";
 

@@ -1,7 +1,8 @@
 /** The API key. It lives in this tab's sessionStorage and travels only in a header. */
 
 import { signal } from "@preact/signals";
-import { Api, ApiError, type RequestOptions } from "../../client/core/api.ts";
+import { Api, type RequestOptions } from "../../client/core/api.ts";
+import { ApiError } from "../../client/core/errors.ts";
 import { parse } from "../../client/core/json.ts";
 
 const STORAGE_NAME = "hookwait-api-key";

@@ -105,7 +105,7 @@ await import("hookwait");`,
     const loaded = (await succeeds(project.exec("node", "loads.js"))).trim().split("\n");
     assert.ok(loaded.some((url) => url.endsWith("/hookwait/dist/index.js")));
     assert.deepEqual(
-      loaded.filter((url) => !/\/hookwait\/dist\/(?!cli\/|testing\/)/.test(url)),
+      loaded.filter((url) => !/\/hookwait\/dist\/(?!cli\/|local\/|testing\/)/.test(url)),
       [],
     );
   });

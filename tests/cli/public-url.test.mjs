@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { originAmong, recordPublicUrl } from "../../client/cli/public-url.ts";
+import { originAmong, recordPublicUrl } from "../../client/local/public-url.ts";
 import { newProject } from "./support/project.mjs";
 
 const ORIGIN = "https://hooks.example.com";

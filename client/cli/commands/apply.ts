@@ -1,7 +1,10 @@
-import { type Api, ApiError, segment } from "../../core/api.ts";
+/** `hookwait apply`: brings a deployment in line with the endpoints file. */
+
+import { type Api, segment } from "../../core/api.ts";
+import { ApiError } from "../../core/errors.ts";
 import { allEndpoints, lacksSecret } from "../../core/management.ts";
 import type { Endpoint } from "../../core/wire.ts";
-import { CliError } from "../../local/failure.ts";
+import { UserFacingError } from "../../local/user-facing-error.ts";
 import { command } from "../command.ts";
 import { API_OPTIONS, connect } from "../connect.ts";
 import { type DeclaredEndpoint, FILE_OPTION, readEndpointsFile } from "../endpoints-file.ts";
@@ -9,6 +12,7 @@ import { printList } from "../listing.ts";
 import { note, reportFailure } from "../terminal.ts";
 import { ENDPOINT_TABLE } from "./endpoints.ts";
 
+/** Creates or updates each endpoint that the file declares. */
 export const apply = command({
   summary: "Create or update the endpoints of the endpoints file",
   details: [
@@ -63,7 +67,7 @@ async function applyOne(api: Api, entry: DeclaredEndpoint, settings: object): Pr
     const endpoint = await put();
     const problem = `${id} was applied without ${variable}: ${error.message}`;
     const advice = `The stored secret was kept. \`hookwait secret ${id}\` replaces it.`;
-    reportFailure(new CliError(problem, ...(endpoint.secretSet ? [advice] : [])));
+    reportFailure(new UserFacingError(problem, ...(endpoint.secretSet ? [advice] : [])));
     return endpoint;
   }
 }
@@ -72,7 +76,10 @@ function reportNoSecret({ id, secretVariable }: DeclaredEndpoint): void {
   const problem = `${id} has no secret, so it refuses every delivery`;
   if (secretVariable) {
     reportFailure(
-      new CliError(problem, `Set ${secretVariable} and apply again. Its URL will not change.`),
+      new UserFacingError(
+        problem,
+        `Set ${secretVariable} and apply again. Its URL will not change.`,
+      ),
     );
   } else {
     note(`${problem}. \`hookwait secret ${id}\` sets one.`);

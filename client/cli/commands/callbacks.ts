@@ -1,9 +1,12 @@
+/** `hookwait callbacks` and `hookwait redeliver`. */
+
 import { segment } from "../../core/api.ts";
 import { redeliverAll } from "../../core/management.ts";
 import type { Callback } from "../../core/wire.ts";
 import { command, UsageError, type Values } from "../command.ts";
-import { API_OPTIONS, connect, LIMIT_OPTION, limitOf, newest, type Query } from "../connect.ts";
+import { API_OPTIONS, connect } from "../connect.ts";
 import { CALLBACK_TABLE, printList } from "../listing.ts";
+import { LIMIT_OPTION, limitOf, newest, type Query } from "../paging.ts";
 import { print, printJson } from "../terminal.ts";
 
 const FILTER_OPTIONS = {
@@ -12,6 +15,7 @@ const FILTER_OPTIONS = {
   destination: { value: "NAME", help: "Only those to this origin or orchestrator" },
 } as const;
 
+/** Lists callbacks, to show which are stuck and why. */
 export const callbacks = command({
   summary: "List callbacks, with their attempts and last error",
   options: { ...FILTER_OPTIONS, ...LIMIT_OPTION, ...API_OPTIONS },
@@ -22,6 +26,7 @@ export const callbacks = command({
   },
 });
 
+/** Queues callbacks to be sent again. */
 export const redeliver = command({
   positionals: ["[waiter]"],
   summary: "Send callbacks again now",

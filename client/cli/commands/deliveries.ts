@@ -1,8 +1,11 @@
-import { type Api, segment } from "../../core/api.ts";
+/** `hookwait deliveries`: what providers have sent. */
+
 import type { Delivery, DeliverySummary, DeliveryTarget } from "../../core/wire.ts";
 import { command } from "../command.ts";
-import { API_OPTIONS, connect, LIMIT_OPTION, limitOf, newest } from "../connect.ts";
+import { API_OPTIONS, connect } from "../connect.ts";
 import { printList, section, type Table } from "../listing.ts";
+import { readDelivery } from "../lookup.ts";
+import { LIMIT_OPTION, limitOf, newest } from "../paging.ts";
 import { type Cell, columns, fields, jsonLines, print, printJson } from "../terminal.ts";
 
 const DELIVERY_TABLE: Table<DeliverySummary> = {
@@ -13,6 +16,7 @@ const DELIVERY_TABLE: Table<DeliverySummary> = {
   "PROVIDER'S ID": (delivery) => delivery.externalDeliveryId || null,
 };
 
+/** Lists deliveries, or shows one with its event. */
 export const deliveries = command({
   positionals: ["[endpoint|delivery]"],
   summary: "List deliveries, or show one with its event",
@@ -38,10 +42,6 @@ export const deliveries = command({
     printList("deliveries", DELIVERY_TABLE, found, { json: options.json, limit });
   },
 });
-
-export function readDelivery(api: Api, id: string): Promise<Delivery> {
-  return api.request("GET", `/deliveries/${segment(id)}`);
-}
 
 function describe(delivery: Delivery): string[] {
   return [

@@ -1,26 +1,24 @@
+/** `hookwait deploy`: from a config to a healthy Worker on Cloudflare. */
+
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { CliError } from "../../local/failure.ts";
+import { findConfig } from "../../local/config-file.ts";
+import { readEnvFileIfAny, writeEnvFile } from "../../local/files.ts";
 import { healthProblem } from "../../local/health.ts";
-import {
-  CONFIG_OPTIONS,
-  findConfig,
-  makeStateFolder,
-  readEnvFileIfAny,
-  STATE,
-  writeEnvFile,
-} from "../../local/project.ts";
+import { originAmong, recordPublicUrl } from "../../local/public-url.ts";
 import { generateSecrets } from "../../local/secrets.ts";
+import { makeStateFolder, STATE_FOLDER } from "../../local/state-folder.ts";
+import { UserFacingError } from "../../local/user-facing-error.ts";
 import {
   dryRun,
   readConfig,
   secretNames,
-  type Target,
   upload,
   type WorkerConfig,
+  type WorkerRef,
 } from "../../local/wrangler.ts";
 import { command } from "../command.ts";
-import { originAmong, recordPublicUrl } from "../public-url.ts";
+import { CONFIG_OPTIONS } from "../config-options.ts";
 import { fields, indented, note, print } from "../terminal.ts";
 
 /** A new host name can take a minute or more to resolve and get its certificate. */
@@ -29,9 +27,10 @@ const HEALTH_ATTEMPTS = 40;
 const SETTING_ATTEMPTS = 4;
 const HEALTH_PAUSE_MS = 3_000;
 
+/** Uploads the Worker with the secrets that it lacks, and waits until it is healthy. */
 export const deploy = command({
   summary: "Deploy to Cloudflare, generating the secrets that are missing",
-  details: [`A secret that exists is never replaced. New ones are saved in ${STATE}/.`],
+  details: [`A secret that exists is never replaced. New ones are saved in ${STATE_FOLDER}/.`],
   options: {
     "dry-run": { help: "Check the config and the upload without contacting Cloudflare" },
     ...CONFIG_OPTIONS,
@@ -39,20 +38,20 @@ export const deploy = command({
   async run(options) {
     const config = findConfig(options.config);
     if (!config)
-      throw new CliError("This folder has no hookwait config", "Run `hookwait init` first.");
-    const target = { config, env: options.env ?? process.env.CLOUDFLARE_ENV };
-    const worker = await readConfig(target);
-    checkForProduction(worker, target);
-    if (options["dry-run"]) return dryRun(target);
+      throw new UserFacingError("This folder has no hookwait config", "Run `hookwait init` first.");
+    const ref = { config, env: options.env ?? process.env.CLOUDFLARE_ENV };
+    const worker = await readConfig(ref);
+    checkForProduction(worker, ref);
+    if (options["dry-run"]) return dryRun(ref);
 
-    const keyFile = join(STATE, "deployed", `${worker.name}.env`);
+    const keyFile = join(STATE_FOLDER, "deployed", `${worker.name}.env`);
     note(`Reading which secrets ${worker.name} has`);
-    const secrets = missingSecrets([...secretNames(target), ...Object.keys(worker.vars)], keyFile);
+    const secrets = missingSecrets([...secretNames(ref), ...Object.keys(worker.vars)], keyFile);
     note(`Deploying ${worker.name}`);
-    const served = upload(target, secrets);
+    const served = upload(ref, secrets);
     const url = worker.vars.PUBLIC_URL
       ? String(worker.vars.PUBLIC_URL)
-      : await setPublicUrl(target, served);
+      : await setPublicUrl(ref, served);
     const saved = readEnvFileIfAny(keyFile);
     if (saved.HOOKWAIT_API_KEY) writeEnvFile(keyFile, { ...saved, HOOKWAIT_URL: url });
     await waitUntilHealthy(url);
@@ -61,16 +60,19 @@ export const deploy = command({
 });
 
 /** wrangler only warns of these, and would deploy a Worker that cannot run or is not safe. */
-function checkForProduction({ objectClasses, vars }: WorkerConfig, { config, env }: Target): void {
+function checkForProduction(
+  { objectClasses, vars }: WorkerConfig,
+  { config, env }: WorkerRef,
+): void {
   if (!objectClasses.includes("EndpointObject")) {
     const table = env ? `[env.${env}.durable_objects]` : "[durable_objects]";
-    throw new CliError(
+    throw new UserFacingError(
       `${config} has no ${table} that binds EndpointObject`,
       "An environment inherits no bindings: repeat those of the top level in it.",
     );
   }
   if (String(vars.ALLOW_LOOPBACK_CALLBACKS) === "true") {
-    throw new CliError(
+    throw new UserFacingError(
       `${config} sets ALLOW_LOOPBACK_CALLBACKS`,
       "Remove it. `hookwait dev` sets it by itself.",
     );
@@ -92,17 +94,17 @@ function missingSecrets(present: string[], keyFile: string): Record<string, stri
   return secrets;
 }
 
-async function setPublicUrl(target: Target, served: string[]): Promise<string> {
+async function setPublicUrl(ref: WorkerRef, served: string[]): Promise<string> {
   const url = originAmong(served);
   if (!url) {
-    throw new CliError(
+    throw new UserFacingError(
       "The Worker is deployed, but its routes do not say which origin is its own",
-      `Add PUBLIC_URL to the vars in ${target.config} and deploy again.`,
+      `Add PUBLIC_URL to the vars in ${ref.config} and deploy again.`,
     );
   }
-  await recordPublicUrl(target, url);
-  note(`Added PUBLIC_URL = "${url}" to ${target.config}. Deploying again with it`);
-  upload(target);
+  await recordPublicUrl(ref, url);
+  note(`Added PUBLIC_URL = "${url}" to ${ref.config}. Deploying again with it`);
+  upload(ref);
   return url;
 }
 
@@ -112,7 +114,7 @@ async function waitUntilHealthy(url: string): Promise<void> {
     const problem = await healthProblem(url);
     if (!problem) return;
     if (attempt >= (problem.isSetting ? SETTING_ATTEMPTS : HEALTH_ATTEMPTS)) {
-      throw new CliError(`The Worker is deployed, but is not healthy: ${problem.message}`);
+      throw new UserFacingError(`The Worker is deployed, but is not healthy: ${problem.message}`);
     }
     if (attempt % 5 === 1) note(`Not healthy yet: ${problem.message}`);
     await sleep(HEALTH_PAUSE_MS);

@@ -1,11 +1,15 @@
-import { type Api, segment } from "../../core/api.ts";
+/** `hookwait endpoints`: their URLs, secrets and counts. */
+
+import { segment } from "../../core/api.ts";
 import { allEndpoints, lacksSecret } from "../../core/management.ts";
 import type { Endpoint, EndpointStats } from "../../core/wire.ts";
 import { command } from "../command.ts";
 import { API_OPTIONS, connect } from "../connect.ts";
 import { printList, section, type Table } from "../listing.ts";
+import { readEndpoint } from "../lookup.ts";
 import { columns, fields, print, printJson } from "../terminal.ts";
 
+/** The columns of a list of endpoints. */
 export const ENDPOINT_TABLE: Table<Endpoint> = {
   ID: (endpoint) => endpoint.declaredId,
   SOURCE: (endpoint) => endpoint.source,
@@ -15,6 +19,7 @@ export const ENDPOINT_TABLE: Table<Endpoint> = {
   URL: (endpoint) => endpoint.url,
 };
 
+/** Lists the endpoints, or shows one with its counts. */
 export const endpoints = command({
   positionals: ["[endpoint]"],
   summary: "List the endpoints, or show one with its counts",
@@ -35,10 +40,6 @@ export const endpoints = command({
     else print(describe(endpoint, stats));
   },
 });
-
-export function readEndpoint(api: Api, name: string): Promise<Endpoint> {
-  return api.request("GET", `/endpoints/${segment(name)}`);
-}
 
 function secretState(endpoint: Endpoint): string {
   if (endpoint.secretSet) return "set";

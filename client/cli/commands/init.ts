@@ -1,5 +1,7 @@
+/** `hookwait init`: the files that a new project needs. */
+
 import { existsSync, writeFileSync } from "node:fs";
-import { configFor, findConfig, SIDE_CONFIG, WRANGLER_CONFIGS } from "../../local/project.ts";
+import { configFor, findConfig, SIDE_CONFIG, WRANGLER_CONFIGS } from "../../local/config-file.ts";
 import { command } from "../command.ts";
 import { ENDPOINTS_FILE } from "../endpoints-file.ts";
 import { section } from "../listing.ts";
@@ -17,6 +19,7 @@ const STARTER_ENDPOINTS = `// \`hookwait apply\` creates or updates these. Each 
 }
 `;
 
+/** Writes a wrangler config and an endpoints file, where there are none. */
 export const init = command({
   summary: "Write a wrangler config and an endpoints file",
   details: [`No file is replaced. Beside another Worker's config, ours is named ${SIDE_CONFIG}.`],

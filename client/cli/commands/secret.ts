@@ -1,14 +1,17 @@
+/** `hookwait secret`: sets or rotates an endpoint's secret. */
+
 import { segment } from "../../core/api.ts";
 import type { SecretChange } from "../../core/wire.ts";
-import { CliError } from "../../local/failure.ts";
+import { UserFacingError } from "../../local/user-facing-error.ts";
 import { command, wholeNumber } from "../command.ts";
 import { API_OPTIONS, connect } from "../connect.ts";
 import { SECRET_OPTIONS, secretFromEnvironment } from "../endpoint-secret.ts";
+import { readEndpoint } from "../lookup.ts";
 import { note, print, printJson } from "../terminal.ts";
-import { readEndpoint } from "./endpoints.ts";
 
 const MAX_OVERLAP_HOURS = 7 * 24;
 
+/** Replaces a secret with one from the environment, or with a generated one. */
 export const secret = command({
   positionals: ["<endpoint>"],
   summary: "Replace an endpoint's secret with the one in the environment",
@@ -28,7 +31,7 @@ export const secret = command({
     const api = connect(options);
     const { id, declaredId, secretProvisioning } = await readEndpoint(api, name);
     if (options.generate && secretProvisioning === "provider") {
-      throw new CliError(
+      throw new UserFacingError(
         `The provider of ${declaredId} chooses its secret, so a generated one would verify nothing`,
         "Leave out --generate, and put the provider's secret in the environment.",
       );

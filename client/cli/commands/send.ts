@@ -1,17 +1,18 @@
+/** `hookwait send`: a test event, and what came of it. */
+
 import { buffer } from "node:stream/consumers";
 import type { Api } from "../../core/api.ts";
 import { sendThrough } from "../../core/test-event.ts";
 import type { Delivery } from "../../core/wire.ts";
-import { CliError } from "../../local/failure.ts";
-import { readBytes } from "../../local/project.ts";
+import { readBytes } from "../../local/files.ts";
+import { UserFacingError } from "../../local/user-facing-error.ts";
 import { command, UsageError } from "../command.ts";
 import { API_OPTIONS, connect } from "../connect.ts";
 import { SECRET_OPTIONS, secretFromEnvironment } from "../endpoint-secret.ts";
+import { readDelivery, readEndpoint, readWaiter } from "../lookup.ts";
 import { print, printJson } from "../terminal.ts";
-import { readDelivery } from "./deliveries.ts";
-import { readEndpoint } from "./endpoints.ts";
-import { readWaiter } from "./waiters.ts";
 
+/** Delivers an event, signed as the endpoint's provider would sign it. */
 export const send = command({
   positionals: ["<endpoint>", "[event-file]"],
   summary: "Send a test event, signed as the provider would sign it",
@@ -57,14 +58,17 @@ async function eventText(file: string | undefined, data: string | undefined): Pr
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
   } catch {
-    throw new CliError("The event is not UTF-8 text. Save it as UTF-8");
+    throw new UserFacingError("The event is not UTF-8 text. Save it as UTF-8");
   }
 }
 
 async function ownUrl(api: Api, waiterId: string): Promise<string> {
   const { url } = await readWaiter(api, waiterId);
   if (url) return url;
-  throw new CliError(`${waiterId} has a match, and so no URL of its own`, "Leave out --waiter.");
+  throw new UserFacingError(
+    `${waiterId} has a match, and so no URL of its own`,
+    "Leave out --waiter.",
+  );
 }
 
 function outcome({ id, copies, status, targets, event }: Delivery): string[] {

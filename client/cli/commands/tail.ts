@@ -1,3 +1,5 @@
+/** `hookwait tail`: follows deliveries by polling. */
+
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Api } from "../../core/api.ts";
 import { isTransient } from "../../core/errors.ts";
@@ -5,7 +7,8 @@ import { stringify } from "../../core/json.ts";
 import { pages } from "../../core/management.ts";
 import type { DeliverySummary } from "../../core/wire.ts";
 import { command } from "../command.ts";
-import { API_OPTIONS, connect, newest, PAGE_SIZE, type Query } from "../connect.ts";
+import { API_OPTIONS, connect } from "../connect.ts";
+import { newest, PAGE_SIZE, type Query } from "../paging.ts";
 import { note, print } from "../terminal.ts";
 
 const POLL_MS = 1_000;
@@ -13,6 +16,7 @@ const SHOWN_AT_START = 10;
 /** Endpoints have their own clocks, so a new delivery can sort a little below one already seen. */
 const SKEW_MS = 10_000;
 
+/** Prints the latest deliveries, and then each new one. */
 export const tail = command({
   positionals: ["[endpoint]"],
   summary: "Print deliveries as they arrive",

@@ -1,4 +1,6 @@
-import { type Api, segment } from "../../core/api.ts";
+/** `hookwait waiters`, `hookwait explain` and `hookwait cancel`. */
+
+import { segment } from "../../core/api.ts";
 import { stringify } from "../../core/json.ts";
 import { allEndpoints } from "../../core/management.ts";
 import type {
@@ -8,10 +10,12 @@ import type {
   Waiter,
   WaiterSummary,
 } from "../../core/wire.ts";
-import { CliError } from "../../local/failure.ts";
+import { UserFacingError } from "../../local/user-facing-error.ts";
 import { command } from "../command.ts";
-import { API_OPTIONS, connect, LIMIT_OPTION, limitOf, newest } from "../connect.ts";
+import { API_OPTIONS, connect } from "../connect.ts";
 import { CALLBACK_TABLE, printList, section, type Table, tableLines } from "../listing.ts";
+import { readWaiter } from "../lookup.ts";
+import { LIMIT_OPTION, limitOf, newest } from "../paging.ts";
 import { columns, fields, jsonLines, print, printJson } from "../terminal.ts";
 
 const WAITER_TABLE: Table<WaiterSummary> = {
@@ -22,6 +26,7 @@ const WAITER_TABLE: Table<WaiterSummary> = {
   MATCH: (waiter) => (waiter.match ? stringify(waiter.match) : "its own URL"),
 };
 
+/** Lists waiters, or shows one with its result. */
 export const waiters = command({
   positionals: ["[endpoint|waiter]"],
   summary: "List waiters, or show one with its result",
@@ -50,6 +55,7 @@ export const waiters = command({
   },
 });
 
+/** Says why a run has not been resumed, with the deliveries that came nearest. */
 export const explain = command({
   positionals: ["<waiter>"],
   summary: "Say why a run has not been resumed",
@@ -73,6 +79,7 @@ export const explain = command({
   },
 });
 
+/** Ends a live waiter, which fails its run's wait. */
 export const cancel = command({
   positionals: ["<waiter>"],
   summary: "Cancel a waiter, which fails its run's wait",
@@ -83,15 +90,11 @@ export const cancel = command({
     if (options.json) printJson(result);
     if (!result.cancelled) {
       const how = result.deliveryId ? `${result.deliveryId} resumed it` : "it has already settled";
-      throw new CliError(`Too late to cancel: ${how}`);
+      throw new UserFacingError(`Too late to cancel: ${how}`);
     }
     if (!options.json) print(`Cancelled ${id}`);
   },
 });
-
-export function readWaiter(api: Api, id: string): Promise<Waiter> {
-  return api.request("GET", `/waiters/${segment(id)}`);
-}
 
 function describe(waiter: Waiter): string[] {
   const { result, callbacks } = waiter;

@@ -3,6 +3,7 @@
 import { Api, type ApiOptions, type RequestOptions, segment } from "./api.ts";
 import { ApiConnectionError, ApiError, isTransient } from "./errors.ts";
 import { parse } from "./json.ts";
+import { pause } from "./pause.ts";
 import type { CancelResult, CreatedWaiter, Target, Waiter } from "./wire.ts";
 
 /** About eight seconds in all: enough for a deploy or an object's restart. */
@@ -18,7 +19,8 @@ export function configure(options: ApiOptions): void {
   configured = options;
 }
 
-export class Connection {
+/** Creates, reads and cancels waiters, retrying through a short outage. */
+export class WaiterApi {
   readonly #api: Api;
 
   constructor(options: ApiOptions = {}) {
@@ -85,19 +87,4 @@ export class Connection {
       clearTimeout(timer);
     }
   }
-}
-
-export function pause(ms: number, signal?: AbortSignal): Promise<void> {
-  return new Promise((resolve, reject) => {
-    signal?.throwIfAborted();
-    const abort = (): void => {
-      clearTimeout(timer);
-      reject(signal?.reason);
-    };
-    const timer = setTimeout(() => {
-      signal?.removeEventListener("abort", abort);
-      resolve();
-    }, ms);
-    signal?.addEventListener("abort", abort, { once: true });
-  });
 }

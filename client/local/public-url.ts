@@ -1,30 +1,31 @@
 /** Finds a deployment's origin and records it in the user's config, where later deploys keep it. */
 
 import { readFileSync, writeFileSync } from "node:fs";
-import { CliError } from "../local/failure.ts";
-import { readConfig, type Target } from "../local/wrangler.ts";
+import { UserFacingError } from "./user-facing-error.ts";
+import { readConfig, type WorkerRef } from "./wrangler.ts";
 
-/** From wrangler's list of where a Worker is served. The user's own domain comes before workers.dev. */
+/** Picks an origin from where wrangler says a Worker is served: workers.dev comes last. */
 export function originAmong(served: string[]): string | undefined {
   const ownHost = /^([\w.-]+)(?: \(custom domain|\/\*(?: |$))/;
   const host = served.map((entry) => ownHost.exec(entry)?.[1]).find(Boolean);
   return host ? `https://${host}` : served.find((entry) => entry.startsWith("https://"));
 }
 
-export async function recordPublicUrl(target: Target, url: string): Promise<void> {
-  const before = readFileSync(target.config, "utf8");
-  if (target.config.endsWith(".toml")) {
-    writeFileSync(target.config, withPublicUrl(before, target.env, url));
+/** Adds `PUBLIC_URL` to a config. If wrangler cannot read it back, the edit is undone. */
+export async function recordPublicUrl(ref: WorkerRef, url: string): Promise<void> {
+  const before = readFileSync(ref.config, "utf8");
+  if (ref.config.endsWith(".toml")) {
+    writeFileSync(ref.config, withPublicUrl(before, ref.env, url));
   } else {
     const { experimental_patchConfig: patchConfig } = await import("wrangler");
     const patch = { vars: { PUBLIC_URL: url } };
-    patchConfig(target.config, target.env ? { env: { [target.env]: patch } } : patch);
+    patchConfig(ref.config, ref.env ? { env: { [ref.env]: patch } } : patch);
   }
-  const after = await readConfig(target).catch(() => undefined);
+  const after = await readConfig(ref).catch(() => undefined);
   if (after?.vars.PUBLIC_URL === url) return;
-  writeFileSync(target.config, before);
-  throw new CliError(
-    `The Worker is deployed, but PUBLIC_URL could not be added to ${target.config}`,
+  writeFileSync(ref.config, before);
+  throw new UserFacingError(
+    `The Worker is deployed, but PUBLIC_URL could not be added to ${ref.config}`,
     `Add PUBLIC_URL = "${url}" to its vars and deploy again.`,
   );
 }

@@ -1,7 +1,7 @@
-/** The error for a mistake in the user's project, arguments or tools. */
+/** The error for what a user can mend: their project, arguments or tools. */
 
 /** A failure with advice on what to do next, a line each. */
-export class CliError extends Error {
+export class UserFacingError extends Error {
   readonly advice: string[];
 
   constructor(message: string, ...advice: string[]) {

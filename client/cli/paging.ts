@@ -1,0 +1,36 @@
+/** How a command reads as much of a list as `--limit` asks for. */
+
+import type { Api } from "../core/api.ts";
+import { pages } from "../core/management.ts";
+import { type Values, wholeNumber } from "./command.ts";
+import { note } from "./terminal.ts";
+
+const DEFAULT_LIMIT = 25;
+/** The API's largest page. */
+export const PAGE_SIZE = 100;
+
+/** The option of every command that prints a list. */
+export const LIMIT_OPTION = {
+  limit: { value: "N", help: `Show this many, newest first. Default: ${DEFAULT_LIMIT}` },
+} as const;
+
+/** A list's filters, as query parameters. Undefined ones are left out. */
+export type Query = Record<string, string | number | undefined>;
+
+/** How many items to show: `--limit`, checked, or the default. */
+export function limitOf({ limit }: Values<typeof LIMIT_OPTION>): number {
+  return limit === undefined ? DEFAULT_LIMIT : wholeNumber("limit", limit, 1, 100_000);
+}
+
+/** The newest items of a list: one more than `limit` if there are more, so that the caller can say so. */
+export async function newest<T>(api: Api, path: string, query: Query, limit: number): Promise<T[]> {
+  const items: T[] = [];
+  const size = Math.min(limit + 1, PAGE_SIZE);
+  for await (const page of pages<T>(api, path, { ...query, "page[size]": size })) {
+    items.push(...page);
+    if (items.length > limit) break;
+    if (items.length > 0 && items.length % (10 * PAGE_SIZE) === 0)
+      note(`Read ${items.length} so far`);
+  }
+  return items;
+}
