@@ -1,6 +1,6 @@
 //! How messages cross between the edge and the objects.
 //!
-//! A request is `payloads | JSON header | header length (4)`. The header names its payloads by
+//! A message is `payloads | JSON header | header length (4)`. The header names its payloads by
 //! range, so an event crosses as the bytes that it is. A reply is JSON and then one byte that says
 //! whether it is an answer or an [`Error`].
 
@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
 
 use crate::base::error::{Error, Result};
 use crate::base::runtime::Bytes;
@@ -18,10 +19,15 @@ const GROWTH_BYTES: usize = crate::base::limits::MIB;
 const ANSWER: u8 = b'+';
 const ERROR: u8 = b'-';
 
+/// JSON that is kept and sent on as it was written.
+pub type RawJson = Box<RawValue>;
+
+/// Builds a message: its payloads first, and then the header that names them.
 #[derive(Default)]
 pub struct MessageWriter(Vec<u8>);
 
 impl MessageWriter {
+    /// Adds a payload, and returns the range by which the header can name it.
     pub fn push(&mut self, payload: Vec<u8>) -> Range<usize> {
         let start = self.0.len();
         if start == 0 {
@@ -36,10 +42,12 @@ impl MessageWriter {
         start..self.0.len()
     }
 
+    /// The payloads' bytes so far.
     pub fn size(&self) -> usize {
         self.0.len()
     }
 
+    /// Adds the header, and returns the message.
     pub fn finish(mut self, header: &impl Serialize) -> Result<Vec<u8>> {
         let header = serde_json::to_vec(header)?;
         let length = u32::try_from(header.len()).map_err(|_| malformed())?;
@@ -50,6 +58,7 @@ impl MessageWriter {
     }
 }
 
+/// Reads a message's header, and copies none of its payloads.
 pub fn header<T: DeserializeOwned>(message: &impl Bytes) -> Result<T> {
     let end = message.size().checked_sub(LENGTH_BYTES).ok_or_else(malformed)?;
     let length = message.read(end..message.size()).try_into().map_err(|_| malformed())?;
@@ -68,6 +77,7 @@ pub fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T> {
     })
 }
 
+/// An object's answer, which is JSON already, or its error, as a reply.
 pub fn encode_reply(reply: Result<Vec<u8>>) -> Vec<u8> {
     let (mut json, tag) = match reply {
         Ok(json) => (json, ANSWER),
@@ -78,6 +88,7 @@ pub fn encode_reply(reply: Result<Vec<u8>>) -> Vec<u8> {
     json
 }
 
+/// The answer's JSON, or the error that the object sent.
 pub fn decode_reply(mut reply: Vec<u8>) -> Result<Vec<u8>> {
     match reply.pop() {
         Some(ANSWER) => Ok(reply),

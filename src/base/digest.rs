@@ -3,13 +3,19 @@
 use hmac::{EagerHash, Hmac, KeyInit, Mac};
 use sha2::{Digest, Sha256, Sha512};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// The hash functions that an HMAC can use.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Hash {
+    /// SHA-1, which some providers still sign with.
     Sha1,
+    /// SHA-256.
     Sha256,
+    /// SHA-512.
     Sha512,
 }
 
+/// The SHA-256 of the parts, one after another.
 pub fn sha256(parts: &[&[u8]]) -> [u8; 32] {
     #[cfg(target_arch = "wasm32")]
     if let Some(hash) = super::native_digest::native_sha256(parts) {
@@ -18,9 +24,10 @@ pub fn sha256(parts: &[&[u8]]) -> [u8; 32] {
     parts.iter().fold(Sha256::new(), Digest::chain_update).finalize().into()
 }
 
+/// The HMAC of the parts, one after another.
 pub fn hmac(hash: Hash, key: &[u8], parts: &[&[u8]]) -> Vec<u8> {
     #[cfg(target_arch = "wasm32")]
-    if let Some(mac) = super::native_digest::native_hmac(hash, key, parts) {
+    if let Some(mac) = super::native_digest::native_hmac(hash.into(), key, parts) {
         return mac;
     }
     match hash {

@@ -4,14 +4,18 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::http::Response;
 
+/// A result whose error can be shown to the caller.
 pub type Result<T> = std::result::Result<T, Error>;
 
+/// Why a request failed, in the form that its caller gets.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Error {
     /// What is wrong and how to mend it. Never holds a secret, a payload or a target's path.
     #[serde(rename = "error")]
     pub message: String,
+    /// The kind of failure, for programs to act on.
     pub code: Code,
+    /// Which limit refused a waiter.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<Limit>,
     /// From an object to the edge alone: register this declared id, and ask again with the ticket.
@@ -19,23 +23,39 @@ pub struct Error {
     pub unlisted: Option<String>,
 }
 
+/// The kinds of failure. Each has one HTTP status.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Code {
+    /// The request is malformed, or a field has a value that it may not.
     InvalidRequest,
+    /// A filter does not parse.
     WebhookFilterInvalid,
+    /// The key is missing or wrong, or does not open this route.
     Unauthorized,
+    /// No endpoint has this id.
     WebhookEndpointNotFound,
+    /// No such route, waiter, delivery or ingest URL.
     NotFound,
+    /// The path exists, but takes other methods.
     MethodNotAllowed,
+    /// The body is past its limit.
     PayloadTooLarge,
+    /// A [`Limit`] refused the waiter.
     WebhookWaiterLimit,
+    /// The idempotency key belongs to a waiter that waits for something else.
     IdempotencyKeyReused,
+    /// The endpoint is disabled.
     EndpointDisabled,
+    /// The waiter has as many targets as it may.
     TooManyTargets,
+    /// It cannot be erased while a waiter or a callback depends on it.
     StillNeeded,
+    /// Requests are coming faster than the endpoint takes them.
     RateLimited,
+    /// A setting is missing or wrong, and an operator must mend it.
     NotConfigured,
+    /// The endpoint has no room to store more.
     StorageFull,
     /// Our own fault, or the platform's. The operation may or may not have happened.
     // Also what a code from a later release is read as.
@@ -43,20 +63,26 @@ pub enum Code {
     Unavailable,
 }
 
+/// The limits that can refuse a new waiter.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Limit {
+    /// Live waiters on one endpoint.
     #[serde(rename = "endpoint_limit")]
     Endpoint,
+    /// Live waiters on all endpoints together.
     #[serde(rename = "environment_limit")]
     Environment,
+    /// Different sets of `match` paths among an endpoint's live waiters.
     #[serde(rename = "shape_limit")]
     Shapes,
+    /// The longest timeout.
     #[serde(rename = "timeout_too_long")]
     Timeout,
 }
 
 impl Code {
-    /// Clients retry 408, 409, 429 and 5xx, so a refusal that will not change uses none of them.
+    /// The HTTP status that it is sent with. Clients retry 408, 409, 429 and 5xx, so a refusal that
+    /// will not change uses none of them.
     pub fn status(self) -> u16 {
         match self {
             Self::InvalidRequest | Self::WebhookFilterInvalid => 400,
@@ -74,38 +100,46 @@ impl Code {
         }
     }
 
+    /// An error of this kind.
     pub fn error(self, message: impl Into<String>) -> Error {
         Error { message: message.into(), code: self, reason: None, unlisted: None }
     }
 }
 
 impl Limit {
+    /// The refusal of a waiter by this limit.
     pub fn error(self, message: impl Into<String>) -> Error {
         Error { reason: Some(self), ..Code::WebhookWaiterLimit.error(message) }
     }
 }
 
 impl Error {
+    /// Bad input, with the field at fault named first.
     pub fn invalid(field: &str, problem: impl std::fmt::Display) -> Self {
         Code::InvalidRequest.error(format!("{field}: {problem}"))
     }
 
+    /// No waiter or delivery, as `what` says, has the id that was given.
     pub fn not_found(what: &str) -> Self {
         Code::NotFound.error(format!("No such {what}. It may have been purged or erased."))
     }
 
+    /// An ingest URL leads nowhere. It does not say why, since anyone can ask.
     pub fn unknown_url() -> Self {
         Code::NotFound.error("No active endpoint or waiter has this URL.")
     }
 
+    /// No endpoint has the id that was given.
     pub fn endpoint_not_found() -> Self {
         Code::WebhookEndpointNotFound.error("No such endpoint. It may have been deleted.")
     }
 
+    /// A failure that a retry may get past. `problem` has no full stop.
     pub fn unavailable(problem: impl std::fmt::Display) -> Self {
         Code::Unavailable.error(format!("{problem}. Try again."))
     }
 
+    /// The error as the API sends it.
     pub fn response(&self) -> Response {
         let body = serde_json::to_vec(self).unwrap_or_default();
         let response = Response::json(self.code.status(), body);

@@ -19,6 +19,7 @@ impl Write for Counter {
     }
 }
 
+/// A value's JSON, in a buffer that is allocated once.
 pub fn to_vec(value: &impl Serialize) -> serde_json::Result<Vec<u8>> {
     let mut counter = Counter(0);
     serde_json::to_writer(&mut counter as &mut dyn Write, value)?;
@@ -28,7 +29,7 @@ pub fn to_vec(value: &impl Serialize) -> serde_json::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// For values whose serialisation cannot fail.
+/// The same as text, for values whose serialisation cannot fail.
 pub fn to_string(value: &impl Serialize) -> String {
     to_vec(value).ok().and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or_default()
 }

@@ -19,6 +19,7 @@ pub fn from_body<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
     Ok(value)
 }
 
+/// Reads JSON that is parsed already. The error names the field, and never quotes its value.
 pub fn from_value<T: DeserializeOwned>(value: serde_json::Value) -> std::result::Result<T, String> {
     read(value)
 }
@@ -51,11 +52,14 @@ fn describe(problem: &serde_json::Error) -> String {
 #[derive(serde::Deserialize)]
 #[serde(untagged, expecting = "expected a string or a list of strings")]
 pub enum Texts {
+    /// A bare string.
     One(String),
+    /// A list.
     Many(Vec<String>),
 }
 
 impl Texts {
+    /// The strings, however they were written.
     pub fn into_vec(self) -> Vec<String> {
         match self {
             Self::One(text) => vec![text],
@@ -64,11 +68,13 @@ impl Texts {
     }
 }
 
+/// Reads a field such as `10m` as milliseconds.
 pub fn duration(field: &str, text: &str) -> Result<i64> {
     parse_duration(text)
         .ok_or_else(|| Error::invalid(field, "must be a duration such as 30s, 10m, 1h30m or 2d"))
 }
 
+/// Refuses a text that is empty or has more than `most` characters.
 pub fn check_length(field: &str, text: &str, most: usize) -> Result<()> {
     if (1..=most).contains(&text.chars().count()) {
         return Ok(());

@@ -1,10 +1,16 @@
 //! Every fixed bound, with its reason. Bounds that an operator can change are in `settings`.
 
+/// A second.
 pub const SECOND_MS: i64 = 1_000;
+/// A minute.
 pub const MINUTE_MS: i64 = 60 * SECOND_MS;
+/// An hour.
 pub const HOUR_MS: i64 = 60 * MINUTE_MS;
+/// A day.
 pub const DAY_MS: i64 = 24 * HOUR_MS;
+/// A kibibyte.
 pub const KIB: usize = 1_024;
+/// A mebibyte.
 pub const MIB: usize = 1_024 * KIB;
 
 // Ingest
@@ -48,28 +54,32 @@ pub const SIGNED_PARTS: usize = 64;
 pub const PATH_BYTES: usize = 512;
 /// A number in plain decimal form, so that `1e999999999` costs nothing.
 pub const NUMBER_DIGITS: usize = 400;
-/// A filter runs inside the delivery's transaction, so its size is bounded three ways.
+/// A filter's text. It runs inside the delivery's transaction, so its size is bounded three ways.
 pub const FILTER_BYTES: usize = 8 * KIB;
+/// Comparisons in one filter.
 pub const FILTER_CLAUSES: usize = 50;
+/// Nesting in one filter.
 pub const FILTER_DEPTH: usize = 16;
 
 // The API
 
-/// Room for an endpoint with every subscriber's filter at its limit.
+/// A request's body, with room for an endpoint that has every subscriber's filter at its limit.
 pub const API_BODY_BYTES: usize = 256 * KIB;
 /// A test event of the largest size, escaped into a JSON string.
 pub const SIGN_BODY_BYTES: usize = 12 * MIB;
 /// The least length of a `HOOKWAIT_` secret, against ones that could be guessed.
 pub const KEY_CHARS: usize = 32;
+/// Items in a page of a list, unless the caller says.
 pub const PAGE_DEFAULT: usize = 25;
+/// The most items that a caller can ask for in one page.
 pub const PAGE_MAX: usize = 100;
-/// A merged list asks every endpoint for a whole page.
+/// Endpoints in a merged list, which asks each of them for a whole page.
 pub const MERGED_ENDPOINTS: usize = 100;
-/// One subrequest each, of the 1,000 that a request may make to objects.
+/// Endpoints that one request asks. Each takes one of its 1,000 subrequests to objects.
 pub const ENDPOINTS_PER_REQUEST: usize = 500;
 /// Calls to objects from one request, of the 1,000 that are allowed. Retries take the rest.
 pub const CALLS_PER_REQUEST: usize = 900;
-/// Proxies tend to cut a silent connection soon after a minute.
+/// How long a poll is held. Proxies tend to cut a silent connection soon after a minute.
 pub const LONG_POLL_MS: i64 = MINUTE_MS;
 /// Long polls held by one object. Past it a poll is answered at once and the client asks again.
 pub const LONG_POLLS: usize = 20_000;
@@ -80,36 +90,48 @@ pub const LONG_POLLS: usize = 20_000;
 pub const NAME_CHARS: usize = 128;
 /// `tenantId` and `externalRef`, which are copied into every delivery, as `metadata` is.
 pub const REFERENCE_CHARS: usize = 256;
+/// An endpoint's `metadata`, as JSON.
 pub const METADATA_BYTES: usize = 4 * KIB;
+/// Subscribers of one endpoint. Each one's filter runs on every delivery.
 pub const SUBSCRIBERS: usize = 25;
-/// Room for an RSA public key in PEM.
+/// An endpoint's secret, with room for an RSA public key in PEM.
 pub const SECRET_CHARS: usize = 4_096;
 /// Secrets that verify at once. A forgery is checked against each.
 pub const SECRETS: usize = 5;
+/// The longest that a replaced secret goes on verifying.
 pub const SECRET_OVERLAP_MS: i64 = 7 * DAY_MS;
-/// A dedupe key takes storage for its whole window, even once its delivery is gone.
+/// The longest `dedupeWindow`. A key takes storage for all of it, even once its delivery is gone.
 pub const DEDUPE_WINDOW_MS: i64 = 90 * DAY_MS;
 
 // Waiters
 
+/// Paths in one waiter's `match`.
 pub const MATCH_PATHS: usize = 5;
-/// Far past any id, and small enough that a page of waiters fits in memory.
+/// A value in `match`: far past any id, and small enough that a page of waiters fits in memory.
 pub const MATCH_VALUE_BYTES: usize = 4 * KIB;
+/// Tags on one waiter.
 pub const TAGS: usize = 10;
+/// Targets of one waiter. Each is a callback to queue when it settles.
 pub const TARGETS: usize = 10;
 /// A target's URL, or an id that goes into one.
 pub const TARGET_FIELD_BYTES: usize = 2 * KIB;
-/// `context` is echoed for each of a batch's waiters.
+/// A waiter's `context`, which is echoed for each of a batch's waiters.
 pub const CONTEXT_BYTES: usize = 4 * KIB;
+/// A waiter's idempotency key.
 pub const IDEMPOTENCY_KEY_CHARS: usize = 2_048;
+/// How long a waiter waits, unless it says.
 pub const TIMEOUT_DEFAULT_MS: i64 = DAY_MS;
+/// The longest that a waiter can wait.
 pub const TIMEOUT_MAX_MS: i64 = 90 * DAY_MS;
-/// Lookback reads its whole window inside the create's transaction.
+/// The longest lookback. Its whole window is read inside the create's transaction.
 pub const LOOKBACK_MS: i64 = DAY_MS;
+/// Deliveries that one lookback reads.
 pub const LOOKBACK_DELIVERIES: usize = 10_000;
+/// Events that one lookback reads.
 pub const LOOKBACK_BYTES: usize = 32 * MIB;
-/// Explain reads this much from each of the four places where it looks.
+/// Deliveries that explain reads from each of the four places where it looks.
 pub const EXPLAIN_DELIVERIES: usize = 250;
+/// Events that explain reads from each of those places.
 pub const EXPLAIN_BYTES: usize = 4 * MIB;
 
 // Work inside an object
@@ -137,6 +159,7 @@ pub const VERIFIERS: usize = 1_000;
 pub const KEY_SET_FRESH_MS: i64 = HOUR_MS;
 /// While the provider cannot be reached, keys up to this old still serve.
 pub const KEY_SET_STALE_MS: i64 = DAY_MS;
+/// A provider's published keys, as they are fetched.
 pub const KEY_SET_BYTES: usize = 64 * KIB;
 
 // Callbacks
@@ -153,11 +176,15 @@ pub const SEND_BATCH_BYTES: usize = 4 * MIB;
 pub const DESTINATION_BYTES: usize = 24 * MIB;
 /// The same over all destinations. Past it, only callbacks with small events go.
 pub const ALL_DESTINATIONS_BYTES: usize = 2 * DESTINATION_BYTES;
+/// The largest event that still goes then.
 pub const SMALL_EVENT_BYTES: usize = 64 * KIB;
+/// Waiters in one callback to an orchestrator that takes batches.
 pub const BATCH_WAITERS: usize = 500;
+/// How long a target has to answer.
 pub const ATTEMPT_MS: i64 = 10 * SECOND_MS;
 /// A sender starts nothing later than this, so that every attempt ends inside its lease.
 pub const SEND_BATCH_START_MS: i64 = 5 * SECOND_MS;
 /// An attempt that a crash cut off is repeated when its lease ends.
 pub const CALLBACK_LEASE_MS: i64 = 20 * SECOND_MS;
+/// How long a callback is retried before it counts as failed.
 pub const RETRY_WINDOW_MS: i64 = 3 * DAY_MS;

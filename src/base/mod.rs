@@ -1,4 +1,4 @@
-//! Plumbing that knows nothing of webhooks.
+//! What every other folder builds on: errors, limits, time, hashing, SQL and the message codec.
 
 pub mod codec;
 pub mod digest;

@@ -3,7 +3,6 @@
 
 use wasm_bindgen::prelude::*;
 
-use crate::base::digest::Hash;
 use crate::base::limits::KIB;
 
 /// Below this, the call costs more than it saves.
@@ -30,16 +29,13 @@ extern "C" {
     fn digest(this: &Hasher) -> Result<Vec<u8>, JsValue>;
 }
 
+/// `None` when WASM should do it instead.
 pub fn native_sha256(parts: &[&[u8]]) -> Option<[u8; 32]> {
     digest(parts, |crypto| crypto.create_hash("sha256"))?.try_into().ok()
 }
 
-pub fn native_hmac(hash: Hash, key: &[u8], parts: &[&[u8]]) -> Option<Vec<u8>> {
-    let algorithm = match hash {
-        Hash::Sha1 => "sha1",
-        Hash::Sha256 => "sha256",
-        Hash::Sha512 => "sha512",
-    };
+/// `None` when WASM should do it instead. `algorithm` is as Node names it.
+pub fn native_hmac(algorithm: &str, key: &[u8], parts: &[&[u8]]) -> Option<Vec<u8>> {
     digest(parts, |crypto| crypto.create_hmac(algorithm, &key.into()))
 }
 

@@ -12,32 +12,39 @@ use serde_json::{Value, json};
 pub trait Host {
     /// Milliseconds since 1970. In production it moves only after I/O.
     fn now(&self) -> i64;
+    /// Fills `bytes` from a source that is fit for secrets.
     fn fill_random(&self, bytes: &mut [u8]);
+    /// Writes one line to the deployment's log. Use [`log`] to build it.
     fn write_log(&self, line: &str);
 }
 
+/// What asynchronous code may use besides. Each role's own trait adds to it.
 pub trait Runtime: Host + 'static {
-    /// Dropping the future cancels the timer.
+    /// Waits for `ms`. Dropping the future cancels the timer.
     fn sleep(&self, ms: i64) -> impl Future<Output = ()>;
 }
 
 /// Bytes that the runtime holds, copied in only while synchronous code needs them.
 pub trait Bytes: 'static {
+    /// How many there are.
     fn size(&self) -> usize;
+    /// Copies a range in.
     fn read(&self, range: Range<usize>) -> Vec<u8>;
 
+    /// Copies them all in.
     fn read_all(&self) -> Vec<u8> {
         self.read(0..self.size())
     }
 }
 
+/// Random bytes that are fit for a secret or a nonce.
 pub fn random<const N: usize>(host: &dyn Host) -> [u8; N] {
     let mut bytes = [0; N];
     host.fill_random(&mut bytes);
     bytes
 }
 
-/// One JSON line. `fields` is an object, and never holds a payload or a secret.
+/// Logs one JSON line. `fields` is an object, and never holds a payload or a secret.
 pub fn log(host: &dyn Host, level: &str, event: &str, mut fields: Value) {
     if let Some(fields) = fields.as_object_mut() {
         fields.insert("level".into(), json!(level));
@@ -46,7 +53,7 @@ pub fn log(host: &dyn Host, level: &str, event: &str, mut fields: Value) {
     host.write_log(&fields.to_string());
 }
 
-/// `None` if `work` has not finished after `ms`.
+/// Gives `work` a time limit. `None` if it has not finished after `ms`.
 pub async fn within<T>(
     runtime: &impl Runtime,
     ms: i64,

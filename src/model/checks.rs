@@ -8,7 +8,8 @@ use crate::event::filter::Filter;
 use crate::event::{Json, Path};
 use crate::source::Source;
 
-/// A path to a header that the source removes could never be read, so the run would wait in vain.
+/// Refuses a path to a header that the source removes. It could never be read, so the run would
+/// wait in vain.
 pub fn check_headers_are_kept<'a>(
     source: &Source,
     field: &str,
@@ -23,6 +24,7 @@ pub fn check_headers_are_kept<'a>(
     })
 }
 
+/// Parses the filter that was written in `field`.
 pub fn filter(field: &str, text: &str) -> Result<Filter> {
     let invalid = |problem| Code::WebhookFilterInvalid.error(format!("{field}: {problem}"));
     let filter = Filter::parse(text).map_err(invalid)?;
@@ -33,7 +35,7 @@ pub fn filter(field: &str, text: &str) -> Result<Filter> {
     Ok(filter)
 }
 
-/// For JSON that we keep and send on as it was written.
+/// Refuses JSON that is too large or too deep to keep and send on as it was written.
 pub fn check_json_size(field: &str, json: &RawValue, most_bytes: usize) -> Result<()> {
     if json.get().len() > most_bytes {
         return Err(Error::invalid(
@@ -45,7 +47,7 @@ pub fn check_json_size(field: &str, json: &RawValue, most_bytes: usize) -> Resul
     Json::parse(json.get()).map(drop).map_err(too_deep)
 }
 
-/// A secret that the source could never use would only show as refused deliveries.
+/// Refuses a secret that the source could never use, which would only show as refused deliveries.
 pub fn check_secret(source: &Source, secret: &str) -> Result<()> {
     if !source.needs_secret() {
         return Err(Error::invalid("secret", format!("the source {} takes none", source.name())));

@@ -4,20 +4,25 @@ use crate::base::error::{Code, Error, Result};
 use crate::base::limits::KEY_CHARS;
 use crate::model::rotating::Rotating;
 
+/// The Worker's vars, secrets and bindings, as the platform provides them.
 pub trait Environment {
     /// A var or secret. One that is not a string comes as its JSON text.
     fn var(&self, name: &str) -> Option<String>;
+    /// Whether a service or a Workflow is bound under this name.
     fn has_binding(&self, name: &str) -> bool;
 }
 
+/// A setting's value or what is wrong with it, which matters only once it is needed.
 pub struct Setting<T>(pub(super) Result<T>);
 
 impl<T> Setting<T> {
+    /// The value, or an error that names the setting.
     pub fn get(&self) -> Result<&T> {
         self.0.as_ref().map_err(Error::clone)
     }
 }
 
+/// The error for a setting that an operator must mend. `problem` follows its name in a sentence.
 pub fn misconfigured(name: &str, problem: impl std::fmt::Display) -> Error {
     Code::NotConfigured.error(format!("{name} {problem}."))
 }

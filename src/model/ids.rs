@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::digest::{Hash, constant_time_eq, hmac, sha256};
 use crate::base::runtime::Host;
 
+/// What comes between the origin and the id in an ingest URL.
 pub const INGEST_PATH: &str = "/webhooks/v1/ingest/";
 
 const FORMAT: u8 = 1;
@@ -24,6 +25,7 @@ const MAC_BYTES: usize = 8;
 pub struct ObjectName([u8; OBJECT_BYTES]);
 
 impl ObjectName {
+    /// The object of the endpoint that has this declared id.
     pub fn of(declared_id: &str) -> Self {
         let hash = sha256(&[b"hookwait endpoint ", declared_id.as_bytes()]);
         Self(hash.first_chunk().copied().unwrap_or_default())
@@ -36,17 +38,23 @@ impl std::fmt::Display for ObjectName {
     }
 }
 
+/// What an id names. An id of one kind never opens as another.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
+    /// An endpoint, until it is deleted.
     Endpoint,
+    /// A waiter.
     Waiter,
+    /// A delivery.
     Delivery,
+    /// A callback, as its `webhook-id`.
     Callback,
     /// The last segment of an ingest URL. Its row is a waiter's, or 0 for the endpoint's own.
     Url,
 }
 
 impl Kind {
+    /// What ids of this kind start with.
     pub fn prefix(self) -> &'static str {
         match self {
             Self::Endpoint => "wh_",
@@ -57,6 +65,7 @@ impl Kind {
         }
     }
 
+    /// The random part of a new id of this kind.
     pub fn nonce(self, host: &dyn Host) -> Vec<u8> {
         let mut nonce = vec![0; if self == Self::Url { 16 } else { 8 }];
         host.fill_random(&mut nonce);
@@ -67,20 +76,25 @@ impl Kind {
 /// What an id says about a row of its object.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct RowRef {
+    /// The row's number.
     pub seq: i64,
+    /// Must be the one that the row holds.
     pub nonce: Vec<u8>,
 }
 
 impl RowRef {
+    /// Whether the id is for the row that holds `nonce`, told in constant time.
     pub fn has_nonce(&self, nonce: &[u8]) -> bool {
         constant_time_eq(&self.nonce, nonce)
     }
 }
 
+/// `HOOKWAIT_ID_KEY`, which makes and checks every id's MAC.
 #[derive(Clone)]
 pub struct IdKey(pub String);
 
 impl IdKey {
+    /// The id of a row. The same row always gets the same one.
     pub fn mint(&self, kind: Kind, object: ObjectName, seq: i64, nonce: &[u8]) -> String {
         let mut bytes = vec![FORMAT];
         bytes.extend(object.0);
@@ -90,7 +104,8 @@ impl IdKey {
         kind.prefix().to_owned() + &BASE32_NOPAD_NOCASE.encode(&bytes).to_ascii_lowercase()
     }
 
-    /// `None` for anything that this key did not mint as this kind.
+    /// The object and the row that an id names. `None` for anything that this key did not mint as
+    /// this kind.
     pub fn open(&self, kind: Kind, text: &str) -> Option<(ObjectName, RowRef)> {
         let encoded = text.strip_prefix(kind.prefix())?;
         let bytes = BASE32_NOPAD_NOCASE.decode(encoded.as_bytes()).ok()?;

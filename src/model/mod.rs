@@ -1,4 +1,5 @@
-//! What the roles have in common.
+//! What the roles have in common: ids, settings, targets, the messages between objects, and the
+//! API's types.
 
 pub mod api;
 pub mod checks;

@@ -28,20 +28,30 @@ struct OrchestratorSetting {
     max_event_bytes: Option<serde_json::Value>,
 }
 
+/// A place that runs workflows, as a checked entry of `ORCHESTRATORS`.
 pub struct Orchestrator {
+    /// The kind of call that it takes.
     pub engine: Engine,
+    /// Whether waiters that settle together share one callback.
     pub batch: bool,
+    /// A larger event is left out of its callbacks.
     pub max_event_bytes: Option<usize>,
+    /// Where calls go, or what the engine's own paths go under.
     pub url: Url,
+    /// The service or Workflow binding that calls go through.
     pub binding: Option<String>,
+    /// Sent as a bearer token.
     pub token: Option<String>,
+    /// Temporal's namespace.
     pub namespace: String,
 }
 
-/// Each entry keeps its own error, so a bad one stops only the targets that name it.
+/// All of `ORCHESTRATORS`. Each entry keeps its own error, so a bad one stops only the targets that
+/// name it.
 pub struct Orchestrators(Result<BTreeMap<String, Result<Orchestrator>>>);
 
 impl Orchestrators {
+    /// Reads and checks every entry.
     pub fn read(env: &dyn Environment, allow_loopback: bool) -> Self {
         let text = Vars(env).text("ORCHESTRATORS").unwrap_or_else(|| "{}".into());
         let Ok(entries) = serde_json::from_str::<BTreeMap<String, serde_json::Value>>(&text) else {
@@ -56,11 +66,13 @@ impl Orchestrators {
         Self(Ok(parsed.collect()))
     }
 
+    /// The entry of this name, if there is one, or what is wrong with it.
     pub fn get(&self, name: &str) -> Result<Option<&Orchestrator>> {
         let entries = self.0.as_ref().map_err(Error::clone)?;
         entries.get(name).map(|entry| entry.as_ref().map_err(Error::clone)).transpose()
     }
 
+    /// Fails with the first entry that is wrong.
     pub fn check(&self) -> Result<()> {
         let entries = self.0.as_ref().map_err(Error::clone)?;
         entries.keys().try_for_each(|name| self.get(name).map(drop))

@@ -15,15 +15,18 @@ use crate::model::rotating::Rotating;
 const FORMAT: &str = "v1.";
 const NONCE_BYTES: usize = 24;
 
+/// `HOOKWAIT_MASTER_KEY`, ready to seal and open endpoints' secrets.
 pub struct MasterKey(Rotating<XChaCha20Poly1305>);
 
 impl MasterKey {
+    /// Derives a cipher from each value of the setting.
     pub fn new(keys: Rotating<String>) -> Self {
         Self(keys.map(|key| {
             XChaCha20Poly1305::new(&sha256(&[b"hookwait seal ", key.as_bytes()]).into())
         }))
     }
 
+    /// A secret in the form in which `endpoint` stores it, under the current key.
     pub fn seal(&self, host: &dyn Host, endpoint: &str, secret: &str) -> Result<String> {
         let nonce = random::<NONCE_BYTES>(host);
         let payload = Payload { msg: secret.as_bytes(), aad: endpoint.as_bytes() };
@@ -32,6 +35,7 @@ impl MasterKey {
         Ok(FORMAT.to_owned() + &BASE64.encode(&[&nonce, sealed.as_slice()].concat()))
     }
 
+    /// The secret that `endpoint` sealed under the current key or the previous one.
     pub fn open(&self, endpoint: &str, sealed: &str) -> Result<String> {
         self.0.both().find_map(|cipher| open_with(cipher, endpoint, sealed)).ok_or_else(|| {
             Code::NotConfigured.error(

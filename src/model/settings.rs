@@ -16,25 +16,42 @@ use crate::model::seal::MasterKey;
 /// What a Durable Object can store on the paid plan.
 const PLATFORM_STORAGE_BYTES: i64 = 10_000_000_000;
 
+/// Everything that an operator can set.
 pub struct Settings {
+    /// Opens every route of the API.
     pub api_key: Setting<Rotating<String>>,
+    /// Opens only the routes that a workflow run needs.
     pub waiter_key: Setting<Option<Rotating<String>>>,
+    /// Seals endpoints' secrets.
     pub master_key: Setting<MasterKey>,
+    /// Makes and checks ids and ingest URLs.
     pub id_key: Setting<IdKey>,
+    /// Signs callbacks.
     pub callback_key: Setting<Rotating<Vec<u8>>>,
+    /// The origin of the URLs that the API gives out. `None`: the request's own.
     pub public_url: Setting<Option<String>>,
+    /// Whether callbacks may go to this machine, for local use.
     pub allow_loopback: Setting<bool>,
+    /// The named places that targets can refer to.
     pub orchestrators: Orchestrators,
+    /// The most live waiters on one endpoint.
     pub waiters_per_endpoint: Setting<i64>,
+    /// The most live waiters on all endpoints together.
     pub waiters_per_environment: Setting<i64>,
+    /// The most different sets of `match` paths among an endpoint's live waiters.
     pub shapes: Setting<i64>,
+    /// The rate at which one endpoint takes requests.
     pub ingest_per_second: Setting<i64>,
+    /// The most attempts under way at once to one destination.
     pub callback_concurrency: Setting<i64>,
+    /// How long finished records are kept.
     pub retention_ms: Setting<i64>,
+    /// The size that an endpoint's database must stay under.
     pub storage_bytes: Setting<i64>,
 }
 
 impl Settings {
+    /// Reads them all. It cannot fail, since each keeps its own error.
     pub fn read(env: &dyn Environment) -> Self {
         let vars = Vars(env);
         let allow_loopback = vars.parsed("ALLOW_LOOPBACK_CALLBACKS", false, "true or false", |v| {
@@ -69,7 +86,7 @@ impl Settings {
         }
     }
 
-    /// The first setting that is missing or wrong.
+    /// Fails with the first setting that is missing or wrong.
     pub fn check(&self) -> Result<()> {
         self.api_key.get()?;
         self.waiter_key.get()?;

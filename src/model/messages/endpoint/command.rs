@@ -1,0 +1,162 @@
+//! The commands that an endpoint's object takes.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::definition::Definition;
+use super::ingest::Ingest;
+use super::listing::{CallbackFilter, Window};
+use super::new_waiter::NewWaiter;
+use crate::model::ids::RowRef;
+use crate::model::messages::registry::Grant;
+use crate::model::target::Target;
+
+/// The header of a message to an endpoint's object.
+#[derive(Serialize, Deserialize)]
+pub struct Message {
+    /// Set when the caller named the endpoint by its `wh_` id, which a re-creation outdates.
+    pub id_nonce: Option<Vec<u8>>,
+    /// The caller named no endpoint and is asking them all, so a deleted one is no error.
+    pub across_all: bool,
+    /// From the registry, once the object has asked to be listed. Otherwise 0.
+    pub ticket: i64,
+    /// For the URLs in the answer.
+    pub origin: String,
+    /// What the object is to do.
+    pub command: Command,
+}
+
+/// Every operation of an endpoint's object.
+#[derive(Serialize, Deserialize)]
+pub enum Command {
+    /// Creates the endpoint, or replaces its definition.
+    Put {
+        /// The id that its owner chose.
+        declared_id: String,
+        /// All of it but the secret.
+        definition: Box<Definition>,
+        /// `None` leaves the secret out of this change.
+        secret: Option<String>,
+    },
+    /// Answers the endpoint as the API shows it.
+    Describe,
+    /// Enables or disables it.
+    SetActive(bool),
+    /// Deletes it and cancels its waiters. Answers a `Deletion`.
+    Delete,
+    /// Answers whether the registry may forget the endpoint.
+    Retire {
+        /// Of the registration that would be forgotten.
+        ticket: i64,
+    },
+    /// Replaces the secret that deliveries are verified with.
+    SetSecret {
+        /// With none, the object makes one and returns it.
+        secret: Option<String>,
+        /// How long the old secret goes on verifying.
+        overlap_ms: i64,
+    },
+    /// Puts the secret that a provider offered into use.
+    ConfirmSecret,
+    /// Seals the stored secrets again, under the current master key.
+    Reseal,
+    /// Answers a `VerifierState`.
+    Verifier {
+        /// Of the verifier that the edge has.
+        version: i64,
+        /// Counts, by reason, the requests that failed against that version.
+        refused: BTreeMap<String, i64>,
+    },
+    /// Answers its source with nothing sealed, for signing a test event.
+    Source,
+    /// Takes a request that the edge has verified. Answers an `Ingested`.
+    Ingest(Ingest),
+    /// Creates a waiter. Answers a `Created`.
+    Create {
+        /// What it waits for.
+        waiter: Box<NewWaiter>,
+        /// New quota, if the last try needed some.
+        grant: Option<Grant>,
+    },
+    /// Gives back the quota that is not in use, and answers the `Holding` that is left.
+    Release {
+        /// Grants up to this one are void from now on.
+        epoch: i64,
+    },
+    /// Answers a waiter as the API shows it.
+    Waiter {
+        /// The one to show.
+        waiter: RowRef,
+        /// How long to wait for it to settle first.
+        hold_ms: i64,
+    },
+    /// Adds a target to a waiter, and calls it now if the waiter has settled.
+    Attach {
+        /// The one that gets the target.
+        waiter: RowRef,
+        /// Where to call.
+        target: Box<Target>,
+    },
+    /// Cancels a waiter, if it is still live.
+    Cancel(RowRef),
+    /// Answers why deliveries did or did not match a waiter.
+    Explain(RowRef),
+    /// Sends a settled waiter's callbacks again.
+    RedeliverWaiter(RowRef),
+    /// Erases what is stored of a waiter.
+    EraseWaiter(RowRef),
+    /// Answers a delivery as the API shows it.
+    Delivery(RowRef),
+    /// Routes a stored delivery again.
+    Replay {
+        /// The one to route.
+        delivery: RowRef,
+        /// Sends it to this subscriber alone.
+        subscriber: Option<String>,
+    },
+    /// Erases a delivery's content.
+    EraseDelivery(RowRef),
+    /// Answers `Listed` waiters.
+    Waiters {
+        /// Any of these, or all if there are none.
+        statuses: Vec<String>,
+        /// Any of these, or all if there are none.
+        tags: Vec<String>,
+        /// Which part of the list.
+        window: Window,
+    },
+    /// Answers `Listed` deliveries.
+    Deliveries {
+        /// Any of these, or all if there are none.
+        statuses: Vec<String>,
+        /// When they arrived.
+        period: Range<i64>,
+        /// Which part of the list.
+        window: Window,
+    },
+    /// Answers `Listed` callbacks.
+    Callbacks {
+        /// Which to list.
+        filter: CallbackFilter,
+        /// Which part of the list.
+        window: Window,
+    },
+    /// Sends the callbacks that pass the filter again.
+    Redeliver(CallbackFilter),
+    /// Answers the endpoint's counts.
+    Stats,
+}
+
+impl Command {
+    /// Whether a second copy does no harm when the first arrived and only its answer was lost.
+    pub fn is_repeatable(&self) -> bool {
+        match self {
+            Self::Create { waiter, .. } => waiter.idempotency_key.is_some(),
+            Self::SetSecret { secret, .. } => secret.is_some(),
+            Self::ConfirmSecret | Self::Replay { .. } => false,
+            _ => true,
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! An endpoint as its owner declares it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::codec::RawJson;
+use crate::model::target::Target;
+
+/// All that a PUT says of an endpoint, but for its secret. Stored as it is here.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Definition {
+    /// The provider's name or a custom scheme, as it was written.
+    pub source: serde_json::Value,
+    /// The owner's own JSON, which is copied into every delivery.
+    pub metadata: Option<RawJson>,
+    /// The owner's name for whom the endpoint serves.
+    pub tenant_id: Option<String>,
+    /// The owner's name for the endpoint in another system.
+    pub external_ref: Option<String>,
+    /// The target of waiters that are created without one.
+    pub resume: Option<Target>,
+    /// Those that get every delivery which passes their filter.
+    pub subscribers: Vec<Subscriber>,
+    /// How long a duplicate is known. `None`: as the source has it.
+    pub dedupe_window_ms: Option<i64>,
+}
+
+/// A target that takes deliveries without waiting for any one of them.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Subscriber {
+    /// Unique within its endpoint.
+    pub id: String,
+    /// The deliveries that it takes. `None`: all.
+    pub filter: Option<String>,
+    /// Where they go.
+    pub target: Target,
+}
+
+/// The endpoint that a `Delete` removed.
+#[derive(Serialize, Deserialize)]
+pub struct Deletion {
+    /// Its `wh_` id.
+    pub id: String,
+    /// What the registry lists it by.
+    pub declared_id: String,
+}

@@ -1,0 +1,85 @@
+//! What the edge verifies a provider's request with, and what it then hands to the object.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::http::Headers;
+use crate::model::ids::RowRef;
+
+/// What the edge needs in order to verify an endpoint's requests.
+#[derive(Serialize, Deserialize)]
+pub struct VerifierState {
+    /// Changes whenever the rest does.
+    pub version: i64,
+    /// `None`: there is no such endpoint, or it is disabled.
+    pub active: Option<ActiveVerifier>,
+}
+
+/// How an enabled endpoint's requests are verified.
+#[derive(Serialize, Deserialize)]
+pub struct ActiveVerifier {
+    /// As in its definition.
+    pub source: serde_json::Value,
+    /// Unsealed. A request may be signed with any of them.
+    pub secrets: Vec<String>,
+    /// What the endpoint's own ingest URL must hold.
+    pub url_nonce: Vec<u8>,
+    /// The first waiter whose URL counts. Earlier ones belong to a deleted endpoint of the same
+    /// name.
+    pub first_waiter: i64,
+}
+
+/// A provider's request that has passed the edge's verifier.
+#[derive(Serialize, Deserialize)]
+pub struct Ingest {
+    /// The URL that it came to: a waiter's own, or the endpoint's at row 0.
+    pub url: RowRef,
+    /// Of the verifier that passed it.
+    pub verifier_version: i64,
+    /// What it brought.
+    pub content: Content,
+}
+
+/// What a provider's request can bring.
+#[derive(Serialize, Deserialize)]
+pub enum Content {
+    /// A delivery, or a batch of them.
+    Events {
+        /// The request's headers, without those that hold credentials.
+        headers: Headers,
+        /// A hash of the request's body.
+        body_hash: String,
+        /// In the provider's order.
+        events: Vec<IncomingEvent>,
+    },
+    /// A check that the URL is alive, which stores nothing.
+    Handshake,
+    /// A secret that the provider chose, which the owner must confirm.
+    OfferedSecret(String),
+}
+
+/// One event of a request.
+#[derive(Serialize, Deserialize)]
+pub struct IncomingEvent {
+    /// Where its text is among the message's payloads.
+    pub json: Range<usize>,
+    /// The provider's id for it, to be shown.
+    pub external_id: Option<String>,
+    /// What a second copy of it would have too.
+    pub dedupe_key: String,
+    /// How long that key is kept, unless the endpoint says otherwise.
+    pub dedupe_window_ms: i64,
+}
+
+/// The answer to an [`Ingest`].
+#[derive(Serialize, Deserialize)]
+pub enum Ingested {
+    /// It is committed, now or by an earlier copy.
+    Accepted {
+        /// For the provider's answer. `None` if there is no delivery to name.
+        delivery_id: Option<String>,
+    },
+    /// The verifier that passed the request has since changed. Nothing was stored.
+    Stale,
+}

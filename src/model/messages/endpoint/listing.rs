@@ -1,0 +1,55 @@
+//! Asking for one page of a list that can span endpoints.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::codec::RawJson;
+use crate::model::ids::ObjectName;
+
+/// Which callbacks to list or redeliver. Empty lists let everything through.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct CallbackFilter {
+    /// Any of these.
+    pub statuses: Vec<String>,
+    /// To any of these origins or orchestrators.
+    pub destinations: Vec<String>,
+}
+
+/// A place in the one order that all lists share, whichever endpoints they span.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Position {
+    /// Compared first.
+    pub created_at: i64,
+    /// Orders items of different endpoints that have one date.
+    pub object: ObjectName,
+    /// Orders one endpoint's items that have one date.
+    pub seq: i64,
+}
+
+/// Where a page begins, and which way it runs.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Start {
+    /// The first page.
+    Newest,
+    /// The page after this item.
+    OlderThan(Position),
+    /// The page before this item.
+    NewerThan(Position),
+}
+
+/// The `count` items that are nearest to `start`.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Window {
+    /// The page's near end.
+    pub start: Start,
+    /// The most items to answer.
+    pub count: usize,
+}
+
+/// An item of a list, which the edge can merge with others without reading it.
+#[derive(Serialize, Deserialize)]
+pub struct Listed {
+    /// Its place in the order.
+    pub position: Position,
+    /// As the API shows it.
+    pub item: RawJson,
+}

@@ -1,0 +1,19 @@
+//! What the edge asks of an endpoint's object, and the answers that it reads itself.
+//!
+//! The edge has already validated each command. During a deploy a new edge can reach an old object
+//! and the reverse, so a field added here needs a default, and none may change its meaning.
+
+mod command;
+mod definition;
+mod ingest;
+mod listing;
+mod new_waiter;
+mod stats;
+
+pub use self::command::{Command, Message};
+pub use self::definition::{Definition, Deletion, Subscriber};
+pub use self::ingest::{ActiveVerifier, Content, IncomingEvent, Ingest, Ingested, VerifierState};
+pub use self::listing::{CallbackFilter, Listed, Position, Start, Window};
+pub use self::new_waiter::{Created, NewWaiter, Timeout};
+pub use self::stats::{CallbackStats, Counts, HourCounts, Stats, StorageStats};
+pub use crate::base::codec::RawJson;

@@ -1,0 +1,22 @@
+//! The registry's tables: a row for each endpoint, and one counter.
+
+use crate::base::error::Result;
+use crate::base::sql::Db;
+
+/// Each release's changes to the schema, oldest first.
+pub const MIGRATIONS: &[&[&str]] = &[&[
+    "CREATE TABLE endpoints (
+        declared_id TEXT PRIMARY KEY,
+        ticket      INTEGER NOT NULL,
+        epoch       INTEGER NOT NULL DEFAULT 0,
+        total       INTEGER NOT NULL DEFAULT 0
+    ) WITHOUT ROWID",
+    "CREATE TABLE counter (last INTEGER NOT NULL)",
+    "INSERT INTO counter VALUES (0)",
+]];
+
+/// A new ticket or epoch. They share one sequence, which outlives the registrations.
+pub fn next_number(db: &Db) -> Result<i64> {
+    db.write("UPDATE counter SET last = last + 1", &[])?;
+    Ok(db.value("SELECT last FROM counter", &[])?.unwrap_or(0))
+}
