@@ -1,4 +1,4 @@
-//! An index of one large object or array: one scan, after which a look-up reads a few hundred bytes.
+//! An index of one large object or array: after one scan, a look-up reads a few hundred bytes.
 
 use std::hash::{DefaultHasher, Hasher};
 

@@ -1,4 +1,4 @@
-//! The checks that every kind of config makes of its fields. Each error starts with the field's name.
+//! The checks that every kind of config makes of its fields. Each error names the field at fault.
 
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};

@@ -138,6 +138,8 @@ await create(stripe, { matches: { "event.id": id } });
 // Sources
 
 webhooks.slack({ toleranceSeconds: 60 });
+webhooks.github();
+webhooks.fal({ userId: "u1" });
 // @ts-expect-error: GitHub signs no timestamp
 webhooks.github({ toleranceSeconds: 60 });
 // @ts-expect-error: fal needs a user id

@@ -2,6 +2,7 @@
 
 mod batches;
 mod bodies;
+mod client;
 mod config;
 mod docs;
 mod duplicates;
