@@ -11,6 +11,7 @@
 )]
 
 mod behaviour;
+mod engine_calls;
 mod filter;
 mod filter_syntax;
 mod generated;
@@ -20,5 +21,6 @@ mod messages;
 mod number;
 mod simulator;
 mod source;
+mod sql;
 mod time;
 mod world;

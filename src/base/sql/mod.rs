@@ -5,7 +5,8 @@ mod db;
 mod driver;
 mod migrations;
 mod rows;
-mod values;
+// The macros name it from wherever they are used.
+pub(crate) mod values;
 
 pub use self::db::Db;
 pub use self::driver::{Sql, failure};

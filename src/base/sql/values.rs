@@ -68,7 +68,7 @@ impl<T: ToParam> ToParam for Option<T> {
 
 /// A statement's parameters, from values of any [`ToParam`] types.
 macro_rules! params {
-    ($($value:expr),* $(,)?) => { &[$($crate::base::sql::ToParam::to_param(&$value)),*] };
+    ($($value:expr),* $(,)?) => { &[$($crate::base::sql::values::ToParam::to_param(&$value)),*] };
 }
 pub(crate) use params;
 
@@ -143,15 +143,15 @@ macro_rules! stored_as_text {
             }
         }
 
-        impl $crate::base::sql::ToParam for $name {
-            fn to_param(&self) -> $crate::base::sql::Param<'_> {
-                $crate::base::sql::Param::Text(self.as_str())
+        impl $crate::base::sql::values::ToParam for $name {
+            fn to_param(&self) -> $crate::base::sql::values::Param<'_> {
+                $crate::base::sql::values::Param::Text(self.as_str())
             }
         }
 
-        impl $crate::base::sql::FromValue for $name {
-            fn from_value(value: $crate::base::sql::Value) -> Option<Self> {
-                <String as $crate::base::sql::FromValue>::from_value(value)?.parse().ok()
+        impl $crate::base::sql::values::FromValue for $name {
+            fn from_value(value: $crate::base::sql::values::Value) -> Option<Self> {
+                <String as $crate::base::sql::values::FromValue>::from_value(value)?.parse().ok()
             }
         }
     )*};
