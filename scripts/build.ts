@@ -35,6 +35,7 @@ export async function buildWorker(): Promise<void> {
   await buildAssets();
   const inputs = [
     "src/**",
+    "docs/openapi.json",
     "Cargo.{toml,lock}",
     ".cargo/*",
     "dashboard/dist/*",

@@ -25,6 +25,8 @@ pub struct Error {
 
 /// The kinds of failure. Each has one HTTP status.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+#[cfg_attr(not(target_arch = "wasm32"), schemars(rename = "ErrorCode"))]
 #[serde(rename_all = "snake_case")]
 pub enum Code {
     /// The request is malformed, or a field has a value that it may not.

@@ -50,6 +50,7 @@ fn describe(problem: &serde_json::Error) -> String {
 
 /// A field that takes one string or several.
 #[derive(serde::Deserialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(untagged, expecting = "expected a string or a list of strings")]
 pub enum Texts {
     /// A bare string.

@@ -1,21 +1,22 @@
-//! Finding the object that an id names, and asking it.
+//! Asking an endpoint's object or the registry.
 
 use futures_util::{StreamExt, stream};
 use serde::de::DeserializeOwned;
 
-use super::query::Query;
-use super::{API_PATH, RequestContext};
+use super::context::RequestContext;
+use super::routing::API_PATH;
+use super::runtime::{Address, EdgeRuntime};
 use crate::base::codec::{MessageWriter, decode_reply};
 use crate::base::error::{Code, Error, Result};
-use crate::base::limits::{CALLS_PER_REQUEST, FETCHES_IN_FLIGHT, NAME_CHARS};
-use crate::edge::{Address, EdgeRuntime};
-use crate::model::ids::{Kind, ObjectName, RowRef};
+use crate::base::limits::FETCHES_IN_FLIGHT;
+use crate::model::ids::ObjectName;
 use crate::model::messages::endpoint::{Command, Message};
 use crate::model::messages::registry::{self, Registration};
 
 /// A second is needed only if a DELETE was retiring the entry at that moment.
 const REGISTRATIONS: usize = 3;
 
+/// The endpoint that a command is for, and how the caller came by it.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Addressee {
     pub object: ObjectName,
@@ -27,12 +28,19 @@ pub struct Addressee {
 }
 
 impl Addressee {
+    /// Whatever endpoint this object holds.
     pub fn object(object: ObjectName) -> Self {
         Self { object, id_nonce: None, across_all: false, ticket: 0, name: None }
     }
 
+    /// Whatever endpoint has this declared id.
     pub fn declared(declared_id: &str) -> Self {
         Self::object(ObjectName::of(declared_id))
+    }
+
+    /// The same endpoint, as a caller named it. A `wh_` id brings the nonce to check.
+    pub fn named(self, name: &str, id_nonce: Option<Vec<u8>>) -> Self {
+        Self { name: Some(name.to_owned()), id_nonce, ..self }
     }
 
     /// One of all the endpoints, which may turn out to have been deleted.
@@ -41,12 +49,7 @@ impl Addressee {
     }
 }
 
-/// An endpoint's declared id, or a subscriber's.
-pub fn is_name(text: &str) -> bool {
-    let is_allowed = |c: char| c.is_ascii_alphanumeric() || "_.:-".contains(c);
-    (1..=NAME_CHARS).contains(&text.len()) && text.chars().all(is_allowed)
-}
-
+/// The error for an id, as the caller wrote it, that no endpoint has.
 pub fn no_endpoint_named(id: &str) -> Error {
     Code::WebhookEndpointNotFound
         .error(format!("No endpoint is named {id}. PUT {API_PATH}/endpoints/{{id}} creates one."))
@@ -57,138 +60,91 @@ pub async fn pooled<T>(work: impl IntoIterator<Item = impl Future<Output = T>>) 
     stream::iter(work).buffered(FETCHES_IN_FLIGHT).collect().await
 }
 
-impl<R: EdgeRuntime> RequestContext<'_, R> {
-    /// By its declared id or its `wh_` id.
-    pub(super) fn endpoint(&self, id: &str) -> Result<Addressee> {
-        if !is_name(id) {
-            return Err(Error::endpoint_not_found());
-        }
-        let name = Some(id.to_owned());
-        if !id.starts_with(Kind::Endpoint.prefix()) {
-            return Ok(Addressee { name, ..Addressee::declared(id) });
-        }
-        let opened = self.settings.id_key.get()?.open(Kind::Endpoint, id);
-        let (object, row) = opened.ok_or_else(|| no_endpoint_named(id))?;
-        Ok(Addressee { id_nonce: Some(row.nonce), name, ..Addressee::object(object) })
-    }
+/// The object's answer as it came, for when that is already the API's.
+pub async fn relay(
+    cx: &RequestContext<'_, impl EdgeRuntime>,
+    to: &Addressee,
+    command: Command,
+) -> Result<Vec<u8>> {
+    relay_with(cx, to, command, MessageWriter::default()).await
+}
 
-    /// Those that `filter[endpoint]` names, or else all, provided that there are at most `most`.
-    pub(super) async fn endpoints_in(&self, query: &Query, most: usize) -> Result<Vec<Addressee>> {
-        let mut endpoints = query
-            .list("endpoint")
-            .iter()
-            .map(|id| self.endpoint(id))
-            .collect::<Result<Vec<_>>>()?;
-        if endpoints.is_empty() {
-            endpoints = self.entries("", most + 1).await?.iter().map(Addressee::listed).collect();
-        }
-        endpoints.sort();
-        endpoints.dedup_by_key(|endpoint| endpoint.object);
-        if endpoints.len() > most {
-            return Err(Error::invalid(
-                "filter[endpoint]",
-                format!("must name at most {most} endpoints, and there are more"),
-            ));
-        }
-        Ok(endpoints)
-    }
-
-    pub(super) async fn entries(&self, from: &str, count: usize) -> Result<Vec<Registration>> {
-        self.ask_registry(&registry::Command::List { from: from.into(), count }).await
-    }
-
-    /// Asks about the waiter or delivery that `id` names.
-    pub(super) async fn about(
-        &self,
-        kind: Kind,
-        id: &str,
-        command: impl Fn(RowRef) -> Command,
-    ) -> Result<Vec<u8>> {
-        let unknown = || Error::not_found(&format!("{kind:?}").to_lowercase());
-        let (object, row) = self.settings.id_key.get()?.open(kind, id).ok_or_else(unknown)?;
-        self.relay_listed(Addressee::object(object), || command(row.clone())).await
-    }
-
-    /// The object's answer as it came, for when that is already the API's.
-    pub(super) async fn relay(&self, to: &Addressee, command: Command) -> Result<Vec<u8>> {
-        self.relay_with(to, command, MessageWriter::default()).await
-    }
-
-    /// Registers the endpoint and asks again, if its object says that it must be listed first.
-    pub(super) async fn relay_listed(
-        &self,
-        mut to: Addressee,
-        command: impl Fn() -> Command,
-    ) -> Result<Vec<u8>> {
-        let mut registrations = 0..REGISTRATIONS;
-        loop {
-            match self.relay(&to, command()).await {
-                Err(Error { unlisted: Some(declared_id), .. })
-                    if registrations.next().is_some() =>
-                {
-                    to.ticket =
-                        self.ask_registry(&registry::Command::Register { declared_id }).await?;
-                }
-                answer => return answer.map_err(|error| Error { unlisted: None, ..error }),
+/// Registers the endpoint and asks again, if its object says that it must be listed first.
+pub async fn relay_listed(
+    cx: &RequestContext<'_, impl EdgeRuntime>,
+    mut to: Addressee,
+    command: impl Fn() -> Command,
+) -> Result<Vec<u8>> {
+    let mut registrations = 0..REGISTRATIONS;
+    loop {
+        match relay(cx, &to, command()).await {
+            Err(Error { unlisted: Some(declared_id), .. }) if registrations.next().is_some() => {
+                to.ticket = ask_registry(cx, &registry::Command::Register { declared_id }).await?;
             }
+            answer => return answer.map_err(|error| Error { unlisted: None, ..error }),
         }
     }
+}
 
-    pub(super) async fn relay_with(
-        &self,
-        to: &Addressee,
-        command: Command,
-        payloads: MessageWriter,
-    ) -> Result<Vec<u8>> {
-        let repeatable = command.is_repeatable();
-        let frame = payloads.finish(&Message {
-            id_nonce: to.id_nonce.clone(),
-            across_all: to.across_all,
-            ticket: to.ticket,
-            origin: self.origin()?.to_owned(),
-            command,
-        })?;
-        let answer = self.call(Address::Endpoint(to.object), frame, repeatable).await;
-        answer.map_err(|error| match (&to.name, error.code) {
-            (Some(name), Code::WebhookEndpointNotFound) => no_endpoint_named(name),
-            _ => error,
-        })
-    }
+/// As [`relay`], for a command that names `payloads` by range.
+pub async fn relay_with(
+    cx: &RequestContext<'_, impl EdgeRuntime>,
+    to: &Addressee,
+    command: Command,
+    payloads: MessageWriter,
+) -> Result<Vec<u8>> {
+    let repeatable = command.is_repeatable();
+    let message = payloads.finish(&Message {
+        id_nonce: to.id_nonce.clone(),
+        across_all: to.across_all,
+        ticket: to.ticket,
+        origin: cx.origin()?.to_owned(),
+        command,
+    })?;
+    let answer = call(cx, Address::Endpoint(to.object), message, repeatable).await;
+    answer.map_err(|error| match (&to.name, error.code) {
+        (Some(name), Code::WebhookEndpointNotFound) => no_endpoint_named(name),
+        _ => error,
+    })
+}
 
-    pub(super) async fn ask<T: DeserializeOwned>(
-        &self,
-        to: &Addressee,
-        command: Command,
-    ) -> Result<T> {
-        Ok(serde_json::from_slice(&self.relay(to, command).await?)?)
-    }
+/// The object's answer, parsed.
+pub async fn ask<T: DeserializeOwned>(
+    cx: &RequestContext<'_, impl EdgeRuntime>,
+    to: &Addressee,
+    command: Command,
+) -> Result<T> {
+    Ok(serde_json::from_slice(&relay(cx, to, command).await?)?)
+}
 
-    /// An endpoint that cannot answer fails the whole request: a partial list would mislead.
-    pub(super) async fn ask_each<T: DeserializeOwned>(
-        &self,
-        endpoints: &[Addressee],
-        command: impl Fn() -> Command,
-    ) -> Result<Vec<T>> {
-        pooled(endpoints.iter().map(|endpoint| self.ask(endpoint, command())))
-            .await
-            .into_iter()
-            .collect()
-    }
+/// Asks several endpoints. One that cannot answer fails them all: a partial list would mislead.
+pub async fn ask_each<T: DeserializeOwned>(
+    cx: &RequestContext<'_, impl EdgeRuntime>,
+    endpoints: &[Addressee],
+    command: impl Fn() -> Command,
+) -> Result<Vec<T>> {
+    pooled(endpoints.iter().map(|endpoint| ask(cx, endpoint, command())))
+        .await
+        .into_iter()
+        .collect()
+}
 
-    pub(super) async fn ask_registry<T: DeserializeOwned>(
-        &self,
-        command: &registry::Command,
-    ) -> Result<T> {
-        let answer =
-            self.call(Address::Registry, MessageWriter::default().finish(command)?, true).await?;
-        Ok(serde_json::from_slice(&answer)?)
-    }
+/// The registry's answer, parsed. All of its commands can be repeated.
+pub async fn ask_registry<T: DeserializeOwned>(
+    cx: &RequestContext<'_, impl EdgeRuntime>,
+    command: &registry::Command,
+) -> Result<T> {
+    let answer =
+        call(cx, Address::Registry, MessageWriter::default().finish(command)?, true).await?;
+    Ok(serde_json::from_slice(&answer)?)
+}
 
-    async fn call(&self, to: Address, frame: Vec<u8>, repeatable: bool) -> Result<Vec<u8>> {
-        self.calls.update(|calls| calls + 1);
-        if self.calls.get() > CALLS_PER_REQUEST {
-            return Err(Error::unavailable("This request needed too many internal calls"));
-        }
-        decode_reply(self.runtime.call(to, frame, repeatable).await?)
-    }
+async fn call(
+    cx: &RequestContext<'_, impl EdgeRuntime>,
+    to: Address,
+    message: Vec<u8>,
+    repeatable: bool,
+) -> Result<Vec<u8>> {
+    cx.count_call()?;
+    decode_reply(cx.runtime.call(to, message, repeatable).await?)
 }

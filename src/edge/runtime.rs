@@ -4,27 +4,32 @@ use crate::base::error::Result;
 use crate::base::runtime::{Bytes, Runtime};
 use crate::model::ids::ObjectName;
 
+/// An object that the edge can call.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Address {
+    /// The one list of endpoints.
     Registry,
+    /// One endpoint's object.
     Endpoint(ObjectName),
 }
 
 /// One request to the stateless Worker.
 pub trait EdgeRuntime: Runtime {
+    /// A request's body, as the runtime holds it.
     type Body: Bytes;
 
-    /// `None` as soon as the request's body is known to be over `limit`.
+    /// Reads the request's body. `None` as soon as it is known to be over `limit`.
     fn read_body(&self, limit: usize) -> impl Future<Output = Result<Option<Self::Body>>>;
 
-    /// A `repeatable` message may be sent again when the platform says that this could help.
+    /// Sends a message to an object and gives its reply. A `repeatable` message may be sent again
+    /// when the platform says that this could help.
     fn call(
         &self,
         to: Address,
-        frame: Vec<u8>,
+        message: Vec<u8>,
         repeatable: bool,
     ) -> impl Future<Output = Result<Vec<u8>>>;
 
-    /// The body of a 200 answer of at most `limit` bytes.
+    /// Fetches a URL, and gives the body of a 200 answer of at most `limit` bytes.
     fn get(&self, url: &str, limit: usize) -> impl Future<Output = Option<Vec<u8>>>;
 }

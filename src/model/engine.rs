@@ -5,7 +5,7 @@ use serde::Deserialize;
 use crate::base::limits::{KIB, MIB};
 
 /// An orchestrator's `type`, which decides the call that it gets.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, strum::Display)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, strum::Display, strum::VariantArray)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Engine {

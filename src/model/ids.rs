@@ -21,7 +21,7 @@ const ROW_BYTES: usize = 5;
 const MAC_BYTES: usize = 8;
 
 /// Names an endpoint's object. Unkeyed, so that no key's loss or change can orphan one.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ObjectName([u8; OBJECT_BYTES]);
 
 impl ObjectName {

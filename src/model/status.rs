@@ -18,6 +18,7 @@ use crate::base::sql::stored_as_text;
     IntoStaticStr,
     VariantNames,
 )]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum WaiterStatus {
@@ -44,6 +45,7 @@ pub enum WaiterStatus {
     IntoStaticStr,
     VariantNames,
 )]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum CallbackStatus {
@@ -68,6 +70,7 @@ pub enum CallbackStatus {
     IntoStaticStr,
     VariantNames,
 )]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum DeliveryStatus {

@@ -17,6 +17,7 @@ const NEEDS_PRIVATE_KEY: &str =
 
 /// A test event, ready to be sent with POST.
 #[derive(Debug, Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 pub struct SignedRequest {
     /// Where to send it, with any query parameter that the proof needs.
     pub url: String,

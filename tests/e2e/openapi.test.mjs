@@ -173,7 +173,7 @@ test("every documented operation, parameter and field works as documented", asyn
 });
 
 test("the route table holds the documented routes and no others", () => {
-  const table = readFileSync(new URL("../../src/edge/routes.rs", import.meta.url), "utf8");
+  const table = readFileSync(new URL("../../src/edge/api/table.rs", import.meta.url), "utf8");
   const name = (method, path) => `${method} ${path.replace(/\{\w+\}/g, "{}")}`;
   const served = [...table.matchAll(/\(\s*"([A-Z]+)",\s*"(\/[^"]*)"/g)].map(([, method, path]) =>
     name(method, API_PREFIX + path),

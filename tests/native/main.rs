@@ -19,6 +19,7 @@ mod json;
 mod json_paths;
 mod messages;
 mod number;
+mod routes;
 mod simulator;
 mod source;
 mod sql;

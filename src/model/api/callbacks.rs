@@ -13,6 +13,8 @@ use crate::model::status::{CallbackStatus, WaiterStatus};
 
 /// What a callback POSTs to its target.
 #[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+#[cfg_attr(not(target_arch = "wasm32"), schemars(transform = super::schema::split_by_recipient))]
 #[serde(rename_all = "camelCase")]
 pub struct CallbackBody<'a> {
     /// What happened.
@@ -36,6 +38,7 @@ pub struct CallbackBody<'a> {
 
 /// What a callback reports.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 pub enum CallbackType {
     /// A delivery matched the waiter.
     #[serde(rename = "waiter.resumed")]
@@ -65,6 +68,7 @@ impl CallbackType {
 
 /// Whom a callback is for.
 #[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(untagged, rename_all_fields = "camelCase")]
 pub enum CallbackRecipient {
     /// For one waiter.
@@ -72,6 +76,7 @@ pub enum CallbackRecipient {
     /// For an orchestrator with `batch = true`.
     Batch {
         /// Waiters that ended together, for one reason.
+        #[cfg_attr(not(target_arch = "wasm32"), schemars(length(min = 1, max = crate::base::limits::BATCH_WAITERS)))]
         waiters: Vec<CallbackWaiter>,
     },
     /// For a subscriber.
@@ -83,6 +88,7 @@ pub enum CallbackRecipient {
 
 /// A waiter, as a callback names it.
 #[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema), schemars(inline))]
 #[serde(rename_all = "camelCase")]
 pub struct CallbackWaiter {
     /// The id that its create answered.
@@ -95,6 +101,7 @@ pub struct CallbackWaiter {
 
 /// One message to one target, and how its attempts have gone.
 #[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Callback {
     /// Its `webhook-id` header. Like `type` and `createdAt`, null while its waiter still waits.
@@ -127,6 +134,7 @@ pub struct Callback {
 
 /// Confirms that callbacks are being sent again.
 #[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 pub struct Redelivered {
     /// Past 500 endpoints: repeat with this as `page[after]`.
     #[serde(skip_serializing_if = "Option::is_none")]

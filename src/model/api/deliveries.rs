@@ -10,6 +10,7 @@ use crate::model::status::DeliveryStatus;
 
 /// A delivery in a list.
 #[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct DeliverySummary {
     /// The id to read it, replay it and erase it by.
@@ -23,6 +24,7 @@ pub struct DeliverySummary {
     /// Always false. Trigger.dev's SDK requires the field.
     pub is_test: bool,
     /// How many times the provider sent it.
+    #[cfg_attr(not(target_arch = "wasm32"), schemars(range(min = 1)))]
     pub copies: i64,
     /// The delivery that it is a replay of.
     pub replayed_from: Option<DeliveryId>,
@@ -36,6 +38,7 @@ pub struct DeliverySummary {
 
 /// A verified event, and where it went.
 #[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Delivery<'a> {
     /// All that a list shows of it.
@@ -62,6 +65,7 @@ pub struct Delivery<'a> {
 
 /// What became of a delivery at one subscriber, or at all the waiters that it resumed.
 #[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct DeliveryTarget {
     /// The subscriber's id, or `waiters`.
@@ -109,6 +113,7 @@ impl DeliveryTarget {
 
 /// Whom a row of a delivery's targets is about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum DeliveryTargetType {
     /// One subscriber.
@@ -119,6 +124,7 @@ pub enum DeliveryTargetType {
 
 /// How far a delivery has got with one of its targets.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum DeliveryTargetStatus {
     /// A callback has yet to be accepted.
@@ -133,6 +139,7 @@ pub enum DeliveryTargetStatus {
 
 /// The waiters that a delivery resumed, by whether their runs have been told.
 #[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 pub struct WaiterCounts {
     /// All of them.
     pub matched: i64,
@@ -144,6 +151,7 @@ pub struct WaiterCounts {
 
 /// Confirms that a delivery is going to subscribers again.
 #[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Replay {
     /// The new delivery.

@@ -8,6 +8,7 @@ use crate::source::Provisioning;
 
 /// A URL that one provider sends webhooks to, and how they are verified and passed on.
 #[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Endpoint {
     /// Taken wherever the declared id is.
@@ -35,6 +36,7 @@ pub struct Endpoint {
     /// Your own reference, such as the account at the provider.
     pub external_ref: Option<String>,
     /// Your own data, which every callback carries.
+    #[cfg_attr(not(target_arch = "wasm32"), schemars(with = "super::schema::Metadata"))]
     pub metadata: Box<RawValue>,
     /// How long a repeat counts as a duplicate, where that replaces the source's window.
     pub dedupe_window: Option<String>,
@@ -54,6 +56,7 @@ pub struct Endpoint {
 
 /// Whether an endpoint takes deliveries and new waiters.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum EndpointStatus {
     /// It takes both.
@@ -66,6 +69,7 @@ pub enum EndpointStatus {
 
 /// A target as the API shows it. The rest of a URL can be a credential and is never shown.
 #[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 pub struct ShownTarget {
     /// A URL's origin, or an orchestrator's name.
     pub destination: String,
@@ -73,6 +77,7 @@ pub struct ShownTarget {
 
 /// A standing target, which is sent every delivery that passes its filter.
 #[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Subscriber {
     /// A URL's origin, or an orchestrator's name.
@@ -84,6 +89,7 @@ pub struct Subscriber {
     /// The same as `id`, for Trigger.dev's SDK.
     pub task_id: String,
     /// What Trigger.dev's SDK calls a subscriber.
+    #[cfg_attr(not(target_arch = "wasm32"), schemars(extend("const" = "task")))]
     pub r#type: &'static str,
 }
 
@@ -96,6 +102,7 @@ impl Subscriber {
 
 /// The endpoint that something belongs to.
 #[derive(Clone, Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct EndpointRef {
     /// Its `wh_` id.
@@ -106,6 +113,7 @@ pub struct EndpointRef {
 
 /// Confirms that an endpoint is deleted.
 #[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 pub struct DeletedEndpoint {
     /// Always true: a failure is an error.
     pub deleted: Always<true>,
@@ -115,6 +123,7 @@ pub struct DeletedEndpoint {
 
 /// Confirms that an endpoint has a new secret.
 #[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct SecretChange {
     /// The endpoint whose secret it is.
@@ -128,3 +137,15 @@ pub struct SecretChange {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub previous_secret_expires_at: Option<Date>,
 }
+
+/// A change to a secret that the caller gave, which is never sent back.
+#[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+#[cfg_attr(not(target_arch = "wasm32"), schemars(extend("not" = { "required": ["secret"] })))]
+pub struct SecretState(pub SecretChange);
+
+/// A change to a secret that the caller does not have, which is shown this once.
+#[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+#[cfg_attr(not(target_arch = "wasm32"), schemars(extend("required" = ["secret"])))]
+pub struct RevealedSecret(pub SecretChange);

@@ -8,6 +8,7 @@ use crate::model::status::WaiterStatus;
 
 /// Why a waiter has not resumed, or why its run has not been told.
 #[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 pub struct Explanation {
     /// The waiter that it is about.
     pub id: WaiterId,
@@ -25,6 +26,7 @@ pub struct Explanation {
 
 /// One thing, seen in storage, that stands in a run's way.
 #[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Cause {
     /// Nothing has reached the waiter's URL since it was created.
@@ -73,6 +75,7 @@ impl Cause {
 
 /// A cause whose kind says it all.
 #[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema), schemars(inline))]
 pub struct PlainCause {
     /// What is wrong and how to mend it.
     pub message: String,
@@ -80,6 +83,7 @@ pub struct PlainCause {
 
 /// A cause that lies in one delivery.
 #[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema), schemars(inline))]
 #[serde(rename_all = "camelCase")]
 pub struct DeliveryCause {
     /// What is wrong and how to mend it.
@@ -90,6 +94,7 @@ pub struct DeliveryCause {
 
 /// Requests that failed verification for one reason.
 #[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema), schemars(inline))]
 #[serde(rename_all = "camelCase")]
 pub struct RefusalCause {
     /// What is wrong and how to mend it.
@@ -104,6 +109,7 @@ pub struct RefusalCause {
 
 /// A callback whose latest attempt failed.
 #[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema), schemars(inline))]
 #[serde(rename_all = "camelCase")]
 pub struct CallbackCause {
     /// What is wrong and how to mend it.
@@ -118,6 +124,7 @@ pub struct CallbackCause {
 
 /// A stored delivery, compared with what the waiter wants.
 #[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct NearDelivery {
     /// The id to read it by.
@@ -132,8 +139,10 @@ pub struct NearDelivery {
 
 /// One path of a match, compared with a delivery.
 #[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 pub struct PathCheck {
     /// Where the value is read from.
+    #[cfg_attr(not(target_arch = "wasm32"), schemars(with = "String"))]
     pub path: Path,
     /// The value that the waiter wants, as text.
     pub expected: String,
@@ -147,6 +156,7 @@ pub struct PathCheck {
 
 /// The part of a filter that a delivery failed.
 #[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 pub struct FilterMiss {
     /// The comparison that was false.
     pub clause: String,
@@ -156,6 +166,7 @@ pub struct FilterMiss {
 
 /// How much an explanation rests on.
 #[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 pub struct Searched {
     /// Every delivery since the waiter was created was looked at.
     pub complete: bool,

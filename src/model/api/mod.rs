@@ -10,6 +10,8 @@ mod endpoints;
 mod explain;
 mod paging;
 mod results;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod schema;
 mod service;
 mod stats;
 mod values;

@@ -4,6 +4,8 @@ use serde::Serialize;
 
 /// One page of a list.
 #[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+#[cfg_attr(not(target_arch = "wasm32"), schemars(rename = "{T}Page"))]
 pub struct Page<T> {
     /// The items on this page.
     pub data: Vec<T>,
@@ -13,6 +15,7 @@ pub struct Page<T> {
 
 /// The cursors of the neighbouring pages. Each is absent where the list ends.
 #[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 pub struct Pagination {
     /// Pass as `page[after]` for older items.
     #[serde(skip_serializing_if = "Option::is_none")]

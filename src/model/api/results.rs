@@ -12,6 +12,7 @@ use crate::model::status::WaiterStatus;
 
 /// The delivery that a run or a subscriber is given.
 #[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Output<'a> {
     /// The verified body. Absent only from a callback that says `eventOmitted`.
@@ -27,6 +28,7 @@ pub struct Output<'a> {
 
 /// An endpoint as it was when a delivery came to it.
 #[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct EndpointSnapshot {
     /// Its `wh_` id.
@@ -34,6 +36,7 @@ pub struct EndpointSnapshot {
     /// The id that you chose for it.
     pub declared_id: String,
     /// Your own data.
+    #[cfg_attr(not(target_arch = "wasm32"), schemars(with = "super::schema::Metadata"))]
     pub metadata: Box<RawValue>,
     /// Your own id for the customer that it serves.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -45,8 +48,10 @@ pub struct EndpointSnapshot {
 
 /// Why a waiter ended without an event.
 #[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 pub struct WaiterError {
     /// The class of error that a client throws for it.
+    #[cfg_attr(not(target_arch = "wasm32"), schemars(extend("enum" = [TIMED_OUT.name, CANCELLED.name])))]
     pub name: &'static str,
     /// The same, in a sentence.
     pub message: &'static str,

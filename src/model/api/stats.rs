@@ -8,6 +8,7 @@ use super::values::Date;
 
 /// What an endpoint holds, and what it has received.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Stats {
     /// The id that you chose for the endpoint.
@@ -21,11 +22,13 @@ pub struct Stats {
     /// Since the endpoint was created.
     pub totals: Counts,
     /// The last 24, oldest first.
+    #[cfg_attr(not(target_arch = "wasm32"), schemars(length(equal = 24)))]
     pub hours: Vec<HourCounts>,
 }
 
 /// The callbacks of an endpoint that no target has accepted.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct CallbackStats {
     /// Those that are still being tried.
@@ -38,6 +41,7 @@ pub struct CallbackStats {
 
 /// How full an endpoint's storage is.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct StorageStats {
     /// What its database takes up.
@@ -48,6 +52,7 @@ pub struct StorageStats {
 
 /// What came to an endpoint, by what became of it.
 #[derive(Default, Serialize, Deserialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 pub struct Counts {
     /// Deliveries that a waiter or a subscriber took.
     pub routed: i64,
@@ -63,6 +68,7 @@ pub struct Counts {
 
 /// The counts of one hour.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 pub struct HourCounts {
     /// When the hour began.
     pub hour: Date,

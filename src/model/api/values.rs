@@ -8,7 +8,9 @@ macro_rules! id {
     ($(#[$doc:meta])* $name:ident, $pattern:literal) => {
         $(#[$doc])*
         #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+        #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
         pub struct $name(
+            #[cfg_attr(not(target_arch = "wasm32"), schemars(pattern($pattern), length(max = 100)))]
             pub String,
         );
 

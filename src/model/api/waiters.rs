@@ -11,6 +11,7 @@ use crate::model::status::WaiterStatus;
 
 /// A waiter that has just been created, or found again by its idempotency key.
 #[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct CreatedWaiter {
     /// The id to read it, wait on it and cancel it by.
@@ -28,6 +29,7 @@ pub struct CreatedWaiter {
 
 /// A waiter in a list.
 #[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct WaiterSummary {
     /// The id to read it, wait on it and cancel it by.
@@ -37,6 +39,7 @@ pub struct WaiterSummary {
     /// The endpoint whose deliveries it waits for.
     pub endpoint: EndpointRef,
     /// As given at create, or null.
+    #[cfg_attr(not(target_arch = "wasm32"), schemars(with = "Option<super::schema::Match>"))]
     pub r#match: Option<Box<RawValue>>,
     /// As given at create, or null.
     pub filter: Option<String>,
@@ -58,6 +61,7 @@ pub struct WaiterSummary {
 
 /// A waiter with its context and its result.
 #[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 pub struct Waiter<'a> {
     /// All that a list shows of it.
     #[serde(flatten)]
@@ -70,6 +74,7 @@ pub struct Waiter<'a> {
 
 /// How a waiter ended.
 #[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(untagged, rename_all_fields = "camelCase")]
 pub enum WaitResult<'a> {
     /// A delivery resumed it.
@@ -108,6 +113,7 @@ impl WaitResult<'_> {
 
 /// An output with nothing but its ids.
 #[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct ErasedOutput {
     delivery_id: DeliveryId,
@@ -117,6 +123,7 @@ pub struct ErasedOutput {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema), schemars(inline))]
 #[serde(rename_all = "camelCase")]
 struct ErasedEndpoint {
     declared_id: String,
@@ -125,11 +132,13 @@ struct ErasedEndpoint {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema), schemars(inline))]
 #[serde(deny_unknown_fields)]
 struct Empty {}
 
 /// Whether a cancel came in time.
 #[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(untagged, rename_all_fields = "camelCase")]
 pub enum Cancellation {
     /// The waiter is cancelled, by this request or an earlier one.
@@ -145,6 +154,7 @@ pub enum Cancellation {
         #[serde(skip_serializing_if = "Option::is_none")]
         delivery_id: Option<DeliveryId>,
         /// Why not.
+        #[cfg_attr(not(target_arch = "wasm32"), schemars(extend("const" = "too_late")))]
         reason: &'static str,
     },
 }

@@ -15,6 +15,8 @@ const EVENT_TYPE_CHARS: usize = 100;
 /// Where to call back: a `url`, or an `orchestrator` with the fields that its type takes.
 // The URL can be a credential, so there is no `Debug`.
 #[derive(Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+#[cfg_attr(not(target_arch = "wasm32"), schemars(rename = "Target", transform = split_by_engine))]
 #[serde(
     rename_all = "camelCase",
     deny_unknown_fields,
@@ -122,6 +124,31 @@ fn fields_of(engine: Engine) -> (&'static [&'static str], &'static [&'static str
         Engine::Temporal => (&["workflowId", "signal"], &["runId"]),
         Engine::Inngest => (&["signal"], &[]),
     }
+}
+
+/// Rewrites the schema as one object for a URL and one for each engine, with just its fields.
+#[cfg(not(target_arch = "wasm32"))]
+fn split_by_engine(schema: &mut schemars::Schema) {
+    use serde_json::{Map, json};
+
+    let all = schema.remove("properties").unwrap_or_default();
+    let object = |address, (required, optional): (&[&str], &[&str])| {
+        let required = [&[address], required].concat();
+        let names = required.iter().chain(optional).chain(&["omitEvent"]);
+        let fields: Map<_, _> = names.map(|it| ((*it).into(), json!(all.get(it)))).collect();
+        let mut object = json!({ "type": "object", "required": required, "properties": fields });
+        for name in required {
+            if let Some(kind) = object.pointer_mut(&format!("/properties/{name}/type")) {
+                *kind = "string".into();
+            }
+        }
+        object
+    };
+    let engines = <Engine as strum::VariantArray>::VARIANTS.iter();
+    let mut objects = vec![object("url", fields_of(Engine::Http))];
+    objects.extend(engines.map(|engine| object("orchestrator", fields_of(*engine))));
+    *schema =
+        schemars::json_schema!({ "description": schema.get("description"), "oneOf": objects });
 }
 
 fn value_problem(name: &str, value: &str) -> Option<String> {

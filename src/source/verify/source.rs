@@ -37,6 +37,7 @@ pub struct Source {
 
 /// Who chooses the secret.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Provisioning {
     /// The provider makes it, and the user copies it to the endpoint.

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import Ajv from "ajv/dist/2020.js";
-import document from "../../../src/edge/openapi.json" with { type: "json" };
+import document from "../../../docs/openapi.json" with { type: "json" };
 import { jsonOrUndefined } from "./receiver.mjs";
 
 export { document };

@@ -1,13 +1,13 @@
 //! Prometheus metrics. Every label's value is a declared id or a word of ours, so none needs escaping.
 
-use super::RequestContext;
-use super::query::Query;
-use crate::base::error::Result;
-use crate::base::http::Response;
 use crate::base::limits::{ENDPOINTS_PER_REQUEST, SECOND_MS};
-use crate::base::time::parse_date;
-use crate::edge::EdgeRuntime;
-use crate::model::messages::endpoint::{Command, Stats};
+use crate::edge::api::lookup::endpoints_in;
+use crate::edge::api::route::{Args, Reply};
+use crate::edge::context::RequestContext;
+use crate::edge::objects::ask_each;
+use crate::edge::runtime::EdgeRuntime;
+use crate::model::api::{Date, Stats};
+use crate::model::messages::endpoint::Command;
 
 /// Extra labels, and the value.
 type Samples = Vec<(String, i64)>;
@@ -67,8 +67,8 @@ const FAMILIES: &[Family] = &[
         name: "oldest_pending_callback_age_seconds",
         help: "Age of the oldest pending callback, or 0.",
         samples: |stats, now| {
-            let oldest = stats.callbacks.oldest_pending_at.as_deref().and_then(parse_date);
-            one(oldest.map_or(0, |at| (now - at).max(0) / SECOND_MS))
+            let oldest = stats.callbacks.oldest_pending_at;
+            one(oldest.map_or(0, |Date(at)| (now - at).max(0) / SECOND_MS))
         },
     },
     Family {
@@ -83,24 +83,22 @@ const FAMILIES: &[Family] = &[
     },
 ];
 
-impl<R: EdgeRuntime> RequestContext<'_, R> {
-    pub(super) async fn metrics(&self, query: &Query) -> Result<Response> {
-        let endpoints = self.endpoints_in(query, ENDPOINTS_PER_REQUEST).await?;
-        let mut all: Vec<Option<Stats>> = self.ask_each(&endpoints, || Command::Stats).await?;
-        all.sort_by_key(|stats| stats.as_ref().map(|stats| stats.declared_id.clone()));
-        let mut text = String::new();
-        for Family { name, help, samples } in FAMILIES {
-            let kind = if name.ends_with("_total") { "counter" } else { "gauge" };
-            text += &format!("# HELP hookwait_{name} {help}\n# TYPE hookwait_{name} {kind}\n");
-            for stats in all.iter().flatten() {
-                for (labels, value) in samples(stats, self.runtime.now()) {
-                    text += &format!(
-                        "hookwait_{name}{{endpoint=\"{}\"{labels}}} {value}\n",
-                        stats.declared_id
-                    );
-                }
+pub async fn get(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
+    let endpoints = endpoints_in(cx, &args.query, ENDPOINTS_PER_REQUEST).await?;
+    let mut all: Vec<Option<Stats>> = ask_each(cx, &endpoints, || Command::Stats).await?;
+    all.sort_by_key(|stats| stats.as_ref().map(|stats| stats.declared_id.clone()));
+    let mut text = String::new();
+    for Family { name, help, samples } in FAMILIES {
+        let kind = if name.ends_with("_total") { "counter" } else { "gauge" };
+        text += &format!("# HELP hookwait_{name} {help}\n# TYPE hookwait_{name} {kind}\n");
+        for stats in all.iter().flatten() {
+            for (labels, value) in samples(stats, cx.runtime.now()) {
+                text += &format!(
+                    "hookwait_{name}{{endpoint=\"{}\"{labels}}} {value}\n",
+                    stats.declared_id
+                );
             }
         }
-        Ok(Response::with_body(200, "text/plain; version=0.0.4; charset=utf-8", text))
     }
+    Ok(text.into())
 }

@@ -1,4 +1,4 @@
-//! Bearer keys.
+//! Bearer keys, and the role that each gives its holder.
 
 use crate::base::digest::{constant_time_eq, sha256};
 use crate::base::error::{Code, Result};
@@ -6,14 +6,16 @@ use crate::base::http::Headers;
 use crate::model::rotating::Rotating;
 use crate::model::settings::Settings;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+/// What a key may do. Each role may do all that the one before it may.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
     /// `HOOKWAIT_WAITER_KEY`: what a run needs, and no more.
     Run,
-    /// `HOOKWAIT_API_KEY`.
+    /// `HOOKWAIT_API_KEY`: every route.
     Operator,
 }
 
+/// The role of the key that a request bears.
 pub fn role(settings: &Settings, headers: &Headers) -> Result<Role> {
     let api_key = settings.api_key.get()?;
     let credentials = headers.get("authorization").and_then(|value| value.split_once(' '));

@@ -13,27 +13,45 @@ use crate::base::limits::{
 };
 use crate::base::time::{parse_date, parse_duration};
 use crate::event::{Json, Path};
+#[cfg(not(target_arch = "wasm32"))]
+use crate::model::api::schema;
 use crate::model::checks;
 use crate::model::messages::endpoint::{NewWaiter, RawJson, Timeout};
 use crate::model::settings::Settings;
 use crate::model::target::TargetRequest;
 
+/// What to wait for, for how long, and whom to tell.
 #[derive(Deserialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub struct CreateBody {
+pub struct WaiterRequest {
+    /// Omit it and the waiter gets its own URL.
+    #[cfg_attr(not(target_arch = "wasm32"), schemars(with = "Option<schema::Match>"))]
     r#match: Option<RawJson>,
+    /// Checked after the match.
     filter: Option<String>,
+    /// A duration or an ISO date: 24 hours by default, 90 days at most.
     timeout: Option<String>,
+    /// Words to find it by, which its callbacks carry.
+    #[cfg_attr(not(target_arch = "wasm32"), schemars(extend("maxItems" = TAGS)))]
     tags: Option<Texts>,
+    /// A create that repeats this key answers the waiter that the first one made.
+    #[cfg_attr(not(target_arch = "wasm32"), schemars(length(max = IDEMPOTENCY_KEY_CHARS)))]
     idempotency_key: Option<String>,
+    /// A duration or an ISO date. Without it the key lasts as long as its waiter is kept.
     #[serde(rename = "idempotencyKeyTTL")]
     idempotency_key_ttl: Option<String>,
+    /// Whom to call when it ends. The endpoint's `resume` by default.
     resume: Option<TargetRequest>,
+    /// Any JSON up to 4 KiB, echoed in the callback.
     context: Option<RawJson>,
+    /// Also take the earliest matching delivery stored this recently: 24 hours at most.
+    #[cfg_attr(not(target_arch = "wasm32"), schemars(with = "Option<schema::Duration>"))]
     lookback: Option<String>,
 }
 
-impl CreateBody {
+impl WaiterRequest {
+    /// The waiter to store.
     pub fn checked(self, settings: &Settings) -> Result<NewWaiter> {
         let expected = self.r#match.as_deref().map(expected).transpose()?.unwrap_or_default();
         self.filter.iter().try_for_each(|filter| checks::filter("filter", filter).map(drop))?;

@@ -7,26 +7,32 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
 use std::rc::Rc;
 
-use super::RequestContext;
-use super::objects::Addressee;
+use lru::LruCache;
+
 use crate::base::digest::constant_time_eq;
 use crate::base::error::{Error, Result};
 use crate::base::limits::{HELD_BODY_BYTES, VERIFIER_REFRESH_MS, VERIFIERS};
-use crate::edge::EdgeRuntime;
+use crate::edge::context::RequestContext;
+use crate::edge::objects::{Addressee, ask};
+use crate::edge::runtime::EdgeRuntime;
 use crate::model::ids::{ObjectName, RowRef};
 use crate::model::messages::endpoint::{ActiveVerifier, Command, VerifierState};
 use crate::source::{Key, Refusal, Source};
 
 /// Requests cannot await each other, so those that need another's refresh look this often.
 const POLL_MS: i64 = 10;
+const CAPACITY: NonZeroUsize = NonZeroUsize::new(VERIFIERS).unwrap();
 
+/// One version of what an endpoint's requests are checked against.
 pub struct Verifier {
     pub version: i64,
     active: Option<Active>,
 }
 
+/// The source and keys of an endpoint that takes deliveries.
 pub struct Active {
     pub source: Source,
     pub keys: Vec<Key>,
@@ -55,6 +61,7 @@ impl Verifier {
     }
 }
 
+/// One endpoint's cached verifier, and the state of its refreshes.
 #[derive(Default)]
 pub struct Slot {
     verifier: Option<Rc<Verifier>>,
@@ -65,7 +72,6 @@ pub struct Slot {
     finished: u64,
     failure: Option<Error>,
     next_refresh_at: i64,
-    used_at: i64,
     /// Of the requests that are waiting for the next refresh.
     held_bytes: usize,
 }
@@ -73,6 +79,7 @@ pub struct Slot {
 pub type SharedSlot = Rc<RefCell<Slot>>;
 
 impl Slot {
+    /// Notes a refusal, for the next refresh to report.
     pub fn count_refusal(&mut self, against: &Verifier, refusal: Refusal) {
         if self.verifier.as_ref().is_some_and(|current| current.version == against.version) {
             *self.refused.entry(refusal.code().to_owned()).or_default() += 1;
@@ -117,67 +124,64 @@ impl Slot {
     }
 }
 
-#[derive(Default)]
-pub struct Verifiers(RefCell<BTreeMap<ObjectName, SharedSlot>>);
+/// The slots of the endpoints that had a request most recently.
+pub struct Verifiers(RefCell<LruCache<ObjectName, SharedSlot>>);
 
-impl Verifiers {
-    pub fn slot(&self, object: ObjectName, now: i64) -> SharedSlot {
-        let mut slots = self.0.borrow_mut();
-        if slots.len() >= VERIFIERS && !slots.contains_key(&object) {
-            let least_used =
-                slots.iter().min_by_key(|(_, slot)| slot.borrow().used_at).map(|(name, _)| *name);
-            least_used.and_then(|name| slots.remove(&name));
-        }
-        let slot = slots.entry(object).or_default();
-        slot.borrow_mut().used_at = now;
-        Rc::clone(slot)
+impl Default for Verifiers {
+    fn default() -> Self {
+        Self(LruCache::sparse(CAPACITY).into())
     }
 }
 
-impl<R: EdgeRuntime> RequestContext<'_, R> {
-    /// Any verifier will do to start with.
-    pub(super) async fn cached_verifier(
-        &self,
-        object: ObjectName,
-        slot: &SharedSlot,
-    ) -> Result<Rc<Verifier>> {
-        let (cached, finished) = (slot.borrow().verifier.clone(), slot.borrow().finished);
-        match cached {
-            Some(verifier) => Ok(verifier),
-            None => self.await_refresh(object, slot, finished + 1).await,
+impl Verifiers {
+    /// An endpoint's slot, which is empty if it is new.
+    pub fn slot(&self, object: ObjectName) -> SharedSlot {
+        Rc::clone(self.0.borrow_mut().get_or_insert(object, SharedSlot::default))
+    }
+}
+
+/// Any verifier will do to start with.
+pub async fn cached_verifier(
+    cx: &RequestContext<'_, impl EdgeRuntime>,
+    object: ObjectName,
+    slot: &SharedSlot,
+) -> Result<Rc<Verifier>> {
+    let (cached, finished) = (slot.borrow().verifier.clone(), slot.borrow().finished);
+    match cached {
+        Some(verifier) => Ok(verifier),
+        None => await_refresh(cx, object, slot, finished + 1).await,
+    }
+}
+
+/// A verifier that was asked for after this call.
+pub async fn fresh_verifier(
+    cx: &RequestContext<'_, impl EdgeRuntime>,
+    object: ObjectName,
+    slot: &SharedSlot,
+) -> Result<Rc<Verifier>> {
+    let next = slot.borrow().started + 1;
+    await_refresh(cx, object, slot, next).await
+}
+
+async fn await_refresh(
+    cx: &RequestContext<'_, impl EdgeRuntime>,
+    object: ObjectName,
+    slot: &SharedSlot,
+    number: u64,
+) -> Result<Rc<Verifier>> {
+    loop {
+        if let Some(result) = slot.borrow().result_of(number) {
+            return result;
         }
-    }
-
-    /// A verifier that was asked for after this call.
-    pub(super) async fn fresh_verifier(
-        &self,
-        object: ObjectName,
-        slot: &SharedSlot,
-    ) -> Result<Rc<Verifier>> {
-        let next = slot.borrow().started + 1;
-        self.await_refresh(object, slot, next).await
-    }
-
-    async fn await_refresh(
-        &self,
-        object: ObjectName,
-        slot: &SharedSlot,
-        number: u64,
-    ) -> Result<Rc<Verifier>> {
-        loop {
-            if let Some(result) = slot.borrow().result_of(number) {
-                return result;
-            }
-            let now = self.runtime.now();
-            let (started, wait_ms) = (slot.borrow().started, slot.borrow().next_refresh_at - now);
-            if wait_ms <= 0 {
-                // Also when the request that started the last one has been cancelled.
-                let (number, command) = slot.borrow_mut().start_refresh(now);
-                let answer = self.ask(&Addressee::object(object), command).await;
-                slot.borrow_mut().finish_refresh(number, answer.and_then(Verifier::new));
-            } else {
-                self.runtime.sleep(if started >= number { POLL_MS } else { wait_ms }).await;
-            }
+        let now = cx.runtime.now();
+        let (started, wait_ms) = (slot.borrow().started, slot.borrow().next_refresh_at - now);
+        if wait_ms <= 0 {
+            // Also when the request that started the last one has been cancelled.
+            let (number, command) = slot.borrow_mut().start_refresh(now);
+            let answer = ask(cx, &Addressee::object(object), command).await;
+            slot.borrow_mut().finish_refresh(number, answer.and_then(Verifier::new));
+        } else {
+            cx.runtime.sleep(if started >= number { POLL_MS } else { wait_ms }).await;
         }
     }
 }

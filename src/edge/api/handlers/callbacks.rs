@@ -1,0 +1,82 @@
+//! The routes that list callbacks and send them again.
+
+use serde::Deserialize;
+
+use crate::base::error::Result;
+use crate::base::input::Texts;
+use crate::base::limits::{ENDPOINTS_PER_REQUEST, MERGED_ENDPOINTS};
+use crate::edge::api::body::read_body;
+use crate::edge::api::lookup::{ENDPOINT, endpoints_in, relay_about};
+use crate::edge::api::paging::{merged_page, registration_page};
+use crate::edge::api::query::{Parameter, Query, STATUS};
+use crate::edge::api::route::{Args, Reply};
+use crate::edge::context::RequestContext;
+use crate::edge::objects::{Addressee, ask_each};
+use crate::edge::runtime::EdgeRuntime;
+use crate::model::api::Redelivered;
+use crate::model::ids::Kind;
+use crate::model::messages::endpoint::{CallbackFilter, Command};
+use crate::model::status::CallbackStatus;
+
+pub const DESTINATION: Parameter =
+    Parameter::text("filter[destination]", "A URL's origin, or an orchestrator's name.");
+
+/// Which callbacks to send again, besides those that the query names.
+#[derive(Deserialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct RedeliverRequest {
+    /// `pending`, `failed` or both.
+    status: Option<Texts>,
+    /// Declared or `wh_` ids.
+    endpoint: Option<Texts>,
+    /// URLs' origins, or orchestrators' names.
+    destination: Option<Texts>,
+}
+
+pub async fn list(cx: &RequestContext<'_, impl EdgeRuntime>, Args { query, .. }: Args) -> Reply {
+    let filter = callback_filter(&query, CallbackStatus::NAMES)?;
+    let command = |window| Command::Callbacks { filter: filter.clone(), window };
+    merged_page(cx, &endpoints_in(cx, &query, MERGED_ENDPOINTS).await?, &query, command).await
+}
+
+pub async fn redeliver(
+    cx: &RequestContext<'_, impl EdgeRuntime>,
+    Args { mut query, .. }: Args,
+) -> Reply {
+    let RedeliverRequest { status, endpoint, destination } = read_body(cx).await?;
+    for (parameter, values) in
+        [(&STATUS, status), (&ENDPOINT, endpoint), (&DESTINATION, destination)]
+    {
+        values.into_iter().for_each(|values| query.extend(parameter, values.into_vec()));
+    }
+    query.refuse_blanks()?;
+    let filter = callback_filter(
+        &query,
+        &[CallbackStatus::Pending.as_str(), CallbackStatus::Failed.as_str()],
+    )?;
+    let (endpoints, next) = if query.whole(&ENDPOINT).is_empty() {
+        let (entries, next) = registration_page(cx, &query).await?;
+        (entries.iter().map(Addressee::listed).collect(), next)
+    } else {
+        (endpoints_in(cx, &query, ENDPOINTS_PER_REQUEST).await?, None)
+    };
+    let counts: Vec<i64> = ask_each(cx, &endpoints, || Command::Redeliver(filter.clone())).await?;
+    Ok(serde_json::to_vec(&Redelivered { next, redelivered: counts.iter().sum() })?)
+}
+
+pub async fn redeliver_waiter(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
+    relay_about(cx, Kind::Waiter, &args.id, Command::RedeliverWaiter).await
+}
+
+fn callback_filter(query: &Query, statuses: &[&str]) -> Result<CallbackFilter> {
+    // A whole URL stands for its origin.
+    let destination = |text: String| match url::Url::parse(&text) {
+        Ok(url) if url.has_host() => url.origin().ascii_serialization(),
+        _ => text,
+    };
+    Ok(CallbackFilter {
+        statuses: query.statuses(statuses)?,
+        destinations: query.list(&DESTINATION).into_iter().map(destination).collect(),
+    })
+}

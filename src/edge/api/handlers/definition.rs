@@ -1,0 +1,178 @@
+//! The body of an endpoint's PUT, and every check on it that needs no stored state.
+
+use std::collections::BTreeSet;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::secrets::trimmed_secret;
+use crate::base::error::{Code, Error, Result};
+use crate::base::input;
+use crate::base::limits::{
+    DAY_MS, DEDUPE_WINDOW_MS, METADATA_BYTES, NAME_CHARS, REFERENCE_CHARS, SUBSCRIBERS,
+};
+use crate::edge::api::lookup::is_name;
+#[cfg(not(target_arch = "wasm32"))]
+use crate::model::api::schema;
+use crate::model::checks;
+use crate::model::engine::Engine;
+use crate::model::messages::endpoint::{Definition, RawJson, Subscriber};
+use crate::model::public_url::public_url;
+use crate::model::settings::Settings;
+use crate::model::target::{Target, TargetRequest};
+use crate::source::Source;
+
+/// All that defines an endpoint.
+#[derive(Deserialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct EndpointRequest {
+    /// How its requests are verified.
+    #[cfg_attr(not(target_arch = "wasm32"), schemars(with = "schema::Source"))]
+    source: Value,
+    /// Omit it to keep the stored one. A different one is refused: use the secret routes.
+    secret: Option<String>,
+    /// Your own data, which every callback carries.
+    #[cfg_attr(not(target_arch = "wasm32"), schemars(with = "Option<schema::Metadata>"))]
+    metadata: Option<RawJson>,
+    /// Your own id for the customer that it serves.
+    tenant_id: Option<String>,
+    /// Your own reference, such as the account at the provider.
+    external_ref: Option<String>,
+    /// The target of waiters created without one: a URL or an http orchestrator.
+    resume: Option<TargetRequest>,
+    /// Who is sent its deliveries, besides the waiters that they match.
+    #[cfg_attr(not(target_arch = "wasm32"), schemars(length(max = SUBSCRIBERS)))]
+    subscribers: Option<Vec<SubscriberRequest>>,
+    /// Replaces the source's window. `0s` turns deduplication off.
+    #[cfg_attr(not(target_arch = "wasm32"), schemars(with = "Option<schema::Duration>"))]
+    dedupe_window: Option<String>,
+}
+
+/// A standing target, with either a `url` or an `orchestrator`.
+#[derive(Deserialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+#[cfg_attr(not(target_arch = "wasm32"), schemars(extend("oneOf" = [{ "required": ["url"] }, { "required": ["orchestrator"] }])))]
+#[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "an object")]
+struct SubscriberRequest {
+    /// A name of your choice, which its callbacks carry.
+    id: String,
+    /// What an event must pass. Without it the subscriber takes them all.
+    filter: Option<String>,
+    /// https, on a public host name, with no user info.
+    url: Option<String>,
+    /// An orchestrator of type http.
+    orchestrator: Option<String>,
+    /// Leave the event out of the callback.
+    omit_event: Option<bool>,
+}
+
+impl EndpointRequest {
+    /// The definition to store, and the secret that came with it.
+    pub fn checked(self, settings: &Settings) -> Result<(Definition, Option<String>)> {
+        let source =
+            Source::parse(&self.source).map_err(|problem| Code::InvalidRequest.error(problem))?;
+        if let Some(url) = source.key_set_url() {
+            public_url(url, *settings.allow_loopback.get()?)
+                .map_err(|problem| Error::invalid("source.jwksUrl", problem))?;
+        }
+        let secret = self.secret.map(|secret| trimmed_secret(&secret)).transpose()?;
+        if let Some(secret) = &secret {
+            checks::check_secret(&source, secret)?;
+            settings.master_key.get()?;
+        }
+        if let Some(metadata) = &self.metadata {
+            checks::check_json_size("metadata", metadata, METADATA_BYTES)?;
+            if !metadata.get().starts_with('{') {
+                return Err(Error::invalid("metadata", "must be an object"));
+            }
+        }
+        for (field, value) in [("tenantId", &self.tenant_id), ("externalRef", &self.external_ref)] {
+            value
+                .iter()
+                .try_for_each(|value| input::check_length(field, value, REFERENCE_CHARS))?;
+        }
+        let dedupe_window_ms =
+            self.dedupe_window.map(|it| input::duration("dedupeWindow", &it)).transpose()?;
+        if dedupe_window_ms.is_some_and(|ms| ms > DEDUPE_WINDOW_MS) {
+            return Err(Error::invalid(
+                "dedupeWindow",
+                format!("must be at most {}d", DEDUPE_WINDOW_MS / DAY_MS),
+            ));
+        }
+        let definition = Definition {
+            subscribers: subscribers(self.subscribers.unwrap_or_default(), &source, settings)?,
+            resume: self
+                .resume
+                .map(|target| shared_target("resume", target, settings))
+                .transpose()?,
+            source: self.source,
+            metadata: self.metadata,
+            tenant_id: self.tenant_id,
+            external_ref: self.external_ref,
+            dedupe_window_ms,
+        };
+        Ok((definition, secret))
+    }
+}
+
+fn subscribers(
+    bodies: Vec<SubscriberRequest>,
+    source: &Source,
+    settings: &Settings,
+) -> Result<Vec<Subscriber>> {
+    if bodies.len() > SUBSCRIBERS {
+        return Err(Error::invalid(
+            "subscribers",
+            format!("an endpoint has at most {SUBSCRIBERS}"),
+        ));
+    }
+    if source.own_urls_only() && !bodies.is_empty() {
+        return Err(Error::invalid(
+            "subscribers",
+            "would get nothing: an unsigned endpoint takes deliveries only on waiters' own URLs",
+        ));
+    }
+    let mut ids = BTreeSet::new();
+    let subscribers = bodies.into_iter().enumerate().map(|(index, body)| {
+        let field = format!("subscribers[{index}]");
+        if !is_name(&body.id) {
+            return Err(bad_name(&format!("{field}.id")));
+        }
+        if !ids.insert(body.id.clone()) {
+            return Err(Error::invalid(&format!("{field}.id"), "is another subscriber's too"));
+        }
+        if let Some(text) = &body.filter {
+            let field = format!("{field}.filter");
+            checks::check_headers_are_kept(source, &field, checks::filter(&field, text)?.paths())?;
+        }
+        let target = TargetRequest {
+            url: body.url,
+            orchestrator: body.orchestrator,
+            omit_event: body.omit_event,
+            ..TargetRequest::default()
+        };
+        Ok(Subscriber {
+            id: body.id,
+            filter: body.filter,
+            target: shared_target(&field, target, settings)?,
+        })
+    });
+    subscribers.collect()
+}
+
+/// A target that serves many runs cannot be an engine's, which names one.
+fn shared_target(field: &str, target: TargetRequest, settings: &Settings) -> Result<Target> {
+    if target.orchestrator(settings).is_some_and(|entry| entry.engine != Engine::Http) {
+        return Err(Error::invalid(&format!("{field}.orchestrator"), "must be of type http here"));
+    }
+    target.vetted(field, settings)
+}
+
+/// The error for a `field` that fails [`is_name`].
+pub fn bad_name(field: &str) -> Error {
+    Error::invalid(
+        field,
+        format!("must be 1 to {NAME_CHARS} of letters, digits, `_`, `.`, `:` and `-`"),
+    )
+}

@@ -1,0 +1,52 @@
+//! The routes that list, read, replay and erase deliveries.
+
+use crate::base::limits::MERGED_ENDPOINTS;
+use crate::base::sql::FAR;
+use crate::base::time::{parse_date, parse_duration};
+use crate::edge::api::lookup::{endpoints_in, relay_about};
+use crate::edge::api::paging::merged_page;
+use crate::edge::api::query::Parameter;
+use crate::edge::api::route::{Args, Reply};
+use crate::edge::context::RequestContext;
+use crate::edge::runtime::EdgeRuntime;
+use crate::model::ids::Kind;
+use crate::model::messages::endpoint::Command;
+use crate::model::status::DeliveryStatus;
+
+pub const PERIOD: Parameter = Parameter::duration("filter[period]", "Only this recent.");
+pub const FROM: Parameter =
+    Parameter::text("filter[from]", "The earliest: an ISO date, or milliseconds since 1970.");
+pub const TO: Parameter =
+    Parameter::text("filter[to]", "The latest: an ISO date, or milliseconds since 1970.");
+pub const TARGET_ID: Parameter =
+    Parameter::text("targetId", "Send to this subscriber alone, whatever its filter says.");
+
+pub async fn list(cx: &RequestContext<'_, impl EdgeRuntime>, Args { query, .. }: Args) -> Reply {
+    let statuses = query.statuses(DeliveryStatus::NAMES)?;
+    let time = |parameter| {
+        query.parsed(parameter, "an ISO 8601 date, or milliseconds since 1970", |text| {
+            parse_date(text).or_else(|| text.parse().ok().filter(|ms| (0..FAR).contains(ms)))
+        })
+    };
+    let since = query
+        .parsed(&PERIOD, "a duration such as 1h or 7d", parse_duration)?
+        .map(|ms| cx.runtime.now() - ms);
+    let period = time(&FROM)?.max(since).unwrap_or(0)..time(&TO)?.map_or(FAR, |to| to + 1);
+    let command =
+        |window| Command::Deliveries { statuses: statuses.clone(), period: period.clone(), window };
+    merged_page(cx, &endpoints_in(cx, &query, MERGED_ENDPOINTS).await?, &query, command).await
+}
+
+pub async fn get(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
+    relay_about(cx, Kind::Delivery, &args.id, Command::Delivery).await
+}
+
+pub async fn erase(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
+    relay_about(cx, Kind::Delivery, &args.id, Command::EraseDelivery).await
+}
+
+pub async fn replay(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
+    let only = args.query.one(&TARGET_ID)?;
+    let replay = |delivery| Command::Replay { delivery, subscriber: only.map(str::to_owned) };
+    relay_about(cx, Kind::Delivery, &args.id, replay).await
+}

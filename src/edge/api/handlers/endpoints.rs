@@ -1,0 +1,95 @@
+//! The routes that create, read, change and delete endpoints.
+
+use super::definition::{EndpointRequest, bad_name};
+use crate::base::error::{Code, Error, Result};
+use crate::edge::api::body::read_body;
+use crate::edge::api::lookup::{endpoint, is_name, registrations};
+use crate::edge::api::paging::registration_page;
+use crate::edge::api::route::{Args, Reply};
+use crate::edge::context::RequestContext;
+use crate::edge::objects::{
+    Addressee, ask, ask_registry, no_endpoint_named, pooled, relay, relay_listed,
+};
+use crate::edge::runtime::EdgeRuntime;
+use crate::model::api::{Always, DeletedEndpoint, Page, Pagination};
+use crate::model::ids::Kind;
+use crate::model::messages::endpoint::{Command, Deletion, RawJson};
+use crate::model::messages::registry::{self, Registration};
+
+/// Registrations of deleted endpoints that one list tidies away.
+const RETIREMENTS_PER_LIST: usize = 20;
+
+pub async fn list(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
+    let (entries, next) = registration_page(cx, &args.query).await?;
+    let described = entries
+        .iter()
+        .map(async |entry| ask::<RawJson>(cx, &Addressee::listed(entry), Command::Describe).await);
+    let (mut data, mut absent) = (Vec::new(), Vec::new());
+    for (entry, answer) in entries.iter().zip(pooled(described).await) {
+        match answer {
+            Ok(endpoint) => data.push(endpoint),
+            Err(Error { code: Code::WebhookEndpointNotFound, .. }) => absent.push(entry.clone()),
+            Err(error) => return Err(error),
+        }
+    }
+    pooled(absent.into_iter().take(RETIREMENTS_PER_LIST).map(|entry| retire(cx, entry))).await;
+    Ok(serde_json::to_vec(&Page { data, pagination: Pagination { next, previous: None } })?)
+}
+
+pub async fn put(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
+    let declared_id = args.id.as_str();
+    if !is_name(declared_id) {
+        return Err(bad_name("id"));
+    }
+    if declared_id.starts_with(Kind::Endpoint.prefix()) {
+        return Err(Error::invalid(
+            "id",
+            "cannot start with `wh_`: PUT takes the id that you chose",
+        ));
+    }
+    let (definition, secret) = read_body::<EndpointRequest>(cx).await?.checked(cx.settings)?;
+    cx.settings.id_key.get()?;
+    let put = || Command::Put {
+        declared_id: declared_id.into(),
+        definition: Box::new(definition.clone()),
+        secret: secret.clone(),
+    };
+    relay_listed(cx, Addressee::declared(declared_id), put).await
+}
+
+pub async fn get(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
+    relay(cx, &endpoint(cx, &args.id)?, Command::Describe).await
+}
+
+pub async fn disable(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
+    relay(cx, &endpoint(cx, &args.id)?, Command::SetActive(false)).await
+}
+
+pub async fn enable(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
+    relay(cx, &endpoint(cx, &args.id)?, Command::SetActive(true)).await
+}
+
+pub async fn stats(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
+    relay(cx, &endpoint(cx, &args.id)?, Command::Stats).await
+}
+
+pub async fn delete(cx: &RequestContext<'_, impl EdgeRuntime>, Args { id, .. }: Args) -> Reply {
+    let deletion: Option<Deletion> = ask(cx, &endpoint(cx, &id)?, Command::Delete).await?;
+    let Deletion { id, declared_id } = deletion.ok_or_else(|| no_endpoint_named(&id))?;
+    // The endpoint is deleted whatever comes of this. A later list tidies up if it fails.
+    for entry in registrations(cx, &declared_id, 1).await.unwrap_or_default() {
+        let _tidied = retire(cx, entry).await;
+    }
+    Ok(serde_json::to_vec(&DeletedEndpoint { deleted: Always, id: id.into() })?)
+}
+
+/// Drops the registry's entry, if the object agrees that nothing is left to list.
+async fn retire(
+    cx: &RequestContext<'_, impl EdgeRuntime>,
+    Registration { declared_id, ticket }: Registration,
+) -> Result<()> {
+    if ask(cx, &Addressee::declared(&declared_id), Command::Retire { ticket }).await? {
+        ask_registry::<()>(cx, &registry::Command::Forget { declared_id, ticket }).await?;
+    }
+    Ok(())
+}

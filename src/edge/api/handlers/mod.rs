@@ -1,0 +1,12 @@
+//! The function behind each route, and the checks on its request, by subject.
+
+pub mod callbacks;
+pub mod definition;
+pub mod deliveries;
+pub mod description;
+pub mod endpoints;
+pub mod metrics;
+pub mod new_waiter;
+pub mod secrets;
+pub mod test_events;
+pub mod waiters;

@@ -1,0 +1,99 @@
+//! The routes that create, read, wait on and end waiters.
+
+use serde::Deserialize;
+
+use super::new_waiter::WaiterRequest;
+use crate::base::error::{Error, Result};
+use crate::base::limits::LONG_POLL_MS;
+use crate::base::time::parse_duration;
+use crate::edge::api::body::read_body;
+use crate::edge::api::lookup::{endpoint, relay_about};
+use crate::edge::api::paging::merged_page;
+use crate::edge::api::query::{Parameter, Query};
+use crate::edge::api::quota::request_grant;
+use crate::edge::api::route::{Args, Reply};
+use crate::edge::context::RequestContext;
+use crate::edge::objects::ask;
+use crate::edge::runtime::EdgeRuntime;
+use crate::model::ids::Kind;
+use crate::model::messages::endpoint::{Command, Created};
+use crate::model::status::WaiterStatus;
+use crate::model::target::TargetRequest;
+
+pub const TAG: Parameter =
+    Parameter::text("filter[tag]", "Tags, comma-separated. A waiter with any of them is listed.");
+pub const WAIT: Parameter = Parameter::duration(
+    "wait",
+    "Hold the request until the waiter settles, for 60 seconds at most.",
+);
+
+/// Near the limit grants are small, and concurrent creates can use one up before we return.
+const CREATE_ROUNDS: i64 = 50;
+
+/// One more target for a waiter.
+#[derive(Deserialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct AttachRequest {
+    /// Whom to call when it ends.
+    resume: TargetRequest,
+}
+
+pub async fn create(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
+    let endpoint = endpoint(cx, &args.id)?;
+    let waiter = Box::new(read_body::<WaiterRequest>(cx).await?.checked(cx.settings)?);
+    let mut grant = None;
+    for round in 0..CREATE_ROUNDS {
+        match ask(cx, &endpoint, Command::Create { waiter: waiter.clone(), grant }).await? {
+            Created::Waiter(waiter) => return Ok(waiter.get().into()),
+            Created::NeedsQuota { declared_id, live } => {
+                grant = Some(request_grant(cx, &declared_id, live, round).await?)
+            }
+        }
+    }
+    Err(Error::unavailable("Too many creates are competing for the environment's last slots"))
+}
+
+pub async fn list(cx: &RequestContext<'_, impl EdgeRuntime>, Args { id, query }: Args) -> Reply {
+    let statuses = query.statuses(WaiterStatus::NAMES)?;
+    // A tag may itself hold a comma.
+    let tags = [query.whole(&TAG), &query.list(&TAG)].concat();
+    let command =
+        |window| Command::Waiters { statuses: statuses.clone(), tags: tags.clone(), window };
+    merged_page(cx, &[endpoint(cx, &id)?], &query, command).await
+}
+
+pub async fn get(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
+    let hold_ms = hold_ms(&args.query)?;
+    relay_about(cx, Kind::Waiter, &args.id, |waiter| Command::Waiter { waiter, hold_ms }).await
+}
+
+pub async fn attach(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
+    let is_held = hold_ms(&args.query)? > 0;
+    let AttachRequest { resume } = read_body(cx).await?;
+    let target = Box::new(resume.vetted("resume", cx.settings)?);
+    let attach = |waiter| Command::Attach { waiter, target: target.clone() };
+    let waiter = relay_about(cx, Kind::Waiter, &args.id, attach).await?;
+    if !is_held {
+        return Ok(waiter);
+    }
+    drop(waiter);
+    get(cx, args).await
+}
+
+pub async fn cancel(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
+    relay_about(cx, Kind::Waiter, &args.id, Command::Cancel).await
+}
+
+pub async fn explain(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
+    relay_about(cx, Kind::Waiter, &args.id, Command::Explain).await
+}
+
+pub async fn erase(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
+    relay_about(cx, Kind::Waiter, &args.id, Command::EraseWaiter).await
+}
+
+fn hold_ms(query: &Query) -> Result<i64> {
+    let within_limit = |text: &str| parse_duration(text).filter(|ms| *ms <= LONG_POLL_MS);
+    Ok(query.parsed(&WAIT, "a duration of at most 60s", within_limit)?.unwrap_or(0))
+}

@@ -1,0 +1,96 @@
+//! The routes that need a key.
+//!
+//! To add one, write its handler in `handlers` and its row in `table`, then run
+//! `npm run generate`. The row's role, query parameters and body are enforced before the handler
+//! runs, and the same row is its entry in the OpenAPI file.
+
+mod auth;
+mod body;
+mod handlers;
+mod lookup;
+mod paging;
+mod query;
+mod quota;
+mod route;
+mod table;
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use matchit::Router;
+use percent_encoding::percent_decode_str;
+
+pub use self::auth::Role;
+use self::body::{NoFields, read_body};
+pub use self::lookup::ENDPOINT;
+use self::query::Query;
+pub use self::query::{Parameter, ParameterKind};
+use self::route::Args;
+pub use self::route::{Answer, Body, Route, Shape, Tag};
+pub use self::table::ROUTES;
+use crate::base::error::{Code, Error, Result};
+use crate::base::http::Response;
+use crate::edge::context::RequestContext;
+use crate::edge::routing::{no_route, wrong_method};
+use crate::edge::runtime::EdgeRuntime;
+
+/// From a path to the rows that serve it, each with its place in the table.
+static ROUTER: LazyLock<Result<Router<Vec<(usize, &Route)>>>> = LazyLock::new(|| {
+    let mut by_path: BTreeMap<&str, Vec<_>> = BTreeMap::new();
+    for (index, route) in ROUTES.iter().enumerate() {
+        by_path.entry(route.path).or_default().push((index, route));
+    }
+    let mut router = Router::new();
+    for (path, rows) in by_path {
+        router.insert(path, rows).map_err(Error::unavailable)?;
+    }
+    Ok(router)
+});
+
+/// Answers a request for `path`, which is as the table writes it.
+pub(super) async fn serve(
+    cx: &RequestContext<'_, impl EdgeRuntime>,
+    path: &str,
+) -> Result<Response> {
+    // First, so that a caller without a key learns nothing of the routes.
+    let role = auth::role(cx.settings, &cx.request.headers)?;
+    let (rows, id) = find(path)?;
+    let response = match rows.iter().find(|(_, route)| route.method == cx.request.method) {
+        Some((index, route)) => {
+            let args = admit(cx, role, route, id).await?;
+            let handler = table::handlers().get(*index).ok_or_else(no_route)?;
+            Response::with_body(200, route.answer.content_type(), handler(cx, args).await?)
+        }
+        None => wrong_method(&rows.iter().map(|(_, route)| route.method).collect::<Vec<_>>()),
+    };
+    Ok(response.header("cache-control", "no-store"))
+}
+
+/// The rows that serve `path`, and its parameter, which is empty if they have none.
+fn find(path: &str) -> Result<(&'static [(usize, &'static Route)], &str)> {
+    let router = ROUTER.as_ref().map_err(Error::clone)?;
+    let found = router.at(path.trim_end_matches('/')).map_err(|_| no_route())?;
+    match found.params.iter().next() {
+        Some((_, "")) => Err(no_route()),
+        parameter => Ok((found.value, parameter.map_or("", |(_, id)| id))),
+    }
+}
+
+/// Holds a request to what its row allows.
+async fn admit(
+    cx: &RequestContext<'_, impl EdgeRuntime>,
+    role: Role,
+    route: &Route,
+    id: &str,
+) -> Result<Args> {
+    if role < route.least_role {
+        return Err(Code::Unauthorized.error(
+            "The waiter key can only create, read, wait on and cancel waiters. Use the API key.",
+        ));
+    }
+    let query = Query::parse(cx.url.query, route.query)?;
+    if matches!(route.body, Body::Empty) {
+        let NoFields {} = read_body(cx).await?;
+    }
+    Ok(Args { id: percent_decode_str(id).decode_utf8_lossy().into_owned(), query })
+}

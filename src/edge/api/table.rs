@@ -1,0 +1,241 @@
+//! Every route of the API: a row that describes it, and the handler that serves it.
+
+use super::auth::Role;
+use super::handlers::callbacks::{self, DESTINATION, RedeliverRequest};
+use super::handlers::definition::EndpointRequest;
+use super::handlers::deliveries::{self, FROM, PERIOD, TARGET_ID, TO};
+use super::handlers::new_waiter::WaiterRequest;
+use super::handlers::secrets::{self, RotateSecretRequest, SetSecretRequest};
+use super::handlers::test_events::{self, SignRequest};
+use super::handlers::waiters::{self, AttachRequest, TAG, WAIT};
+use super::handlers::{description, endpoints, metrics};
+use super::lookup::ENDPOINT;
+use super::paging::{AFTER, BEFORE, ENDPOINTS_SIZE, SIZE};
+use super::query::STATUS;
+use super::route::Tag::{Callbacks, Deliveries, Endpoints, Service, Waiters};
+use super::route::{Answer, Handler, Route, json};
+use crate::edge::runtime::EdgeRuntime;
+use crate::model::api;
+use crate::source::SignedRequest;
+
+/// Splits the table in two, since handlers depend on the runtime's type and rows do not.
+macro_rules! table {
+    ($(($route:expr, $handler:path $(,)?)),* $(,)?) => {
+        /// Every route that needs a key.
+        pub static ROUTES: &[Route] = &[$($route),*];
+
+        /// The handler of each of [`ROUTES`], in the same order.
+        pub fn handlers<R: EdgeRuntime>() -> &'static [Handler<R>] {
+            &[$(|cx, args| Box::pin($handler(cx, args))),*]
+        }
+    };
+}
+
+table![
+    (
+        Route::new("GET", "/endpoints", json::<api::Page<api::Endpoint>>())
+            .named(Endpoints, "listEndpoints", "List endpoints by declared id")
+            .query(&[ENDPOINTS_SIZE, AFTER]),
+        endpoints::list
+    ),
+    (
+        Route::new("PUT", "/endpoints/{endpoint}", json::<api::Endpoint>())
+            .named(Endpoints, "putEndpoint", "Create or update an endpoint")
+            .description(
+                "Replaces every field but the secret. A declared id is 1 to 128 of \
+                 `A-Za-z0-9_.:-` and does not start with `wh_`."
+            )
+            .body::<EndpointRequest>(),
+        endpoints::put
+    ),
+    (
+        Route::new("GET", "/endpoints/{endpoint}", json::<api::Endpoint>()).named(
+            Endpoints,
+            "getEndpoint",
+            "Read an endpoint"
+        ),
+        endpoints::get
+    ),
+    (
+        Route::new("DELETE", "/endpoints/{endpoint}", json::<api::DeletedEndpoint>())
+            .named(Endpoints, "deleteEndpoint", "Delete an endpoint")
+            .description(
+                "Closes its URLs and cancels its live waiters, whose callbacks still go out."
+            ),
+        endpoints::delete
+    ),
+    (
+        Route::new("PUT", "/endpoints/{endpoint}/secret", json::<api::SecretState>())
+            .named(Endpoints, "setSecret", "Set the signing secret")
+            .body::<SetSecretRequest>(),
+        secrets::set
+    ),
+    (
+        Route::new("POST", "/endpoints/{endpoint}/rotate-secret", json::<api::RevealedSecret>())
+            .named(Endpoints, "rotateSecret", "Generate a signing secret")
+            .description(
+                "Only for a provider that lets you choose the secret. Refused where it is a \
+                 public key."
+            )
+            .body::<RotateSecretRequest>(),
+        secrets::rotate
+    ),
+    (
+        Route::new("POST", "/endpoints/{endpoint}/confirm-secret", json::<api::RevealedSecret>())
+            .named(Endpoints, "confirmSecret", "Adopt the secret that the provider offered"),
+        secrets::confirm
+    ),
+    (
+        Route::new("POST", "/endpoints/{endpoint}/disable", json::<api::Endpoint>()).named(
+            Endpoints,
+            "disableEndpoint",
+            "Stop taking deliveries and new waiters"
+        ),
+        endpoints::disable
+    ),
+    (
+        Route::new("POST", "/endpoints/{endpoint}/enable", json::<api::Endpoint>()).named(
+            Endpoints,
+            "enableEndpoint",
+            "Take deliveries and new waiters again"
+        ),
+        endpoints::enable
+    ),
+    (
+        Route::new("POST", "/endpoints/{endpoint}/sign", json::<SignedRequest>())
+            .named(Endpoints, "signTestEvent", "Sign a test event as the provider would")
+            .description("Stores and sends nothing: the caller posts the answer.")
+            .body::<SignRequest>(),
+        test_events::sign
+    ),
+    (
+        Route::new("GET", "/endpoints/{endpoint}/stats", json::<api::Stats>()).named(
+            Endpoints,
+            "getStats",
+            "Read an endpoint's counts"
+        ),
+        endpoints::stats
+    ),
+    (
+        Route::new("POST", "/endpoints/{endpoint}/waiters", json::<api::CreatedWaiter>())
+            .named(Waiters, "createWaiter", "Create a waiter")
+            .least_role(Role::Run)
+            .body::<WaiterRequest>()
+            .may_refuse(),
+        waiters::create
+    ),
+    (
+        Route::new("GET", "/endpoints/{endpoint}/waiters", json::<api::Page<api::WaiterSummary>>())
+            .named(Waiters, "listWaiters", "List an endpoint's waiters, newest first")
+            .query(&[STATUS, TAG, SIZE, AFTER, BEFORE]),
+        waiters::list
+    ),
+    (
+        Route::new("GET", "/waiters/{waiter}", json::<api::Waiter>())
+            .named(Waiters, "getWaiter", "Read a waiter and its result")
+            .least_role(Role::Run)
+            .query(&[WAIT]),
+        waiters::get
+    ),
+    (
+        Route::new("DELETE", "/waiters/{waiter}", json::<api::Erased>())
+            .named(Waiters, "eraseWaiter", "Erase a settled waiter")
+            .may_refuse(),
+        waiters::erase
+    ),
+    (
+        Route::new("POST", "/waiters/{waiter}/wait", json::<api::Waiter>())
+            .named(Waiters, "attachTarget", "Attach a target")
+            .description(
+                "The target is called when the waiter settles, or now if it has. A waiter \
+                 takes 10 targets."
+            )
+            .least_role(Role::Run)
+            .query(&[WAIT])
+            .body::<AttachRequest>()
+            .may_refuse(),
+        waiters::attach
+    ),
+    (
+        Route::new("POST", "/waiters/{waiter}/cancel", json::<api::Cancellation>())
+            .named(Waiters, "cancelWaiter", "Cancel a waiter")
+            .least_role(Role::Run),
+        waiters::cancel
+    ),
+    (
+        Route::new("GET", "/waiters/{waiter}/explain", json::<api::Explanation>()).named(
+            Waiters,
+            "explainWaiter",
+            "Say why a waiter has not resumed"
+        ),
+        waiters::explain
+    ),
+    (
+        Route::new("POST", "/waiters/{waiter}/redeliver", json::<api::Redelivered>()).named(
+            Callbacks,
+            "redeliverWaiter",
+            "Send a waiter's callbacks again, accepted ones too"
+        ),
+        callbacks::redeliver_waiter
+    ),
+    (
+        Route::new("GET", "/deliveries", json::<api::Page<api::DeliverySummary>>())
+            .named(Deliveries, "listDeliveries", "List deliveries, newest first")
+            .query(&[ENDPOINT, STATUS, PERIOD, FROM, TO, SIZE, AFTER, BEFORE]),
+        deliveries::list
+    ),
+    (
+        Route::new("GET", "/deliveries/{delivery}", json::<api::Delivery>()).named(
+            Deliveries,
+            "getDelivery",
+            "Read a delivery and where it went"
+        ),
+        deliveries::get
+    ),
+    (
+        Route::new("DELETE", "/deliveries/{delivery}", json::<api::Erased>())
+            .named(Deliveries, "eraseDelivery", "Erase a delivery, keeping only its dedupe key")
+            .may_refuse(),
+        deliveries::erase
+    ),
+    (
+        Route::new("POST", "/deliveries/{delivery}/replay", json::<api::Replay>())
+            .named(Deliveries, "replayDelivery", "Send a delivery to subscribers again")
+            .description("Makes a new delivery. It never resumes a waiter.")
+            .query(&[TARGET_ID])
+            .may_refuse(),
+        deliveries::replay
+    ),
+    (
+        Route::new("GET", "/callbacks", json::<api::Page<api::Callback>>())
+            .named(Callbacks, "listCallbacks", "List callbacks, newest first")
+            .query(&[ENDPOINT, STATUS, DESTINATION, SIZE, AFTER, BEFORE]),
+        callbacks::list
+    ),
+    (
+        Route::new("POST", "/callbacks/redeliver", json::<api::Redelivered>())
+            .named(Callbacks, "redeliverCallbacks", "Send failed and pending callbacks now")
+            .description("Takes its filters in the query or in the body.")
+            .query(&[ENDPOINT, STATUS, DESTINATION, AFTER])
+            .body::<RedeliverRequest>(),
+        callbacks::redeliver
+    ),
+    (
+        Route::new("POST", "/keys/reseal", json::<api::Resealed>())
+            .named(Service, "reseal", "Seal stored secrets with the current master key")
+            .description("Repeat with `page[after]` set to `next` until `done`.")
+            .query(&[AFTER]),
+        secrets::reseal
+    ),
+    (
+        Route::new("GET", "/metrics", Answer::Metrics)
+            .named(Service, "getApiMetrics", "The same as /metrics")
+            .query(&[ENDPOINT]),
+        metrics::get
+    ),
+    (
+        Route::new("GET", "/openapi.json", json::<serde_json::Map<String, serde_json::Value>>())
+            .named(Service, "getApiDescription", "The same as /openapi.json, behind the key"),
+        description::get
+    ),
+];

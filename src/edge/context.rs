@@ -1,0 +1,65 @@
+//! One request being served: what every part of the edge is handed.
+
+use std::cell::Cell;
+
+use super::runtime::EdgeRuntime;
+use crate::base::error::{Error, Result};
+use crate::base::http::Headers;
+use crate::base::limits::CALLS_PER_REQUEST;
+use crate::model::settings::Settings;
+
+/// An HTTP request without its body, which is read only once the request has earned it.
+pub struct Request {
+    /// In upper case.
+    pub method: String,
+    /// The whole URL, as it was sent.
+    pub url: String,
+    /// By lower-case name.
+    pub headers: Headers,
+}
+
+/// A request, with the settings and the runtime that it is served under.
+pub struct RequestContext<'a, R> {
+    pub settings: &'a Settings,
+    pub runtime: &'a R,
+    pub request: &'a Request,
+    pub url: UrlParts<'a>,
+    calls: Cell<usize>,
+}
+
+impl<'a, R: EdgeRuntime> RequestContext<'a, R> {
+    pub fn new(settings: &'a Settings, runtime: &'a R, request: &'a Request) -> Self {
+        Self { settings, runtime, request, url: UrlParts::of(&request.url), calls: Cell::new(0) }
+    }
+
+    /// The origin that the outside world reaches this Worker by.
+    pub fn origin(&self) -> Result<&str> {
+        Ok(self.settings.public_url.get()?.as_deref().unwrap_or(self.url.origin))
+    }
+
+    /// Counts a call to an object, and fails before the platform's own limit would.
+    pub fn count_call(&self) -> Result<()> {
+        self.calls.update(|calls| calls + 1);
+        if self.calls.get() > CALLS_PER_REQUEST {
+            return Err(Error::unavailable("This request needed too many internal calls"));
+        }
+        Ok(())
+    }
+}
+
+/// Cut from the URL as it was sent, since some providers sign those very characters.
+pub struct UrlParts<'a> {
+    origin: &'a str,
+    pub path: &'a str,
+    pub query: &'a str,
+    pub path_and_query: &'a str,
+}
+
+impl<'a> UrlParts<'a> {
+    fn of(url: &'a str) -> Self {
+        let third_slash = url.match_indices('/').nth(2);
+        let (origin, path_and_query) = third_slash.map_or((url, "/"), |(at, _)| url.split_at(at));
+        let (path, query) = path_and_query.split_once('?').unwrap_or((path_and_query, ""));
+        Self { origin, path, query, path_and_query }
+    }
+}

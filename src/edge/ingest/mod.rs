@@ -1,0 +1,147 @@
+//! A provider's request: verified here, as the bytes that were sent, and then stored by the object.
+
+mod key_sets;
+mod verifiers;
+
+use data_encoding::{BASE64, HEXLOWER};
+
+use self::key_sets::{KeySets, published_keys};
+use self::verifiers::{Active, Verifiers, cached_verifier, fresh_verifier};
+use crate::base::codec::MessageWriter;
+use crate::base::error::{Error, Result};
+use crate::base::http::Response;
+use crate::base::limits::{BATCH_HEADER_BYTES, BODY_BYTES};
+use crate::base::runtime::Bytes;
+use crate::edge::context::RequestContext;
+use crate::edge::objects::{Addressee, relay_with};
+use crate::edge::runtime::EdgeRuntime;
+use crate::model::ids::{Kind, ObjectName, RowRef};
+use crate::model::messages::endpoint::{Command, Content, IncomingEvent, Ingest, Ingested};
+use crate::source::{Arrival, Key, Refusal, Unverified, Verified};
+
+/// Verifiers that one request is tried against, while an operator keeps changing them.
+const TRIES: usize = 5;
+
+type Verification = std::result::Result<Verified, Refusal>;
+
+/// What an isolate remembers, so that most requests need only one call to an object.
+#[derive(Default)]
+pub struct Caches {
+    verifiers: Verifiers,
+    key_sets: KeySets,
+}
+
+/// Answers a request to the ingest URL that ends in `opaque`.
+pub async fn serve(
+    cx: &RequestContext<'_, impl EdgeRuntime>,
+    caches: &Caches,
+    opaque: &str,
+) -> Result<Response> {
+    let (object, url) =
+        cx.settings.id_key.get()?.open(Kind::Url, opaque).ok_or_else(Error::unknown_url)?;
+    let mut body = cx.runtime.read_body(BODY_BYTES).await?;
+    // A timestamp is judged as of arrival, however long a refresh then takes.
+    let arrived_at = cx.runtime.now();
+    let slot = caches.verifiers.slot(object);
+    let mut verifier = cached_verifier(cx, object, &slot).await?;
+    for _ in 0..TRIES {
+        let refusal = match verifier.at(&url) {
+            None => Some(Error::unknown_url().response()),
+            Some(active) => {
+                match verify(cx, &caches.key_sets, active, body.as_ref(), arrived_at).await? {
+                    Ok(verified) => {
+                        match store(cx, object, &url, verifier.version, active, verified).await? {
+                            Some(response) => return Ok(response),
+                            None => None,
+                        }
+                    }
+                    Err(refusal) => {
+                        slot.borrow_mut().count_refusal(&verifier, refusal);
+                        Some(active.source.refused(refusal))
+                    }
+                }
+            }
+        };
+        let let_go = body.take_if(|body| !slot.borrow_mut().may_hold(body.size())).is_some();
+        let fresh = fresh_verifier(cx, object, &slot).await?;
+        if let Some(refusal) = refusal.filter(|_| fresh.version == verifier.version) {
+            return Ok(refusal);
+        }
+        if let_go {
+            break;
+        }
+        verifier = fresh;
+    }
+    Err(Error::unavailable("The endpoint changed while this request was checked"))
+}
+
+async fn verify(
+    cx: &RequestContext<'_, impl EdgeRuntime>,
+    key_sets: &KeySets,
+    active: &Active,
+    body: Option<&impl Bytes>,
+    now: i64,
+) -> Result<Verification> {
+    let Some(body) = body else { return Ok(Err(Refusal::TooLarge)) };
+    let url = format!("{}{}", cx.origin()?, cx.url.path_and_query);
+    let with = |keys: &[Key]| {
+        let (method, headers) = (&cx.request.method, &cx.request.headers);
+        let request = Unverified { method, url: &url, headers, body: &body.read_all() };
+        active.source.verify(&request, keys, now).and_then(storable)
+    };
+    let Some(key_set) = active.source.key_set_url() else { return Ok(with(&active.keys)) };
+    match with(&published_keys(cx, key_sets, &active.source, key_set, false).await?) {
+        Err(Refusal::SignatureMismatch) => {
+            Ok(with(&published_keys(cx, key_sets, &active.source, key_set, true).await?))
+        }
+        verification => Ok(verification),
+    }
+}
+
+/// `None` if the object says that the verifier is stale. A handshake asks it too.
+async fn store(
+    cx: &RequestContext<'_, impl EdgeRuntime>,
+    object: ObjectName,
+    url: &RowRef,
+    verifier_version: i64,
+    active: &Active,
+    verified: Verified,
+) -> Result<Option<Response>> {
+    let mut payloads = MessageWriter::default();
+    let (content, handshake) = match verified {
+        Verified::Handshake(response) => (Content::Handshake, Some(response)),
+        Verified::OfferedSecret(secret) => (Content::OfferedSecret(secret), None),
+        Verified::Events(arrival) => {
+            let events = arrival.events.into_iter().map(|event| IncomingEvent {
+                json: payloads.push(event.json.into_bytes()),
+                external_id: event.external_id,
+                dedupe_key: BASE64.encode(&event.dedupe_key),
+                dedupe_window_ms: event.dedupe_window_ms,
+            });
+            let body_hash = HEXLOWER.encode(&arrival.body_hash);
+            (
+                Content::Events { headers: arrival.headers, body_hash, events: events.collect() },
+                None,
+            )
+        }
+    };
+    let command = Command::Ingest(Ingest { url: url.clone(), verifier_version, content });
+    let answer = relay_with(cx, &Addressee::object(object), command, payloads).await?;
+    Ok(match serde_json::from_slice(&answer)? {
+        Ingested::Stale => None,
+        Ingested::Accepted { delivery_id } => {
+            Some(handshake.unwrap_or_else(|| active.source.accepted(delivery_id.as_deref())))
+        }
+    })
+}
+
+/// Each element of a batch is stored with its own copy of the headers.
+fn storable(verified: Verified) -> Verification {
+    if let Verified::Events(Arrival { headers, events, .. }) = &verified {
+        let bytes: usize = headers.iter().map(|(name, value)| name.len() + value.len()).sum();
+        if bytes.saturating_mul(events.len()) > BATCH_HEADER_BYTES {
+            return Err(Refusal::TooManyElements);
+        }
+    }
+    Ok(verified)
+}

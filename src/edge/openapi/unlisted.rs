@@ -1,0 +1,135 @@
+//! The operations that have no row in the route table: those that need no key, and the callback.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Map, Value, json};
+
+use super::operations::{ok, operation, path_parameters, responses};
+use super::schemas::Schemas;
+use crate::edge::api::{ROUTES, Route};
+use crate::model::api::schema::Receipt;
+use crate::model::api::{CallbackBody, Health};
+use crate::model::ids::INGEST_PATH;
+
+/// Each path outside the API's, with its operations by method.
+pub fn paths(schemas: &mut Schemas) -> BTreeMap<String, Map<String, Value>> {
+    let get = |tag: &str, id: &str, summary: &str, responses: Value| {
+        let operation = json!({
+            "operationId": id,
+            "tags": [tag],
+            "summary": summary,
+            "security": [],
+            "responses": responses,
+        });
+        Map::from_iter([("get".into(), operation)])
+    };
+    let file = |id, summary, content_type| {
+        get(
+            "Dashboard",
+            id,
+            summary,
+            json!({ "200": ok(content_type, json!({ "type": "string" })) }),
+        )
+    };
+    let healthy = ok("application/json", schemas.answer::<Health>());
+    let health = responses([("200", healthy)], |status| status == 503).into();
+    let description = json!({ "200": ok("application/json", json!({ "type": "object" })) });
+    let redirect = json!({ "3XX": { "description": "To /dashboard." } });
+    let ingest_path = format!("{INGEST_PATH}{{opaque}}");
+    let paths = [
+        (ingest_path.as_str(), ingest(&ingest_path, schemas)),
+        ("/metrics", metrics(schemas)),
+        ("/health", get("Service", "getHealth", "Check the settings", health)),
+        ("/openapi.json", get("Service", "getDescription", "Read this document", description)),
+        ("/", get("Dashboard", "getRoot", "Go to the dashboard", redirect)),
+        ("/dashboard", file("getDashboard", "The dashboard's page", "text/html")),
+        (
+            "/dashboard/app.js",
+            file("getDashboardScript", "The dashboard's script", "text/javascript"),
+        ),
+        ("/dashboard/app.css", file("getDashboardStyles", "The dashboard's styles", "text/css")),
+    ];
+    paths.into_iter().map(|(path, item)| (path.to_owned(), item)).collect()
+}
+
+/// The table's `/metrics` again, where Prometheus looks for it.
+fn metrics(schemas: &mut Schemas) -> Map<String, Value> {
+    let at_root = ROUTES.iter().filter(|route| route.path == "/metrics").map(|route| {
+        let route = Route { operation_id: "getMetrics", summary: "Read metrics", ..*route };
+        (route.method.to_lowercase(), operation(&route, schemas))
+    });
+    at_root.collect()
+}
+
+fn ingest(path: &str, schemas: &mut Schemas) -> Map<String, Value> {
+    let own =
+        || json!({ "description": "The source's own answer, for a provider that needs one." });
+    let stored = json!({
+        "description": "Stored, with its matches. A duplicate gets the first copy's id. Some \
+            sources, and handshakes, answer with another body.",
+        "content": { "application/json": { "schema": schemas.answer::<Receipt>() } },
+    });
+    let post = json!({
+        "operationId": "ingest",
+        "tags": ["Ingest"],
+        "summary": "Receive a webhook",
+        "description": "Providers call this. The signature is checked over the bytes as sent.",
+        "security": [],
+        "requestBody": {
+            "description": "5 MiB at most, as sent and once inflated.",
+            "content": { "*/*": {} },
+        },
+        "responses": responses(
+            [("200", stored), ("2XX", own()), ("4XX", own())],
+            |status| matches!(status, 400 | 404 | 413 | 429 | 503),
+        ),
+    });
+    let failed = json!({ "description": "The check failed, or the source has none." });
+    let get = json!({
+        "operationId": "ingestHandshake",
+        "tags": ["Ingest"],
+        "summary": "Answer a provider's check of the URL",
+        "security": [],
+        "responses": responses(
+            [("200", own()), ("4XX", failed)],
+            |status| matches!(status, 404 | 503),
+        ),
+    });
+    let mut item = path_parameters(path);
+    item.extend([("post".into(), post), ("get".into(), get)]);
+    item
+}
+
+/// The request that a target is sent.
+pub fn callback(schemas: &mut Schemas) -> Value {
+    let header = |name: &str, description: &str| {
+        json!({
+            "name": name,
+            "in": "header",
+            "required": true,
+            "description": description,
+            "schema": { "type": "string" },
+        })
+    };
+    json!({
+        "operationId": "callback",
+        "tags": ["Callbacks"],
+        "summary": "A waiter settled, or a subscriber has a delivery",
+        "description": "Signed as Standard Webhooks specifies. At least once, in no order.",
+        "security": [],
+        "parameters": [
+            header("webhook-id", "The same on every attempt."),
+            header("webhook-timestamp", "This attempt's time, in Unix seconds."),
+            header("webhook-signature", "One signature for each callback secret."),
+        ],
+        "requestBody": {
+            "required": true,
+            "content": { "application/json": { "schema": schemas.answer::<CallbackBody>() } },
+        },
+        "responses": {
+            "2XX": { "description": "Accepted." },
+            "410": { "description": "Stop retrying." },
+            "default": { "description": "Retry." },
+        },
+    })
+}
