@@ -2,10 +2,12 @@
 
 import { handOver } from "../client/local/toolchain.mjs";
 import { build } from "./build.ts";
+import { generate } from "./generate.ts";
 import { test } from "./test.ts";
 
 const TASKS: Record<string, (args: string[]) => Promise<void>> = {
   build,
+  generate,
   test,
   start: (args) => buildAndRun("scripts/start.ts", args),
   deploy: (args) => buildAndRun("client/cli/main.ts", ["deploy", ...args]),

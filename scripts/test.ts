@@ -2,6 +2,7 @@
 
 import { cpSync, globSync } from "node:fs";
 import { build, buildAssets, buildWorker } from "./build.ts";
+import { checkApiTypes } from "./generate.ts";
 import {
   setUpChromium,
   setUpPython,
@@ -29,6 +30,7 @@ const STEPS: Record<string, () => void | Promise<void>> = {
     const projects = globSync(["tsconfig.json", "{dashboard,examples/*}/tsconfig.json"]);
     for (const project of projects) run(npmProgram("tsc"), ["--project", project]);
   },
+  "api-types": checkApiTypes,
   imports: () => runTestFiles("imports"),
   async clippy() {
     setUpRustComponent("clippy");

@@ -1,7 +1,7 @@
 /** What the CLI and the dashboard both do with the management API. */
 
 import type { Api, RequestOptions } from "./api.ts";
-import type { Endpoint, Page } from "./wire.ts";
+import type { Endpoint, Page, Redelivered } from "./wire.ts";
 
 /** Whether an endpoint can verify nothing until it is given a secret. */
 export function lacksSecret(endpoint: Endpoint): boolean {
@@ -40,11 +40,7 @@ export async function redeliverAll(
   let after: string | undefined;
   do {
     const query = { ...filters, "page[after]": after };
-    const page = await api.request<{ redelivered: number; next?: string }>(
-      "POST",
-      "/callbacks/redeliver",
-      { query },
-    );
+    const page = await api.request<Redelivered>("POST", "/callbacks/redeliver", { query });
     total += page.redelivered;
     after = page.next;
   } while (after);

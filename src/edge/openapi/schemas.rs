@@ -84,6 +84,9 @@ fn forbid_optional_nulls(schema: &mut Schema) {
         {
             field.insert("type".into(), kind.clone());
         }
+        if let Some(Value::Array(values)) = field.get_mut("enum") {
+            values.retain(|value| !value.is_null());
+        }
         if let Some([Value::Object(value), null]) =
             field.get("anyOf").and_then(Value::as_array).map(Vec::as_slice)
             && *null == json!({ "type": "null" })

@@ -1,0 +1,1771 @@
+/** The API's types. Generated from docs/openapi.json by `npm run generate`. */
+
+/**
+ * One more target for a waiter.
+ */
+export interface AttachRequest {
+  /**
+   * Whom to call when it ends.
+   */
+  resume: Target;
+}
+
+/**
+ * One message to one target, and how its attempts have gone.
+ */
+export interface Callback {
+  /**
+   * How many times it has been sent.
+   */
+  attempts: number;
+  /**
+   * When it was queued.
+   */
+  createdAt: string | null;
+  /**
+   * The delivery that it carries.
+   */
+  deliveryId: DeliveryId | null;
+  /**
+   * A URL's origin, or an orchestrator's name.
+   */
+  destination: string;
+  /**
+   * The endpoint that sends it.
+   */
+  endpoint: EndpointRef;
+  /**
+   * Its `webhook-id` header. Like `type` and `createdAt`, null while its waiter still waits.
+   */
+  id: string | null;
+  /**
+   * Why the latest attempt failed.
+   */
+  lastError: string | null;
+  /**
+   * When it is next sent, while it is pending.
+   */
+  nextAttemptAt: string | null;
+  /**
+   * Whether the target has accepted it.
+   */
+  status: CallbackStatus;
+  /**
+   * The subscriber that it is for, if it is for no waiter.
+   */
+  subscriberId: string | null;
+  /**
+   * What it reports.
+   */
+  type: CallbackType | null;
+  /**
+   * How many waiters it reports on.
+   */
+  waiterCount: number;
+  /**
+   * The waiter that it reports on: for a batch, the first.
+   */
+  waiterId: WaiterId | null;
+}
+
+/**
+ * What a callback POSTs to its target.
+ */
+export type CallbackBody =
+  | {
+      /**
+       * The waiter's context, or null.
+       */
+      context: unknown;
+      /**
+       * Why the waiter ended without an event.
+       */
+      error?: WaiterError;
+      /**
+       * `output` has no event: read it from the waiter or the delivery.
+       */
+      eventOmitted?: true;
+      /**
+       * True with an `output`, and false with an `error`.
+       */
+      ok: boolean;
+      /**
+       * The delivery that caused it.
+       */
+      output?: Output;
+      /**
+       * `webhook:<declared id>`, then the waiter's own.
+       */
+      tags: string[];
+      /**
+       * What happened.
+       */
+      type: CallbackType;
+      /**
+       * The id that its create answered.
+       */
+      waiterId: WaiterId;
+    }
+  | {
+      /**
+       * Why the waiter ended without an event.
+       */
+      error?: WaiterError;
+      /**
+       * `output` has no event: read it from the waiter or the delivery.
+       */
+      eventOmitted?: true;
+      /**
+       * True with an `output`, and false with an `error`.
+       */
+      ok: boolean;
+      /**
+       * The delivery that caused it.
+       */
+      output?: Output;
+      /**
+       * What happened.
+       */
+      type: CallbackType;
+      /**
+       * Waiters that ended together, for one reason.
+       *
+       * @minItems 1
+       * @maxItems 500
+       *
+       * Items: A waiter, as a callback names it.
+       */
+      waiters: {
+        /**
+         * The waiter's context, or null.
+         */
+        context: unknown;
+        /**
+         * `webhook:<declared id>`, then the waiter's own.
+         */
+        tags: string[];
+        /**
+         * The id that its create answered.
+         */
+        waiterId: WaiterId;
+      }[];
+    }
+  | {
+      /**
+       * `output` has no event: read it from the waiter or the delivery.
+       */
+      eventOmitted?: true;
+      ok: true;
+      output: Output;
+      /**
+       * The id that you chose for it.
+       */
+      subscriberId: string;
+      type: "delivery";
+    };
+
+/**
+ * One page of a list.
+ */
+export interface CallbackPage {
+  /**
+   * The items on this page.
+   */
+  data: Callback[];
+  /**
+   * How to get the pages on either side.
+   */
+  pagination: Pagination;
+}
+
+/**
+ * The callbacks of an endpoint that no target has accepted.
+ */
+export interface CallbackStats {
+  /**
+   * Those that were given up, which can be redelivered.
+   */
+  failed: number;
+  /**
+   * When the oldest pending one was queued.
+   */
+  oldestPendingAt: string | null;
+  /**
+   * Those that are still being tried.
+   */
+  pending: number;
+}
+
+/**
+ * How far a callback has got.
+ */
+export type CallbackStatus = "pending" | "accepted" | "failed";
+
+/**
+ * What a callback reports.
+ */
+export type CallbackType = "waiter.resumed" | "waiter.timed_out" | "waiter.cancelled" | "delivery";
+
+/**
+ * Whether a cancel came in time.
+ */
+export type Cancellation =
+  | {
+      /**
+       * No delivery can resume it now.
+       */
+      cancelled: true;
+    }
+  | {
+      /**
+       * Nothing changed.
+       */
+      cancelled: false;
+      /**
+       * The delivery that resumed it. Absent when the waiter timed out.
+       */
+      deliveryId?: DeliveryId;
+      /**
+       * Why not.
+       */
+      reason: "too_late";
+    };
+
+/**
+ * One thing, seen in storage, that stands in a run's way.
+ */
+export type Cause =
+  | {
+      kind: "no_deliveries";
+      /**
+       * What is wrong and how to mend it.
+       */
+      message: string;
+    }
+  | {
+      /**
+       * The delivery that shows it.
+       */
+      deliveryId: DeliveryId;
+      kind: "value_mismatch";
+      /**
+       * What is wrong and how to mend it.
+       */
+      message: string;
+    }
+  | {
+      /**
+       * The delivery that shows it.
+       */
+      deliveryId: DeliveryId;
+      kind: "path_missing";
+      /**
+       * What is wrong and how to mend it.
+       */
+      message: string;
+    }
+  | {
+      /**
+       * The delivery that shows it.
+       */
+      deliveryId: DeliveryId;
+      kind: "filter_failed";
+      /**
+       * What is wrong and how to mend it.
+       */
+      message: string;
+    }
+  | {
+      /**
+       * The delivery that shows it.
+       */
+      deliveryId: DeliveryId;
+      kind: "arrived_before_waiter";
+      /**
+       * What is wrong and how to mend it.
+       */
+      message: string;
+    }
+  | {
+      /**
+       * The delivery that shows it.
+       */
+      deliveryId: DeliveryId;
+      kind: "arrived_after_waiter";
+      /**
+       * What is wrong and how to mend it.
+       */
+      message: string;
+    }
+  | {
+      /**
+       * The delivery that shows it.
+       */
+      deliveryId: DeliveryId;
+      kind: "duplicate_dropped";
+      /**
+       * What is wrong and how to mend it.
+       */
+      message: string;
+    }
+  | {
+      /**
+       * The delivery that shows it.
+       */
+      deliveryId: DeliveryId;
+      kind: "wrong_url";
+      /**
+       * What is wrong and how to mend it.
+       */
+      message: string;
+    }
+  | {
+      /**
+       * How many requests were refused.
+       */
+      count: number;
+      kind: "refused";
+      /**
+       * When the last one came.
+       */
+      lastAt: string;
+      /**
+       * What is wrong and how to mend it.
+       */
+      message: string;
+      /**
+       * Why they were refused, such as `signature_mismatch`.
+       */
+      reason: string;
+    }
+  | {
+      /**
+       * How many times it has been sent.
+       */
+      attempts: number;
+      /**
+       * A URL's origin, or an orchestrator's name.
+       */
+      destination: string;
+      kind: "callback_failing";
+      /**
+       * Why the latest attempt failed.
+       */
+      lastError: string;
+      /**
+       * What is wrong and how to mend it.
+       */
+      message: string;
+    }
+  | {
+      kind: "no_secret";
+      /**
+       * What is wrong and how to mend it.
+       */
+      message: string;
+    }
+  | {
+      kind: "endpoint_disabled";
+      /**
+       * What is wrong and how to mend it.
+       */
+      message: string;
+    };
+
+/**
+ * What came to an endpoint, by what became of it.
+ */
+export interface Counts {
+  /**
+   * Repeats of an earlier delivery.
+   */
+  duplicate: number;
+  /**
+   * Deliveries that no subscriber took, while no waiter was live.
+   */
+  filtered: number;
+  /**
+   * Refused requests, by reason.
+   */
+  refused: {
+    [k: string]: number;
+  };
+  /**
+   * Deliveries that a waiter or a subscriber took.
+   */
+  routed: number;
+  /**
+   * Deliveries that nothing took, though waiters were live.
+   */
+  unmatched: number;
+}
+
+/**
+ * A waiter that has just been created, or found again by its idempotency key.
+ */
+export interface CreatedWaiter {
+  /**
+   * When it times out.
+   */
+  expiresAt: string;
+  /**
+   * The id to read it, wait on it and cancel it by.
+   */
+  id: WaiterId;
+  /**
+   * The idempotency key was known, and this is its waiter.
+   */
+  isCached: boolean;
+  /**
+   * One that is cached, or that looked back, may have ended already.
+   */
+  status: WaiterStatus;
+  /**
+   * The waiter's own URL, when it has no match.
+   */
+  url?: string;
+}
+
+/**
+ * Confirms that an endpoint is deleted.
+ */
+export interface DeletedEndpoint {
+  /**
+   * Always true: a failure is an error.
+   */
+  deleted: true;
+  /**
+   * The id that it had.
+   */
+  id: EndpointId;
+}
+
+/**
+ * A verified event, and where it went.
+ */
+export interface Delivery {
+  /**
+   * How many times the provider sent it.
+   */
+  copies: number;
+  /**
+   * When it was stored.
+   */
+  createdAt: string;
+  /**
+   * The endpoint that it came to. Null once the endpoint is deleted.
+   */
+  endpoint: EndpointRef | null;
+  /**
+   * The first of its targets that failed, and why.
+   */
+  error: string | null;
+  /**
+   * The verified body.
+   */
+  event: unknown;
+  /**
+   * The provider's id for the event, or else the hash of the body.
+   */
+  externalDeliveryId: string;
+  /**
+   * Why nothing took it, when its status is `filtered`.
+   */
+  filterReason: string | null;
+  /**
+   * Lower-case names, without signatures or other credentials.
+   */
+  headers: {
+    [k: string]: string;
+  };
+  /**
+   * The id to read it, replay it and erase it by.
+   */
+  id: DeliveryId;
+  /**
+   * What a duplicate of it is recognised by.
+   */
+  idempotencyKey: string;
+  /**
+   * Always false. Trigger.dev's SDK requires the field.
+   */
+  isTest: boolean;
+  /**
+   * When it was matched. Null while one of its callbacks is pending.
+   */
+  processedAt: string | null;
+  /**
+   * SHA-256 of the body, in hex.
+   */
+  rawBodyHash: string;
+  /**
+   * The delivery that it is a replay of.
+   */
+  replayedFrom: DeliveryId | null;
+  /**
+   * What has become of it.
+   */
+  status: DeliveryStatus;
+  /**
+   * A row of type `task` for each subscriber, and one of type `waiter` for all the waiters it resumed.
+   */
+  targets: DeliveryTarget[];
+  /**
+   * The same as `createdAt`: a delivery never changes.
+   */
+  updatedAt: string;
+  /**
+   * The waiter whose own URL it came to.
+   */
+  waiterId: WaiterId | null;
+}
+
+/**
+ * The id of one verified event, as it was stored.
+ */
+export type DeliveryId = string;
+
+/**
+ * What came of a delivery.
+ */
+export type DeliveryStatus =
+  "pending" | "processing" | "succeeded" | "failed" | "filtered" | "unmatched";
+
+/**
+ * A delivery in a list.
+ */
+export interface DeliverySummary {
+  /**
+   * How many times the provider sent it.
+   */
+  copies: number;
+  /**
+   * When it was stored.
+   */
+  createdAt: string;
+  /**
+   * The endpoint that it came to. Null once the endpoint is deleted.
+   */
+  endpoint: EndpointRef | null;
+  /**
+   * The provider's id for the event, or else the hash of the body.
+   */
+  externalDeliveryId: string;
+  /**
+   * The id to read it, replay it and erase it by.
+   */
+  id: DeliveryId;
+  /**
+   * Always false. Trigger.dev's SDK requires the field.
+   */
+  isTest: boolean;
+  /**
+   * When it was matched. Null while one of its callbacks is pending.
+   */
+  processedAt: string | null;
+  /**
+   * The delivery that it is a replay of.
+   */
+  replayedFrom: DeliveryId | null;
+  /**
+   * What has become of it.
+   */
+  status: DeliveryStatus;
+  /**
+   * The waiter whose own URL it came to.
+   */
+  waiterId: WaiterId | null;
+}
+
+/**
+ * One page of a list.
+ */
+export interface DeliverySummaryPage {
+  /**
+   * The items on this page.
+   */
+  data: DeliverySummary[];
+  /**
+   * How to get the pages on either side.
+   */
+  pagination: Pagination;
+}
+
+/**
+ * What became of a delivery at one subscriber, or at all the waiters that it resumed.
+ */
+export interface DeliveryTarget {
+  /**
+   * Why the latest attempt at a callback failed.
+   */
+  error: string | null;
+  /**
+   * The subscriber's id, or `waiters`.
+   */
+  id: string;
+  /**
+   * Why the subscriber's filter refused it.
+   */
+  reason: string | null;
+  /**
+   * Always null. Trigger.dev's SDK requires the field.
+   */
+  runId: null;
+  /**
+   * Always null. Trigger.dev's SDK requires the field.
+   */
+  sessionId: null;
+  /**
+   * How far the delivery has got.
+   */
+  status: DeliveryTargetStatus;
+  /**
+   * Which of the two this row is.
+   */
+  type: DeliveryTargetType;
+  /**
+   * Null in a subscriber's row.
+   */
+  waiters: WaiterCounts | null;
+}
+
+/**
+ * How far a delivery has got with one of its targets.
+ */
+export type DeliveryTargetStatus = "pending" | "succeeded" | "failed" | "filtered";
+
+/**
+ * Whom a row of a delivery's targets is about.
+ */
+export type DeliveryTargetType = "task" | "waiter";
+
+/**
+ * A length of time, in whole units.
+ */
+export type Duration = string;
+
+/**
+ * A URL that one provider sends webhooks to, and how they are verified and passed on.
+ */
+export interface Endpoint {
+  /**
+   * When it was first put.
+   */
+  createdAt: string;
+  /**
+   * The id that you chose for it.
+   */
+  declaredId: string;
+  /**
+   * How long a repeat counts as a duplicate, where that replaces the source's window.
+   */
+  dedupeWindow: string | null;
+  /**
+   * Your own reference, such as the account at the provider.
+   */
+  externalRef: string | null;
+  /**
+   * Taken wherever the declared id is.
+   */
+  id: EndpointId;
+  /**
+   * How many waiters are still waiting.
+   */
+  liveWaiters: number;
+  /**
+   * Your own data, which every callback carries.
+   */
+  metadata: Metadata;
+  /**
+   * False for a source that verifies without one.
+   */
+  needsSecret: boolean;
+  /**
+   * When the last of the replaced secrets stops verifying.
+   */
+  previousSecretExpiresAt: string | null;
+  /**
+   * The target of waiters created without one.
+   */
+  resume: ShownTarget | null;
+  /**
+   * The provider sent a secret that awaits confirmation.
+   */
+  secretOffered: boolean;
+  /**
+   * Who chooses the secret.
+   */
+  secretProvisioning: Provisioning;
+  /**
+   * Whether a secret is stored.
+   */
+  secretSet: boolean;
+  /**
+   * Set-up steps in plain text, one a line.
+   */
+  setupPrompt: string;
+  /**
+   * The preset's name, or `custom`.
+   */
+  source: string;
+  /**
+   * Whether it takes deliveries and new waiters.
+   */
+  status: EndpointStatus;
+  /**
+   * Who is sent its deliveries, besides the waiters that they match.
+   */
+  subscribers: Subscriber[];
+  /**
+   * Your own id for the customer that it serves.
+   */
+  tenantId: string | null;
+  /**
+   * When its definition, status or secret last changed.
+   */
+  updatedAt: string;
+  /**
+   * The URL to give the provider. It never changes.
+   */
+  url: string;
+}
+
+/**
+ * The id that the service gave an endpoint. An endpoint that is created again gets another.
+ */
+export type EndpointId = string;
+
+/**
+ * One page of a list.
+ */
+export interface EndpointPage {
+  /**
+   * The items on this page.
+   */
+  data: Endpoint[];
+  /**
+   * How to get the pages on either side.
+   */
+  pagination: Pagination;
+}
+
+/**
+ * The endpoint that something belongs to.
+ */
+export interface EndpointRef {
+  /**
+   * The id that you chose for it.
+   */
+  declaredId: string;
+  /**
+   * Its `wh_` id.
+   */
+  id: EndpointId;
+}
+
+/**
+ * All that defines an endpoint.
+ */
+export interface EndpointRequest {
+  /**
+   * Replaces the source's window. `0s` turns deduplication off.
+   */
+  dedupeWindow?: Duration;
+  /**
+   * Your own reference, such as the account at the provider.
+   */
+  externalRef?: string;
+  /**
+   * Your own data, which every callback carries.
+   */
+  metadata?: Metadata;
+  /**
+   * The target of waiters created without one: a URL or an http orchestrator.
+   */
+  resume?: Target;
+  /**
+   * Omit it to keep the stored one. A different one is refused: use the secret routes.
+   */
+  secret?: string;
+  /**
+   * How its requests are verified.
+   */
+  source: Source;
+  /**
+   * Who is sent its deliveries, besides the waiters that they match.
+   *
+   * @maxItems 25
+   */
+  subscribers?: SubscriberRequest[];
+  /**
+   * Your own id for the customer that it serves.
+   */
+  tenantId?: string;
+}
+
+/**
+ * An endpoint as it was when a delivery came to it.
+ */
+export interface EndpointSnapshot {
+  /**
+   * The id that you chose for it.
+   */
+  declaredId: string;
+  /**
+   * Your own reference, such as the account at the provider.
+   */
+  externalRef?: string;
+  /**
+   * Its `wh_` id.
+   */
+  id: EndpointId;
+  /**
+   * Your own data.
+   */
+  metadata: Metadata;
+  /**
+   * Your own id for the customer that it serves.
+   */
+  tenantId?: string;
+}
+
+/**
+ * Whether an endpoint takes deliveries and new waiters.
+ */
+export type EndpointStatus = "active" | "inactive" | "deleting";
+
+/**
+ * Confirms that a waiter or a delivery is gone for good.
+ */
+export interface Erased {
+  /**
+   * Always true: a failure is an error.
+   */
+  erased: true;
+  /**
+   * The id that it had.
+   */
+  id: string;
+}
+
+/**
+ * An output with nothing but its ids.
+ */
+export interface ErasedOutput {
+  deliveryId: DeliveryId;
+  endpoint: {
+    declaredId: string;
+    id: EndpointId;
+    metadata: {};
+  };
+  event: null;
+  headers: {};
+}
+
+/**
+ * Why a request failed.
+ */
+export interface Error {
+  /**
+   * What a program tells errors apart by.
+   */
+  code: ErrorCode;
+  /**
+   * What is wrong and how to mend it.
+   */
+  error: string;
+  /**
+   * With `webhook_waiter_limit`: `endpoint_limit`, `environment_limit`, `shape_limit` or `timeout_too_long`. At ingest: why the request was refused, such as `signature_mismatch`.
+   */
+  reason?: string;
+}
+
+/**
+ * The kinds of failure. Each has one HTTP status.
+ */
+export type ErrorCode =
+  | "invalid_request"
+  | "webhook_filter_invalid"
+  | "unauthorized"
+  | "webhook_endpoint_not_found"
+  | "not_found"
+  | "method_not_allowed"
+  | "payload_too_large"
+  | "webhook_waiter_limit"
+  | "idempotency_key_reused"
+  | "endpoint_disabled"
+  | "too_many_targets"
+  | "still_needed"
+  | "rate_limited"
+  | "not_configured"
+  | "storage_full"
+  | "unavailable";
+
+/**
+ * Why a waiter has not resumed, or why its run has not been told.
+ */
+export interface Explanation {
+  /**
+   * The likeliest first.
+   */
+  causes: Cause[];
+  /**
+   * The waiter that it is about.
+   */
+  id: WaiterId;
+  /**
+   * The deliveries that came nearest to matching, the nearest first.
+   */
+  nearest: NearDelivery[];
+  /**
+   * How much was looked at.
+   */
+  searched: Searched;
+  /**
+   * Whether it still waits, or how it ended.
+   */
+  status: WaiterStatus;
+  /**
+   * Its state and the likeliest cause, in a sentence or two.
+   */
+  summary: string;
+}
+
+/**
+ * The part of a filter that a delivery failed.
+ */
+export interface FilterMiss {
+  /**
+   * What the delivery has at its path.
+   */
+  actual: string | null;
+  /**
+   * The comparison that was false.
+   */
+  clause: string;
+}
+
+/**
+ * Confirms that the Worker runs, and that its settings are sound.
+ */
+export interface Health {
+  /**
+   * Always `ok`: a failure is an error.
+   */
+  status: "ok";
+  /**
+   * The release of hookwait that is deployed.
+   */
+  version: string;
+}
+
+/**
+ * The counts of one hour.
+ */
+export interface HourCounts {
+  /**
+   * Repeats of an earlier delivery.
+   */
+  duplicate: number;
+  /**
+   * Deliveries that no subscriber took, while no waiter was live.
+   */
+  filtered: number;
+  /**
+   * When the hour began.
+   */
+  hour: string;
+  /**
+   * Refused requests, by reason.
+   */
+  refused: {
+    [k: string]: number;
+  };
+  /**
+   * Deliveries that a waiter or a subscriber took.
+   */
+  routed: number;
+  /**
+   * Deliveries that nothing took, though waiters were live.
+   */
+  unmatched: number;
+}
+
+/**
+ * Paths under `event.`, `header.` or `webhook.`, and the value that each must equal.
+ */
+export interface Match {
+  [k: string]: string | number | boolean;
+}
+
+/**
+ * Your own data: any object of up to 4 KiB.
+ */
+export interface Metadata {
+  [k: string]: unknown;
+}
+
+/**
+ * A stored delivery, compared with what the waiter wants.
+ */
+export interface NearDelivery {
+  /**
+   * When it was stored.
+   */
+  createdAt: string;
+  /**
+   * The id to read it by.
+   */
+  deliveryId: DeliveryId;
+  /**
+   * Where it failed the filter, which is checked only when every path matches.
+   */
+  filter: FilterMiss | null;
+  /**
+   * One for each path of the match.
+   */
+  paths: PathCheck[];
+}
+
+/**
+ * The delivery that a run or a subscriber is given.
+ */
+export interface Output {
+  /**
+   * The id to read it by.
+   */
+  deliveryId: DeliveryId;
+  /**
+   * The endpoint that it came to.
+   */
+  endpoint: EndpointSnapshot;
+  /**
+   * The verified body. Absent only from a callback that says `eventOmitted`.
+   */
+  event?: unknown;
+  /**
+   * Lower-case names, without signatures or other credentials.
+   */
+  headers: {
+    [k: string]: string;
+  };
+}
+
+/**
+ * The cursors of the neighbouring pages. Each is absent where the list ends.
+ */
+export interface Pagination {
+  /**
+   * Pass as `page[after]` for older items.
+   */
+  next?: string;
+  /**
+   * Pass as `page[before]` for newer items.
+   */
+  previous?: string;
+}
+
+/**
+ * One path of a match, compared with a delivery.
+ */
+export interface PathCheck {
+  /**
+   * What the delivery has there.
+   */
+  actual: string | null;
+  /**
+   * The value that the waiter wants, as text.
+   */
+  expected: string;
+  /**
+   * The two are equal.
+   */
+  matches: boolean;
+  /**
+   * The delivery has nothing there.
+   */
+  missing: boolean;
+  /**
+   * Where the value is read from.
+   */
+  path: string;
+}
+
+/**
+ * Who chooses the secret.
+ */
+export type Provisioning = "provider" | "integrator" | "either";
+
+/**
+ * What a provider is told once its webhook is stored.
+ */
+export interface Receipt {
+  /**
+   * Absent at a settled waiter's URL.
+   */
+  deliveryId?: DeliveryId;
+  /**
+   * Always true: a failure is an error.
+   */
+  received: true;
+}
+
+/**
+ * Which callbacks to send again, besides those that the query names.
+ */
+export interface RedeliverRequest {
+  /**
+   * URLs' origins, or orchestrators' names.
+   */
+  destination?: Texts;
+  /**
+   * Declared or `wh_` ids.
+   */
+  endpoint?: Texts;
+  /**
+   * `pending`, `failed` or both.
+   */
+  status?: Texts;
+}
+
+/**
+ * Confirms that callbacks are being sent again.
+ */
+export interface Redelivered {
+  /**
+   * Past 500 endpoints: repeat with this as `page[after]`.
+   */
+  next?: string;
+  /**
+   * How many callbacks.
+   */
+  redelivered: number;
+}
+
+/**
+ * Confirms that a delivery is going to subscribers again.
+ */
+export interface Replay {
+  /**
+   * The new delivery.
+   */
+  deliveryId: DeliveryId;
+  /**
+   * The delivery that it copies.
+   */
+  replayedFrom: DeliveryId;
+}
+
+/**
+ * How far the sealing of stored secrets with the current master key has got.
+ */
+export interface Resealed {
+  /**
+   * This was the last page of endpoints.
+   */
+  done: boolean;
+  /**
+   * Until `done`: repeat with this as `page[after]`.
+   */
+  next?: string;
+  /**
+   * Endpoints on this page that hold a secret.
+   */
+  resealed: number;
+}
+
+/**
+ * A change to a secret that the caller does not have, which is shown this once.
+ */
+export type RevealedSecret = SecretChange;
+
+/**
+ * How a generated secret takes over.
+ */
+export interface RotateSecretRequest {
+  /**
+   * How long the secret being replaced still verifies. Without it, every earlier secret stops at once.
+   */
+  previousSecretTtlSeconds?: number;
+}
+
+/**
+ * How much an explanation rests on.
+ */
+export interface Searched {
+  /**
+   * Every delivery since the waiter was created was looked at.
+   */
+  complete: boolean;
+  /**
+   * How many deliveries were compared.
+   */
+  deliveries: number;
+}
+
+/**
+ * Confirms that an endpoint has a new secret.
+ */
+export interface SecretChange {
+  /**
+   * The endpoint whose secret it is.
+   */
+  id: EndpointId;
+  /**
+   * When the secret that it replaces stops verifying, if that was not at once.
+   */
+  previousSecretExpiresAt?: string;
+  /**
+   * Only from `rotate-secret` and `confirm-secret`, and only this once.
+   */
+  secret?: string;
+  /**
+   * Always true: a failure is an error.
+   */
+  secretSet: true;
+}
+
+/**
+ * A change to a secret that the caller gave, which is never sent back.
+ */
+export type SecretState = SecretChange;
+
+/**
+ * A secret that you or the provider chose.
+ */
+export interface SetSecretRequest {
+  /**
+   * How long the secret being replaced still verifies. Without it, every earlier secret stops at once.
+   */
+  previousSecretTtlSeconds?: number;
+  /**
+   * What signatures are verified with from now on.
+   */
+  secret: string;
+}
+
+/**
+ * A target as the API shows it. The rest of a URL can be a credential and is never shown.
+ */
+export interface ShownTarget {
+  /**
+   * A URL's origin, or an orchestrator's name.
+   */
+  destination: string;
+}
+
+/**
+ * A test event to sign.
+ */
+export interface SignRequest {
+  /**
+   * The event, as the text to send.
+   */
+  body: string;
+  /**
+   * Headers to send besides those that the source adds.
+   */
+  headers?: {
+    [k: string]: string;
+  };
+  /**
+   * Required unless the source has none.
+   */
+  secret?: string;
+  /**
+   * A waiter's own URL. The endpoint's by default.
+   */
+  url?: string;
+}
+
+/**
+ * A test event, ready to be sent with POST.
+ */
+export interface SignedRequest {
+  /**
+   * The caller's body, with the proof in it if that is where the sender puts it.
+   */
+  body: string;
+  /**
+   * The caller's headers and the proof's, by lower-case name.
+   */
+  headers: {
+    [k: string]: string;
+  };
+  /**
+   * Where to send it, with any query parameter that the proof needs.
+   */
+  url: string;
+}
+
+/**
+ * A preset's name, a preset with options, or a custom scheme.
+ */
+export type Source =
+  | string
+  | {
+      /**
+       * The preset's name.
+       */
+      preset: string;
+      [k: string]: unknown;
+    }
+  | {
+      /**
+       * How a request proves who sent it.
+       */
+      scheme: string;
+      [k: string]: unknown;
+    };
+
+/**
+ * What an endpoint holds, and what it has received.
+ */
+export interface Stats {
+  /**
+   * The callbacks that no target has accepted.
+   */
+  callbacks: CallbackStats;
+  /**
+   * The id that you chose for the endpoint.
+   */
+  declaredId: string;
+  /**
+   * The last 24, oldest first.
+   *
+   * @minItems 24
+   * @maxItems 24
+   */
+  hours: HourCounts[];
+  /**
+   * How many waiters are still waiting.
+   */
+  liveWaiters: number;
+  /**
+   * How full it is.
+   */
+  storage: StorageStats;
+  /**
+   * Since the endpoint was created.
+   */
+  totals: Counts;
+}
+
+/**
+ * How full an endpoint's storage is.
+ */
+export interface StorageStats {
+  /**
+   * What it may take up.
+   */
+  limitBytes: number;
+  /**
+   * What its database takes up.
+   */
+  usedBytes: number;
+}
+
+/**
+ * A standing target, which is sent every delivery that passes its filter.
+ */
+export interface Subscriber {
+  /**
+   * A URL's origin, or an orchestrator's name.
+   */
+  destination: string;
+  /**
+   * What an event must pass, or null if it takes them all.
+   */
+  filter: string | null;
+  /**
+   * The id that you chose for it.
+   */
+  id: string;
+  /**
+   * The same as `id`, for Trigger.dev's SDK.
+   */
+  taskId: string;
+  /**
+   * What Trigger.dev's SDK calls a subscriber.
+   */
+  type: "task";
+}
+
+/**
+ * A standing target, with either a `url` or an `orchestrator`.
+ */
+export type SubscriberRequest = {
+  /**
+   * What an event must pass. Without it the subscriber takes them all.
+   */
+  filter?: string;
+  /**
+   * A name of your choice, which its callbacks carry.
+   */
+  id: string;
+  /**
+   * Leave the event out of the callback.
+   */
+  omitEvent?: boolean;
+  /**
+   * An orchestrator of type http.
+   */
+  orchestrator?: string;
+  /**
+   * https, on a public host name, with no user info.
+   */
+  url?: string;
+} & {
+  [k: string]: unknown;
+};
+
+/**
+ * Where to call back: a `url`, or an `orchestrator` with the fields that its type takes.
+ */
+export type Target =
+  | {
+      /**
+       * Leaves the event out of the callback.
+       */
+      omitEvent?: boolean;
+      /**
+       * A public https URL that gets a signed POST.
+       */
+      url: string;
+    }
+  | {
+      /**
+       * Leaves the event out of the callback.
+       */
+      omitEvent?: boolean;
+      /**
+       * The name of an entry in `ORCHESTRATORS`.
+       */
+      orchestrator: string;
+    }
+  | {
+      /**
+       * Cloudflare Workflows: the event's type. The waiter's id by default.
+       */
+      eventType?: string;
+      /**
+       * Cloudflare Workflows: the instance that gets the event.
+       */
+      instanceId: string;
+      /**
+       * Leaves the event out of the callback.
+       */
+      omitEvent?: boolean;
+      /**
+       * The name of an entry in `ORCHESTRATORS`.
+       */
+      orchestrator: string;
+    }
+  | {
+      /**
+       * Restate: the awakeable to resolve.
+       */
+      awakeableId: string;
+      /**
+       * Leaves the event out of the callback.
+       */
+      omitEvent?: boolean;
+      /**
+       * The name of an entry in `ORCHESTRATORS`.
+       */
+      orchestrator: string;
+    }
+  | {
+      /**
+       * Leaves the event out of the callback.
+       */
+      omitEvent?: boolean;
+      /**
+       * The name of an entry in `ORCHESTRATORS`.
+       */
+      orchestrator: string;
+      /**
+       * Temporal: one run of the workflow. The latest by default.
+       */
+      runId?: string;
+      /**
+       * Temporal and Inngest: the signal's name.
+       */
+      signal: string;
+      /**
+       * Temporal: the workflow to signal.
+       */
+      workflowId: string;
+    }
+  | {
+      /**
+       * Leaves the event out of the callback.
+       */
+      omitEvent?: boolean;
+      /**
+       * The name of an entry in `ORCHESTRATORS`.
+       */
+      orchestrator: string;
+      /**
+       * Temporal and Inngest: the signal's name.
+       */
+      signal: string;
+    };
+
+/**
+ * A field that takes one string or several.
+ */
+export type Texts = string | string[];
+
+/**
+ * How a waiter ended.
+ */
+export type WaitResult =
+  | {
+      /**
+       * There is an `output`.
+       */
+      ok: true;
+      /**
+       * The delivery.
+       */
+      output: Output;
+    }
+  | {
+      /**
+       * The delivery was erased: `event` is null and `headers` is empty.
+       */
+      eventErased: true;
+      /**
+       * There is an `output`.
+       */
+      ok: true;
+      /**
+       * What is left of the delivery.
+       */
+      output: ErasedOutput;
+    }
+  | {
+      /**
+       * Which of the two.
+       */
+      error: WaiterError;
+      /**
+       * There is an `error`.
+       */
+      ok: false;
+    };
+
+/**
+ * A waiter with its context and its result.
+ */
+export interface Waiter {
+  /**
+   * One for each of its targets.
+   */
+  callbacks: Callback[];
+  /**
+   * As given at create, or null.
+   */
+  context: unknown;
+  /**
+   * When it began to wait.
+   */
+  createdAt: string;
+  /**
+   * The delivery that resumed it.
+   */
+  deliveryId: DeliveryId | null;
+  /**
+   * The endpoint whose deliveries it waits for.
+   */
+  endpoint: EndpointRef;
+  /**
+   * When it times out, unless it has ended by then.
+   */
+  expiresAt: string;
+  /**
+   * As given at create, or null.
+   */
+  filter: string | null;
+  /**
+   * The id to read it, wait on it and cancel it by.
+   */
+  id: WaiterId;
+  /**
+   * As given at create, or null.
+   */
+  match: Match | null;
+  /**
+   * Null while it waits.
+   */
+  result: WaitResult | null;
+  /**
+   * When it ended.
+   */
+  settledAt: string | null;
+  /**
+   * Whether it still waits, or how it ended.
+   */
+  status: WaiterStatus;
+  /**
+   * `webhook:<declared id>`, then the waiter's own.
+   */
+  tags: string[];
+  /**
+   * The waiter's own URL, when it has no match.
+   */
+  url: string | null;
+}
+
+/**
+ * The waiters that a delivery resumed, by whether their runs have been told.
+ */
+export interface WaiterCounts {
+  /**
+   * Those with a callback that was given up.
+   */
+  failed: number;
+  /**
+   * All of them.
+   */
+  matched: number;
+  /**
+   * Those with every callback accepted, or none attached.
+   */
+  resumed: number;
+}
+
+/**
+ * Why a waiter ended without an event.
+ */
+export interface WaiterError {
+  /**
+   * The same, in a sentence.
+   */
+  message: string;
+  /**
+   * The class of error that a client throws for it.
+   */
+  name: "WaitpointTimeoutError" | "WebhookWaiterCancelledError";
+}
+
+/**
+ * The id that a waiter is read, waited on and cancelled by.
+ */
+export type WaiterId = string;
+
+/**
+ * What to wait for, for how long, and whom to tell.
+ */
+export interface WaiterRequest {
+  /**
+   * Any JSON up to 4 KiB, echoed in the callback.
+   */
+  context?: unknown;
+  /**
+   * Checked after the match.
+   */
+  filter?: string;
+  /**
+   * A create that repeats this key answers the waiter that the first one made.
+   */
+  idempotencyKey?: string;
+  /**
+   * A duration or an ISO date. Without it the key lasts as long as its waiter is kept.
+   */
+  idempotencyKeyTTL?: string;
+  /**
+   * Also take the earliest matching delivery stored this recently: 24 hours at most.
+   */
+  lookback?: Duration;
+  /**
+   * Omit it and the waiter gets its own URL.
+   */
+  match?: Match;
+  /**
+   * Whom to call when it ends. The endpoint's `resume` by default.
+   */
+  resume?: Target;
+  /**
+   * Words to find it by, which its callbacks carry.
+   */
+  tags?: Texts;
+  /**
+   * A duration or an ISO date: 24 hours by default, 90 days at most.
+   */
+  timeout?: string;
+}
+
+/**
+ * Whether a waiter is live, and if not, how it settled.
+ */
+export type WaiterStatus = "waiting" | "resumed" | "timed_out" | "cancelled";
+
+/**
+ * A waiter in a list.
+ */
+export interface WaiterSummary {
+  /**
+   * One for each of its targets.
+   */
+  callbacks: Callback[];
+  /**
+   * When it began to wait.
+   */
+  createdAt: string;
+  /**
+   * The delivery that resumed it.
+   */
+  deliveryId: DeliveryId | null;
+  /**
+   * The endpoint whose deliveries it waits for.
+   */
+  endpoint: EndpointRef;
+  /**
+   * When it times out, unless it has ended by then.
+   */
+  expiresAt: string;
+  /**
+   * As given at create, or null.
+   */
+  filter: string | null;
+  /**
+   * The id to read it, wait on it and cancel it by.
+   */
+  id: WaiterId;
+  /**
+   * As given at create, or null.
+   */
+  match: Match | null;
+  /**
+   * When it ended.
+   */
+  settledAt: string | null;
+  /**
+   * Whether it still waits, or how it ended.
+   */
+  status: WaiterStatus;
+  /**
+   * `webhook:<declared id>`, then the waiter's own.
+   */
+  tags: string[];
+  /**
+   * The waiter's own URL, when it has no match.
+   */
+  url: string | null;
+}
+
+/**
+ * One page of a list.
+ */
+export interface WaiterSummaryPage {
+  /**
+   * The items on this page.
+   */
+  data: WaiterSummary[];
+  /**
+   * How to get the pages on either side.
+   */
+  pagination: Pagination;
+}
