@@ -27,7 +27,6 @@ export type {
   Subscriber,
   Target,
   WaiterError as Failure,
-  WaiterSummary,
 } from "./generated/api.ts";
 
 /** One page of a list of `T`. */
@@ -45,8 +44,13 @@ export interface Output<TEvent = unknown> extends api.Output {
 export type Result<TEvent = unknown> =
   { ok: true; output: Output<TEvent>; eventErased?: true } | Extract<api.WaitResult, { ok: false }>;
 
+/** A waiter in a list. The client reads an integer past 2^53 in its match as a bigint. */
+export interface WaiterSummary extends Omit<api.WaiterSummary, "match"> {
+  match: Record<string, api.Match[string] | bigint> | null;
+}
+
 /** A waiter with its context and its result. */
-export interface Waiter extends Omit<api.Waiter, "result"> {
+export interface Waiter extends WaiterSummary, Omit<api.Waiter, "match" | "result"> {
   result: Result | null;
 }
 

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { stringify } from "../../client/core/json.ts";
-import type { CancelResult, Waiter } from "../../client/core/wire.ts";
+import type { CancelResult, Redelivered, Waiter } from "../../client/core/wire.ts";
 import { CallbackTable } from "../components/callback-table.tsx";
 import { Condition } from "../components/condition.tsx";
 import { EraseButton } from "../components/erase.tsx";
@@ -125,7 +125,7 @@ function redeliver(id: string): Prompt {
       label: "Redeliver",
       async run() {
         const path = apiPath("waiters", id, "/redeliver");
-        const { redelivered } = await request<{ redelivered: number }>("POST", path);
+        const { redelivered } = await request<Redelivered>("POST", path);
         return `${plural(redelivered, "callback")} queued.`;
       },
     },

@@ -198,6 +198,14 @@ test("an undocumented method or path is refused in the error shape", async () =>
   assertError(await readResponse(await fetch(`${worker.url}/nothing`)), 404, "not_found");
 });
 
+test("an id is one whole segment of a path, and a slash at the end is ignored", async () => {
+  for (const path of ["/endpoints//stats", "/endpoints/x/y/stats", "/waiters", "/endpointsx"]) {
+    assertError(await worker.api("GET", path), 404, "not_found", "No such route");
+  }
+  const escaped = await worker.api("GET", "/endpoints/no%3Aone/stats/");
+  assertError(escaped, 404, "webhook_endpoint_not_found", "no:one");
+});
+
 test("refusing an unknown parameter, each operation lists just the documented ones", async () => {
   for (const { method, path, queryNames } of apiOperations) {
     const response = await app.api(method, `${withAnyIds(path)}?colour=red`);

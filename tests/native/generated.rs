@@ -3,7 +3,7 @@
 use std::{env, fs, path::Path};
 
 /// The command that rewrites every generated file.
-const REGENERATE: &str = "npm run generate";
+pub const REGENERATE: &str = "npm run generate";
 
 /// Asserts that the file at `path`, from the repository's root, holds `text`, or writes it when
 /// `HOOKWAIT_UPDATE_DOCS` is set. End the calling test's name in `is_current`, so that

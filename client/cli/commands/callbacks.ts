@@ -2,7 +2,7 @@
 
 import { segment } from "../../core/api.ts";
 import { redeliverAll } from "../../core/management.ts";
-import type { Callback } from "../../core/wire.ts";
+import type { Callback, Redelivered } from "../../core/wire.ts";
 import { command, UsageError, type Values } from "../command.ts";
 import { API_OPTIONS, connect } from "../connect.ts";
 import { CALLBACK_TABLE, printList } from "../listing.ts";
@@ -48,7 +48,7 @@ export const redeliver = command({
     }
     const api = connect(options);
     const result = id
-      ? await api.request<{ redelivered: number }>("POST", `/waiters/${segment(id)}/redeliver`)
+      ? await api.request<Redelivered>("POST", `/waiters/${segment(id)}/redeliver`)
       : { redelivered: await redeliverAll(api, query) };
     if (options.json) printJson(result);
     else

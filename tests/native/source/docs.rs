@@ -2,10 +2,9 @@
 
 use hookwait::source::catalog::{self, PresetSummary};
 
-use crate::generated;
+use crate::generated::{self, REGENERATE};
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/providers.md");
-const REGENERATE: &str = "HOOKWAIT_UPDATE_DOCS=1 cargo test --test native source::docs";
 
 #[test]
 fn the_table_of_providers_is_current() {
