@@ -70,12 +70,13 @@ function Findings({ summary, causes, nearest, searched }: Explanation): JSX.Elem
   );
 }
 
-function CauseItem({ kind, message, deliveryId }: Cause): JSX.Element {
+function CauseItem(cause: Cause): JSX.Element {
+  const { kind, message } = cause;
   return (
     <li>
       <strong>{label(kind).replace("url", "URL")}</strong>
       {/* A message about a delivery quotes its values, so its dates stay as they are. */}
-      <p>{deliveryId ? withLink(message, deliveryId) : withLocalDates(message)}</p>
+      <p>{"deliveryId" in cause ? withLink(message, cause.deliveryId) : withLocalDates(message)}</p>
     </li>
   );
 }
