@@ -34,9 +34,12 @@ use crate::edge::context::RequestContext;
 use crate::edge::routing::{no_route, wrong_method};
 use crate::edge::runtime::EdgeRuntime;
 
-/// From a path to the rows that serve it, each with its place in the table.
-static ROUTER: LazyLock<Result<Router<Vec<(usize, &Route)>>>> = LazyLock::new(|| {
-    let mut by_path: BTreeMap<&str, Vec<_>> = BTreeMap::new();
+/// The rows that share a path, each with its place in the table.
+type Rows = Vec<(usize, &'static Route)>;
+
+/// From a path to its rows. An isolate that serves only ingest never builds it.
+static ROUTER: LazyLock<Result<Router<Rows>>> = LazyLock::new(|| {
+    let mut by_path: BTreeMap<&str, Rows> = BTreeMap::new();
     for (index, route) in ROUTES.iter().enumerate() {
         by_path.entry(route.path).or_default().push((index, route));
     }
@@ -67,7 +70,7 @@ pub(super) async fn serve(
 }
 
 /// The rows that serve `path`, and its parameter, which is empty if they have none.
-fn find(path: &str) -> Result<(&'static [(usize, &'static Route)], &str)> {
+fn find(path: &str) -> Result<(&'static Rows, &str)> {
     let router = ROUTER.as_ref().map_err(Error::clone)?;
     let found = router.at(path.trim_end_matches('/')).map_err(|_| no_route())?;
     match found.params.iter().next() {
