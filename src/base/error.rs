@@ -59,6 +59,8 @@ pub enum Code {
     NotConfigured,
     /// The endpoint has no room to store more.
     StorageFull,
+    /// A stored record cannot be read by this release, and has been set aside.
+    UnreadableRecord,
     /// Our own fault, or the platform's. The operation may or may not have happened.
     // Also what a code from a later release is read as.
     #[serde(other)]
@@ -98,7 +100,10 @@ impl Code {
             | Self::TooManyTargets
             | Self::StillNeeded => 422,
             Self::RateLimited => 429,
-            Self::NotConfigured | Self::StorageFull | Self::Unavailable => 503,
+            Self::NotConfigured
+            | Self::StorageFull
+            | Self::UnreadableRecord
+            | Self::Unavailable => 503,
         }
     }
 

@@ -136,6 +136,8 @@ pub const EXPLAIN_BYTES: usize = 4 * MIB;
 
 // Work inside an object
 
+/// How long background work rests after it fails. The alarm stays armed throughout.
+pub const FAILURE_PAUSE_MS: i64 = 5 * SECOND_MS;
 /// Rows that one query brings into memory, and that one slice of background work changes.
 pub const SLICE_ROWS: usize = 500;
 /// An event is stored in pieces of this size, since a row holds 2 MB.

@@ -11,4 +11,5 @@ pub mod limits;
 mod native_digest;
 pub mod runtime;
 pub mod sql;
+pub mod throttle;
 pub mod time;

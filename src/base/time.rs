@@ -81,3 +81,8 @@ pub fn format_date(epoch_ms: i64) -> String {
         .unwrap_or_default()
         .to_rfc3339_opts(SecondsFormat::Millis, true)
 }
+
+/// The earliest of the times that are set.
+pub fn earliest(times: impl IntoIterator<Item = Option<i64>>) -> Option<i64> {
+    times.into_iter().flatten().min()
+}

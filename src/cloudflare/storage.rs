@@ -34,8 +34,7 @@ impl Sql for ObjectSql {
         });
         let params: Vec<_> = params.iter().map(to_js).collect();
         let cursor = self.sql.exec(&text, &params).map_err(failure)?;
-        // A statement that returns nothing has already run to its end.
-        if !statement.starts_with("SELECT") {
+        if !sql::returns_rows(statement) {
             return Ok(Vec::new());
         }
         // Much faster than iterating `raw()`. A row's values are in column order, as long as no

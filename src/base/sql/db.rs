@@ -27,10 +27,20 @@ impl Db {
 
     /// Runs a statement that changes something and returns no rows.
     pub fn write(&self, statement: &'static str, params: &[Param]) -> Result<()> {
+        self.note_write(params);
+        self.sql.query(statement, params).map(drop)
+    }
+
+    /// Runs a statement that ends in `RETURNING seq`, and says how many rows it changed.
+    pub fn write_counting(&self, statement: &'static str, params: &[Param]) -> Result<i64> {
+        self.note_write(params);
+        Ok(self.sql.query(statement, params)?.len() as i64)
+    }
+
+    fn note_write(&self, params: &[Param]) {
         self.wrote.set(true);
         let added = params.iter().map(Param::size).sum::<usize>() * 2 + WRITE_OVERHEAD_BYTES;
         self.size_bound.update(|bound| bound.saturating_add_unsigned(added as u64));
-        self.sql.query(statement, params).map(drop)
     }
 
     /// Every row of a query. It fails if any cannot be read.
@@ -50,6 +60,15 @@ impl Db {
             Ok((seq, Row::read(values)))
         };
         self.sql.query(statement, params)?.into_iter().map(numbered).collect()
+    }
+
+    /// The only column of every row.
+    pub fn column<T: FromValue>(
+        &self,
+        statement: &'static str,
+        params: &[Param],
+    ) -> Result<Vec<T>> {
+        Ok(self.all(statement, params)?.into_iter().map(|(value,)| value).collect())
     }
 
     /// A query's first row, if it has any.

@@ -21,3 +21,8 @@ pub fn failure(message: &str) -> Error {
         Error::unavailable(format!("Storage failed ({message})"))
     }
 }
+
+/// Whether a statement has rows to read. Any other has run to its end once it is started.
+pub fn returns_rows(statement: &str) -> bool {
+    statement.starts_with("SELECT") || statement.ends_with("RETURNING seq")
+}

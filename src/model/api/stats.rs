@@ -19,6 +19,9 @@ pub struct Stats {
     pub callbacks: CallbackStats,
     /// How full it is.
     pub storage: StorageStats,
+    /// Stored records that this release could not read, and has set aside until another is deployed.
+    #[serde(default)]
+    pub set_aside: i64,
     /// Since the endpoint was created.
     pub totals: Counts,
     /// The last 24, oldest first.

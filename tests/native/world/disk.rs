@@ -96,19 +96,16 @@ impl Disk {
         rows.unwrap_or_else(|error| panic!("SQLite refused `{statement}`: {error}"))
     }
 
-    fn write(&self, statement: &str, params: &[Param]) -> Result<()> {
-        let Some(cap) = self.cap_bytes.get() else {
-            self.run(statement, params);
-            return Ok(());
-        };
+    fn write(&self, statement: &str, params: &[Param]) -> Result<Vec<Vec<Value>>> {
+        let Some(cap) = self.cap_bytes.get() else { return Ok(self.run(statement, params)) };
         let room = cap.max(self.used_bytes());
-        let mut fits = true;
+        let (mut fits, mut rows) = (true, Vec::new());
         self.savepoint(|| {
-            self.run(statement, params);
+            rows = self.run(statement, params);
             fits = statement.starts_with("DELETE") || self.used_bytes() <= room;
             fits
         });
-        if fits { Ok(()) } else { Err(sql::failure("database or disk is full: SQLITE_FULL")) }
+        if fits { Ok(rows) } else { Err(sql::failure("database or disk is full: SQLITE_FULL")) }
     }
 
     /// Counts down to the mishap, if it is of this kind.
@@ -141,7 +138,9 @@ impl Sql for DiskSql {
         if statement.starts_with("SELECT") {
             return Ok(disk.run(statement, params));
         }
-        disk.write(statement, params).map(|()| Vec::new())
+        let rows = disk.write(statement, params)?;
+        assert!(rows.is_empty() || sql::returns_rows(statement), "production reads no rows of it");
+        Ok(rows)
     }
 
     fn transaction(&self, work: &mut dyn FnMut() -> bool) -> Result<()> {

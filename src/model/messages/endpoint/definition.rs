@@ -44,3 +44,10 @@ pub struct Deletion {
     /// What the registry lists it by.
     pub declared_id: String,
 }
+
+impl Definition {
+    /// The metadata as the API shows it: an object, even if none was given.
+    pub fn metadata_or_empty(&self) -> serde_json::Result<RawJson> {
+        self.metadata.clone().map_or_else(|| serde_json::from_str("{}"), Ok)
+    }
+}

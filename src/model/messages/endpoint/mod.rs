@@ -8,12 +8,10 @@ mod definition;
 mod ingest;
 mod listing;
 mod new_waiter;
-mod stats;
 
 pub use self::command::{Command, Message};
 pub use self::definition::{Definition, Deletion, Subscriber};
 pub use self::ingest::{ActiveVerifier, Content, IncomingEvent, Ingest, Ingested, VerifierState};
 pub use self::listing::{CallbackFilter, Listed, Position, Start, Window};
 pub use self::new_waiter::{Created, NewWaiter, Timeout};
-pub use self::stats::{CallbackStats, Counts, HourCounts, Stats, StorageStats};
 pub use crate::base::codec::RawJson;

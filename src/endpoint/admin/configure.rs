@@ -1,0 +1,59 @@
+//! Creating an endpoint, changing it, and turning it off and on.
+
+use super::secrets;
+use crate::base::error::{Error, Result};
+use crate::endpoint::store::Tx;
+use crate::endpoint::store::config::{Config, Status};
+use crate::model::ids::Kind;
+use crate::model::messages::endpoint::Definition;
+use crate::model::messages::registry::Grant;
+
+/// Creates the endpoint, or replaces its definition. One that changes nothing writes nothing.
+pub fn put(
+    tx: &mut Tx,
+    declared_id: String,
+    definition: Definition,
+    secret: Option<String>,
+    ticket: i64,
+) -> Result<()> {
+    let before = tx.config().clone();
+    let mut config = match before.status {
+        Status::Active | Status::Inactive if before.declared_id == declared_id => before.clone(),
+        Status::Absent => new_generation(tx, declared_id, ticket),
+        Status::Deleting => return Err(Error::unavailable("The endpoint is still being deleted")),
+        _ => return Err(Error::invalid("id", "collides with another endpoint's: choose another")),
+    };
+    secrets::define(tx, &mut config, definition, secret)?;
+    if serde_json::to_vec(&config)? != serde_json::to_vec(&before)? {
+        tx.save_config(Config { updated_at: tx.now, ..config })?;
+    }
+    Ok(())
+}
+
+/// New nonces, so that no id, URL or key of a deleted endpoint works on this one.
+fn new_generation(tx: &mut Tx, declared_id: String, ticket: i64) -> Config {
+    // The registry may have forgotten the last one's quota, so no grant of its may be used.
+    let epoch = ticket.max(tx.state.counters.grant.epoch);
+    tx.state.counters.grant = Grant { epoch, ..Grant::default() };
+    tx.state.counters.dropped_through = None;
+    Config {
+        declared_id,
+        status: Status::Active,
+        version: tx.config().version,
+        retired_ticket: tx.config().retired_ticket,
+        id_nonce: Kind::Endpoint.nonce(tx.host),
+        url_nonce: Kind::Url.nonce(tx.host),
+        first_waiter: tx.state.counters.last_waiter + 1,
+        first_delivery: tx.state.last_delivery + 1,
+        created_at: tx.now,
+        ..Config::default()
+    }
+}
+
+pub fn set_active(tx: &mut Tx, active: bool) -> Result<()> {
+    let status = if active { Status::Active } else { Status::Inactive };
+    if tx.config().status == status {
+        return Ok(());
+    }
+    tx.save_config(Config { status, updated_at: tx.now, ..tx.config().clone() })
+}

@@ -1,0 +1,55 @@
+//! Deleting an endpoint: it closes at once, its waiters are cancelled in slices, and its records
+//! stay until they are purged.
+
+use crate::base::error::Result;
+use crate::endpoint::store::config::{Config, Status};
+use crate::endpoint::store::{Tx, callbacks};
+use crate::endpoint::waiters::end;
+use crate::endpoint::{ids, tally};
+use crate::model::messages::endpoint::{Definition, Deletion};
+
+/// Slices of waiters that a DELETE cancels before it answers: all, under the default limit.
+const SLICES_PER_DELETE: usize = 20;
+
+/// `None` if there was nothing to delete.
+pub fn delete(tx: &mut Tx) -> Result<Option<Deletion>> {
+    if tx.config().status == Status::Absent {
+        return Ok(None);
+    }
+    if tx.config().exists() {
+        tx.save_config(Config {
+            status: Status::Deleting,
+            definition: Definition::default(),
+            secrets: Vec::new(),
+            ..tx.config().clone().without_offer()
+        })?;
+        tally::forget_all(tx)?;
+    }
+    (0..SLICES_PER_DELETE).try_for_each(|_| continue_deleting(tx))?;
+    Ok(Some(Deletion { id: ids::endpoint(tx)?.0, declared_id: tx.config().declared_id.clone() }))
+}
+
+/// One slice, if the endpoint is being deleted.
+pub fn continue_deleting(tx: &mut Tx) -> Result<()> {
+    if tx.config().status != Status::Deleting {
+        return Ok(());
+    }
+    end::cancel_slice(tx)?;
+    if tx.state.counters.waiting == 0 {
+        tx.save_config(Config { status: Status::Absent, ..tx.config().clone() })?;
+    }
+    Ok(())
+}
+
+/// Whether the registry may forget the registration with this ticket. It is how callbacks are
+/// found, so it keeps one while any needs attention.
+pub fn retire(tx: &mut Tx, ticket: i64) -> Result<bool> {
+    let callbacks = callbacks::stats(tx.db)?;
+    if tx.config().status != Status::Absent || callbacks.pending + callbacks.failed > 0 {
+        return Ok(false);
+    }
+    if ticket > tx.config().retired_ticket {
+        tx.save_config(Config { retired_ticket: ticket, ..tx.config().clone() })?;
+    }
+    Ok(true)
+}

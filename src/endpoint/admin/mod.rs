@@ -1,0 +1,7 @@
+//! What an operator changes: the endpoint itself, its secrets, and which records stay.
+
+pub mod configure;
+pub mod delete;
+pub mod erase;
+pub mod secrets;
+pub mod upgrade;

@@ -1,0 +1,202 @@
+//! An endpoint's secrets: set, rotated, sealed, and handed to the edge.
+
+use serde_json::Value;
+
+use crate::base::digest::constant_time_eq;
+use crate::base::error::{Error, Result};
+use crate::base::limits::SECRETS;
+use crate::base::runtime::random;
+use crate::endpoint::ids;
+use crate::endpoint::store::Tx;
+use crate::endpoint::store::config::{Config, Secret, Status};
+use crate::endpoint::waiters::quota;
+use crate::model::api::{Always, Date, SecretChange};
+use crate::model::checks::check_secret;
+use crate::model::messages::endpoint::{ActiveVerifier, Definition, VerifierState};
+use crate::source::Source;
+
+/// The one option of a source that is itself a secret. It is sealed where it stands.
+const SECRET_OPTION: &str = "verifyToken";
+
+/// A PUT's part: it may set the first secret, but never replace one, so that a file which is
+/// applied again cannot undo a rotation.
+pub fn define(
+    tx: &Tx,
+    config: &mut Config,
+    mut definition: Definition,
+    secret: Option<String>,
+) -> Result<()> {
+    let source = Source::parse(&definition.source).map_err(Error::unavailable)?;
+    if let Some(Value::String(token)) = definition.source.get_mut(SECRET_OPTION) {
+        let stored = config.definition.source.get(SECRET_OPTION).and_then(Value::as_str);
+        *token = match stored.filter(|sealed| holds(tx, sealed, token)) {
+            Some(sealed) => sealed.to_owned(),
+            None => seal(tx, config, token)?,
+        };
+    }
+    let was_verified = tx.config().exists() && !tx.state.parsed.source()?.own_urls_only();
+    let loses_secret = !source.needs_secret() && !config.secrets.is_empty();
+    let exposes_waiters = source.own_urls_only() && was_verified && quota::live_waiters(tx)? > 0;
+    if loses_secret || exposes_waiters {
+        return Err(Error::invalid(
+            "source",
+            "would stop this endpoint checking what it checks now. Delete the endpoint first, \
+             or create another",
+        ));
+    }
+    let is_new_source = definition.source != config.definition.source;
+    match (config.secrets.first(), secret) {
+        (None, Some(secret)) => {
+            config.secrets = vec![Secret { sealed: seal(tx, config, &secret)?, until: None }];
+        }
+        (Some(stored), Some(secret)) if !same(&open(tx, &stored.sealed)?, &secret) => {
+            return Err(Error::invalid(
+                "secret",
+                "differs from the stored one. Leave it out, or replace the stored one with \
+                 PUT .../secret or POST .../rotate-secret",
+            ));
+        }
+        (Some(stored), None)
+            if is_new_source && source.key(&open(tx, &stored.sealed)?).is_err() =>
+        {
+            return Err(Error::invalid(
+                "source",
+                "cannot use the stored secret. Set one that it can use with PUT .../secret \
+                 first, or create another endpoint",
+            ));
+        }
+        _ => {}
+    }
+    config.definition = definition;
+    Ok(())
+}
+
+/// With no `given` secret, makes one and returns it.
+pub fn set(tx: &mut Tx, given: Option<String>, overlap_ms: i64) -> Result<SecretChange> {
+    let parsed = tx.parsed_config();
+    let source = parsed.source()?;
+    let generated = match given {
+        Some(_) => None,
+        None => source.generate_secret(&random(tx.host)),
+    };
+    let secret = given.as_ref().or(generated.as_ref()).ok_or_else(|| {
+        Error::invalid(
+            "secret",
+            "cannot be generated for this source: only its provider can issue one",
+        )
+    })?;
+    check_secret(source, secret)?;
+
+    let mut config = parsed.config.clone();
+    // Dropping this same secret first makes a repeated request change nothing.
+    config.secrets.retain(|stored| overlap_ms > 0 && !holds(tx, &stored.sealed, secret));
+    if config.secrets.len() >= SECRETS {
+        let problem =
+            format!("{SECRETS} secrets verify already: wait for one to expire, or pass 0");
+        return Err(Error::invalid("previousSecretTtlSeconds", problem));
+    }
+    for earlier in &mut config.secrets {
+        earlier.until.get_or_insert(tx.now + overlap_ms);
+    }
+    let previous_secret_expires_at = config.secrets.first().and_then(|it| it.until).map(Date);
+    config.secrets.insert(0, Secret { sealed: seal(tx, &config, secret)?, until: None });
+    tx.save_config(Config { updated_at: tx.now, ..config.without_offer() })?;
+    Ok(SecretChange {
+        id: ids::endpoint(tx)?,
+        secret_set: Always,
+        secret: generated,
+        previous_secret_expires_at,
+    })
+}
+
+/// Anyone who knows the URL can offer a secret, so it verifies nothing until it is confirmed.
+pub fn hold_offered(tx: &mut Tx, secret: &str) -> Result<()> {
+    let mut config = tx.config().clone();
+    match &config.offered_secret {
+        None => config.offered_secret = Some(seal(tx, &config, secret)?),
+        Some(held) if config.is_offer_contested || holds(tx, held, secret) => return Ok(()),
+        Some(_) => config.is_offer_contested = true,
+    }
+    // The verifier is unchanged, so its version stays: offers cannot make deliveries wait.
+    tx.save_config_keeping_version(config)
+}
+
+/// `None` if different secrets were offered. One may be a stranger's, so all are dropped.
+pub fn confirm(tx: &mut Tx) -> Result<Option<SecretChange>> {
+    let sealed = tx.config().offered_secret.as_ref().ok_or_else(|| {
+        Error::invalid("secret", "none has been offered. Have the provider send it again")
+    })?;
+    if tx.config().is_offer_contested {
+        return tx.save_config_keeping_version(tx.config().clone().without_offer()).map(|()| None);
+    }
+    let secret = Some(open(tx, sealed)?);
+    Ok(Some(SecretChange { secret: secret.clone(), ..set(tx, secret, 0)? }))
+}
+
+/// Runs before every operation, and changes the version: an edge that still holds an expired
+/// secret is then told that it is stale.
+pub fn drop_expired(tx: &mut Tx) -> Result<()> {
+    let now = tx.now;
+    let is_live = |secret: &Secret| secret.until.is_none_or(|until| until > now);
+    if tx.config().secrets.iter().all(is_live) {
+        return Ok(());
+    }
+    let mut config = tx.config().clone();
+    config.secrets.retain(is_live);
+    tx.save_config(config)
+}
+
+/// Returns whether there was anything to seal again.
+pub fn reseal(tx: &mut Tx) -> Result<bool> {
+    let mut config = tx.config().clone();
+    let mut sealed: Vec<&mut String> = config.secrets.iter_mut().map(|it| &mut it.sealed).collect();
+    sealed.extend(&mut config.offered_secret);
+    if let Some(Value::String(token)) = config.definition.source.get_mut(SECRET_OPTION) {
+        sealed.push(token);
+    }
+    if sealed.is_empty() {
+        return Ok(false);
+    }
+    for value in sealed {
+        *value = seal(tx, tx.config(), &open(tx, value)?)?;
+    }
+    tx.save_config_keeping_version(config).map(|()| true)
+}
+
+pub fn verifier_state(tx: &Tx) -> Result<VerifierState> {
+    let config = tx.config();
+    let active = (config.status == Status::Active).then(|| {
+        Ok::<_, Error>(ActiveVerifier {
+            source: unsealed_source(tx)?,
+            secrets: config.secrets.iter().map(|it| open(tx, &it.sealed)).collect::<Result<_>>()?,
+            url_nonce: config.url_nonce.clone(),
+            first_waiter: config.first_waiter,
+        })
+    });
+    Ok(VerifierState { version: config.version, active: active.transpose()? })
+}
+
+pub fn unsealed_source(tx: &Tx) -> Result<Value> {
+    let mut source = tx.config().definition.source.clone();
+    if let Some(Value::String(token)) = source.get_mut(SECRET_OPTION) {
+        *token = open(tx, token)?;
+    }
+    Ok(source)
+}
+
+fn seal(tx: &Tx, config: &Config, secret: &str) -> Result<String> {
+    tx.settings.master_key.get()?.seal(tx.host, &config.declared_id, secret)
+}
+
+fn open(tx: &Tx, sealed: &str) -> Result<String> {
+    tx.settings.master_key.get()?.open(&tx.config().declared_id, sealed)
+}
+
+/// False for a value that does not open, so that one under a lost key can be replaced.
+fn holds(tx: &Tx, sealed: &str, secret: &str) -> bool {
+    open(tx, sealed).is_ok_and(|stored| same(&stored, secret))
+}
+
+fn same(a: &str, b: &str) -> bool {
+    constant_time_eq(a.as_bytes(), b.as_bytes())
+}

@@ -1,0 +1,66 @@
+//! Making a delivery's record, and storing it once it is known who took it.
+
+use crate::base::error::Result;
+use crate::endpoint::ids;
+use crate::endpoint::room::sweep;
+use crate::endpoint::store::Tx;
+use crate::endpoint::store::deliveries::{self, Delivery, Details, Fate, SubscriberFate};
+use crate::endpoint::whole_delivery::WholeDelivery;
+use crate::model::api::{DeliveryId, EndpointSnapshot};
+use crate::model::ids::Kind;
+
+/// Who took a delivery.
+#[derive(Default)]
+pub struct Takers {
+    pub had_live_waiters: bool,
+    pub resumed: i64,
+    pub subscribers: Vec<SubscriberFate>,
+}
+
+pub fn endpoint_snapshot(tx: &Tx) -> Result<EndpointSnapshot> {
+    let config = tx.config();
+    Ok(EndpointSnapshot {
+        id: ids::endpoint(tx)?,
+        declared_id: config.declared_id.clone(),
+        metadata: config.definition.metadata_or_empty()?,
+        tenant_id: config.definition.tenant_id.clone(),
+        external_ref: config.definition.external_ref.clone(),
+    })
+}
+
+/// The next delivery, not yet offered to anyone or stored.
+pub fn begin(tx: &mut Tx, details: Details, event: String) -> Result<WholeDelivery> {
+    tx.state.last_delivery += 1;
+    let row = Delivery {
+        seq: tx.state.last_delivery,
+        nonce: Kind::Delivery.nonce(tx.host),
+        created_at: tx.now,
+        fate: Fate::Filtered,
+        matched: 0,
+        own_url_of: None,
+        replay_of: None,
+        dedupe_key: None,
+        dedupe_until: None,
+        copies: 1,
+        copied_after: None,
+        size: event.len(),
+        details,
+    };
+    WholeDelivery::new(tx, row, event)
+}
+
+pub fn store(tx: &mut Tx, mut delivery: WholeDelivery, takers: Takers) -> Result<DeliveryId> {
+    let row = &mut delivery.row;
+    row.matched = takers.resumed;
+    row.details.subscribers = takers.subscribers;
+    row.fate = if row.matched > 0 || !row.details.callbacks().is_empty() {
+        Fate::Routed
+    } else if takers.had_live_waiters {
+        Fate::Unmatched
+    } else {
+        Fate::Filtered
+    };
+    deliveries::insert(tx.db, row, &delivery.event)?;
+    sweep::keep_until_swept(tx);
+    Ok(delivery.id)
+}

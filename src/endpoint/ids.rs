@@ -1,0 +1,52 @@
+//! The ids, URLs and index keys of this endpoint's records.
+
+use super::store::Tx;
+use super::store::callbacks::Callback;
+use super::store::waiters::Waiter;
+use crate::base::digest::sha256;
+use crate::base::error::Result;
+use crate::model::api::{DeliveryId, EndpointId, EndpointRef, WaiterId};
+use crate::model::ids::{INGEST_PATH, Kind};
+
+fn mint(tx: &Tx, kind: Kind, seq: i64, nonce: &[u8]) -> Result<String> {
+    Ok(tx.settings.id_key.get()?.mint(kind, tx.state.parsed.object, seq, nonce))
+}
+
+pub fn endpoint(tx: &Tx) -> Result<EndpointId> {
+    mint(tx, Kind::Endpoint, 0, &tx.config().id_nonce).map(EndpointId)
+}
+
+/// `id` may be that of a deleted endpoint of the same name.
+pub fn endpoint_ref(tx: &Tx, id: EndpointId) -> EndpointRef {
+    EndpointRef { id, declared_id: tx.config().declared_id.clone() }
+}
+
+pub fn waiter(tx: &Tx, waiter: &Waiter) -> Result<WaiterId> {
+    mint(tx, Kind::Waiter, waiter.seq, &waiter.nonce).map(WaiterId)
+}
+
+pub fn delivery(tx: &Tx, seq: i64, nonce: &[u8]) -> Result<DeliveryId> {
+    mint(tx, Kind::Delivery, seq, nonce).map(DeliveryId)
+}
+
+pub fn callback(tx: &Tx, callback: &Callback) -> Result<String> {
+    mint(tx, Kind::Callback, callback.seq, &callback.nonce)
+}
+
+pub fn endpoint_url(tx: &Tx, origin: &str) -> Result<String> {
+    url(tx, origin, 0, &tx.config().url_nonce)
+}
+
+pub fn waiter_url(tx: &Tx, waiter: &Waiter, origin: &str) -> Result<Option<String>> {
+    waiter.url_nonce.as_ref().map(|nonce| url(tx, origin, waiter.seq, nonce)).transpose()
+}
+
+fn url(tx: &Tx, origin: &str, seq: i64, nonce: &[u8]) -> Result<String> {
+    Ok(format!("{origin}{INGEST_PATH}{}", mint(tx, Kind::Url, seq, nonce)?))
+}
+
+/// A key for an index, which means nothing to a later endpoint of the same name.
+pub fn scoped_key(tx: &Tx, scope: i64, key: &str) -> Vec<u8> {
+    let hash = sha256(&[&tx.config().id_nonce, &scope.to_le_bytes(), key.as_bytes()]);
+    hash.into_iter().take(16).collect()
+}

@@ -1,0 +1,65 @@
+//! How the API shows callbacks.
+
+use super::page;
+use crate::base::error::Result;
+use crate::base::sql::FAR;
+use crate::endpoint::ids;
+use crate::endpoint::outbox::callback_type;
+use crate::endpoint::store::callbacks::{self, Callback};
+use crate::endpoint::store::waiters::{self, Waiter};
+use crate::endpoint::store::{Table, Tx};
+use crate::model::api::{self, Date};
+use crate::model::messages::endpoint::{CallbackFilter, Listed, Window};
+use crate::model::status::CallbackStatus;
+
+pub fn list(tx: &Tx, filter: &CallbackFilter, window: Window) -> Result<Vec<Listed>> {
+    let span = page::span(tx, Table::Callbacks, 0..FAR, window)?;
+    let places = callbacks::page(tx.db, &span, filter)?;
+    page::listed(tx, places, |seq| show(tx, callbacks::get(tx.db, seq)?))
+}
+
+/// One for each target, even while the waiter is waiting.
+pub fn of_waiter(tx: &Tx, waiter: &Waiter) -> Result<Vec<api::Callback>> {
+    if !waiter.is_waiting() {
+        let queued = callbacks::among(tx.db, &waiter.callbacks())?;
+        return queued.into_iter().map(|callback| show(tx, callback)).collect();
+    }
+    let waiter_id = ids::waiter(tx, waiter)?;
+    let unsent = waiter.targets.iter().map(|attachment| api::Callback {
+        id: None,
+        endpoint: ids::endpoint_ref(tx, waiter.details.endpoint_id.clone()),
+        r#type: None,
+        destination: attachment.target.destination(),
+        status: CallbackStatus::Pending,
+        attempts: 0,
+        last_error: None,
+        next_attempt_at: None,
+        created_at: None,
+        waiter_id: Some(waiter_id.clone()),
+        waiter_count: 1,
+        subscriber_id: None,
+        delivery_id: None,
+    });
+    Ok(unsent.collect())
+}
+
+fn show(tx: &Tx, callback: Callback) -> Result<api::Callback> {
+    let recipient = &callback.spec.recipient;
+    let first = recipient.waiters().first().map(|seq| waiters::get(tx.db, *seq)).transpose()?;
+    let is_pending = callback.status == CallbackStatus::Pending;
+    Ok(api::Callback {
+        id: Some(ids::callback(tx, &callback)?),
+        endpoint: ids::endpoint_ref(tx, ids::endpoint(tx)?),
+        r#type: Some(callback_type(recipient)?),
+        destination: callback.destination,
+        status: callback.status,
+        attempts: callback.attempts,
+        last_error: callback.round.last_error,
+        next_attempt_at: is_pending.then_some(Date(callback.due_at)),
+        created_at: Some(Date(callback.created_at)),
+        waiter_id: first.map(|waiter| ids::waiter(tx, &waiter)).transpose()?,
+        waiter_count: recipient.waiters().len(),
+        subscriber_id: recipient.subscriber().map(str::to_owned),
+        delivery_id: callback.spec.delivery_id,
+    })
+}

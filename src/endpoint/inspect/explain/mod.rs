@@ -1,0 +1,6 @@
+//! "Why is my run still waiting?" Each cause that is named has been seen in storage.
+
+mod causes;
+mod nearest;
+
+pub use self::causes::explain;

@@ -1,0 +1,8 @@
+//! What the API shows of an endpoint and its records.
+
+pub mod callbacks;
+pub mod deliveries;
+pub mod endpoint;
+pub mod explain;
+mod page;
+pub mod waiters;

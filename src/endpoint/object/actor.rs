@@ -1,0 +1,222 @@
+//! The asynchronous shell around an endpoint's operations. After every event it does the same three
+//! things: wake long polls, send what is due, and arm the one alarm.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use super::background::Background;
+use super::commands;
+use super::runtime::{EndpointRuntime, Outcomes};
+use super::watchers::{TICK_MS, Watchers};
+use crate::base::codec;
+use crate::base::error::Result;
+use crate::base::limits::{
+    CALLBACK_LEASE_MS, FAILURE_PAUSE_MS, MINUTE_MS, SEND_BATCHES_PER_INVOCATION,
+};
+use crate::base::runtime::Bytes;
+use crate::base::sql::Sql;
+use crate::base::time::earliest;
+use crate::endpoint::outbox::{BatchId, Dispatcher};
+use crate::endpoint::store::Store;
+use crate::endpoint::waiters::end;
+use crate::model::ids::RowRef;
+use crate::model::messages::endpoint::{Command, Message};
+use crate::model::messages::sender::{OutcomeReader, Verdict};
+use crate::model::settings::Settings;
+
+/// An alarm can be a minute late. One that is later than that has been lost.
+const ALARM_LOST_MS: i64 = MINUTE_MS;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Alarm {
+    Unknown,
+    Unset,
+    At(i64),
+}
+
+/// One endpoint, for as long as its object is in memory. The platform calls [`Actor::handle`] and
+/// [`Actor::on_alarm`].
+pub struct Actor<R> {
+    runtime: R,
+    store: RefCell<Store>,
+    background: RefCell<Background>,
+    dispatcher: RefCell<Dispatcher>,
+    watchers: RefCell<Watchers>,
+    alarm: Cell<Alarm>,
+    batches_this_invocation: Cell<usize>,
+    is_gathering: Cell<bool>,
+}
+
+impl<R: EndpointRuntime> Actor<R> {
+    /// Starts an endpoint on its database, which it does not read until it is asked something.
+    pub fn new(runtime: R, sql: Box<dyn Sql>, settings: Rc<Settings>) -> Rc<Self> {
+        Rc::new(Self {
+            runtime,
+            store: RefCell::new(Store::new(sql, settings)),
+            background: RefCell::default(),
+            dispatcher: RefCell::default(),
+            watchers: RefCell::default(),
+            alarm: Cell::new(Alarm::Unknown),
+            batches_this_invocation: Cell::new(0),
+            is_gathering: Cell::new(false),
+        })
+    }
+
+    /// Answers one message from the edge.
+    pub async fn handle(self: &Rc<Self>, request: impl Bytes) -> Vec<u8> {
+        codec::encode_reply(self.answer(request).await)
+    }
+
+    /// Does a slice of the timed work. An error means that the alarm could not be armed again, and
+    /// the platform must retry. A failure of the work is none: six would make it drop the alarm.
+    pub fn on_alarm(self: &Rc<Self>) -> Result<()> {
+        self.alarm.set(Alarm::Unset);
+        self.batches_this_invocation.set(0);
+        self.background.borrow_mut().run(&mut self.store.borrow_mut(), &self.runtime);
+        self.advance()
+    }
+
+    async fn answer(self: &Rc<Self>, request: impl Bytes) -> Result<Vec<u8>> {
+        if self.alarm.get() == Alarm::Unknown {
+            let alarm = self.runtime.alarm().await?;
+            // The alarm may have run, or another request have set it, in the meantime.
+            if self.alarm.get() == Alarm::Unknown {
+                self.alarm.set(alarm.map_or(Alarm::Unset, Alarm::At));
+            }
+        }
+        self.batches_this_invocation.set(0);
+        let message: Message = codec::header(&request)?;
+        if let Command::Waiter { waiter, hold_ms: hold_ms @ 1.. } = &message.command {
+            self.hold(waiter, self.runtime.now() + hold_ms).await;
+        }
+        let answer =
+            commands::handle(&mut self.store.borrow_mut(), &self.runtime, message, &request);
+        // No 200 goes out for work that no alarm would finish.
+        self.advance().and(answer)
+    }
+
+    /// Returns once the waiter is no longer waiting, or at `until`.
+    async fn hold(self: &Rc<Self>, id: &RowRef, until: i64) {
+        while self.runtime.now() < until {
+            let found = self.store.borrow_mut().transact(&self.runtime, |tx| end::current(tx, id));
+            let Some(waiter) = found.ok().filter(|it| it.is_waiting()) else { return };
+            let woken = self.watchers.borrow_mut().watch(waiter.seq, until.min(waiter.expires_at));
+            let Some(woken) = woken else { return };
+            self.keep_ticking();
+            let _cancelled = woken.await;
+        }
+    }
+
+    fn keep_ticking(self: &Rc<Self>) {
+        if std::mem::replace(&mut self.watchers.borrow_mut().is_ticking, true) {
+            return;
+        }
+        let actor = Rc::clone(self);
+        self.runtime.spawn(async move {
+            while actor.watchers.borrow_mut().tick(actor.runtime.now()) {
+                actor.runtime.sleep(TICK_MS).await;
+            }
+        });
+    }
+
+    fn advance(self: &Rc<Self>) -> Result<()> {
+        for waiter in std::mem::take(&mut self.store.borrow_mut().volatile.settled) {
+            self.watchers.borrow_mut().wake(waiter);
+        }
+        if !self.is_gathering.get() {
+            self.dispatcher
+                .borrow_mut()
+                .record_outcomes(&mut self.store.borrow_mut(), &self.runtime);
+            self.send()?;
+        }
+        self.next_alarm().map_or(Ok(()), |at| self.arm(at))
+    }
+
+    /// The one place that decides when to wake. `None`: an idle endpoint costs nothing.
+    fn next_alarm(&self) -> Option<i64> {
+        let (mut store, now) = (self.store.borrow_mut(), self.runtime.now());
+        if store.load(&self.runtime).is_err() {
+            return Some(now + FAILURE_PAUSE_MS);
+        }
+        // What is being gathered goes in a moment. Its alarm is only in case we die first.
+        let send_from = if self.is_gathering.get() { now + CALLBACK_LEASE_MS } else { now };
+        let sending = self.dispatcher.borrow().next_wake(&store, now);
+        earliest([self.background.borrow().next_wake(&store), sending.map(|at| at.max(send_from))])
+    }
+
+    fn send(self: &Rc<Self>) -> Result<()> {
+        while self.batches_this_invocation.get() < SEND_BATCHES_PER_INVOCATION {
+            let next = self
+                .dispatcher
+                .borrow_mut()
+                .next_batch(&mut self.store.borrow_mut(), &self.runtime);
+            let Some(batch) = next else { break };
+            self.batches_this_invocation.update(|count| count + 1);
+            // The alarm comes before the work: if we die now, it repeats this batch.
+            let armed = self.arm(batch.leased_until);
+            let answer = self.runtime.dispatch(&batch.sender, batch.message);
+            self.runtime.spawn(Rc::clone(self).follow(batch.id, answer));
+            self.gather();
+            armed?;
+        }
+        Ok(())
+    }
+
+    /// Lets the events that are already queued run first, so that their callbacks share a batch
+    /// and their outcomes a commit. An idle endpoint waits for nothing.
+    fn gather(self: &Rc<Self>) {
+        if self.is_gathering.replace(true) {
+            return;
+        }
+        let actor = Rc::clone(self);
+        self.runtime.spawn(async move {
+            actor.runtime.sleep(0).await;
+            actor.is_gathering.set(false);
+            // There is nobody to answer, and the last batch's alarm is still set.
+            if let Err(error) = actor.advance() {
+                actor.store.borrow_mut().volatile.logs.error(&actor.runtime, "alarm_error", &error);
+            }
+        });
+    }
+
+    /// Only ever moves the alarm earlier. One that rings early finds nothing to do and is set again.
+    fn arm(&self, at: i64) -> Result<()> {
+        let now = self.runtime.now();
+        let at = at.max(now + 1);
+        if matches!(self.alarm.get(), Alarm::At(armed) if (now - ALARM_LOST_MS..=at).contains(&armed))
+        {
+            return Ok(());
+        }
+        self.alarm.set(Alarm::Unset);
+        self.runtime.set_alarm(at)?;
+        self.alarm.set(Alarm::At(at));
+        Ok(())
+    }
+
+    /// Takes in what a sender says of a batch, to its end.
+    async fn follow(
+        self: Rc<Self>,
+        id: BatchId,
+        answer: impl Future<Output = Result<Option<R::Outcomes>>>,
+    ) {
+        let lost = Verdict::retry("The sender was interrupted");
+        let rest = match answer.await {
+            Ok(Some(mut stream)) => {
+                self.after(|dispatcher| dispatcher.on_accepted(id));
+                let mut reader = OutcomeReader::default();
+                while let Some(chunk) = stream.next_chunk().await {
+                    self.after(|dispatcher| dispatcher.on_outcomes(id, reader.read(&chunk)));
+                }
+                lost
+            }
+            Ok(None) => Verdict::Skipped,
+            Err(_) => lost,
+        };
+        self.after(|dispatcher| dispatcher.on_ended(id, &rest, self.runtime.now()));
+    }
+
+    fn after(self: &Rc<Self>, event: impl FnOnce(&mut Dispatcher)) {
+        event(&mut self.dispatcher.borrow_mut());
+        self.gather();
+    }
+}

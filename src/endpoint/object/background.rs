@@ -1,0 +1,63 @@
+//! The work that the alarm does, other than sending: one table row for each kind.
+
+use crate::base::error::Result;
+use crate::base::limits::FAILURE_PAUSE_MS;
+use crate::base::runtime::Host;
+use crate::endpoint::admin::{delete, upgrade};
+use crate::endpoint::room::sweep;
+use crate::endpoint::store::config::Status;
+use crate::endpoint::store::{State, Store, Tx};
+use crate::endpoint::waiters::end;
+use crate::model::settings::Settings;
+
+struct Task {
+    /// When it next has something to do.
+    due: fn(&State, &Settings) -> Option<i64>,
+    /// Does a bounded share of that.
+    slice: fn(&mut Tx) -> Result<()>,
+}
+
+const AT_ONCE: i64 = 0;
+
+const TASKS: &[Task] = &[
+    Task { due: |state, _| state.may_put_back.then_some(AT_ONCE), slice: upgrade::put_back },
+    Task { due: |state, _| state.next_expiry, slice: end::expire },
+    Task {
+        due: |state, _| (state.parsed.config.status == Status::Deleting).then_some(AT_ONCE),
+        slice: delete::continue_deleting,
+    },
+    Task { due: |state, _| state.backfills.first().map(|_| AT_ONCE), slice: upgrade::backfill },
+    Task { due: sweep::next_due, slice: sweep::sweep },
+];
+
+#[derive(Default)]
+pub struct Background {
+    paused_until: i64,
+}
+
+impl Background {
+    /// One slice of each task. Each commits alone, so that one that keeps failing holds up no other.
+    pub fn run(&mut self, store: &mut Store, host: &dyn Host) {
+        if host.now() < self.paused_until {
+            return;
+        }
+        for task in TASKS {
+            let is_idle = |state: &State| {
+                (task.due)(state, &store.settings).is_none_or(|at| at > state.clock.max(host.now()))
+            };
+            if store.cached_state().is_some_and(is_idle) {
+                continue;
+            }
+            if let Err(error) = store.transact(host, task.slice) {
+                store.volatile.logs.error(host, "alarm_error", &error);
+                self.paused_until = host.now() + FAILURE_PAUSE_MS;
+            }
+        }
+    }
+
+    pub fn next_wake(&self, store: &Store) -> Option<i64> {
+        let state = store.cached_state()?;
+        let due = TASKS.iter().filter_map(|task| (task.due)(state, &store.settings)).min();
+        due.map(|at| at.max(self.paused_until))
+    }
+}

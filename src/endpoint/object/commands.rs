@@ -1,0 +1,154 @@
+//! From the edge's message to the operation that it asks for.
+
+use serde::Serialize;
+
+use crate::base::digest::constant_time_eq;
+use crate::base::error::{Error, Result};
+use crate::base::runtime::{Bytes, Host};
+use crate::endpoint::admin::{configure, delete, erase, secrets};
+use crate::endpoint::deliveries::{ingest, replay};
+use crate::endpoint::outbox::redeliver;
+use crate::endpoint::room::sweep;
+use crate::endpoint::store::config::Status;
+use crate::endpoint::store::{Store, Tx};
+use crate::endpoint::waiters::{attach, create, end, quota};
+use crate::endpoint::{inspect, tally};
+use crate::model::messages::endpoint::{Command, Message};
+
+/// The answer, as JSON. `payloads` holds the bytes that the message names by range.
+pub fn handle(
+    store: &mut Store,
+    host: &dyn Host,
+    message: Message,
+    payloads: &impl Bytes,
+) -> Result<Vec<u8>> {
+    if matches!(
+        message.command,
+        Command::Ingest(_) | Command::Create { .. } | Command::Replay { .. }
+    ) {
+        // Committed alone, so that room is made even when this request is then refused.
+        sweep::make_room(store, host)?;
+    }
+    store.transact(host, |tx| {
+        secrets::drop_expired(tx)?;
+        check_addressee(tx, &message)?;
+        check_listed(tx, &message)?;
+        run(tx, message, payloads)
+    })
+}
+
+/// What a deleted endpoint left behind can still be read by id, and its callbacks managed.
+fn check_addressee(tx: &Tx, message: &Message) -> Result<()> {
+    let config = tx.config();
+    let is_missing = match &message.command {
+        Command::Describe
+        | Command::SetActive(_)
+        | Command::SetSecret { .. }
+        | Command::ConfirmSecret
+        | Command::Source
+        | Command::Create { .. }
+        | Command::Waiters { .. }
+        | Command::Replay { .. } => !config.exists(),
+        Command::Deliveries { .. } | Command::Stats => !message.across_all && !config.exists(),
+        Command::Callbacks { .. } | Command::Redeliver(_) => {
+            !message.across_all && tx.state.is_blank
+        }
+        _ => false,
+    };
+    let is_outdated = |nonce: &Vec<u8>| !constant_time_eq(nonce, &config.id_nonce);
+    if is_missing || message.id_nonce.as_ref().is_some_and(is_outdated) {
+        return Err(Error::endpoint_not_found());
+    }
+    Ok(())
+}
+
+/// The registry is how endpoints and callbacks are found, so it must list this object before
+/// either is made here. Only a ticket newer than the last retirement shows that it does.
+fn check_listed(tx: &Tx, message: &Message) -> Result<()> {
+    let config = tx.config();
+    let declared_id = match &message.command {
+        Command::Put { declared_id, .. } => declared_id,
+        Command::Attach { .. } | Command::RedeliverWaiter(_) if !tx.state.is_blank => {
+            &config.declared_id
+        }
+        _ => return Ok(()),
+    };
+    if config.status == Status::Absent && message.ticket <= config.retired_ticket {
+        let unlisted = Some(declared_id.clone());
+        return Err(Error { unlisted, ..Error::unavailable("The endpoint was being deleted") });
+    }
+    Ok(())
+}
+
+fn run(tx: &mut Tx, message: Message, payloads: &impl Bytes) -> Result<Vec<u8>> {
+    let origin = message.origin.as_str();
+    match message.command {
+        Command::Put { declared_id, definition, secret } => {
+            configure::put(tx, declared_id, *definition, secret, message.ticket)?;
+            json(inspect::endpoint::describe(tx, origin))
+        }
+        Command::Describe => json(inspect::endpoint::describe(tx, origin)),
+        Command::SetActive(active) => {
+            configure::set_active(tx, active)?;
+            json(inspect::endpoint::describe(tx, origin))
+        }
+        Command::Delete => json(delete::delete(tx)),
+        Command::Retire { ticket } => json(delete::retire(tx, ticket)),
+        Command::Stats => json(inspect::endpoint::stats(tx)),
+
+        Command::SetSecret { secret, overlap_ms } => json(secrets::set(tx, secret, overlap_ms)),
+        Command::ConfirmSecret => json(secrets::confirm(tx)),
+        Command::Reseal => json(secrets::reseal(tx)),
+        Command::Source => json(secrets::unsealed_source(tx)),
+        Command::Verifier { version, refused } => {
+            if version == tx.config().version {
+                tally::refusals(tx, refused)?;
+            }
+            json(secrets::verifier_state(tx))
+        }
+
+        Command::Create { waiter, grant } => json(create::create(tx, *waiter, grant, origin)),
+        Command::Release { epoch } => json(quota::release(tx, epoch)),
+        Command::Waiter { waiter, .. } => {
+            let waiter = end::current(tx, &waiter)?;
+            inspect::waiters::whole(tx, waiter, origin)
+        }
+        Command::Attach { waiter, target } => {
+            let mut waiter = end::current(tx, &waiter)?;
+            attach::attach(tx, &mut waiter, *target)?;
+            inspect::waiters::whole(tx, waiter, origin)
+        }
+        Command::Cancel(id) => json(end::current(tx, &id).and_then(|it| end::cancel(tx, it))),
+        Command::Explain(id) => {
+            json(end::current(tx, &id).and_then(|it| inspect::explain::explain(tx, &it)))
+        }
+        Command::RedeliverWaiter(id) => {
+            json(end::current(tx, &id).and_then(|it| redeliver::of_waiter(tx, &it)))
+        }
+        Command::EraseWaiter(id) => {
+            json(end::current(tx, &id).and_then(|it| erase::waiter(tx, &it)))
+        }
+        Command::Waiters { statuses, tags, window } => {
+            json(inspect::waiters::list(tx, &statuses, &tags, window, origin))
+        }
+
+        Command::Ingest(request) => json(ingest::ingest(tx, request, payloads)),
+        Command::Delivery(id) => inspect::deliveries::whole(tx, &id),
+        Command::Replay { delivery, subscriber } => {
+            json(replay::replay(tx, &delivery, subscriber.as_deref()))
+        }
+        Command::EraseDelivery(id) => json(erase::delivery(tx, &id)),
+        Command::Deliveries { statuses, period, window } => {
+            json(inspect::deliveries::list(tx, &statuses, period, window))
+        }
+
+        Command::Callbacks { filter, window } => {
+            json(inspect::callbacks::list(tx, &filter, window))
+        }
+        Command::Redeliver(filter) => json(redeliver::matching(tx, &filter)),
+    }
+}
+
+fn json(answer: Result<impl Serialize>) -> Result<Vec<u8>> {
+    Ok(serde_json::to_vec(&answer?)?)
+}

@@ -1,0 +1,10 @@
+//! The endpoint as a Durable Object: messages come in, and the one alarm rings.
+
+mod actor;
+mod background;
+mod commands;
+mod runtime;
+mod watchers;
+
+pub use self::actor::Actor;
+pub use self::runtime::{EndpointRuntime, Outcomes};

@@ -1,0 +1,30 @@
+//! What an endpoint's object asks of the platform.
+
+use crate::base::error::Result;
+use crate::base::runtime::Runtime;
+
+/// The platform, as an endpoint's object uses it.
+pub trait EndpointRuntime: Runtime {
+    /// How a sender's answer arrives.
+    type Outcomes: Outcomes;
+
+    /// Runs a task in the background, keeping the object alive until it ends.
+    fn spawn(&self, task: impl Future<Output = ()> + 'static);
+    /// When the object's one alarm is set to ring.
+    fn alarm(&self) -> impl Future<Output = Result<Option<i64>>>;
+    /// Moves the alarm to this time.
+    fn set_alarm(&self, at: i64) -> Result<()>;
+
+    /// Hands a batch of callbacks to the named sender. `None`: it is busy, and has sent nothing.
+    fn dispatch(
+        &self,
+        sender: &str,
+        message: Vec<u8>,
+    ) -> impl Future<Output = Result<Option<Self::Outcomes>>> + use<Self>;
+}
+
+/// A sender's streamed answer: JSON lines, cut anywhere.
+pub trait Outcomes {
+    /// The next piece. `None` once the stream has ended or broken.
+    fn next_chunk(&mut self) -> impl Future<Output = Option<Vec<u8>>>;
+}

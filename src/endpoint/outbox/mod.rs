@@ -1,0 +1,18 @@
+//! The outbox: a callback is queued in the transaction that causes it, and sent afterwards.
+//!
+//! To send, the endpoint leases what is due, and only once that is committed hands it to a sender.
+//! If either dies, the lease runs out and the callback is due again. An outcome counts only under
+//! the lease that it was sent with.
+
+mod batch;
+mod body;
+mod capacity;
+mod dispatch;
+mod outcome;
+pub mod queue;
+pub mod redeliver;
+mod retry;
+
+pub use self::body::callback_type;
+pub use self::capacity::BatchId;
+pub use self::dispatch::Dispatcher;

@@ -1,0 +1,61 @@
+//! Putting a callback in the outbox.
+
+use crate::base::error::Result;
+use crate::base::limits::KIB;
+use crate::endpoint::store::Tx;
+use crate::endpoint::store::callbacks::{self, CallbackSpec, NewCallback, Recipient};
+use crate::endpoint::whole_delivery::WholeDelivery;
+use crate::model::engine::Engine;
+use crate::model::ids::Kind;
+use crate::model::settings::Settings;
+use crate::model::target::Target;
+
+/// Room for all of a callback but its output: the tags, the context and the engine's wrapping.
+const ENVELOPE_BYTES: usize = 32 * KIB;
+
+/// Takes a row number for a callback, so that its waiters can name it before it is queued.
+pub fn reserve(tx: &mut Tx) -> i64 {
+    tx.state.last_callback += 1;
+    tx.state.last_callback
+}
+
+/// Queues a callback under a reserved `seq`, due at once.
+pub fn add(
+    tx: &mut Tx,
+    seq: i64,
+    target: &Target,
+    recipient: Recipient,
+    delivery: Option<&WholeDelivery>,
+) -> Result<()> {
+    let spec = CallbackSpec {
+        target: target.clone(),
+        recipient,
+        delivery_id: delivery.map(|it| it.id.clone()),
+        omit_event: delivery.is_some_and(|it| omits_event(target, it, tx.settings)),
+    };
+    let destination = target.destination();
+    let new = NewCallback {
+        seq,
+        nonce: Kind::Callback.nonce(tx.host),
+        destination: &destination,
+        delivery: delivery.map(|it| it.row.seq),
+        spec: &spec,
+    };
+    callbacks::insert(tx.db, &new, tx.now)?;
+    tx.state.note_due(&destination, tx.now);
+    Ok(())
+}
+
+/// Decided once, when the callback is queued, so that every attempt sends the same body.
+fn omits_event(target: &Target, delivery: &WholeDelivery, settings: &Settings) -> bool {
+    let engine = target.engine();
+    let is_too_large = match target.orchestrator(settings).and_then(|it| it.max_event_bytes) {
+        Some(limit) => delivery.event.len() > limit,
+        None => {
+            engine.payload_bytes().is_some_and(|cap| delivery.output_bytes() + ENVELOPE_BYTES > cap)
+        }
+    };
+    // The Workflows binding takes a JavaScript value, in which such a number would be rounded.
+    let would_round = || engine == Engine::Workflow && delivery.has_unsafe_integer();
+    target.omit_event() || is_too_large || would_round()
+}

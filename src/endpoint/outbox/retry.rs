@@ -1,0 +1,36 @@
+//! The retry schedule.
+
+use crate::base::limits::{HOUR_MS, MINUTE_MS, RETRY_WINDOW_MS, SECOND_MS};
+use crate::endpoint::store::callbacks::Round;
+use crate::model::messages::sender::Verdict;
+
+/// The wait after each failure. After these it is an hour.
+const DELAYS_MS: [i64; 7] = [
+    SECOND_MS,
+    2 * SECOND_MS,
+    5 * SECOND_MS,
+    15 * SECOND_MS,
+    MINUTE_MS,
+    5 * MINUTE_MS,
+    30 * MINUTE_MS,
+];
+/// Long enough for a run that was named before it started, short of three days for one that ended.
+const NO_SUCH_RUN_WINDOW_MS: i64 = 5 * MINUTE_MS;
+
+/// When to try again after `verdict`. `None`: give up.
+pub fn next_attempt(round: &Round, verdict: &Verdict, now: i64, random: u8) -> Option<i64> {
+    let (window_ms, not_before_ms) = match verdict {
+        Verdict::Retry { not_before_ms, .. } => (RETRY_WINDOW_MS, *not_before_ms),
+        Verdict::NoSuchRun { error } if round.last_error.as_ref() == Some(error) => {
+            (NO_SUCH_RUN_WINDOW_MS, 0)
+        }
+        // An engine that is coming back from an outage can say so once by mistake.
+        Verdict::NoSuchRun { .. } => (RETRY_WINDOW_MS, 0),
+        Verdict::Accepted | Verdict::Final { .. } | Verdict::Skipped => return None,
+    };
+    let delay = DELAYS_MS.get(round.failures).copied().unwrap_or(HOUR_MS);
+    // A tenth either way, so that a fan-out that failed together does not return together.
+    let jittered = delay * 9 / 10 + delay * i64::from(random) / (5 * 255);
+    let end = round.started_at + window_ms;
+    (now < end).then(|| now + jittered.max(not_before_ms.min(end - now)))
+}

@@ -1,0 +1,49 @@
+//! Removing a record with all that belongs to it, whether by eviction or by erasure.
+
+use crate::base::error::Result;
+use crate::base::time::earliest;
+use crate::endpoint::store::callbacks::{self, Callback, Recipient};
+use crate::endpoint::store::deliveries::{self, Delivery};
+use crate::endpoint::store::waiters::{self, Waiter};
+use crate::endpoint::store::{Tx, shapes};
+use crate::endpoint::tally;
+use crate::model::ids::Kind;
+
+/// `its_callbacks` go with it, but for batches that other waiters share.
+pub fn waiter(tx: &Tx, waiter: &Waiter, its_callbacks: Vec<Callback>) -> Result<()> {
+    for mut callback in its_callbacks {
+        match &mut callback.spec.recipient {
+            // What is left of a batch has another body, so it gets another id.
+            Recipient::Waiters { waiters, .. } if waiters.len() > 1 => {
+                waiters.retain(|seq| *seq != waiter.seq);
+                let nonce = Kind::Callback.nonce(tx.host);
+                callbacks::rewrite(tx.db, callback.seq, &callback.spec, &nonce)?;
+            }
+            _ => callbacks::delete(tx.db, callback.seq)?,
+        }
+    }
+    waiters::delete(tx.db, waiter.seq)
+}
+
+/// Its subscribers' callbacks go with it, and its dedupe key stays.
+pub fn delivery(tx: &mut Tx, delivery: &Delivery) -> Result<()> {
+    tally::deliveries_through(tx, delivery.seq)?;
+    deliveries::delete(tx.db, delivery)?;
+    if delivery.dedupe_until.is_some_and(|until| until > tx.now) {
+        deliveries::insert_tombstone(tx.db, delivery)?;
+        // The key's window can end long before retention brings the next sweep.
+        let sweep_at = &mut tx.state.counters.sweep_again_at;
+        *sweep_at = earliest([*sweep_at, delivery.dedupe_until]);
+    }
+    delivery.details.callbacks().into_iter().try_for_each(|seq| callbacks::delete(tx.db, seq))
+}
+
+/// Done when a slot is wanted, and by sweeps, rather than as each last waiter leaves: a shape
+/// that one run after another uses would otherwise be written and deleted each time.
+pub fn unused_shapes(tx: &mut Tx) -> Result<()> {
+    for id in shapes::unused(tx.db, tx.now)? {
+        shapes::delete(tx.db, id)?;
+        std::rc::Rc::make_mut(&mut tx.state.shapes).retain(|shape| shape.id != id);
+    }
+    Ok(())
+}

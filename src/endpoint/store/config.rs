@@ -1,0 +1,108 @@
+//! The `config` document: what the endpoint is, and its secrets.
+
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+use super::database::Database;
+use super::documents;
+use crate::base::error::{Error, Result};
+use crate::event::filter::Filter;
+use crate::model::ids::ObjectName;
+use crate::model::messages::endpoint::Definition;
+use crate::source::Source;
+
+const NAME: &str = "config";
+
+/// Where an endpoint is in its life.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Active,
+    Inactive,
+    /// Closed, with live waiters still to cancel.
+    Deleting,
+    /// Never created, or deleted. What the endpoint left behind stays until it is purged.
+    #[default]
+    Absent,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Config {
+    pub declared_id: String,
+    pub status: Status,
+    /// Rises with every change, so that the edge's cached verifier can be told from this one.
+    pub version: i64,
+    /// The registry may have forgotten the registration with this ticket, or any older one.
+    pub retired_ticket: i64,
+    pub id_nonce: Vec<u8>,
+    pub url_nonce: Vec<u8>,
+    /// Earlier rows belong to a deleted endpoint of the same name.
+    pub first_waiter: i64,
+    pub first_delivery: i64,
+    pub created_at: i64,
+    pub updated_at: i64,
+    pub definition: Definition,
+    /// The current secret comes first.
+    pub secrets: Vec<Secret>,
+    pub offered_secret: Option<String>,
+    #[serde(default)]
+    pub is_offer_contested: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Secret {
+    pub sealed: String,
+    /// Set once it has been replaced.
+    pub until: Option<i64>,
+}
+
+impl Config {
+    pub fn without_offer(self) -> Self {
+        Self { offered_secret: None, is_offer_contested: false, ..self }
+    }
+
+    pub fn exists(&self) -> bool {
+        matches!(self.status, Status::Active | Status::Inactive)
+    }
+}
+
+/// The config, with what is worth parsing only once.
+pub struct ParsedConfig {
+    pub config: Config,
+    pub object: ObjectName,
+    source: Result<Source>,
+    /// One for each subscriber.
+    pub filters: Vec<Result<Option<Filter>>>,
+}
+
+impl ParsedConfig {
+    pub(super) fn new(config: Config) -> Rc<Self> {
+        let Definition { source, subscribers, .. } = &config.definition;
+        Rc::new(Self {
+            object: ObjectName::of(&config.declared_id),
+            source: Source::parse(source).map_err(Error::unavailable),
+            filters: subscribers.iter().map(|it| checked_filter(it.filter.as_deref())).collect(),
+            config,
+        })
+    }
+
+    pub fn source(&self) -> Result<&Source> {
+        self.source.as_ref().map_err(Error::clone)
+    }
+}
+
+/// Parses a filter that parsed when it was given. If it no longer does, we fail rather than guess.
+pub fn checked_filter(text: Option<&str>) -> Result<Option<Filter>> {
+    let filter = text.map(Filter::parse).transpose();
+    filter.map_err(|_| Error::unavailable("A stored filter no longer parses"))
+}
+
+pub(super) fn load(db: &Database) -> Result<Config> {
+    documents::load(db, NAME)
+}
+
+pub(super) fn save(db: &Database, config: &Config) -> Result<()> {
+    documents::save(db, NAME, config)
+}

@@ -1,0 +1,40 @@
+//! The `counters` document: every running figure in one row, so that an operation pays for one
+//! write at most. The transaction saves it when it has changed.
+
+use serde::{Deserialize, Serialize};
+
+use super::database::Database;
+use super::documents;
+use crate::base::error::Result;
+use crate::model::messages::registry::Grant;
+
+const NAME: &str = "counters";
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Counters {
+    /// Waiters that are not settled, even if their time is up.
+    pub waiting: i64,
+    pub last_waiter: i64,
+    pub grant: Grant,
+    /// Deliveries up to here are counted in `tallies`. No row number up to here is used again.
+    pub tallied_through: i64,
+    /// No delivery before this one has content.
+    pub first_kept: i64,
+    /// When the latest delivery that was shed or purged arrived. Lookback cannot see that far.
+    pub dropped_through: Option<i64>,
+    /// The age, as a time, of the oldest record that no sweep has reached.
+    pub unswept_since: Option<i64>,
+    /// When to look again at what a sweep had to leave.
+    pub sweep_again_at: Option<i64>,
+    /// Rows in `set_aside`.
+    pub set_aside: i64,
+}
+
+pub(super) fn load(db: &Database) -> Result<Counters> {
+    documents::load(db, NAME)
+}
+
+pub(super) fn save(db: &Database, counters: &Counters) -> Result<()> {
+    documents::save(db, NAME, counters)
+}

@@ -1,0 +1,327 @@
+//! The `deliveries` table: a row for each verified event. What does not fit in it is in `chunks`.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::database::{Database, Record, Table};
+use crate::base::error::{Error, Result};
+use crate::base::http::Headers;
+use crate::base::limits::CHUNK_BYTES;
+use crate::base::sql::{FromRow, Row, params, stored_as_text};
+use crate::event::{EventView, Json, Webhook};
+use crate::model::api::{DeliveryId, EndpointSnapshot, WaiterId};
+use crate::model::ids::RowRef;
+
+/// What became of a delivery when it arrived.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, strum::EnumString, strum::IntoStaticStr, strum::VariantNames,
+)]
+#[strum(serialize_all = "snake_case")]
+pub enum Fate {
+    /// A waiter or a subscriber took it.
+    Routed,
+    /// Waiters were live, but nothing took it.
+    Unmatched,
+    /// No waiter was live, and no subscriber took it.
+    Filtered,
+}
+stored_as_text!(Fate);
+
+/// A delivery that still has its content. The event itself is read apart, by [`event`].
+pub struct Delivery {
+    pub seq: i64,
+    pub nonce: Vec<u8>,
+    pub created_at: i64,
+    pub fate: Fate,
+    /// How many waiters it has resumed.
+    pub matched: i64,
+    pub own_url_of: Option<i64>,
+    /// The original that this is a copy of, however many replays lie between.
+    pub replay_of: Option<i64>,
+    pub dedupe_key: Option<Vec<u8>>,
+    pub dedupe_until: Option<i64>,
+    pub copies: i64,
+    /// The last waiter that had been created when the latest duplicate came.
+    pub copied_after: Option<i64>,
+    pub size: usize,
+    pub details: Details,
+}
+
+/// What never changes and no query filters by.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Details {
+    pub headers: Headers,
+    /// As it was on arrival, so that a later PUT changes no callback's body.
+    pub endpoint: EndpointSnapshot,
+    pub source: String,
+    pub body_hash: String,
+    pub external_id: Option<String>,
+    #[serde(rename = "routes", default, skip_serializing_if = "Vec::is_empty")]
+    pub subscribers: Vec<SubscriberFate>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waiter_id: Option<WaiterId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replayed_from: Option<DeliveryId>,
+}
+
+/// What became of a delivery at one subscriber.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum SubscriberFate {
+    Queued { subscriber: String, callback: i64 },
+    Filtered { subscriber: String, reason: String },
+}
+
+impl Details {
+    /// What `match` and filters see.
+    pub fn view<'a>(&'a self, id: &'a DeliveryId, event: &'a str) -> EventView<'a> {
+        let webhook = Webhook {
+            id: &self.endpoint.declared_id,
+            source: &self.source,
+            delivery_id: &id.0,
+            tenant_id: self.endpoint.tenant_id.as_deref(),
+            external_ref: self.endpoint.external_ref.as_deref(),
+        };
+        EventView::new(Json::trusted(event), &self.headers, webhook)
+    }
+
+    /// The row numbers of the subscribers' callbacks.
+    pub fn callbacks(&self) -> Vec<i64> {
+        let queued = |fate: &SubscriberFate| match fate {
+            SubscriberFate::Queued { callback, .. } => Some(*callback),
+            SubscriberFate::Filtered { .. } => None,
+        };
+        self.subscribers.iter().filter_map(queued).collect()
+    }
+}
+
+impl Record for Delivery {
+    const TABLE: Table = Table::Deliveries;
+}
+
+impl FromRow for Delivery {
+    fn from_row(row: &mut Row) -> Result<Self> {
+        Ok(Self {
+            seq: row.take()?,
+            nonce: row.take()?,
+            created_at: row.take()?,
+            fate: row.take()?,
+            matched: row.take()?,
+            own_url_of: row.take()?,
+            replay_of: row.take()?,
+            dedupe_key: row.take()?,
+            dedupe_until: row.take()?,
+            copies: row.take()?,
+            copied_after: row.take()?,
+            size: row.take()?,
+            details: row.json()?,
+        })
+    }
+}
+
+pub fn insert(db: &Database, delivery: &Delivery, event: &str) -> Result<()> {
+    let mut chunks = event.as_bytes().chunks(CHUNK_BYTES);
+    db.sql.write(
+        "INSERT INTO deliveries (seq, nonce, created_at, outcome, matched, own_url_of, replay_of,
+            dedupe_key, dedupe_until, size, details, event)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        params![
+            delivery.seq,
+            delivery.nonce,
+            delivery.created_at,
+            delivery.fate,
+            delivery.matched,
+            delivery.own_url_of,
+            delivery.replay_of,
+            delivery.dedupe_key,
+            delivery.dedupe_until,
+            delivery.size,
+            serde_json::to_vec(&delivery.details)?,
+            chunks.next(),
+        ],
+    )?;
+    chunks.enumerate().try_for_each(|(position, chunk)| {
+        db.sql.write("INSERT INTO chunks VALUES (?, ?, ?)", params![delivery.seq, position, chunk])
+    })
+}
+
+pub fn delete(db: &Database, delivery: &Delivery) -> Result<()> {
+    if delivery.size > CHUNK_BYTES {
+        db.sql.write("DELETE FROM chunks WHERE delivery = ?", params![delivery.seq])?;
+    }
+    db.sql.write("DELETE FROM deliveries WHERE seq = ?", params![delivery.seq])
+}
+
+/// Keeps only the dedupe key of a delivery that has been deleted. SQLite frees pages when a row is
+/// deleted, but not when one shrinks.
+pub fn insert_tombstone(db: &Database, delivery: &Delivery) -> Result<()> {
+    db.sql.write(
+        "INSERT INTO deliveries (seq, nonce, created_at, outcome, dedupe_key, dedupe_until)
+         VALUES (?, ?, ?, ?, ?, ?)",
+        params![
+            delivery.seq,
+            delivery.nonce,
+            delivery.created_at,
+            delivery.fate,
+            delivery.dedupe_key,
+            delivery.dedupe_until,
+        ],
+    )
+}
+
+pub fn delete_tombstones(db: &Database, expired_by: i64, count: usize) -> Result<()> {
+    db.sql.write(
+        "DELETE FROM deliveries WHERE seq IN (
+            SELECT seq FROM deliveries WHERE size IS NULL AND dedupe_until <= ? LIMIT ?)",
+        params![expired_by, count],
+    )
+}
+
+pub fn next_tombstone_expiry(db: &Database) -> Result<Option<i64>> {
+    db.sql.value("SELECT min(dedupe_until) FROM deliveries WHERE size IS NULL", &[])
+}
+
+/// Notes a duplicate, which came when `last_waiter` was the newest waiter.
+pub fn count_copy(db: &Database, seq: i64, last_waiter: i64) -> Result<()> {
+    let count = "UPDATE deliveries SET copies = copies + 1, copied_after = ? WHERE seq = ?";
+    db.sql.write(count, params![last_waiter, seq])
+}
+
+/// Notes a waiter that took the delivery after it had been stored.
+pub fn count_late_match(db: &Database, seq: i64) -> Result<()> {
+    let count = "UPDATE deliveries SET matched = matched + 1, outcome = 'routed' WHERE seq = ?";
+    db.sql.write(count, params![seq])
+}
+
+/// Notes that one of its waiters was erased with a failed callback.
+pub fn count_never_told(db: &Database, seq: i64) -> Result<()> {
+    db.sql.write("UPDATE deliveries SET never_told = never_told + 1 WHERE seq = ?", params![seq])
+}
+
+pub fn find(db: &Database, seq: i64) -> Result<Option<Delivery>> {
+    db.record(
+        "SELECT seq, nonce, created_at, outcome, matched, own_url_of, replay_of, dedupe_key,
+            dedupe_until, copies, copied_after, size, details
+         FROM deliveries WHERE seq = ? AND size IS NOT NULL",
+        params![seq],
+    )
+}
+
+pub fn get(db: &Database, seq: i64) -> Result<Delivery> {
+    find(db, seq)?.ok_or_else(|| Error::not_found("delivery"))
+}
+
+pub fn by_id(db: &Database, id: &RowRef) -> Result<Delivery> {
+    let delivery = find(db, id.seq)?.filter(|delivery| id.has_nonce(&delivery.nonce));
+    delivery.ok_or_else(|| Error::not_found("delivery"))
+}
+
+/// The first copy of an event, if it came after `since` and its key is still in force.
+pub fn by_dedupe_key(db: &Database, key: &[u8], since: i64, now: i64) -> Result<Option<RowRef>> {
+    let first = db.sql.first(
+        "SELECT seq, nonce FROM deliveries WHERE dedupe_key = ? AND dedupe_until > ? AND created_at > ?",
+        params![key, now, since],
+    )?;
+    Ok(first.map(|(seq, nonce)| RowRef { seq, nonce }))
+}
+
+/// The event's JSON text.
+pub fn event(db: &Database, delivery: &Delivery) -> Result<String> {
+    let first = "SELECT event FROM deliveries WHERE seq = ?";
+    let mut bytes: Vec<u8> = db.sql.value(first, params![delivery.seq])?.unwrap_or_default();
+    bytes.reserve_exact(delivery.size.saturating_sub(bytes.len()));
+    for position in 0..delivery.size.saturating_sub(1) / CHUNK_BYTES {
+        let chunk = "SELECT bytes FROM chunks WHERE delivery = ? AND position = ?";
+        let chunk: Option<Vec<u8>> = db.sql.value(chunk, params![delivery.seq, position])?;
+        bytes.extend(chunk.unwrap_or_default());
+    }
+    let event = String::from_utf8(bytes).ok().filter(|event| event.len() == delivery.size);
+    let event = event.ok_or_else(|| Error::unavailable("A stored event is damaged"));
+    db.understood(Table::Deliveries, delivery.seq, event)
+}
+
+/// The event's size, without reading the rest. `None` if it is gone.
+pub fn size(db: &Database, seq: i64) -> Result<Option<usize>> {
+    db.sql.value("SELECT size FROM deliveries WHERE seq = ?", params![seq])
+}
+
+pub fn replays_of(db: &Database, original: i64) -> Result<Vec<i64>> {
+    db.sql.column("SELECT seq FROM deliveries WHERE replay_of = ?", params![original])
+}
+
+/// The first `count` among `seqs` that have content, as `(seq, created_at)`.
+pub fn kept(db: &Database, seqs: Range<i64>, count: usize) -> Result<Vec<(i64, i64)>> {
+    db.sql.all(
+        "SELECT seq, created_at FROM deliveries WHERE seq >= ? AND seq < ? AND size IS NOT NULL
+         ORDER BY seq LIMIT ?",
+        params![seqs.start, seqs.end, count],
+    )
+}
+
+pub fn count_kept(db: &Database, from: i64) -> Result<i64> {
+    let kept = "SELECT count(*) FROM deliveries WHERE seq >= ? AND size IS NOT NULL";
+    Ok(db.sql.value(kept, params![from])?.unwrap_or(0))
+}
+
+/// The first `count` that the provider sent to the endpoint's own URL, as `(seq, size)`.
+pub fn arrivals(db: &Database, from: i64, count: usize) -> Result<Vec<(i64, usize)>> {
+    db.sql.all(
+        "SELECT seq, size FROM deliveries
+         WHERE seq >= ? AND size IS NOT NULL AND own_url_of IS NULL AND replay_of IS NULL
+         ORDER BY seq LIMIT ?",
+        params![from, count],
+    )
+}
+
+/// Where to look for deliveries that could explain a wait.
+pub enum Sample {
+    Oldest(Range<i64>),
+    Newest(Range<i64>),
+    /// Those from `first` on of which a duplicate came after `waiter` was created.
+    CopiedAfter {
+        waiter: i64,
+        first: i64,
+    },
+}
+
+/// Up to `count` that are no replays, as `(seq, size)`. With `own_url_of`, only those to its URL.
+pub fn sample(
+    db: &Database,
+    sample: Sample,
+    own_url_of: Option<i64>,
+    count: usize,
+) -> Result<Vec<(i64, usize)>> {
+    macro_rules! select {
+        ($rest:literal) => {
+            concat!(
+                "SELECT seq, size FROM deliveries WHERE size IS NOT NULL AND replay_of IS NULL
+                    AND (?4 IS NULL OR own_url_of = ?4) AND ",
+                $rest,
+                " LIMIT ?3"
+            )
+        };
+    }
+    let (statement, first, second) = match sample {
+        Sample::Oldest(seqs) => {
+            (select!("seq >= ?1 AND seq < ?2 ORDER BY seq"), seqs.start, seqs.end)
+        }
+        Sample::Newest(seqs) => {
+            (select!("seq >= ?1 AND seq < ?2 ORDER BY seq DESC"), seqs.start, seqs.end)
+        }
+        Sample::CopiedAfter { waiter, first } => {
+            (select!("copied_after >= ?1 AND +seq >= ?2 ORDER BY copied_after"), waiter, first)
+        }
+    };
+    db.sql.all(statement, params![first, second, count, own_url_of])
+}
+
+/// For each fate and hour among `seqs`, replays aside: the fate, the last arrival, and the count.
+pub fn count_by_hour(db: &Database, seqs: Range<i64>) -> Result<Vec<(String, i64, i64)>> {
+    db.sql.all(
+        "SELECT outcome, max(created_at), count(*) FROM deliveries
+         WHERE seq >= ? AND seq < ? AND replay_of IS NULL GROUP BY outcome, created_at / 3600000",
+        params![seqs.start, seqs.end],
+    )
+}

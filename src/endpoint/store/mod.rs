@@ -1,0 +1,27 @@
+//! What an endpoint stores, and the only code that knows its SQL.
+//!
+//! Start with [`Store::transact`], which gives an operation its [`Tx`]. Each table has a file, with
+//! its row as a struct and its statements as functions. They decide nothing, and leave the
+//! [`State`] in memory to their callers.
+
+pub mod backfills;
+pub mod callbacks;
+pub mod config;
+pub mod counters;
+mod database;
+pub mod deliveries;
+pub mod delivery_status;
+mod documents;
+pub mod paging;
+mod schema;
+pub mod set_aside;
+pub mod shapes;
+mod state;
+pub mod tallies;
+mod transaction;
+pub mod volatile;
+pub mod waiters;
+
+pub use self::database::{Database, Table, unless_unreadable};
+pub use self::state::State;
+pub use self::transaction::{Store, Tx};

@@ -1,0 +1,114 @@
+//! The tables, as a list of migrations. A released one never changes: add another.
+//!
+//! Rows written are the bill, and an index entry counts as one, so every index is partial and
+//! earns its place. `seq` is the order of commits.
+//!
+//! A migration runs inside a request, so it may only do what takes no longer on a full database:
+//! make a table, or add a column. It may not index or rewrite a table that holds records. For that
+//! it adds a row to `backfills`, which the alarm works through while the endpoint serves.
+
+pub(super) const MIGRATIONS: &[&[&str]] = &[VERSION_1, VERSION_2];
+
+const VERSION_1: &[&str] = &[
+    // Two JSON documents: `config` and `counters`.
+    "CREATE TABLE documents (name TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID",
+    "CREATE TABLE shapes (id INTEGER PRIMARY KEY, paths TEXT NOT NULL)",
+    "CREATE TABLE waiters (
+        seq         INTEGER PRIMARY KEY,
+        nonce       BLOB NOT NULL,
+        url_nonce   BLOB,
+        status      TEXT NOT NULL,
+        probe       TEXT,
+        key         BLOB,
+        key_until   INTEGER,
+        created_at  INTEGER NOT NULL,
+        expires_at  INTEGER NOT NULL,
+        settled_at  INTEGER,
+        delivery    INTEGER,
+        delivery_id TEXT,
+        filter      TEXT,
+        targets     TEXT NOT NULL,
+        details     TEXT NOT NULL
+    )",
+    "CREATE INDEX waiters_by_probe ON waiters (probe)
+     WHERE status = 'waiting' AND probe IS NOT NULL",
+    "CREATE INDEX waiters_by_expiry ON waiters (expires_at) WHERE status = 'waiting'",
+    "CREATE INDEX waiters_by_key ON waiters (key) WHERE key IS NOT NULL",
+    "CREATE INDEX waiters_by_settlement ON waiters (settled_at) WHERE settled_at IS NOT NULL",
+    "CREATE INDEX waiters_by_delivery ON waiters (delivery) WHERE delivery IS NOT NULL",
+    // With no `size`, a row is a tombstone: its content is gone and only its dedupe key stays.
+    // `never_told` counts matched waiters that were erased with a failed callback.
+    // The large columns come last, so that a scan never reads past them.
+    "CREATE TABLE deliveries (
+        seq           INTEGER PRIMARY KEY,
+        nonce         BLOB NOT NULL,
+        created_at    INTEGER NOT NULL,
+        outcome       TEXT NOT NULL,
+        matched       INTEGER NOT NULL DEFAULT 0,
+        never_told    INTEGER NOT NULL DEFAULT 0,
+        own_url_of    INTEGER,
+        replay_of     INTEGER,
+        dedupe_key    BLOB,
+        dedupe_until  INTEGER,
+        copies        INTEGER NOT NULL DEFAULT 1,
+        copied_after  INTEGER,
+        size          INTEGER,
+        details       BLOB,
+        event         BLOB
+    )",
+    "CREATE INDEX deliveries_by_key ON deliveries (dedupe_key) WHERE dedupe_key IS NOT NULL",
+    "CREATE INDEX deliveries_by_copy ON deliveries (copied_after) WHERE copied_after IS NOT NULL",
+    "CREATE INDEX deliveries_by_original ON deliveries (replay_of) WHERE replay_of IS NOT NULL",
+    "CREATE INDEX deliveries_never_told ON deliveries (never_told) WHERE never_told > 0",
+    "CREATE INDEX tombstones_by_expiry ON deliveries (dedupe_until) WHERE size IS NULL",
+    // What does not fit in `deliveries.event`.
+    "CREATE TABLE chunks (
+        delivery INTEGER NOT NULL,
+        position INTEGER NOT NULL,
+        bytes    BLOB NOT NULL,
+        PRIMARY KEY (delivery, position)
+    )",
+    // The outbox. A lease is kept apart from `due_at`, so that taking one rewrites no index.
+    "CREATE TABLE callbacks (
+        seq          INTEGER PRIMARY KEY,
+        nonce        BLOB NOT NULL,
+        status       TEXT NOT NULL DEFAULT 'pending',
+        destination  TEXT NOT NULL,
+        delivery     INTEGER,
+        created_at   INTEGER NOT NULL,
+        updated_at   INTEGER NOT NULL,
+        due_at       INTEGER NOT NULL,
+        leased_until INTEGER NOT NULL DEFAULT 0,
+        attempts     INTEGER NOT NULL DEFAULT 0,
+        round_from   INTEGER NOT NULL,
+        failures     INTEGER NOT NULL DEFAULT 0,
+        last_error   TEXT,
+        letter       TEXT NOT NULL
+    )",
+    "CREATE INDEX pending_callbacks ON callbacks (destination, due_at) WHERE status = 'pending'",
+    "CREATE INDEX failed_callbacks ON callbacks (destination) WHERE status = 'failed'",
+    // Counts for charts and metrics. Hour 0 holds the totals.
+    "CREATE TABLE tallies (
+        hour    INTEGER NOT NULL,
+        kind    TEXT NOT NULL,
+        count   INTEGER NOT NULL,
+        last_at INTEGER NOT NULL,
+        PRIMARY KEY (hour, kind)
+    ) WITHOUT ROWID",
+];
+
+const VERSION_2: &[&str] = &[
+    // Each has yet to pass over the rows with `next <= seq < end`.
+    "CREATE TABLE backfills (
+        name TEXT PRIMARY KEY,
+        next INTEGER NOT NULL,
+        end  INTEGER NOT NULL
+    ) WITHOUT ROWID",
+    // Rows that `by_release` could not read.
+    "CREATE TABLE set_aside (
+        of_table   TEXT NOT NULL,
+        seq        INTEGER NOT NULL,
+        by_release TEXT NOT NULL,
+        PRIMARY KEY (of_table, seq)
+    ) WITHOUT ROWID",
+];

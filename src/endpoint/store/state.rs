@@ -1,0 +1,76 @@
+//! What an endpoint keeps in memory between operations. All of it can be read again from storage,
+//! and is, whenever a transaction's fate is in doubt.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::backfills::{self, Backfill};
+use super::config::{self, ParsedConfig};
+use super::counters::{self, Counters};
+use super::database::{Database, Table};
+use super::schema::MIGRATIONS;
+use super::shapes::{self, Shape};
+use super::{callbacks, paging, waiters};
+use crate::base::error::Result;
+
+pub struct State {
+    /// The tables were made by the open transaction, and stay only if it creates an endpoint.
+    pub is_blank: bool,
+    pub parsed: Rc<ParsedConfig>,
+    pub counters: Counters,
+    pub shapes: Rc<Vec<Shape>>,
+    pub backfills: Vec<Backfill>,
+    pub last_delivery: i64,
+    pub last_callback: i64,
+    /// Never runs backwards, so rows are in order of time as well as of `seq`.
+    pub clock: i64,
+    /// No waiter expires before this.
+    pub next_expiry: Option<i64>,
+    /// For each destination with pending callbacks, a time before which none can be sent.
+    pub next_due: BTreeMap<String, i64>,
+    /// Rows that another release set aside may be left to put back.
+    pub may_put_back: bool,
+    pub sweep: Sweep,
+}
+
+/// How far the sweep under way has come. If this is lost, the sweep starts again.
+#[derive(Default)]
+pub struct Sweep {
+    /// Fixed at the start, so that nothing ages into the part that has been passed.
+    pub cutoff: Option<i64>,
+    pub last_waiter: (i64, i64),
+    pub last_delivery: i64,
+    pub left_some: bool,
+}
+
+impl State {
+    pub(super) fn load(db: &Database) -> Result<Self> {
+        let is_blank = db.sql.migrate(MIGRATIONS)? == 0;
+        let counters = counters::load(db)?;
+        let waiter = paging::last(db, Table::Waiters)?;
+        let delivery = paging::last(db, Table::Deliveries)?;
+        let callback = paging::last(db, Table::Callbacks)?;
+        Ok(Self {
+            is_blank,
+            parsed: ParsedConfig::new(config::load(db)?),
+            counters,
+            shapes: Rc::new(shapes::all(db)?),
+            backfills: backfills::all(db)?,
+            last_delivery: delivery.seq.max(counters.tallied_through),
+            last_callback: callback.seq,
+            clock: waiter.created_at.max(delivery.created_at).max(callback.created_at),
+            next_expiry: waiters::next_expiry(db)?,
+            next_due: callbacks::next_due_by_destination(db)?.into_iter().collect(),
+            may_put_back: counters.set_aside > 0,
+            sweep: Sweep::default(),
+        })
+    }
+
+    /// Notes that the destination has a callback to send at this time.
+    pub fn note_due(&mut self, destination: &str, at: i64) {
+        match self.next_due.get_mut(destination) {
+            Some(due) => *due = at.min(*due),
+            None => drop(self.next_due.insert(destination.to_owned(), at)),
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! The commit protocol: one operation is one synchronous transaction, and what is in memory
+//! survives it only if storage surely agrees.
+
+use std::rc::Rc;
+
+use serde_json::{Value, json};
+
+use super::config::{self, Config, ParsedConfig};
+use super::database::{Database, Table};
+use super::state::State;
+use super::volatile::Volatile;
+use super::{counters, paging, set_aside};
+use crate::base::error::{Code, Result};
+use crate::base::limits::FULL_PERCENT;
+use crate::base::runtime::{Host, log};
+use crate::base::sql::{FAR, Sql};
+use crate::model::settings::Settings;
+
+/// One endpoint's database, and all that is remembered of it.
+pub struct Store {
+    db: Database,
+    pub settings: Rc<Settings>,
+    state: Option<State>,
+    /// The latest transaction found no tables, so there is no background work to look for.
+    is_blank: bool,
+    pub volatile: Volatile,
+}
+
+/// An open transaction: what every operation is given.
+pub struct Tx<'a> {
+    pub db: &'a Database,
+    pub settings: &'a Settings,
+    pub host: &'a dyn Host,
+    /// One time for the whole transaction, never earlier than the one before.
+    pub now: i64,
+    pub state: &'a mut State,
+    pub volatile: &'a mut Volatile,
+}
+
+impl Store {
+    pub fn new(sql: Box<dyn Sql>, settings: Rc<Settings>) -> Self {
+        let (db, volatile) = (Database::new(sql), Volatile::default());
+        Self { db, settings, state: None, is_blank: false, volatile }
+    }
+
+    /// Runs `work` as one transaction, which commits if it succeeds. After a failure the state is
+    /// read again unless nothing was touched: a commit that reports failure may have persisted.
+    pub fn transact<T>(
+        &mut self,
+        host: &dyn Host,
+        work: impl FnOnce(&mut Tx) -> Result<T>,
+    ) -> Result<T> {
+        let Self { db, settings, state: slot, is_blank, volatile } = self;
+        let mut counters_before = None;
+        let run = || {
+            let state = match slot {
+                Some(state) => state,
+                None => slot.insert(State::load(db)?),
+            };
+            counters_before = Some(state.counters);
+            state.clock = state.clock.max(host.now());
+            let mut tx = Tx { db, settings, host, now: state.clock, state, volatile };
+            let result = work(&mut tx);
+            let set_aside = tx.set_aside_unreadable(result.is_ok());
+            *is_blank = state.is_blank;
+            let value = set_aside.and(result)?;
+            if counters_before != Some(state.counters) {
+                counters::save(db, &state.counters)?;
+            }
+            Ok((value, state.is_blank))
+        };
+        // Asking about an endpoint that was never created leaves nothing stored.
+        let result = db.sql.transaction(run, |(_, is_blank)| !is_blank).map(|(value, _)| value);
+
+        let failure = result.as_ref().err().map(|error| error.code);
+        let is_untouched =
+            !db.sql.wrote() && counters_before == slot.as_ref().map(|it| it.counters);
+        if *is_blank || failure.is_some_and(|code| code == Code::Unavailable || !is_untouched) {
+            *slot = None;
+        }
+        // Past the limit that is known already, it was we who refused, and there is nothing to learn.
+        if failure == Some(Code::StorageFull) && self.is_past(FULL_PERCENT) == Ok(false) {
+            self.volatile.shedding.real_limit = Some(self.db.used_bytes());
+        }
+        result
+    }
+
+    /// The state as the last transaction left it, if that is known.
+    pub fn cached_state(&self) -> Option<&State> {
+        self.state.as_ref()
+    }
+
+    /// Reads the state if it is not known, and there is one to read.
+    pub fn load(&mut self, host: &dyn Host) -> Result<()> {
+        if self.state.is_some() || self.is_blank {
+            return Ok(());
+        }
+        self.transact(host, |_| Ok(()))
+    }
+
+    /// Whether more than this share of the storage limit is in use.
+    pub fn is_past(&self, percent: i64) -> Result<bool> {
+        Ok(self.db.is_larger_than(storage_limit(&self.settings, &self.volatile)? * percent / 100))
+    }
+}
+
+fn storage_limit(settings: &Settings, volatile: &Volatile) -> Result<i64> {
+    Ok(volatile.shedding.real_limit.unwrap_or(FAR).min(*settings.storage_bytes.get()?))
+}
+
+impl Tx<'_> {
+    pub fn config(&self) -> &Config {
+        &self.state.parsed.config
+    }
+
+    /// For when the config must be read while the transaction changes.
+    pub fn parsed_config(&self) -> Rc<ParsedConfig> {
+        Rc::clone(&self.state.parsed)
+    }
+
+    /// Saves a change that outdates the verifier which the edge has cached.
+    pub fn save_config(&mut self, config: Config) -> Result<()> {
+        self.save_config_keeping_version(Config { version: config.version + 1, ..config })
+    }
+
+    pub fn save_config_keeping_version(&mut self, config: Config) -> Result<()> {
+        config::save(self.db, &config)?;
+        self.state.parsed = ParsedConfig::new(config);
+        self.state.is_blank = false;
+        Ok(())
+    }
+
+    pub fn storage_limit(&self) -> Result<i64> {
+        storage_limit(self.settings, self.volatile)
+    }
+
+    /// Whether more than this share of the storage limit is in use.
+    pub fn is_past(&self, percent: i64) -> Result<bool> {
+        Ok(self.db.is_larger_than(self.storage_limit()? * percent / 100))
+    }
+
+    /// A `seq` that parts the table's rows created before `time` from the rest.
+    pub fn first_since(&self, table: Table, time: i64) -> Result<i64> {
+        let last = match table {
+            Table::Waiters => self.state.counters.last_waiter,
+            Table::Deliveries => self.state.last_delivery,
+            Table::Callbacks => self.state.last_callback,
+        };
+        paging::first_since(self.db, table, last, time)
+    }
+
+    /// Logs `count` cases of something, now or in a later line. `fields` describes the latest.
+    pub fn warn(&mut self, event: &'static str, count: i64, mut fields: Value) {
+        let count = self.volatile.logs.due(event, count, self.now);
+        if let (Some(count), Some(object)) = (count, fields.as_object_mut()) {
+            object.insert("endpoint".into(), json!(self.config().declared_id));
+            object.insert("count".into(), json!(count));
+            log(self.host, "warn", event, fields);
+        }
+    }
+
+    /// A transaction that is to be rolled back can only report them.
+    fn set_aside_unreadable(&mut self, will_commit: bool) -> Result<()> {
+        for (table, seq) in self.db.unreadable.take() {
+            self.warn("unreadable_records", 1, json!({ "table": table.as_str(), "row": seq }));
+            if will_commit {
+                let moved = set_aside::add(self.db, table, seq)?;
+                self.state.counters.set_aside += moved.rows;
+                self.state.counters.waiting -= moved.live_waiters;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,32 @@
+//! Memory that no promise rests on. It outlives a rollback, and is lost in a crash.
+
+use std::collections::BTreeMap;
+
+use crate::base::throttle::{LogThrottle, RateLimit};
+
+#[derive(Default)]
+pub struct Volatile {
+    /// Waiters whose long polls should look again.
+    pub settled: Vec<i64>,
+    pub ingest_rate: RateLimit,
+    pub handshake_rate: RateLimit,
+    pub logs: LogThrottle,
+    pub refusals: Refusals,
+    pub shedding: Shedding,
+}
+
+/// Refused requests that have yet to be written to `tallies`.
+#[derive(Default)]
+pub struct Refusals {
+    /// By reason: how many, and when the last came.
+    pub unsaved: BTreeMap<String, (i64, i64)>,
+    pub save_at: i64,
+}
+
+#[derive(Default)]
+pub struct Shedding {
+    pub last_delivery: i64,
+    pub resting_until: i64,
+    /// The size at which storage said that it was full, on a plan that allows less than the setting.
+    pub real_limit: Option<i64>,
+}

@@ -1,0 +1,335 @@
+//! The `waiters` table: a row for each wait, live or ended.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::config::checked_filter;
+use super::database::{Database, Record, Slice, Table};
+use super::paging::{self, Place, Span, listing};
+use crate::base::error::{Error, Result};
+use crate::base::sql::{FromRow, Row, params};
+use crate::event::Path;
+use crate::event::filter::Filter;
+use crate::model::api::{DeliveryId, EndpointId};
+use crate::model::ids::RowRef;
+use crate::model::messages::endpoint::RawJson;
+use crate::model::status::WaiterStatus;
+use crate::model::target::Target;
+
+pub struct Waiter {
+    pub seq: i64,
+    pub nonce: Vec<u8>,
+    /// Set if it has a URL of its own.
+    pub url_nonce: Option<Vec<u8>>,
+    pub status: WaiterStatus,
+    pub created_at: i64,
+    pub expires_at: i64,
+    pub settled_at: Option<i64>,
+    pub delivery: Option<i64>,
+    pub delivery_id: Option<DeliveryId>,
+    /// The filter in force, which may be the source's default.
+    pub filter: Option<String>,
+    pub targets: Vec<Attachment>,
+    pub details: Details,
+}
+
+/// One of a waiter's targets.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Attachment {
+    pub target: Target,
+    /// Set once the waiter has settled.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub callback: Option<i64>,
+}
+
+/// What never changes and no query filters by, bar the tags.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Details {
+    pub endpoint_id: EndpointId,
+    pub expected: BTreeMap<Path, String>,
+    pub written_match: Option<RawJson>,
+    pub written_filter: Option<String>,
+    pub tags: Vec<String>,
+    pub context: Option<RawJson>,
+    /// The last delivery committed before this waiter.
+    pub after_delivery: i64,
+}
+
+/// How a waiter is found again, other than by its id.
+pub struct Keys<'a> {
+    pub match_key: Option<&'a str>,
+    pub idempotency_key: Option<&'a [u8]>,
+    pub idempotent_until: i64,
+}
+
+/// All that settling needs of a live waiter.
+#[derive(Clone)]
+pub struct Live {
+    pub seq: i64,
+    pub targets: Vec<Attachment>,
+}
+
+/// A live waiter whose match key a delivery has.
+pub struct Candidate {
+    pub waiter: Live,
+    pub filter: Option<Filter>,
+    pub filter_bytes: usize,
+}
+
+/// How a waiter ended.
+pub struct Ending<'a> {
+    pub status: WaiterStatus,
+    pub at: i64,
+    pub delivery: Option<(i64, &'a DeliveryId)>,
+}
+
+impl Attachment {
+    pub fn with_callback(&self) -> Option<(&Target, i64)> {
+        Some((&self.target, self.callback?))
+    }
+}
+
+impl Waiter {
+    pub fn is_waiting(&self) -> bool {
+        self.status == WaiterStatus::Waiting
+    }
+
+    pub fn as_live(&self) -> Live {
+        Live { seq: self.seq, targets: self.targets.clone() }
+    }
+
+    /// The row numbers of its callbacks.
+    pub fn callbacks(&self) -> Vec<i64> {
+        self.targets.iter().filter_map(|attachment| attachment.callback).collect()
+    }
+
+    pub fn parsed_filter(&self, db: &Database) -> Result<Option<Filter>> {
+        db.understood(Table::Waiters, self.seq, checked_filter(self.filter.as_deref()))
+    }
+}
+
+impl Record for Waiter {
+    const TABLE: Table = Table::Waiters;
+}
+
+impl FromRow for Waiter {
+    fn from_row(row: &mut Row) -> Result<Self> {
+        Ok(Self {
+            seq: row.take()?,
+            nonce: row.take()?,
+            url_nonce: row.take()?,
+            status: row.take()?,
+            created_at: row.take()?,
+            expires_at: row.take()?,
+            settled_at: row.take()?,
+            delivery: row.take()?,
+            delivery_id: row.take::<Option<_>>()?.map(DeliveryId),
+            filter: row.take()?,
+            targets: row.json()?,
+            details: row.json()?,
+        })
+    }
+}
+
+impl Record for Live {
+    const TABLE: Table = Table::Waiters;
+}
+
+impl FromRow for Live {
+    fn from_row(row: &mut Row) -> Result<Self> {
+        Ok(Self { seq: row.take()?, targets: row.json()? })
+    }
+}
+
+impl Record for Candidate {
+    const TABLE: Table = Table::Waiters;
+}
+
+impl FromRow for Candidate {
+    fn from_row(row: &mut Row) -> Result<Self> {
+        let (seq, text): (i64, Option<String>) = (row.take()?, row.take()?);
+        Ok(Self {
+            waiter: Live { seq, targets: row.json()? },
+            filter: checked_filter(text.as_deref())?,
+            filter_bytes: text.map_or(0, |it| it.len()),
+        })
+    }
+}
+
+pub fn insert(db: &Database, waiter: &Waiter, keys: &Keys) -> Result<()> {
+    db.sql.write(
+        "INSERT INTO waiters (seq, nonce, url_nonce, status, probe, key, key_until, created_at,
+            expires_at, filter, targets, details)
+         VALUES (?, ?, ?, 'waiting', ?, ?, ?, ?, ?, ?, ?, ?)",
+        params![
+            waiter.seq,
+            waiter.nonce,
+            waiter.url_nonce,
+            keys.match_key,
+            keys.idempotency_key,
+            keys.idempotent_until,
+            waiter.created_at,
+            waiter.expires_at,
+            waiter.filter,
+            serde_json::to_string(&waiter.targets)?,
+            serde_json::to_string(&waiter.details)?,
+        ],
+    )
+}
+
+/// Ends a waiter that is still waiting, and says whether it was. One that has ended is untouched.
+pub fn end(db: &Database, waiter: &Live, ending: &Ending) -> Result<bool> {
+    let ended = db.sql.write_counting(
+        "UPDATE waiters SET status = ?, settled_at = ?, delivery = ?, delivery_id = ?, targets = ?
+         WHERE seq = ? AND status = 'waiting' RETURNING seq",
+        params![
+            ending.status,
+            ending.at,
+            ending.delivery.map(|(seq, _)| seq),
+            ending.delivery.map(|(_, id)| &id.0),
+            serde_json::to_string(&waiter.targets)?,
+            waiter.seq,
+        ],
+    )?;
+    Ok(ended > 0)
+}
+
+pub fn save_targets(db: &Database, waiter: &Waiter) -> Result<()> {
+    db.sql.write(
+        "UPDATE waiters SET targets = ? WHERE seq = ?",
+        params![serde_json::to_string(&waiter.targets)?, waiter.seq],
+    )
+}
+
+pub fn save_match_key(db: &Database, seq: i64, match_key: &str) -> Result<()> {
+    db.sql.write("UPDATE waiters SET probe = ? WHERE seq = ?", params![match_key, seq])
+}
+
+pub fn delete(db: &Database, seq: i64) -> Result<()> {
+    db.sql.write("DELETE FROM waiters WHERE seq = ?", params![seq])
+}
+
+pub fn find(db: &Database, seq: i64) -> Result<Option<Waiter>> {
+    db.record(
+        "SELECT seq, nonce, url_nonce, status, created_at, expires_at, settled_at, delivery,
+            delivery_id, filter, targets, details FROM waiters WHERE seq = ?",
+        params![seq],
+    )
+}
+
+pub fn get(db: &Database, seq: i64) -> Result<Waiter> {
+    find(db, seq)?.ok_or_else(|| Error::not_found("waiter"))
+}
+
+pub fn by_id(db: &Database, id: &RowRef) -> Result<Waiter> {
+    let waiter = find(db, id.seq)?.filter(|waiter| id.has_nonce(&waiter.nonce));
+    waiter.ok_or_else(|| Error::not_found("waiter"))
+}
+
+pub fn by_idempotency_key(db: &Database, key: &[u8], now: i64) -> Result<Option<Waiter>> {
+    let known = "SELECT seq FROM waiters WHERE key = ? AND key_until > ?";
+    db.sql.value(known, params![key, now])?.map(|seq| get(db, seq)).transpose()
+}
+
+/// Up to `count` that have this match key and time left, from after the row `after`.
+pub fn candidates(
+    db: &Database,
+    match_key: &str,
+    after: i64,
+    now: i64,
+    count: usize,
+) -> Result<Slice<Candidate>> {
+    db.records(
+        "SELECT seq, filter, targets FROM waiters INDEXED BY waiters_by_probe
+         WHERE status = 'waiting' AND probe = ? AND seq > ? AND expires_at > ?
+         ORDER BY seq LIMIT ?",
+        params![match_key, after, now, count],
+    )
+}
+
+/// Those of the match keys that some live waiter has.
+pub fn awaited(db: &Database, match_keys: &[String]) -> Result<Vec<String>> {
+    db.sql.column(
+        "SELECT value FROM json_each(?) WHERE EXISTS (
+            SELECT 1 FROM waiters INDEXED BY waiters_by_probe
+            WHERE status = 'waiting' AND probe = value)",
+        params![serde_json::to_string(match_keys)?],
+    )
+}
+
+/// Up to `count` that expire by `until`, the soonest first.
+pub fn expiring(db: &Database, until: i64, count: usize) -> Result<Vec<Live>> {
+    let slice = db.records(
+        "SELECT seq, targets FROM waiters WHERE status = 'waiting' AND expires_at <= ?
+         ORDER BY expires_at LIMIT ?",
+        params![until, count],
+    )?;
+    Ok(slice.records)
+}
+
+pub fn next_expiry(db: &Database) -> Result<Option<i64>> {
+    db.sql.value("SELECT min(expires_at) FROM waiters WHERE status = 'waiting'", &[])
+}
+
+/// How many are past their time and have yet to be ended.
+pub fn count_overdue(db: &Database, now: i64) -> Result<i64> {
+    let overdue = "SELECT count(*) FROM waiters WHERE status = 'waiting' AND expires_at <= ?";
+    Ok(db.sql.value(overdue, params![now])?.unwrap_or(0))
+}
+
+/// Up to `count` that ended by `until`, as `(settled_at, seq)`, in that order from beyond `after`.
+pub fn settled(
+    db: &Database,
+    after: (i64, i64),
+    until: i64,
+    count: usize,
+) -> Result<Vec<(i64, i64)>> {
+    db.sql.all(
+        "SELECT settled_at, seq FROM waiters
+         WHERE settled_at BETWEEN ?1 AND ?3 AND (settled_at > ?1 OR seq > ?2)
+         ORDER BY settled_at, seq LIMIT ?4",
+        params![after.0, after.1, until, count],
+    )
+}
+
+pub fn first_settled_after(db: &Database, time: i64) -> Result<Option<i64>> {
+    db.sql.value("SELECT min(settled_at) FROM waiters WHERE settled_at > ?", params![time])
+}
+
+pub fn any_resumed_by(db: &Database, delivery: i64) -> Result<bool> {
+    let any = "SELECT 1 FROM waiters WHERE delivery = ? LIMIT 1";
+    Ok(db.sql.value::<bool>(any, params![delivery])?.is_some())
+}
+
+macro_rules! has_status_and_tag {
+    () => {
+        "(?4 = '[]' OR +status IN (SELECT value FROM json_each(?4)))
+         AND (?5 = '[]' OR EXISTS (SELECT 1 FROM json_each(iif(json_valid(details), details, '{}'), '$.tags')
+            WHERE value IN (SELECT value FROM json_each(?5))))"
+    };
+}
+
+/// Those with any of the `statuses` and any of the `tags`. An empty list lets all through.
+pub fn page(
+    db: &Database,
+    span: &Span,
+    statuses: &[String],
+    tags: &[String],
+) -> Result<Vec<Place>> {
+    // Settled waiters far outnumber live ones, which are therefore found through their index.
+    let listing = if statuses == [WaiterStatus::Waiting.as_str()] {
+        listing!(
+            "waiters",
+            concat!(
+                "seq IN (SELECT seq FROM waiters INDEXED BY waiters_by_expiry
+                    WHERE status = 'waiting') AND ",
+                has_status_and_tag!()
+            )
+        )
+    } else {
+        listing!("waiters", has_status_and_tag!())
+    };
+    paging::page(db, listing, span, &[statuses, tags])
+}

@@ -1,0 +1,117 @@
+//! Counts for the dashboard, metrics and explain. They cost a delivery no write: deliveries are
+//! tallied when someone looks, or just before they are dropped.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+use serde_json::json;
+
+use super::store::volatile::Refusals;
+use super::store::{Tx, deliveries, tallies};
+use crate::base::error::Result;
+use crate::base::limits::{HOUR_MS, SECOND_MS, SLICE_ROWS};
+use crate::model::api::Counts;
+
+pub const CHART_HOURS: i64 = 24;
+/// Deliveries that one look tallies. Beyond it the figures lag, and catch up with the next.
+const TALLY_ROWS: i64 = 100_000;
+/// A flood of forgeries writes its counts this often. An eviction can lose the ones in between.
+const REFUSAL_SAVE_MS: i64 = 30 * SECOND_MS;
+const DUPLICATE: &str = "duplicate";
+const REFUSED: &str = "refused:";
+
+/// The requests that were refused for one reason.
+pub struct Refused {
+    pub reason: String,
+    pub count: i64,
+    pub last_at: i64,
+}
+
+/// Adds to the total, and to the hour's count if it is on the chart. Shedding tallies old
+/// deliveries, and on a full disk has no room for their hours.
+fn add(tx: &Tx, kind: &str, at: i64, count: i64) -> Result<()> {
+    let charted = Some(at / HOUR_MS).filter(|hour| *hour >= first_kept_hour(tx));
+    let mut hours = charted.into_iter().chain([tallies::ALL_TIME]);
+    hours.try_for_each(|hour| tallies::add(tx.db, hour, kind, count, at))
+}
+
+fn first_kept_hour(tx: &Tx) -> i64 {
+    tx.now / HOUR_MS - CHART_HOURS
+}
+
+pub fn duplicate(tx: &Tx) -> Result<()> {
+    add(tx, DUPLICATE, tx.now, 1)
+}
+
+/// Counts the deliveries up to `seq`, and a slice more, so that a purge does not pay for each row.
+pub fn deliveries_through(tx: &mut Tx, seq: i64) -> Result<()> {
+    let from = tx.state.counters.tallied_through;
+    if seq <= from {
+        return Ok(());
+    }
+    let through = seq.saturating_add_unsigned(SLICE_ROWS as u64).min(tx.state.last_delivery);
+    for (fate, at, count) in deliveries::count_by_hour(tx.db, from + 1..through + 1)? {
+        add(tx, &fate, at, count)?;
+    }
+    tx.state.counters.tallied_through = through;
+    tallies::delete_hours_before(tx.db, first_kept_hour(tx))
+}
+
+/// A later endpoint of the same name counts from nothing.
+pub fn forget_all(tx: &mut Tx) -> Result<()> {
+    tx.state.counters.tallied_through = tx.state.last_delivery;
+    tx.volatile.refusals = Refusals::default();
+    tallies::delete_all(tx.db)
+}
+
+/// Counts refused requests, given by reason.
+pub fn refusals(tx: &mut Tx, refused: BTreeMap<String, i64>) -> Result<()> {
+    if refused.is_empty() || !tx.config().exists() {
+        return Ok(());
+    }
+    let reasons: Vec<_> = refused.keys().collect();
+    tx.warn("refusals", refused.values().sum(), json!({ "reasons": reasons }));
+    for (reason, count) in refused {
+        let unsaved = tx.volatile.refusals.unsaved.entry(reason).or_default();
+        *unsaved = (unsaved.0 + count, tx.now);
+    }
+    if tx.now >= tx.volatile.refusals.save_at {
+        tx.volatile.refusals.save_at = tx.now + REFUSAL_SAVE_MS;
+        save_refusals(tx)?;
+        tallies::delete_hours_before(tx.db, first_kept_hour(tx))?;
+    }
+    Ok(())
+}
+
+fn save_refusals(tx: &mut Tx) -> Result<()> {
+    let mut unsaved = std::mem::take(&mut tx.volatile.refusals.unsaved).into_iter();
+    unsaved.try_for_each(|(reason, (count, at))| add(tx, &format!("{REFUSED}{reason}"), at, count))
+}
+
+/// Counted by the hour, so a count may reach up to an hour outside the period.
+pub fn refusals_during(tx: &mut Tx, period: RangeInclusive<i64>) -> Result<Vec<Refused>> {
+    save_refusals(tx)?;
+    let refused = |(kind, count, last_at): (String, _, _)| {
+        Some(Refused { reason: kind.strip_prefix(REFUSED)?.to_owned(), count, last_at })
+    };
+    Ok(tallies::during(tx.db, period)?.into_iter().filter_map(refused).collect())
+}
+
+/// Everything counted so far, by hour since 1970, with the totals under [`tallies::ALL_TIME`].
+pub fn by_hour(tx: &mut Tx) -> Result<BTreeMap<i64, Counts>> {
+    save_refusals(tx)?;
+    let affordable = tx.state.counters.tallied_through + TALLY_ROWS;
+    deliveries_through(tx, tx.state.last_delivery.min(affordable))?;
+    let mut by_hour: BTreeMap<i64, Counts> = BTreeMap::new();
+    for (hour, kind, count) in tallies::all(tx.db)? {
+        let counts = by_hour.entry(hour).or_default();
+        *match kind.as_str() {
+            "routed" => &mut counts.routed,
+            "unmatched" => &mut counts.unmatched,
+            "filtered" => &mut counts.filtered,
+            DUPLICATE => &mut counts.duplicate,
+            _ => counts.refused.entry(kind.trim_start_matches(REFUSED).to_owned()).or_default(),
+        } += count;
+    }
+    Ok(by_hour)
+}

@@ -1,0 +1,166 @@
+//! Creating a waiter: idempotency, the checks that need stored state, and the row.
+
+use serde_json::value::to_raw_value;
+
+use super::attach::attach;
+use super::criteria::Criteria;
+use super::settle::Settlement;
+use super::{end, lookback, match_keys, quota};
+use crate::base::error::{Code, Error, Limit, Result};
+use crate::base::limits::TIMEOUT_MAX_MS;
+use crate::base::sql::FAR;
+use crate::base::time::earliest;
+use crate::endpoint::ids;
+use crate::endpoint::room::sweep;
+use crate::endpoint::store::config::{Status, checked_filter};
+use crate::endpoint::store::waiters::{self, Attachment, Details, Keys, Waiter};
+use crate::endpoint::store::{Tx, deliveries};
+use crate::event::Path;
+use crate::event::filter::Filter;
+use crate::model::api::{CreatedWaiter, Date};
+use crate::model::checks::check_headers_are_kept;
+use crate::model::ids::Kind;
+use crate::model::messages::endpoint::{Created, NewWaiter};
+use crate::model::messages::registry::Grant;
+use crate::model::status::WaiterStatus;
+
+pub fn create(
+    tx: &mut Tx,
+    mut new: NewWaiter,
+    grant: Option<Grant>,
+    origin: &str,
+) -> Result<Created> {
+    if let Some(grant) = grant {
+        quota::accept(tx, grant);
+    }
+    accept_either_endpoint_id(tx, &mut new)?;
+    let filter = checked_filter(new.filter.as_deref())?;
+    let criteria = Criteria { expected: &new.expected, filter: filter.as_ref() };
+    let key = new.idempotency_key.as_ref().map(|key| ids::scoped_key(tx, 0, key));
+    // Before every check that time or load could change: a retried run must find its waiter.
+    if let Some(mut waiter) = cached_waiter(tx, key.as_deref(), criteria)? {
+        if let Some(target) = new.resume {
+            attach(tx, &mut waiter, target)?;
+        }
+        return created(tx, &waiter, true, origin);
+    }
+    check_creatable(tx, &new, filter.as_ref())?;
+    let earlier = new.lookback_ms.map(|ms| lookback::search(tx, criteria, ms));
+    // One that is resumed at once needs no slot and no shape.
+    if let Some(delivery) = earlier.transpose()?.flatten() {
+        let waiter = insert(tx, new, key.as_deref(), None)?;
+        Settlement::resumed_by(&delivery).settle_one(tx, waiter.as_live())?;
+        deliveries::count_late_match(tx.db, delivery.row.seq)?;
+        return created(tx, &Waiter { status: WaiterStatus::Resumed, ..waiter }, false, origin);
+    }
+    if let Some(live) = quota::shortfall(tx)? {
+        return Ok(Created::NeedsQuota { declared_id: tx.config().declared_id.clone(), live });
+    }
+    let match_key = (!new.expected.is_empty())
+        .then(|| match_keys::of_waiter(tx, &new.expected, *tx.settings.shapes.get()?))
+        .transpose()?;
+    let waiter = insert(tx, new, key.as_deref(), match_key.as_deref())?;
+    created(tx, &waiter, false, origin)
+}
+
+/// `webhook.id` reads the declared id. The API takes the `wh_` id wherever it takes that one.
+fn accept_either_endpoint_id(tx: &Tx, new: &mut NewWaiter) -> Result<()> {
+    let expected = Path::parse("webhook.id").ok().and_then(|path| new.expected.get_mut(&path));
+    if let Some(expected) = expected
+        && *expected == ids::endpoint(tx)?.0
+    {
+        expected.clone_from(&tx.config().declared_id);
+    }
+    Ok(())
+}
+
+fn cached_waiter(tx: &mut Tx, key: Option<&[u8]>, criteria: Criteria) -> Result<Option<Waiter>> {
+    let Some(key) = key else { return Ok(None) };
+    let Some(waiter) = waiters::by_idempotency_key(tx.db, key, tx.now)? else { return Ok(None) };
+    let filter = checked_filter(waiter.details.written_filter.as_deref())?;
+    if waiter.details.expected != *criteria.expected || filter.as_ref() != criteria.filter {
+        return Err(Code::IdempotencyKeyReused.error(
+            "idempotencyKey: already names a waiter with another match or filter. \
+             Give each wait a key of its own.",
+        ));
+    }
+    end::up_to_date(tx, waiter).map(Some)
+}
+
+fn check_creatable(tx: &Tx, new: &NewWaiter, filter: Option<&Filter>) -> Result<()> {
+    if tx.config().status != Status::Active {
+        return Err(Code::EndpointDisabled.error("This endpoint is disabled. Enable it first."));
+    }
+    let timeout_ms = new.timeout.deadline(tx.now) - tx.now;
+    if timeout_ms <= 0 {
+        return Err(Error::invalid("timeout", "must be in the future"));
+    }
+    if timeout_ms > TIMEOUT_MAX_MS {
+        return Err(Limit::Timeout.error("timeout: must be at most 90 days away"));
+    }
+    if new.key_ttl.is_some_and(|ttl| ttl.deadline(tx.now) <= tx.now) {
+        return Err(Error::invalid("idempotencyKeyTTL", "must be in the future"));
+    }
+    let source = tx.state.parsed.source()?;
+    if source.own_urls_only() && !new.expected.is_empty() {
+        return Err(Error::invalid(
+            "match",
+            "an unsigned endpoint takes deliveries only on waiters' own URLs: leave it out",
+        ));
+    }
+    check_headers_are_kept(source, "match", new.expected.keys())?;
+    check_headers_are_kept(source, "filter", filter.into_iter().flat_map(Filter::paths))?;
+    sweep::check_room(tx)
+}
+
+fn insert(
+    tx: &mut Tx,
+    new: NewWaiter,
+    idempotency_key: Option<&[u8]>,
+    match_key: Option<&str>,
+) -> Result<Waiter> {
+    let config = tx.config();
+    let has_own_url = new.expected.is_empty();
+    let final_status = tx.state.parsed.source()?.final_status_filter().filter(|_| has_own_url);
+    let target = new.resume.or_else(|| config.definition.resume.clone());
+    let automatic_tag = format!("webhook:{}", config.declared_id);
+    let tags = new.tags.into_iter().filter(|tag| *tag != automatic_tag);
+    let waiter = Waiter {
+        seq: tx.state.counters.last_waiter + 1,
+        nonce: Kind::Waiter.nonce(tx.host),
+        url_nonce: has_own_url.then(|| Kind::Url.nonce(tx.host)),
+        status: WaiterStatus::Waiting,
+        created_at: tx.now,
+        expires_at: new.timeout.deadline(tx.now),
+        settled_at: None,
+        delivery: None,
+        delivery_id: None,
+        filter: new.filter.clone().or(final_status.map(str::to_owned)),
+        targets: target.into_iter().map(|target| Attachment { target, callback: None }).collect(),
+        details: Details {
+            endpoint_id: ids::endpoint(tx)?,
+            expected: new.expected,
+            written_match: new.written_match,
+            written_filter: new.filter,
+            tags: std::iter::once(automatic_tag.clone()).chain(tags).collect(),
+            context: new.context,
+            after_delivery: tx.state.last_delivery,
+        },
+    };
+    let idempotent_until = new.key_ttl.map_or(FAR, |ttl| ttl.deadline(tx.now));
+    waiters::insert(tx.db, &waiter, &Keys { match_key, idempotency_key, idempotent_until })?;
+    tx.state.counters.last_waiter = waiter.seq;
+    tx.state.counters.waiting += 1;
+    tx.state.next_expiry = earliest([tx.state.next_expiry, Some(waiter.expires_at)]);
+    Ok(waiter)
+}
+
+fn created(tx: &Tx, waiter: &Waiter, is_cached: bool, origin: &str) -> Result<Created> {
+    Ok(Created::Waiter(to_raw_value(&CreatedWaiter {
+        id: ids::waiter(tx, waiter)?,
+        url: ids::waiter_url(tx, waiter, origin)?,
+        expires_at: Date(waiter.expires_at),
+        is_cached,
+        status: waiter.status,
+    })?))
+}

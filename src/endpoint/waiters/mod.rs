@@ -1,0 +1,10 @@
+//! A waiter's life: created, given targets, and ended exactly once.
+
+pub mod attach;
+pub mod create;
+pub mod criteria;
+pub mod end;
+mod lookback;
+pub mod match_keys;
+pub mod quota;
+pub mod settle;

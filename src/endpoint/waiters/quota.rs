@@ -1,0 +1,45 @@
+//! How many waiters may be live: the endpoint's own limit, and its share of the environment's.
+
+use super::end;
+use crate::base::error::{Limit, Result};
+use crate::endpoint::store::{Tx, waiters};
+use crate::model::messages::registry::{Grant, Holding};
+
+/// Those whose time is up hold no slot, even if the alarm is late.
+pub fn live_waiters(tx: &Tx) -> Result<i64> {
+    let overdue = if end::is_any_due(tx) { waiters::count_overdue(tx.db, tx.now)? } else { 0 };
+    Ok(tx.state.counters.waiting - overdue)
+}
+
+/// Takes on a grant from the registry, unless a later one or a release has made it void.
+pub fn accept(tx: &mut Tx, grant: Grant) {
+    if grant.epoch > tx.state.counters.grant.epoch {
+        tx.state.counters.grant = grant;
+    }
+}
+
+/// The count of live waiters, if one more would pass this endpoint's grant.
+pub fn shortfall(tx: &Tx) -> Result<Option<i64>> {
+    let live = live_waiters(tx)?;
+    let limit = *tx.settings.waiters_per_endpoint.get()?;
+    if live >= limit {
+        return Err(Limit::Endpoint.error(format!(
+            "This endpoint already has {limit} live waiters. Cancel some, or raise \
+             WEBHOOK_WAITER_MAX_PER_ENDPOINT."
+        )));
+    }
+    let grant = tx.state.counters.grant;
+    let is_covered =
+        grant.limit == *tx.settings.waiters_per_environment.get()? && live < grant.total;
+    Ok((!is_covered).then_some(live))
+}
+
+/// Gives back the part of the grant that is not in use. Taking on `epoch` voids any grant up to it
+/// that is still on its way here.
+pub fn release(tx: &mut Tx, epoch: i64) -> Result<Holding> {
+    let total = live_waiters(tx)?;
+    let grant = &mut tx.state.counters.grant;
+    *grant = Grant { epoch: grant.epoch.max(epoch), total, ..*grant };
+    let epoch = grant.epoch;
+    Ok(Holding { declared_id: tx.config().declared_id.clone(), epoch, total })
+}

@@ -1,0 +1,112 @@
+//! How a waiter ends. Delivery, timeout and cancel all pass through [`Settlement::settle`], which
+//! changes the status and queues the callbacks in one transaction. The first one wins for good.
+
+use std::collections::BTreeMap;
+
+use crate::base::error::Result;
+use crate::base::limits::BATCH_WAITERS;
+use crate::endpoint::outbox::queue;
+use crate::endpoint::room::sweep;
+use crate::endpoint::store::Tx;
+use crate::endpoint::store::callbacks::Recipient;
+use crate::endpoint::store::waiters::{self, Ending, Live};
+use crate::endpoint::whole_delivery::WholeDelivery;
+use crate::model::status::WaiterStatus;
+use crate::model::target::Target;
+
+/// Waiters that end together for one reason, and so can share batched callbacks.
+#[must_use = "batched callbacks are queued by `finish`"]
+pub struct Settlement<'a> {
+    status: WaiterStatus,
+    delivery: Option<&'a WholeDelivery>,
+    /// By target: the callback's row number, and its waiters so far.
+    open_batches: BTreeMap<Target, (i64, Vec<i64>)>,
+    count: i64,
+}
+
+impl<'a> Settlement<'a> {
+    pub fn new(status: WaiterStatus, delivery: Option<&'a WholeDelivery>) -> Self {
+        Self { status, delivery, open_batches: BTreeMap::new(), count: 0 }
+    }
+
+    pub fn resumed_by(delivery: &'a WholeDelivery) -> Self {
+        Self::new(WaiterStatus::Resumed, Some(delivery))
+    }
+
+    /// Ends the waiter, unless it has ended already: then nothing is changed and nobody is called.
+    pub fn settle(&mut self, tx: &mut Tx, mut waiter: Live) -> Result<()> {
+        for attachment in &mut waiter.targets {
+            attachment.callback = Some(self.reserve(tx, &attachment.target));
+        }
+        let delivery = self.delivery.map(|it| (it.row.seq, &it.id));
+        if !waiters::end(tx.db, &waiter, &Ending { status: self.status, at: tx.now, delivery })? {
+            return Ok(());
+        }
+        for (target, callback) in waiter.targets.iter().flat_map(|it| it.with_callback()) {
+            self.call_back(tx, waiter.seq, target, callback)?;
+        }
+        self.count += 1;
+        tx.state.counters.waiting -= 1;
+        if tx.state.counters.waiting == 0 {
+            tx.state.next_expiry = None;
+        }
+        sweep::keep_until_swept(tx);
+        tx.volatile.settled.push(waiter.seq);
+        Ok(())
+    }
+
+    /// Queues the batches that are still open, and says how many waiters were ended.
+    pub fn finish(mut self, tx: &mut Tx) -> Result<i64> {
+        while let Some((target, (callback, waiters))) = self.open_batches.pop_first() {
+            self.queue(tx, callback, &target, waiters, true)?;
+        }
+        Ok(self.count)
+    }
+
+    pub fn settle_one(mut self, tx: &mut Tx, waiter: Live) -> Result<i64> {
+        self.settle(tx, waiter)?;
+        self.finish(tx)
+    }
+
+    /// Calls a target that was attached after the waiter ended. Returns the callback's row number.
+    pub fn call_late(mut self, tx: &mut Tx, waiter: i64, target: &Target) -> Result<i64> {
+        let callback = self.reserve(tx, target);
+        self.call_back(tx, waiter, target, callback)?;
+        self.finish(tx).map(|_| callback)
+    }
+
+    fn reserve(&self, tx: &mut Tx, target: &Target) -> i64 {
+        self.open_batches.get(target).map_or_else(|| queue::reserve(tx), |(callback, _)| *callback)
+    }
+
+    fn call_back(
+        &mut self,
+        tx: &mut Tx,
+        waiter: i64,
+        target: &Target,
+        callback: i64,
+    ) -> Result<()> {
+        if !target.orchestrator(tx.settings).is_some_and(|orchestrator| orchestrator.batch) {
+            return self.queue(tx, callback, target, vec![waiter], false);
+        }
+        let (_, mut waiters) = self.open_batches.remove(target).unwrap_or_default();
+        waiters.push(waiter);
+        if waiters.len() >= BATCH_WAITERS {
+            return self.queue(tx, callback, target, waiters, true);
+        }
+        self.open_batches.insert(target.clone(), (callback, waiters));
+        Ok(())
+    }
+
+    fn queue(
+        &self,
+        tx: &mut Tx,
+        callback: i64,
+        target: &Target,
+        waiters: Vec<i64>,
+        batch: bool,
+    ) -> Result<()> {
+        let recipient = Recipient::Waiters { status: self.status, waiters, batch };
+        queue::add(tx, callback, target, recipient, self.delivery)
+    }
+}
