@@ -1,15 +1,23 @@
 //! hookwait: sleep a workflow run until a verified webhook arrives.
 //!
 //! ```text
-//! provider ─▶ api (the edge) ─▶ endpoint (one object each) ─▶ callback (senders) ─▶ orchestrator
-//!             source: verify    dedupe, match, settle, outbox   sign, send
+//! provider ─▶ edge ─────▶ endpoint (one object each) ─────▶ sender ──────▶ orchestrator
+//!             verifies    dedupes, matches, settles, queues  signs, sends
 //! ```
 //!
-//! - [`api`] validates and routes. It asks objects through [`protocol`], packed by [`frame`].
-//! - [`source`] turns a provider's bytes into verified events; [`event`] and [`filter`] read them.
-//! - [`endpoint`] holds the waiters, deliveries and callbacks; [`registry`] lists the endpoints.
-//! - [`runtime`] and [`sql`] are all that those need from the world. `cloudflare` provides it, and
-//!   is the only code that knows where it runs. The tests provide it too, in virtual time.
+//! A module imports only from those above it, and the four roles never import one another:
+//!
+//! | Module | Job | Start with |
+//! |---|---|---|
+//! | [`base`] | Plumbing that knows nothing of webhooks | [`base::error::Error`] |
+//! | [`event`] | Exact JSON, paths and filters | [`event::EventView`] |
+//! | [`source`] | A provider's bytes in, verified events out | [`source::Source`] |
+//! | [`model`] | What the roles share: ids, settings, messages, the API's types | [`model::messages`] |
+//! | [`registry`] | Role: the list of endpoints, and the waiter quota | [`registry::Registry`] |
+//! | [`sender`] | Role: signing and sending callbacks | [`sender::Sender`] |
+//! | [`endpoint`] | Role: one endpoint's waiters, deliveries and outbox | [`endpoint::Actor`] |
+//! | [`edge`] | Role: the stateless Worker | [`edge::Edge`] |
+//! | `cloudflare` | The only code that knows where it runs | |
 //!
 //! What must stay true:
 //!
@@ -17,7 +25,7 @@
 //! 2. A waiter settles once. The order of commits decides, not the clock.
 //! 3. Work that is left always has an alarm, set before the work is acknowledged or begun.
 //! 4. Memory is only a cache. Any object may die between any two steps.
-//! 5. No input can panic, and every amount of work has a bound in [`limits`].
+//! 5. No input can panic, and every amount of work has a bound in [`base::limits`].
 
 pub mod base;
 #[cfg(target_arch = "wasm32")]

@@ -899,6 +899,7 @@ export type ErrorCode =
   | "rate_limited"
   | "not_configured"
   | "storage_full"
+  | "unreadable_record"
   | "unavailable";
 
 /**
@@ -1341,6 +1342,10 @@ export interface Stats {
    * How many waiters are still waiting.
    */
   liveWaiters: number;
+  /**
+   * Stored records that this release could not read, and has set aside until another is deployed.
+   */
+  setAside: number;
   /**
    * How full it is.
    */

@@ -22,6 +22,6 @@ mod transaction;
 pub mod volatile;
 pub mod waiters;
 
-pub use self::database::{Database, Table, unless_unreadable};
+pub use self::database::{Table, unless_unreadable};
 pub use self::state::State;
 pub use self::transaction::{Store, Tx};

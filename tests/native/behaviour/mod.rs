@@ -22,3 +22,4 @@ mod shop;
 mod slots;
 mod stored_data;
 mod timeouts;
+mod unreadable_rows;
