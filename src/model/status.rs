@@ -55,6 +55,8 @@ pub enum CallbackStatus {
     Accepted,
     /// It was refused for good or ran out of retries, and goes again only if it is redelivered.
     Failed,
+    /// It was called off before its target took it: on request, or as its subscriber was removed.
+    Cancelled,
 }
 
 /// What came of a delivery.

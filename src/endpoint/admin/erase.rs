@@ -18,7 +18,8 @@ pub fn waiter(tx: &mut Tx, waiter: &Waiter) -> Result<Erased> {
     if any_is(CallbackStatus::Pending) {
         return Err(Code::StillNeeded.error("A callback for this waiter is still pending."));
     }
-    if let Some(delivery) = waiter.delivery.filter(|_| any_is(CallbackStatus::Failed)) {
+    let was_never_told = any_is(CallbackStatus::Failed) || any_is(CallbackStatus::Cancelled);
+    if let Some(delivery) = waiter.delivery.filter(|_| was_never_told) {
         deliveries::count_never_told(tx.db, delivery)?;
     }
     remove::waiter(tx, waiter, its_callbacks)?;

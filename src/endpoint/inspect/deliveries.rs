@@ -93,7 +93,7 @@ fn subscriber_target(tx: &Tx, fate: &SubscriberFate) -> Result<DeliveryTarget> {
             let status = match callback.status {
                 CallbackStatus::Pending => DeliveryTargetStatus::Pending,
                 CallbackStatus::Accepted => DeliveryTargetStatus::Succeeded,
-                CallbackStatus::Failed => DeliveryTargetStatus::Failed,
+                CallbackStatus::Failed | CallbackStatus::Cancelled => DeliveryTargetStatus::Failed,
             };
             let error = callback.round.last_error;
             Ok(DeliveryTarget { error, ..DeliveryTarget::subscriber(subscriber, status) })

@@ -98,6 +98,9 @@ fn callback_causes(tx: &Tx, waiter: &Waiter) -> Result<Vec<Cause>> {
             CallbackStatus::Failed => {
                 "It was given up: redeliver it once the cause is mended.".into()
             }
+            CallbackStatus::Cancelled => {
+                "It was cancelled: redeliver the waiter to send it.".into()
+            }
         };
         let (destination, attempts, last_error) =
             (callback.destination, callback.attempts, callback.round.last_error?);
