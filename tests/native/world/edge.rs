@@ -9,7 +9,7 @@ use hookwait::edge::{Address, EdgeRuntime};
 
 use super::http::{Reply, Request};
 use super::invocation::{Buffer, Invocation};
-use super::platform::Platform;
+use super::platform::{Part, Platform};
 
 /// As in `src/cloudflare/edge.rs`.
 const RETRY_DELAYS_MS: [i64; 2] = [50, 250];
@@ -21,7 +21,7 @@ pub struct EdgeRole {
 
 pub async fn serve(platform: Rc<Platform>, request: Request) -> Reply {
     let Request { method, url, headers, body, isolate, label } = request;
-    let start = || Rc::new(Edge::new(platform.settings(), &[]));
+    let start = || Rc::new(Edge::new(platform.settings(Part::Isolate(isolate)), &[]));
     let edge = Rc::clone(platform.isolates.borrow_mut().entry(isolate).or_insert_with(start));
     let role = EdgeRole { label, body: body.into() };
     let invocation = Invocation { platform, budget: Rc::default(), role };

@@ -12,6 +12,7 @@ mod faults;
 mod http;
 mod invocation;
 mod object;
+mod old_release;
 mod platform;
 mod receiver;
 mod sender;
@@ -26,7 +27,7 @@ use hookwait::edge::Address;
 use hookwait::model::ids::ObjectName;
 pub use http::{Reply, Request, hmac_sha256};
 use object::Object;
-pub use platform::Platform;
+pub use platform::{Part, Platform};
 pub use receiver::{Reaction, Received};
 use rusqlite::Connection;
 use serde_json::Value;
@@ -86,6 +87,29 @@ impl World {
     /// Deploys again with this setting. An empty value unsets it.
     pub fn set_var(&self, name: &str, value: impl ToString) {
         self.platform.env.borrow_mut().vars.insert(name.to_owned(), value.to_string());
+        self.restart();
+    }
+
+    /// Until [`World::finish_deploy`], this part keeps the settings that it has now.
+    pub fn hold_back(&self, part: Part) {
+        let env = self.platform.env.borrow().clone();
+        self.platform.held_back.borrow_mut().entry(part).or_insert(env);
+    }
+
+    /// The same for an endpoint's object, by its declared id.
+    pub fn hold_back_object(&self, id: &str) {
+        self.hold_back(Part::Object(self.object(id).address));
+    }
+
+    /// Until [`World::finish_deploy`], the object knows only 0.1.0's commands and fields.
+    pub fn hold_back_at_0_1_0(&self, id: &str) {
+        self.object(id).is_0_1_0.set(true);
+    }
+
+    /// Every part that was held back gets today's code and settings.
+    pub fn finish_deploy(&self) {
+        self.platform.held_back.take();
+        self.platform.objects.borrow().values().for_each(|object| object.is_0_1_0.set(false));
         self.restart();
     }
 }

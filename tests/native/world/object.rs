@@ -8,10 +8,12 @@ use std::future::poll_fn;
 use std::rc::Rc;
 
 use futures_channel::oneshot;
+use hookwait::base::codec;
 use hookwait::base::error::{Error, Result};
 use hookwait::edge::Address;
 use hookwait::endpoint::Actor;
 use hookwait::endpoint::EndpointRuntime;
+use hookwait::model::settings::Settings;
 use hookwait::registry::Registry;
 
 use super::alarm::Alarm;
@@ -19,7 +21,8 @@ use super::disk::Disk;
 use super::executor::Group;
 use super::faults::Mishap;
 use super::invocation::{Budget, Buffer, Invocation};
-use super::platform::Platform;
+use super::old_release::read_as_0_1_0;
+use super::platform::{Part, Platform};
 use super::sender::{self, Stream};
 use super::witness::Watched;
 
@@ -38,6 +41,8 @@ pub struct Object {
     /// Spoils the next turn.
     pub next_mishap: Cell<Option<Mishap>>,
     pub is_unreachable: Cell<bool>,
+    /// It knows only the commands and fields that 0.1.0 does.
+    pub is_0_1_0: Cell<bool>,
     /// Messages that have reached it.
     pub requests: Cell<usize>,
     instance: RefCell<Option<Instance>>,
@@ -55,12 +60,17 @@ impl Object {
             alarm: Alarm::default(),
             next_mishap: Cell::default(),
             is_unreachable: Cell::default(),
+            is_0_1_0: Cell::default(),
             requests: Cell::default(),
             instance: RefCell::default(),
             tasks: RefCell::default(),
             held_output: RefCell::default(),
             answered: RefCell::default(),
         })
+    }
+
+    pub fn settings(&self) -> Rc<Settings> {
+        self.platform.settings(Part::Object(self.address)).into()
     }
 
     /// Loses its memory, and every request and task in progress.
@@ -93,6 +103,11 @@ impl Object {
     }
 
     async fn answer(self: &Rc<Self>, label: usize, message: Buffer) -> Vec<u8> {
+        let message = match self.is_0_1_0.get().then(|| read_as_0_1_0(&message)) {
+            Some(Err(unknown)) => return codec::encode_reply(Err(unknown)),
+            Some(Ok(known)) => known,
+            None => message,
+        };
         let watched = Watched::begin(self, label, &message);
         let reply = self.invoke().handle(message).await;
         self.answered.replace(watched.map(|watched| (watched, reply.clone())));
@@ -103,7 +118,7 @@ impl Object {
         let start = || {
             let (platform, budget) = (Rc::clone(&self.platform), Rc::<Budget>::default());
             let runtime = Invocation { platform, budget: budget.clone(), role: Rc::clone(self) };
-            let actor = Actor::new(runtime, self.disk.sql(), self.platform.settings().into());
+            let actor = Actor::new(runtime, self.disk.sql(), self.settings());
             Instance { actor, budget }
         };
         let Instance { actor, budget } =

@@ -23,7 +23,7 @@ use super::witness::Witness;
 /// Longer than a callback's lease, so that a late message can outlive one.
 const LATE_MS: i64 = 45_000;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Env {
     pub vars: BTreeMap<String, String>,
     pub bindings: BTreeSet<String>,
@@ -39,6 +39,14 @@ impl Environment for Env {
     }
 }
 
+/// Something that a deploy reaches in its own time.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Part {
+    Isolate(usize),
+    Object(Address),
+    Senders,
+}
+
 pub struct Platform {
     pub executor: Rc<Executor>,
     /// The core's randomness, apart from the dice that decide the faults.
@@ -46,6 +54,8 @@ pub struct Platform {
     pub dice: RefCell<Rng>,
     pub faults: Cell<Faults>,
     pub env: RefCell<Env>,
+    /// The parts that deploys do not reach for now, each with the settings that it keeps.
+    pub held_back: RefCell<BTreeMap<Part, Env>>,
     pub isolates: RefCell<BTreeMap<usize, Rc<Edge>>>,
     pub objects: RefCell<BTreeMap<Address, Rc<Object>>>,
     pub senders: RefCell<BTreeMap<String, Rc<SenderObject>>>,
@@ -66,6 +76,7 @@ impl Platform {
             dice: dice.into(),
             faults: Cell::default(),
             env: RefCell::default(),
+            held_back: RefCell::default(),
             isolates: RefCell::default(),
             objects: RefCell::default(),
             senders: RefCell::default(),
@@ -81,8 +92,8 @@ impl Platform {
         self.executor.now()
     }
 
-    pub fn settings(&self) -> Settings {
-        Settings::read(&*self.env.borrow())
+    pub fn settings(&self, part: Part) -> Settings {
+        Settings::read(self.held_back.borrow().get(&part).unwrap_or(&self.env.borrow()))
     }
 
     /// An object exists from the first time that it is named.

@@ -10,7 +10,7 @@ use hookwait::sender::{Answer, Call, Sender, SenderRuntime};
 
 use super::executor::Group;
 use super::invocation::{Budget, Buffer, Invocation};
-use super::platform::Platform;
+use super::platform::{Part, Platform};
 
 pub struct SenderObject {
     pub group: Group,
@@ -29,7 +29,7 @@ impl SenderObject {
             let (group, budget) = (Group::default(), Rc::<Budget>::default());
             let role = SenderRole { name: name.to_owned(), group: group.clone() };
             let runtime = Invocation { platform: platform.clone(), budget: budget.clone(), role };
-            let sender = Sender::new(runtime, platform.settings().into());
+            let sender = Sender::new(runtime, platform.settings(Part::Senders).into());
             Rc::new(Self { group, budget, sender })
         };
         Rc::clone(platform.senders.borrow_mut().entry(name.to_owned()).or_insert_with(start))

@@ -54,6 +54,19 @@ fn an_alarm_whose_handler_keeps_failing_is_dropped_after_six_retries() {
 }
 
 #[test]
+fn an_object_that_is_held_back_keeps_its_settings_until_the_deploy_is_finished() {
+    let world = World::new(1).with_var("WEBHOOK_WAITER_MAX_PER_ENDPOINT", 1);
+    waiting(&world);
+    world.hold_back_object("shop");
+    world.hold_back_at_0_1_0("shop");
+    world.set_var("WEBHOOK_WAITER_MAX_PER_ENDPOINT", 2);
+    let create = || world.api("POST", "/endpoints/shop/waiters", json!({}));
+    assert_eq!(create().body["reason"], "endpoint_limit");
+    world.finish_deploy();
+    create().ok();
+}
+
+#[test]
 #[should_panic(expected = "only 6 fetches awaiting headers")]
 fn a_seventh_fetch_fails_the_test() {
     let budget = Budget::default();

@@ -73,7 +73,7 @@ fn rehearse(object: &Object, message: Buffer) -> Option<Vec<u8>> {
     let Object { platform, disk, .. } = object;
     let (mishap, entropy) = (disk.mishap.take(), platform.entropy.borrow().clone());
     let runtime = Invocation { platform: platform.clone(), budget: Rc::default(), role: Rehearsal };
-    let actor = Actor::new(runtime, disk.sql(), platform.settings().into());
+    let actor = Actor::new(runtime, disk.sql(), object.settings());
     let mut reply = None;
     disk.savepoint(|| {
         reply = actor.handle(message).now_or_never();
