@@ -199,7 +199,7 @@ export interface CallbackStats {
 /**
  * How far a callback has got.
  */
-export type CallbackStatus = "pending" | "accepted" | "failed";
+export type CallbackStatus = "pending" | "accepted" | "failed" | "cancelled";
 
 /**
  * What a callback reports.
