@@ -27,6 +27,12 @@ pub const BATCH_HEADER_BYTES: usize = 64 * MIB;
 pub const DEDUPE_BY_ID_MS: i64 = 7 * DAY_MS;
 /// Duplicates known by their body alone, which a later, distinct event could share.
 pub const DEDUPE_BY_BODY_MS: i64 = 6 * HOUR_MS;
+/// With no dedupe window, how long a message that the edge repeats is known: far past its retries.
+pub const REPEATED_MESSAGE_MS: i64 = 5 * MINUTE_MS;
+/// The least rate at which requests that resume a waiter are taken past an endpoint's rate limit.
+pub const RESUMES_PAST_RATE_PER_SECOND: i64 = 1_000;
+/// Deliveries stored from one waiter's own URL after it has ended. They use no rate.
+pub const LATE_DELIVERIES: i64 = 10;
 /// A request's events as JSON text, which escapes and repeated envelopes make larger than the body.
 pub const EVENT_BYTES: usize = 14 * MIB;
 /// Fields in a form. Twilio's are sorted before they are verified.

@@ -12,7 +12,7 @@ use super::runtime::{Host, log};
 const LOG_EVERY_MS: i64 = 10 * SECOND_MS;
 
 /// A token bucket that holds one second's worth. It counts in thousandths of a request.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub struct RateLimit {
     spent: i64,
     at: i64,
@@ -28,6 +28,11 @@ impl RateLimit {
             self.spent += SECOND_MS;
         }
         is_admitted
+    }
+
+    /// Whether one request's share is there, without taking it.
+    pub fn would_admit(mut self, per_second: i64, now: i64) -> bool {
+        self.admit(per_second, now)
     }
 }
 

@@ -174,7 +174,7 @@ describe("a waiter's own URL", { concurrency: true }, () => {
     assert.equal(await app.statusOf(waiter), "resumed");
   });
 
-  test("answers 200 and changes nothing once the waiter has settled", async () => {
+  test("stores an event as unmatched once the waiter has settled", async () => {
     const endpoint = await app.endpoint();
     const [resumed, cancelled] = await times(2, () => endpoint.create());
     const event = payment("o1");
@@ -185,7 +185,8 @@ describe("a waiter's own URL", { concurrency: true }, () => {
       assert.equal(bodyOf(await endpoint.send(payment("o2"), { url: waiter.url })).received, true);
       assert.deepEqual(await app.read(waiter), before);
     }
-    assert.deepEqual(idsOf(await endpoint.deliveries()), [id]);
+    const statuses = (await endpoint.deliveries()).map(({ status }) => status);
+    assert.deepEqual(statuses, ["unmatched", "unmatched", "succeeded"]);
     assert.equal(await endpoint.deliver(event, { url: resumed.url }), id, "a copy gets the id");
   });
 

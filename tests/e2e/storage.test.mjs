@@ -140,18 +140,20 @@ describe("what is stored", { concurrency: true }, () => {
     const waiters = await times(40, (n) => endpoint.waitFor(n));
 
     let stored = 0;
-    while (stored < 39 && (await endpoint.send(bulky(stored))).status === 200) stored++;
-    const event = bulky(stored);
+    const hasRoom = async () => (await endpoint.send(payment(`probe ${stored}`))).status === 200;
+    while (stored < 39 && (await hasRoom())) await endpoint.deliver(bulky(stored++));
+    const event = bulky("unwanted");
     assertError(await endpoint.send(event), 503, "storage_full", "WEBHOOK_STORAGE_LIMIT");
     assertError(await endpoint.tryCreate(), 503, "storage_full");
     assert.ok(stored >= 20, `only ${stored} events of 100 kB fitted in 3 MB`);
+    await endpoint.deliver(bulky(stored));
+    assert.equal(await app.statusOf(waiters[stored]), "resumed");
     await app.cancel(live);
     assert.equal(app.verified(await receiver.next()).type, "waiter.cancelled");
     await (await app.endpoint()).deliver(bulky("elsewhere"));
 
     for (const { id } of waiters.slice(0, 15)) await app.delete(`/waiters/${id}`);
     await eventually(() => endpoint.deliver(event));
-    assert.equal(await app.statusOf(waiters[stored]), "resumed");
     await endpoint.create();
   });
 });

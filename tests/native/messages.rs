@@ -84,6 +84,7 @@ fn messages_to_an_endpoint_keep_their_bytes() {
         "Source"
         {"Ingest":{*"url":{*"seq":0,"nonce":[1]},"verifier_version":1,"content":{"Events":{*"headers":{"a":"b"},"body_hash":"h","events":[{*"json":{"start":0,"end":2},"external_id":"e","dedupe_key":"k","dedupe_window_ms":1}]}}}}
         {"Ingest":{*"url":{*"seq":0,"nonce":[1]},"verifier_version":1,"content":"Handshake"}}
+        {"Ingest":{*"url":{*"seq":0,"nonce":[1]},"verifier_version":1,"request_id":"r","content":"Handshake"}}
         {"Ingest":{*"url":{*"seq":0,"nonce":[1]},"verifier_version":1,"content":{"OfferedSecret":"x"}}}
         {"Create":{*"waiter":{*"expected":{"event.id":"1"},"written_match":{"event.id":1},"filter":null,"timeout":{"After":1},"tags":["t"],"context":null,"idempotency_key":"k","key_ttl":{"At":2},"resume":null,"lookback_ms":3},"grant":{*"epoch":1,"total":2,"limit":3}}}
         {"Release":{*"epoch":1}}

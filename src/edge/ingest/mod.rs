@@ -11,7 +11,7 @@ use crate::base::codec::MessageWriter;
 use crate::base::error::{Error, Result};
 use crate::base::http::Response;
 use crate::base::limits::{BATCH_HEADER_BYTES, BODY_BYTES};
-use crate::base::runtime::Bytes;
+use crate::base::runtime::{Bytes, random};
 use crate::edge::context::RequestContext;
 use crate::edge::objects::{Addressee, relay_with};
 use crate::edge::runtime::EdgeRuntime;
@@ -21,6 +21,8 @@ use crate::source::{Arrival, Key, Refusal, Unverified, Verified};
 
 /// Verifiers that one request is tried against, while an operator keeps changing them.
 const TRIES: usize = 5;
+/// Enough that no two requests to an endpoint share an id.
+const REQUEST_ID_BYTES: usize = 15;
 
 type Verification = std::result::Result<Verified, Refusal>;
 
@@ -42,6 +44,7 @@ pub async fn serve(
     let mut body = cx.runtime.read_body(BODY_BYTES).await?;
     // A timestamp is judged as of arrival, however long a refresh then takes.
     let arrived_at = cx.runtime.now();
+    let request_id = BASE64.encode(&random::<REQUEST_ID_BYTES>(cx.runtime));
     let slot = caches.verifiers.slot(object);
     let mut verifier = cached_verifier(cx, object, &slot).await?;
     for _ in 0..TRIES {
@@ -50,7 +53,10 @@ pub async fn serve(
             Some(active) => {
                 match verify(cx, &caches.key_sets, active, body.as_ref(), arrived_at).await? {
                     Ok(verified) => {
-                        match store(cx, object, &url, verifier.version, active, verified).await? {
+                        let version = verifier.version;
+                        match store(cx, object, &url, &request_id, version, active, verified)
+                            .await?
+                        {
                             Some(response) => return Ok(response),
                             None => None,
                         }
@@ -103,6 +109,7 @@ async fn store(
     cx: &RequestContext<'_, impl EdgeRuntime>,
     object: ObjectName,
     url: &RowRef,
+    request_id: &str,
     verifier_version: i64,
     active: &Active,
     verified: Verified,
@@ -125,7 +132,8 @@ async fn store(
             )
         }
     };
-    let command = Command::Ingest(Ingest { url: url.clone(), verifier_version, content });
+    let (url, request_id) = (url.clone(), Some(request_id.to_owned()));
+    let command = Command::Ingest(Ingest { url, verifier_version, request_id, content });
     let answer = relay_with(cx, &Addressee::object(object), command, payloads).await?;
     Ok(match serde_json::from_slice(&answer)? {
         Ingested::Stale => None,

@@ -16,30 +16,34 @@ use crate::event::EventView;
 use crate::model::messages::endpoint::Subscriber;
 use crate::model::status::WaiterStatus;
 
-/// A delivery to the endpoint's URL.
-pub fn to_everyone(
+/// Resumes the waiters that a delivery to the endpoint's URL matches.
+pub fn to_waiters(
     tx: &mut Tx,
     delivery: &WholeDelivery,
+    view: &EventView,
     passed_over: &mut PassedOver,
 ) -> Result<Takers> {
-    let view = delivery.view();
     let had_live_waiters = quota::live_waiters(tx)? > 0;
     let mut settlement = Settlement::resumed_by(delivery);
     if had_live_waiters {
-        for key in match_keys::of_delivery(tx, &view)? {
-            matching::resume_by_key(tx, key, &view, &mut settlement, passed_over)?;
+        for key in match_keys::of_delivery(tx, view)? {
+            matching::resume_by_key(tx, key, view, &mut settlement, passed_over)?;
         }
     }
-    let resumed = settlement.finish(tx)?;
-    Ok(Takers { had_live_waiters, resumed, subscribers: to_subscribers(tx, delivery, &view)? })
+    Ok(Takers { had_live_waiters, resumed: settlement.finish(tx)?, ..Takers::default() })
 }
 
-/// A delivery to a live waiter's own URL, which subscribers never see.
-pub fn to_owner(tx: &mut Tx, delivery: &WholeDelivery, waiter: &mut Waiter) -> Result<Takers> {
+/// A delivery to a waiter's own URL, which subscribers never see.
+pub fn to_owner(
+    tx: &mut Tx,
+    delivery: &WholeDelivery,
+    view: &EventView,
+    waiter: &mut Waiter,
+) -> Result<Takers> {
     let filter = waiter.parsed_filter(tx.db)?;
     let criteria = Criteria { expected: &waiter.details.expected, filter: filter.as_ref() };
     let mut takers = Takers { had_live_waiters: true, ..Takers::default() };
-    if criteria.are_met_by(&delivery.view()) {
+    if waiter.is_waiting() && criteria.are_met_by(view) {
         takers.resumed = Settlement::resumed_by(delivery).settle_one(tx, waiter.as_live())?;
         waiter.status = WaiterStatus::Resumed;
     }

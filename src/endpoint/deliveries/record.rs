@@ -28,11 +28,10 @@ pub fn endpoint_snapshot(tx: &Tx) -> Result<EndpointSnapshot> {
     })
 }
 
-/// The next delivery, not yet offered to anyone or stored.
+/// The next delivery, not yet offered to anyone. It leaves no trace unless it is stored.
 pub fn begin(tx: &mut Tx, details: Details, event: String) -> Result<WholeDelivery> {
-    tx.state.last_delivery += 1;
     let row = Delivery {
-        seq: tx.state.last_delivery,
+        seq: tx.state.last_delivery + 1,
         nonce: Kind::Delivery.nonce(tx.host),
         created_at: tx.now,
         fate: Fate::Filtered,
@@ -60,6 +59,7 @@ pub fn store(tx: &mut Tx, mut delivery: WholeDelivery, takers: Takers) -> Result
     } else {
         Fate::Filtered
     };
+    tx.state.last_delivery = row.seq;
     deliveries::insert(tx.db, row, &delivery.event)?;
     sweep::keep_until_swept(tx);
     Ok(delivery.id)

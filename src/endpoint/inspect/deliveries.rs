@@ -49,6 +49,7 @@ pub fn whole(tx: &Tx, id: &RowRef) -> Result<Vec<u8>> {
     });
     let (summary, event) = (summary(tx, &delivery)?, deliveries::event(tx.db, &delivery)?);
     let Delivery { details, dedupe_key, created_at, .. } = delivery;
+    let dedupe_key = dedupe_key.filter(|key| !key.starts_with(deliveries::REQUEST_KEY_PREFIX));
     let key = details.external_id.or_else(|| dedupe_key.map(|key| HEXLOWER.encode(&key)));
     Ok(exact_alloc::to_vec(&api::Delivery {
         summary,

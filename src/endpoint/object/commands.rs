@@ -13,7 +13,7 @@ use crate::endpoint::store::config::Status;
 use crate::endpoint::store::{Store, Tx};
 use crate::endpoint::waiters::{attach, create, end, quota};
 use crate::endpoint::{inspect, tally};
-use crate::model::messages::endpoint::{Command, Message};
+use crate::model::messages::endpoint::{Command, Content, Ingest, Message};
 
 /// The answer, as JSON. `payloads` holds the bytes that the message names by range.
 pub fn handle(
@@ -29,12 +29,19 @@ pub fn handle(
         // Committed alone, so that room is made even when this request is then refused.
         sweep::make_room(store, host)?;
     }
-    store.transact(host, |tx| {
-        secrets::drop_expired(tx)?;
-        check_addressee(tx, &message)?;
-        check_listed(tx, &message)?;
-        run(tx, message, payloads)
-    })
+    store
+        .transact(host, |tx| {
+            secrets::drop_expired(tx)?;
+            check_addressee(tx, &message)?;
+            check_listed(tx, &message)?;
+            match &message.command {
+                Command::Ingest(request @ Ingest { content: Content::Events { .. }, .. }) => {
+                    ingest::events(tx, request, payloads).map(json)
+                }
+                _ => run(tx, message).map(Ok),
+            }
+        })
+        .flatten()
 }
 
 /// What a deleted endpoint left behind can still be read by id, and its callbacks managed.
@@ -80,7 +87,7 @@ fn check_listed(tx: &Tx, message: &Message) -> Result<()> {
     Ok(())
 }
 
-fn run(tx: &mut Tx, message: Message, payloads: &impl Bytes) -> Result<Vec<u8>> {
+fn run(tx: &mut Tx, message: Message) -> Result<Vec<u8>> {
     let origin = message.origin.as_str();
     match message.command {
         Command::Put { declared_id, definition, secret } => {
@@ -132,7 +139,7 @@ fn run(tx: &mut Tx, message: Message, payloads: &impl Bytes) -> Result<Vec<u8>> 
             json(inspect::waiters::list(tx, &statuses, &tags, window, origin))
         }
 
-        Command::Ingest(request) => json(ingest::ingest(tx, request, payloads)),
+        Command::Ingest(request) => json(ingest::handshake(tx, &request)),
         Command::Delivery(id) => inspect::deliveries::whole(tx, &id),
         Command::Replay { delivery, subscriber } => {
             json(replay::replay(tx, &delivery, subscriber.as_deref()))

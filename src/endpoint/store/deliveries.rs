@@ -13,6 +13,9 @@ use crate::event::{EventView, Json, Webhook};
 use crate::model::api::{DeliveryId, EndpointSnapshot, WaiterId};
 use crate::model::ids::RowRef;
 
+/// Starts a dedupe key that names the request which brought an event, and not the event.
+pub const REQUEST_KEY_PREFIX: &[u8] = b"request:";
+
 /// What became of a delivery when it arrived.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, strum::EnumString, strum::IntoStaticStr, strum::VariantNames,

@@ -104,6 +104,8 @@ const VERSION_2: &[&str] = &[
         next INTEGER NOT NULL,
         end  INTEGER NOT NULL
     ) WITHOUT ROWID",
+    // Deliveries stored from the waiter's own URL after it had ended.
+    "ALTER TABLE waiters ADD COLUMN late_deliveries INTEGER NOT NULL DEFAULT 0",
     // Rows that `by_release` could not read.
     "CREATE TABLE set_aside (
         of_table   TEXT NOT NULL,

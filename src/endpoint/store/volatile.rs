@@ -9,6 +9,8 @@ pub struct Volatile {
     /// Waiters whose long polls should look again.
     pub settled: Vec<i64>,
     pub ingest_rate: RateLimit,
+    /// Spent only by requests that are past `ingest_rate` and resume a waiter.
+    pub resume_rate: RateLimit,
     pub handshake_rate: RateLimit,
     pub logs: LogThrottle,
     pub refusals: Refusals,

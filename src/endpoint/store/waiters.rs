@@ -203,6 +203,17 @@ pub fn save_targets(db: &Database, waiter: &Waiter) -> Result<()> {
     )
 }
 
+/// How many deliveries to its own URL were stored after it had ended.
+pub fn late_deliveries(db: &Database, seq: i64) -> Result<i64> {
+    let late = "SELECT late_deliveries FROM waiters WHERE seq = ?";
+    Ok(db.sql.value(late, params![seq])?.unwrap_or(0))
+}
+
+pub fn count_late_delivery(db: &Database, seq: i64) -> Result<()> {
+    let count = "UPDATE waiters SET late_deliveries = late_deliveries + 1 WHERE seq = ?";
+    db.sql.write(count, params![seq])
+}
+
 pub fn save_match_key(db: &Database, seq: i64, match_key: &str) -> Result<()> {
     db.sql.write("UPDATE waiters SET probe = ? WHERE seq = ?", params![match_key, seq])
 }

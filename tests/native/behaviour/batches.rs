@@ -8,7 +8,7 @@ use super::shop::*;
 #[test]
 fn waiters_that_share_a_match_are_read_once_for_a_whole_batch() {
     let world = World::new(1);
-    let shop = Shop::named(&world, "shop", json!({ "source": "tailscale" }));
+    let shop = Shop::for_batches(&world, json!({}));
     let waiters: Vec<_> = (0..600)
         .map(|payment| {
             shop.wait_with("any", json!({ "filter": format!("event.payment == {payment}") }))
@@ -26,14 +26,7 @@ fn waiters_that_share_a_match_are_read_once_for_a_whole_batch() {
         .iter()
         .enumerate()
         .map(|(n, payment)| json!({ "n": n, "order": "any", "payment": payment }));
-    let request = Request::stripe(
-        &shop.url,
-        STRIPE_SECRET,
-        &Value::from_iter(elements).to_string(),
-        world.now(),
-    );
-    let signature = request.headers["stripe-signature"].clone();
-    world.send(request.with_header("tailscale-webhook-signature", &signature)).ok();
+    shop.send_batch(elements).ok();
 
     assert_eq!(reads.get(), 2, "600 waiters are two pages");
     for (payment, n) in [(599, 0), (3, 1), (501, 4)] {

@@ -90,11 +90,10 @@ fn unsigned_pings_and_offers_use_none_of_the_rate_that_genuine_events_have() {
 fn past_the_rate_a_verified_event_gets_429_and_is_taken_when_it_comes_again() {
     let world = World::new(1).with_var("WEBHOOK_INGEST_MAX_PER_SECOND", 5);
     let shop = Shop::open(&world);
-    let waiter = shop.wait_for(5);
     (0..5).for_each(|order| drop(shop.pay(order)));
     let refused = shop.send(payment(5));
     refused.assert_refused(429, "rate_limited");
     world.advance(refused.headers["retry-after"].parse::<i64>().unwrap() * SECOND_MS);
     shop.pay(5);
-    assert_eq!(waiter.status(), "resumed");
+    assert_eq!(shop.rows("deliveries"), 6);
 }

@@ -1,5 +1,6 @@
 //! What the service does, seen through its API, on the production SQL and in virtual time.
 
+mod admission;
 mod alarms;
 mod batches;
 mod changing_sources;

@@ -87,8 +87,7 @@ fn a_full_endpoint_loses_nothing_and_recovers_once_its_callbacks_are_accepted() 
         let waiter = shop.wait_for("late");
         world.on_callback(|_| Reaction::Status(503));
         let taken = fill(&shop, large);
-        shop.send(large("late")).assert_refused(503, "storage_full");
-        assert_eq!(waiter.status(), "waiting");
+        shop.send(large("unwanted")).assert_refused(503, "storage_full");
 
         world.take_received();
         world.on_callback(|_| Reaction::Status(200));

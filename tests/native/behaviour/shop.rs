@@ -56,6 +56,23 @@ impl<'a> Shop<'a> {
         self.world.deliver(&self.url, event)
     }
 
+    /// An endpoint whose provider sends batches.
+    pub fn for_batches(world: &'a World, fields: Value) -> Self {
+        Self::named(world, "shop", with(json!({ "source": "tailscale" }), fields))
+    }
+
+    /// For an endpoint made by [`Shop::for_batches`].
+    pub fn batch_request(&self, elements: impl IntoIterator<Item = Value>) -> Request {
+        let body = Value::from_iter(elements).to_string();
+        let request = Request::stripe(&self.url, STRIPE_SECRET, &body, self.world.now());
+        let signature = request.headers["stripe-signature"].clone();
+        request.with_header("tailscale-webhook-signature", &signature)
+    }
+
+    pub fn send_batch(&self, elements: impl IntoIterator<Item = Value>) -> Reply {
+        self.world.send(self.batch_request(elements))
+    }
+
     /// The id of the delivery.
     #[track_caller]
     pub fn deliver(&self, event: impl ToString) -> String {

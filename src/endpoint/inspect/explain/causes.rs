@@ -148,10 +148,7 @@ fn missed_match(waiter: &Waiter, near: &Near) -> Vec<Cause> {
 /// What kept the best of the deliveries that came in time from matching.
 fn near_misses(search: &Search) -> Vec<Cause> {
     let Some(near) = search.best_in_time() else {
-        let is_unexplained = search.is_complete && !search.nearest.iter().any(|it| it.is_match);
-        let message = "No delivery has reached this waiter's URL since it was created. Check that \
-                       the provider has the URL and sends this kind of event.";
-        return is_unexplained.then(|| Cause::NoDeliveries(plain(message))).into_iter().collect();
+        return none_in_time(search).into_iter().collect();
     };
     let paths = near.shown.paths.iter().filter(|check| !check.matches).map(|check| {
         let (path, wish) =
@@ -167,6 +164,20 @@ fn near_misses(search: &Search) -> Vec<Cause> {
     let filter =
         filter.map(|miss| Cause::FilterFailed(about(near, &format!("failed the filter: {miss}."))));
     paths.chain(filter).collect()
+}
+
+/// Why no delivery came in time, unless one that matches has said so already.
+fn none_in_time(search: &Search) -> Option<Cause> {
+    if search.nearest.iter().any(|it| it.is_match) {
+        return None;
+    }
+    if let Some(late) = search.nearest.iter().find(|it| it.timing == Timing::After) {
+        let what = "came after the waiter had ended, and would not have matched it.";
+        return Some(Cause::ArrivedAfterWaiter(about(late, what)));
+    }
+    let message = "No delivery has reached this waiter's URL since it was created. Check that the \
+                   provider has the URL and sends this kind of event.";
+    search.is_complete.then(|| Cause::NoDeliveries(plain(message)))
 }
 
 fn summary(waiter: &Waiter, first_cause: Option<&Cause>) -> String {

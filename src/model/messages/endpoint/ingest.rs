@@ -37,6 +37,9 @@ pub struct Ingest {
     pub url: RowRef,
     /// Of the verifier that passed it.
     pub verifier_version: i64,
+    /// The same in every message that is sent for this request. An edge of 0.1.0 sends none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub request_id: Option<String>,
     /// What it brought.
     pub content: Content,
 }
@@ -80,6 +83,6 @@ pub enum Ingested {
         /// For the provider's answer. `None` if there is no delivery to name.
         delivery_id: Option<String>,
     },
-    /// The verifier that passed the request has since changed. Nothing was stored.
+    /// The verifier that passed the request has since changed, so it must be checked again.
     Stale,
 }

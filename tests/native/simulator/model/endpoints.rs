@@ -1,14 +1,18 @@
 //! Endpoints, their secrets, and the deliveries that they take.
 
+use std::collections::BTreeMap;
+
 use serde_json::json;
 
 use super::callbacks::Addressee;
 use super::waiters::End;
 use super::{Model, NO_ENDPOINT, Outcome, is_refused, minted, refuse};
 use crate::simulator::op::{Definition, Event, SUBSCRIBER_URL};
-use crate::simulator::plan::{CROWD, DAY};
+use crate::simulator::plan::{CROWD, DAY, MINUTE};
 
 const SECRETS: usize = 5;
+const LATE_DELIVERIES: usize = 10;
+const REPEATED_MESSAGE_MS: i64 = 5 * MINUTE;
 const DEDUPE_MS: i64 = 7 * DAY;
 
 /// From a PUT to the next DELETE.
@@ -19,6 +23,8 @@ pub struct Endpoint {
     /// Each with the time at which it stops verifying. The current one is last.
     pub secrets: Vec<(String, i64)>,
     pub deliveries: Vec<Delivery>,
+    /// By waiter: the new events that came to its own URL after it had ended.
+    late: BTreeMap<usize, usize>,
 }
 
 /// All that a name has ever had, oldest first.
@@ -34,6 +40,8 @@ pub struct Delivery {
     pub url: String,
     pub at: i64,
     pub event: Event,
+    /// Of the request that brought it.
+    label: usize,
 }
 
 impl Model {
@@ -85,9 +93,9 @@ impl Model {
         assert!(!urls.contains(&url), "{name} has a deleted endpoint's URL");
         self.note_if(!urls.is_empty(), "endpoint created again");
         self.pasts.get_mut(name).unwrap().urls.push(url.clone());
-        let (definition, secrets, deliveries) = Default::default();
+        let (definition, secrets, deliveries, late) = Default::default();
         self.endpoints
-            .insert(name, Endpoint { url, is_active: true, definition, secrets, deliveries });
+            .insert(name, Endpoint { url, is_active: true, definition, secrets, deliveries, late });
     }
 
     pub(super) fn set_secret(&mut self, name: &str, secret: &str, overlap_ms: i64) -> Outcome {
@@ -158,8 +166,12 @@ impl Model {
             self.note_if(!takers.is_empty(), "duplicate that would have matched");
             return Ok(json!({ "deliveryId": first.id }));
         }
-        if owner.is_some_and(|it| self.waiters[it].end.is_some()) {
-            return Ok(json!({ "deliveryId": null }));
+        if let Some(owner) = owner.filter(|it| self.waiters[*it].end.is_some()) {
+            let late = self.existing(name)?.late.entry(owner).or_default();
+            *late += 1;
+            if *late > LATE_DELIVERIES {
+                return Ok(json!({ "deliveryId": null }));
+            }
         }
         let delivery = self.store(name, url, event, minted(actual, "deliveryId"));
         self.note_if(takers.len() > CROWD / 2, "crowd resumed");
@@ -192,6 +204,10 @@ impl Model {
 
     fn first_copy(&self, name: &str, url: &str, event: &Event) -> Option<&Delivery> {
         let deliveries = &self.endpoints[name].deliveries;
+        if self.plan.dedupe_ms == Some(0) {
+            let repeated = deliveries.iter().rfind(|it| it.label == self.label);
+            return repeated.filter(|it| self.now() < it.at + REPEATED_MESSAGE_MS);
+        }
         let latest = deliveries.iter().rfind(|it| it.url == url && it.event.id == event.id)?;
         let is_recent = self.now() < latest.at + self.plan.dedupe_ms.unwrap_or(DEDUPE_MS);
         self.note_if(!is_recent, "duplicate after its window");
@@ -199,7 +215,8 @@ impl Model {
     }
 
     fn store(&mut self, name: &str, url: &str, event: &Event, id: String) -> Delivery {
-        let delivery = Delivery { id, url: url.to_owned(), at: self.now(), event: *event };
+        let delivery =
+            Delivery { id, url: url.to_owned(), at: self.now(), event: *event, label: self.label };
         let deliveries = &mut self.endpoints.get_mut(name).unwrap().deliveries;
         let earlier = deliveries.iter().find(|it| it.id == delivery.id);
         assert!(earlier.is_none(), "{event:?} was taken for a copy of {earlier:?}");

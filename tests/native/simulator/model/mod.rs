@@ -42,6 +42,8 @@ pub struct Model {
     callbacks: Callbacks,
     /// By label.
     exchanges: BTreeMap<usize, RequestContext>,
+    /// Of the request whose commit is being applied.
+    label: usize,
     calm_since: Option<i64>,
 }
 
@@ -55,6 +57,7 @@ impl Model {
             waiters: Vec::new(),
             callbacks: Callbacks::default(),
             exchanges: BTreeMap::new(),
+            label: 0,
             calm_since: None,
         }
     }
@@ -72,6 +75,7 @@ impl Model {
         }
         self.catch_up();
         if let Some(actual) = self.as_api_answer(&commit) {
+            self.label = commit.label;
             let expected = self.apply(name, &op, &actual);
             assert!(agrees(&expected, &actual), "{op:?}\nexpected {expected:?}\ngot {actual:?}");
             self.exchanges.get_mut(&commit.label).unwrap().committed.push(expected);
