@@ -29,6 +29,10 @@ export interface CreateOptions<TMatch = Match, TFilter = string> {
   timeout?: string | Date;
   /** Also takes a matching delivery that came up to this long before the waiter. 24 hours at most. */
   lookback?: string;
+  /** A lookback that starts just after this delivery, such as the last wait's `deliveryId`. */
+  after?: string;
+  /** Which stored match `lookback` or `after` takes. Default: `"earliest"`. */
+  pick?: "earliest" | "latest";
   tags?: string | string[];
   /** A repeat returns the first waiter, with its event if it has one. */
   idempotencyKey?: string | string[] | IdempotencyKey;
@@ -49,6 +53,8 @@ export interface WebhookWaiter<TEvent = unknown> {
   expiresAt: Date;
   /** True when an earlier create with the same idempotency key made it. */
   isCached: boolean;
+  /** Present if the start of its lookback's window had been dropped for room, and was not seen. */
+  searchedSince?: Date;
   readonly [eventType]?: TEvent;
 }
 
@@ -95,8 +101,15 @@ export interface Operations<TWaitOptions extends unknown[]> {
 export function waiters<T extends unknown[]>(operations: Operations<T>): Waiters<T> {
   return {
     async create(endpoint: WebhookEndpoint | string, options: CreateOptions = {}) {
-      const { id, url, expiresAt, isCached } = await operations.create(idOf(endpoint), options);
-      return { id, ...(url ? { url } : {}), expiresAt: new Date(expiresAt), isCached };
+      const created = await operations.create(idOf(endpoint), options);
+      const { id, url, expiresAt, isCached, searchedSince } = created;
+      return {
+        id,
+        ...(url ? { url } : {}),
+        expiresAt: new Date(expiresAt),
+        isCached,
+        ...(searchedSince ? { searchedSince: new Date(searchedSince) } : {}),
+      };
     },
     wait(waiter: WaiterRef, ...options: T) {
       // A new promise each time, as two callers may share one wait.

@@ -93,7 +93,7 @@ class Run {
     const body = createBody(options);
     const given = givenKey(options);
     // Named by what it waits for, not by its turn, which parallel branches could swap on replay.
-    const name = `create ${fingerprint([endpointId, given ?? [options.match, options.filter]])}`;
+    const name = `create ${fingerprint([endpointId, given ?? awaited(options)])}`;
     const anonymous = this.#engine.replaysByName && !given && !options.match;
     if (anonymous) this.#claim(name);
 
@@ -200,6 +200,11 @@ class Run {
       if (holder === id) this.#progress.unkeyed.delete(name);
     }
   }
+}
+
+/** What tells two waits apart. Runs in flight hold names made from the first two alone. */
+function awaited({ match, filter, after, pick }: CreateOptions): unknown[] {
+  return after === undefined && pick === undefined ? [match, filter] : [match, filter, after, pick];
 }
 
 /** FNV-1a, for a short step name. Web Crypto is asynchronous, which replay does not allow. */

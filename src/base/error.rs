@@ -53,6 +53,8 @@ pub enum Code {
     TooManyTargets,
     /// It cannot be erased while a waiter or a callback depends on it.
     StillNeeded,
+    /// The wait or the event that was asked for has been and gone: it was dropped early for room.
+    ResultExpired,
     /// Requests are coming faster than the endpoint takes them.
     RateLimited,
     /// A setting is missing or wrong, and an operator must mend it.
@@ -98,7 +100,8 @@ impl Code {
             | Self::IdempotencyKeyReused
             | Self::EndpointDisabled
             | Self::TooManyTargets
-            | Self::StillNeeded => 422,
+            | Self::StillNeeded
+            | Self::ResultExpired => 422,
             Self::RateLimited => 429,
             Self::NotConfigured
             | Self::StorageFull

@@ -129,12 +129,20 @@ pub const IDEMPOTENCY_KEY_CHARS: usize = 2_048;
 pub const TIMEOUT_DEFAULT_MS: i64 = DAY_MS;
 /// The longest that a waiter can wait.
 pub const TIMEOUT_MAX_MS: i64 = 90 * DAY_MS;
-/// The longest lookback. Its whole window is read inside the create's transaction.
+/// The longest lookback, and the greatest age of the delivery that `after` names.
 pub const LOOKBACK_MS: i64 = DAY_MS;
-/// Deliveries that one lookback reads.
-pub const LOOKBACK_DELIVERIES: usize = 10_000;
-/// Events that one lookback reads.
-pub const LOOKBACK_BYTES: usize = 32 * MIB;
+/// Shapes for which arrivals store lookback keys. Each costs a delivery two rows written.
+pub const LOOKBACK_SHAPES: usize = 16;
+/// A shape stays indexed this long after its last lookback: over a weekend.
+pub const LOOKBACK_SHAPE_IDLE_MS: i64 = 4 * DAY_MS;
+/// What a create reads for its own lookback: about 100 small events, so that ten at once are quick.
+pub const LOOKBACK_CREATE_BYTES: usize = MIB;
+/// What one run of the alarm reads for the lookbacks that need more.
+pub const LOOKBACK_SLICE_BYTES: usize = 4 * MIB;
+/// Lookbacks that the alarm works on at once. More wait their turn.
+pub const LOOKBACK_SEARCHES: usize = 256;
+/// The longest that a lookback's window is held still, through its client's retries.
+pub const LOOKBACK_SEARCH_MS: i64 = HOUR_MS;
 /// Deliveries that explain reads from each of the four places where it looks.
 pub const EXPLAIN_DELIVERIES: usize = 250;
 /// Events that explain reads from each of those places.

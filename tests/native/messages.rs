@@ -87,6 +87,7 @@ fn messages_to_an_endpoint_keep_their_bytes() {
         {"Ingest":{*"url":{*"seq":0,"nonce":[1]},"verifier_version":1,"request_id":"r","content":"Handshake"}}
         {"Ingest":{*"url":{*"seq":0,"nonce":[1]},"verifier_version":1,"content":{"OfferedSecret":"x"}}}
         {"Create":{*"waiter":{*"expected":{"event.id":"1"},"written_match":{"event.id":1},"filter":null,"timeout":{"After":1},"tags":["t"],"context":null,"idempotency_key":"k","key_ttl":{"At":2},"resume":null,"lookback_ms":3},"grant":{*"epoch":1,"total":2,"limit":3}}}
+        {"Create":{*"waiter":{*"expected":{},"written_match":null,"filter":null,"timeout":{"After":1},"tags":[],"context":null,"idempotency_key":null,"key_ttl":null,"resume":null,"lookback_ms":{*"reach":{"After":{*"seq":1,"nonce":[1]}},"pick":"latest"},"began_at":4},"grant":null}}
         {"Release":{*"epoch":1}}
         {"Waiter":{*"waiter":{*"seq":1,"nonce":[1]},"hold_ms":0}}
         {"Attach":{*"waiter":{*"seq":1,"nonce":[1]},"target":{*"orchestrator":"o"}}}
@@ -116,6 +117,7 @@ fn answers_from_an_endpoint_keep_their_bytes() {
     );
     assert_pinned::<endpoint::Created>(
         r#"{"Waiter":{"id":"waitpoint_1"}}
+        {"Searching":{*"began_at":1}}
         {"NeedsLease":{*"declared_id":"shop","live":1}}"#,
     );
     assert_pinned::<endpoint::Deletion>(r#"{*"id":"wh_1","declared_id":"shop"}"#);

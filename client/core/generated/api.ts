@@ -417,6 +417,10 @@ export interface CreatedWaiter {
    */
   isCached: boolean;
   /**
+   * Present if the start of its lookback's window had been dropped for room. Every delivery from this time on was searched.
+   */
+  searchedSince?: string;
+  /**
    * One that is cached, or that looked back, may have ended already.
    */
   status: WaiterStatus;
@@ -896,6 +900,7 @@ export type ErrorCode =
   | "endpoint_disabled"
   | "too_many_targets"
   | "still_needed"
+  | "result_expired"
   | "rate_limited"
   | "not_configured"
   | "storage_full"
@@ -1091,6 +1096,11 @@ export interface PathCheck {
    */
   path: string;
 }
+
+/**
+ * Which of several stored matches a waiter takes.
+ */
+export type Pick = "earliest" | "latest";
 
 /**
  * Who chooses the secret.
@@ -1665,6 +1675,10 @@ export type WaiterId = string;
  */
 export interface WaiterRequest {
   /**
+   * A lookback that starts just after this delivery, which is at most 24 hours old.
+   */
+  after?: DeliveryId;
+  /**
    * Any JSON up to 4 KiB, echoed in the callback.
    */
   context?: unknown;
@@ -1681,13 +1695,17 @@ export interface WaiterRequest {
    */
   idempotencyKeyTTL?: string;
   /**
-   * Also take the earliest matching delivery stored this recently: 24 hours at most.
+   * Also take a matching delivery stored this recently: 24 hours at most.
    */
   lookback?: Duration;
   /**
    * Omit it and the waiter gets its own URL.
    */
   match?: Match;
+  /**
+   * Which stored match `lookback` or `after` takes. The earliest by default.
+   */
+  pick?: Pick;
   /**
    * Whom to call when it ends. The endpoint's `resume` by default.
    */

@@ -4,7 +4,7 @@
 use crate::base::error::Result;
 use crate::endpoint::store::config::{Config, Status};
 use crate::endpoint::store::{Tx, callbacks};
-use crate::endpoint::waiters::end;
+use crate::endpoint::waiters::{end, lookback};
 use crate::endpoint::{ids, tally};
 use crate::model::messages::endpoint::{Definition, Deletion};
 
@@ -24,6 +24,7 @@ pub fn delete(tx: &mut Tx) -> Result<Option<Deletion>> {
             ..tx.config().clone().without_offer()
         })?;
         tally::forget_all(tx)?;
+        lookback::index::forget_all(tx)?;
     }
     (0..SLICES_PER_DELETE).try_for_each(|_| continue_deleting(tx))?;
     Ok(Some(Deletion { id: ids::endpoint(tx)?.0, declared_id: tx.config().declared_id.clone() }))

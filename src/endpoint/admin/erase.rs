@@ -5,6 +5,7 @@ use crate::endpoint::ids;
 use crate::endpoint::room::remove;
 use crate::endpoint::store::waiters::Waiter;
 use crate::endpoint::store::{Tx, callbacks, deliveries};
+use crate::endpoint::waiters::lookback;
 use crate::model::api::{Always, Erased};
 use crate::model::ids::RowRef;
 use crate::model::status::CallbackStatus;
@@ -37,6 +38,7 @@ pub fn delivery(tx: &mut Tx, id: &RowRef) -> Result<Erased> {
             let problem = "A pending callback still carries this delivery, or a replay of it.";
             return Err(Code::StillNeeded.error(problem));
         }
+        lookback::index::erase(tx, seq)?;
         remove::delivery(tx, &delivery)?;
     }
     Ok(Erased { id: ids::delivery(tx, named.seq, &named.nonce)?.0, erased: Always })

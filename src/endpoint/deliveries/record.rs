@@ -5,6 +5,7 @@ use crate::endpoint::ids;
 use crate::endpoint::room::sweep;
 use crate::endpoint::store::Tx;
 use crate::endpoint::store::deliveries::{self, Delivery, Details, Fate, SubscriberFate};
+use crate::endpoint::waiters::lookback;
 use crate::endpoint::whole_delivery::WholeDelivery;
 use crate::model::api::{DeliveryId, EndpointSnapshot};
 use crate::model::ids::Kind;
@@ -62,5 +63,6 @@ pub fn store(tx: &mut Tx, mut delivery: WholeDelivery, takers: Takers) -> Result
     tx.state.last_delivery = row.seq;
     deliveries::insert(tx.db, row, &delivery.event)?;
     sweep::keep_until_swept(tx);
+    lookback::index::add(tx, &delivery)?;
     Ok(delivery.id)
 }

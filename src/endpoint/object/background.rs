@@ -4,15 +4,14 @@ use crate::base::error::Result;
 use crate::base::limits::FAILURE_PAUSE_MS;
 use crate::base::runtime::Host;
 use crate::endpoint::admin::{delete, upgrade};
-use crate::endpoint::room::sweep;
+use crate::endpoint::room::{lookback_keys, sweep};
 use crate::endpoint::store::config::Status;
 use crate::endpoint::store::{State, Store, Tx};
-use crate::endpoint::waiters::end;
-use crate::model::settings::Settings;
+use crate::endpoint::waiters::{end, lookback};
 
 struct Task {
     /// When it next has something to do.
-    due: fn(&State, &Settings) -> Option<i64>,
+    due: fn(&State, &Store) -> Option<i64>,
     /// Does a bounded share of that.
     slice: fn(&mut Tx) -> Result<()>,
 }
@@ -23,11 +22,16 @@ const TASKS: &[Task] = &[
     Task { due: |state, _| state.may_put_back.then_some(AT_ONCE), slice: upgrade::put_back },
     Task { due: |state, _| state.next_expiry, slice: end::expire },
     Task {
+        due: |state, store| lookback::queue::is_due(state, &store.volatile).then_some(AT_ONCE),
+        slice: lookback::queue::slice,
+    },
+    Task { due: |state, _| lookback_keys::next_expiry(state), slice: lookback_keys::expire },
+    Task {
         due: |state, _| (state.parsed.config.status == Status::Deleting).then_some(AT_ONCE),
         slice: delete::continue_deleting,
     },
     Task { due: |state, _| state.backfills.first().map(|_| AT_ONCE), slice: upgrade::backfill },
-    Task { due: sweep::next_due, slice: sweep::sweep },
+    Task { due: |state, store| sweep::next_due(state, &store.settings), slice: sweep::sweep },
 ];
 
 #[derive(Default)]
@@ -43,7 +47,7 @@ impl Background {
         }
         for task in TASKS {
             let is_idle = |state: &State| {
-                (task.due)(state, &store.settings).is_none_or(|at| at > state.clock.max(host.now()))
+                (task.due)(state, store).is_none_or(|at| at > state.clock.max(host.now()))
             };
             if store.cached_state().is_some_and(is_idle) {
                 continue;
@@ -57,7 +61,7 @@ impl Background {
 
     pub fn next_wake(&self, store: &Store) -> Option<i64> {
         let state = store.cached_state()?;
-        let due = TASKS.iter().filter_map(|task| (task.due)(state, &store.settings)).min();
+        let due = TASKS.iter().filter_map(|task| (task.due)(state, store)).min();
         due.map(|at| at.max(self.paused_until))
     }
 }

@@ -23,6 +23,8 @@ pub struct Counters {
     pub first_kept: i64,
     /// When the latest delivery that was shed or purged arrived. Lookback cannot see that far.
     pub dropped_through: Option<i64>,
+    /// The same, of those that were dropped early for room.
+    pub evicted_through: Option<i64>,
     /// The age, as a time, of the oldest record that no sweep has reached.
     pub unswept_since: Option<i64>,
     /// When to look again at what a sweep had to leave.

@@ -268,14 +268,9 @@ pub fn count_kept(db: &Database, from: i64) -> Result<i64> {
     Ok(db.sql.value(kept, params![from])?.unwrap_or(0))
 }
 
-/// The first `count` that the provider sent to the endpoint's own URL, as `(seq, size)`.
-pub fn arrivals(db: &Database, from: i64, count: usize) -> Result<Vec<(i64, usize)>> {
-    db.sql.all(
-        "SELECT seq, size FROM deliveries
-         WHERE seq >= ? AND size IS NOT NULL AND own_url_of IS NULL AND replay_of IS NULL
-         ORDER BY seq LIMIT ?",
-        params![from, count],
-    )
+/// What a delivery's id is checked against, and when it arrived.
+pub fn nonce_and_arrival(db: &Database, seq: i64) -> Result<Option<(Vec<u8>, i64)>> {
+    db.sql.first("SELECT nonce, created_at FROM deliveries WHERE seq = ?", params![seq])
 }
 
 /// Where to look for deliveries that could explain a wait.

@@ -81,6 +81,11 @@ pub fn first_from(db: &Database, table: Table, seq: i64) -> Result<Option<Place>
     place(db, place_in!(table, "WHERE seq >= ? ORDER BY seq LIMIT 1"), params![seq])
 }
 
+/// The last row before `seq`.
+pub fn last_before(db: &Database, table: Table, seq: i64) -> Result<Option<Place>> {
+    place(db, place_in!(table, "WHERE seq < ? ORDER BY seq DESC LIMIT 1"), params![seq])
+}
+
 /// A `seq` that parts the rows created before `time` from the rest. No row comes after `last`.
 pub(super) fn first_since(db: &Database, table: Table, last: i64, time: i64) -> Result<i64> {
     let (mut low, mut high) = (0, last + 1);

@@ -113,4 +113,12 @@ const VERSION_2: &[&str] = &[
         by_release TEXT NOT NULL,
         PRIMARY KEY (of_table, seq)
     ) WITHOUT ROWID",
+    // An arrival's match key for each shape that lookback is used with. It outlives its delivery.
+    "CREATE TABLE lookback_keys (
+        hour       INTEGER NOT NULL,
+        key        TEXT NOT NULL,
+        seq        INTEGER NOT NULL,
+        created_at INTEGER NOT NULL,
+        PRIMARY KEY (hour, key, seq)
+    ) WITHOUT ROWID",
 ];

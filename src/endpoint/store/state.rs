@@ -8,6 +8,7 @@ use super::backfills::{self, Backfill};
 use super::config::{self, ParsedConfig};
 use super::counters::{self, Counters};
 use super::database::{Database, Table};
+use super::lookback_keys::{self, Coverage};
 use super::schema::MIGRATIONS;
 use super::shapes::{self, Shape};
 use super::{callbacks, paging, waiters};
@@ -19,6 +20,9 @@ pub struct State {
     pub parsed: Rc<ParsedConfig>,
     pub counters: Counters,
     pub shapes: Rc<Vec<Shape>>,
+    pub lookback: Rc<Coverage>,
+    /// No lookback key is from an hour that began before this.
+    pub oldest_lookback_hour: Option<i64>,
     pub backfills: Vec<Backfill>,
     pub last_delivery: i64,
     pub last_callback: i64,
@@ -55,6 +59,8 @@ impl State {
             parsed: ParsedConfig::new(config::load(db)?),
             counters,
             shapes: Rc::new(shapes::all(db)?),
+            lookback: Rc::new(lookback_keys::load_coverage(db)?),
+            oldest_lookback_hour: lookback_keys::oldest_hour(db)?,
             backfills: backfills::all(db)?,
             last_delivery: delivery.seq.max(counters.tallied_through),
             last_callback: callback.seq,

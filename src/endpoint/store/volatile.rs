@@ -1,13 +1,19 @@
 //! Memory that no promise rests on. It outlives a rollback, and is lost in a crash.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
+use super::lookback_keys::Key;
+use super::searches::Search;
 use crate::base::throttle::{LogThrottle, RateLimit};
 
 #[derive(Default)]
 pub struct Volatile {
     /// Waiters whose long polls should look again.
     pub settled: Vec<i64>,
+    /// The one that has waited longest for the alarm comes first.
+    pub searches: VecDeque<Search>,
+    /// The last that was looked at for room.
+    pub last_lookback_key: Key,
     pub ingest_rate: RateLimit,
     /// Spent only by requests that are past `ingest_rate` and resume a waiter.
     pub resume_rate: RateLimit,

@@ -55,6 +55,9 @@ pub struct Details {
     pub context: Option<RawJson>,
     /// The last delivery committed before this waiter.
     pub after_delivery: i64,
+    /// Set if its lookback could not see the start of its window.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub searched_since: Option<i64>,
 }
 
 /// How a waiter is found again, other than by its id.

@@ -4,8 +4,9 @@ use serde_json::value::to_raw_value;
 
 use super::attach::attach;
 use super::criteria::Criteria;
+use super::lookback::queue::{self, Progress, Searched};
 use super::settle::Settlement;
-use super::{end, lookback, match_keys, quota};
+use super::{end, match_keys, quota};
 use crate::base::error::{Code, Error, Limit, Result};
 use crate::base::limits::TIMEOUT_MAX_MS;
 use crate::base::sql::FAR;
@@ -45,21 +46,26 @@ pub fn create(
         return created(tx, &waiter, true, origin);
     }
     check_creatable(tx, &new, filter.as_ref())?;
-    let earlier = new.lookback_ms.map(|ms| lookback::search(tx, criteria, ms));
+    let searched = match new.lookback.as_ref().map(|it| queue::ask(tx, &new, it)).transpose()? {
+        Some(Progress::Searching { began_at }) => return Ok(Created::Searching { began_at }),
+        Some(Progress::Done(searched)) => searched,
+        None => Searched::default(),
+    };
     // One that is resumed at once needs no slot and no shape.
-    if let Some(delivery) = earlier.transpose()?.flatten() {
-        let waiter = insert(tx, new, key.as_deref(), None)?;
+    if let Some(delivery) = searched.found {
+        let waiter = insert(tx, new, key.as_deref(), None, searched.since)?;
         Settlement::resumed_by(&delivery).settle_one(tx, waiter.as_live())?;
         deliveries::count_late_match(tx.db, delivery.row.seq)?;
         return created(tx, &Waiter { status: WaiterStatus::Resumed, ..waiter }, false, origin);
     }
     if let Some(live) = quota::shortfall(tx)? {
+        searched.long_search.into_iter().for_each(|search| queue::keep(tx, search));
         return Ok(Created::NeedsQuota { declared_id: tx.config().declared_id.clone(), live });
     }
     let match_key = (!new.expected.is_empty())
         .then(|| match_keys::of_waiter(tx, &new.expected, *tx.settings.shapes.get()?))
         .transpose()?;
-    let waiter = insert(tx, new, key.as_deref(), match_key.as_deref())?;
+    let waiter = insert(tx, new, key.as_deref(), match_key.as_deref(), searched.since)?;
     created(tx, &waiter, false, origin)
 }
 
@@ -118,6 +124,7 @@ fn insert(
     new: NewWaiter,
     idempotency_key: Option<&[u8]>,
     match_key: Option<&str>,
+    searched_since: Option<i64>,
 ) -> Result<Waiter> {
     let config = tx.config();
     let has_own_url = new.expected.is_empty();
@@ -145,6 +152,7 @@ fn insert(
             tags: std::iter::once(automatic_tag.clone()).chain(tags).collect(),
             context: new.context,
             after_delivery: tx.state.last_delivery,
+            searched_since,
         },
     };
     let idempotent_until = new.key_ttl.map_or(FAR, |ttl| ttl.deadline(tx.now));
@@ -162,5 +170,6 @@ fn created(tx: &Tx, waiter: &Waiter, is_cached: bool, origin: &str) -> Result<Cr
         expires_at: Date(waiter.expires_at),
         is_cached,
         status: waiter.status,
+        searched_since: waiter.details.searched_since.map(Date),
     })?))
 }

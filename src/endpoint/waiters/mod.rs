@@ -4,7 +4,7 @@ pub mod attach;
 pub mod create;
 pub mod criteria;
 pub mod end;
-mod lookback;
+pub mod lookback;
 pub mod match_keys;
 pub mod quota;
 pub mod settle;

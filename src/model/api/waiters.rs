@@ -25,6 +25,10 @@ pub struct CreatedWaiter {
     pub is_cached: bool,
     /// One that is cached, or that looked back, may have ended already.
     pub status: WaiterStatus,
+    /// Present if the start of its lookback's window had been dropped for room. Every delivery
+    /// from this time on was searched.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub searched_since: Option<Date>,
 }
 
 /// A waiter in a list.

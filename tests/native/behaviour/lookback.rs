@@ -1,4 +1,10 @@
-//! Lookback searches its whole window or refuses, so "not found" always means "has not come".
+//! Lookback finds the right stored match however large its window, and says what it cannot know.
+
+use std::cell::Cell;
+use std::ops::Range;
+use std::rc::Rc;
+
+use hookwait::base::limits::{LOOKBACK_SHAPE_IDLE_MS, LOOKBACK_SHAPES};
 
 use super::shop::*;
 
@@ -7,12 +13,50 @@ fn taken(shop: &Shop, order: impl std::fmt::Display, lookback: &str) -> Value {
     shop.wait_with(order, json!({ "lookback": lookback })).read()["deliveryId"].take()
 }
 
-fn assert_refused(shop: &Shop, lookback: &str, cause: &str) {
+fn taken_with(shop: &Shop, order: impl std::fmt::Display, fields: Value) -> Value {
+    shop.wait_with(order, fields).read()["deliveryId"].take()
+}
+
+#[track_caller]
+fn assert_refused(shop: &Shop, fields: Value, cause: &str) {
     let waiters = shop.rows("waiters");
-    let reply = shop.create(1, json!({ "lookback": lookback }));
+    let reply = shop.create(1, fields);
     reply.assert_refused(400, "invalid_request");
     assert!(reply.text.contains(cause), "{}", reply.text);
     assert_eq!(shop.rows("waiters"), waiters);
+}
+
+fn batch_shop(world: &World) -> Shop<'_> {
+    let source = json!({ "scheme": "shared-secret", "placement": "bearer", "batch": {} });
+    Shop::named(world, "shop", json!({ "source": source }))
+}
+
+fn batch(shop: &Shop, numbers: Range<i64>, event: impl Fn(i64) -> Value) -> Request {
+    let events: Value = numbers.map(event).collect();
+    Request::new("POST", &shop.url, events.to_string()).with_key(STRIPE_SECRET)
+}
+
+/// Sends an event for each order, and gives the first one's delivery.
+fn send_orders(shop: &Shop, orders: Range<i64>) -> String {
+    let request = batch(shop, orders, |order| json!({ "order": order, "type": "paid" }));
+    text(&shop.world.send(request).ok()["deliveryId"])
+}
+
+/// The order in the event that a new waiter for any payment takes, or null.
+fn paid_order(shop: &Shop, fields: Value) -> Value {
+    let waiter = shop.wait_with(0, with(json!({ "match": { "event.type": "paid" } }), fields));
+    waiter.read()["result"]["output"]["event"]["order"].take()
+}
+
+/// Counts, from now on, the events that are read from storage.
+fn count_reads(world: &World) -> Rc<Cell<usize>> {
+    let reads = Rc::new(Cell::new(0));
+    let counted = Rc::clone(&reads);
+    world.fail_sql("shop", move |statement| {
+        counted.update(|count| count + usize::from(statement.starts_with("SELECT event FROM")));
+        false
+    });
+    reads
 }
 
 #[test]
@@ -48,31 +92,221 @@ fn a_duplicate_a_replay_or_a_delivery_to_another_url_is_not_a_new_arrival() {
 }
 
 #[test]
-fn a_window_of_over_ten_thousand_deliveries_is_refused() {
+fn a_large_window_is_indexed_in_slices_and_then_costs_one_read() {
     let world = World::new(1);
-    let source = json!({ "scheme": "shared-secret", "placement": "bearer", "batch": {} });
-    let shop = Shop::named(&world, "shop", json!({ "source": source }));
-    let send = |orders: std::ops::Range<i32>| {
-        let batch: Value = orders.map(|order| json!({ "order": order })).collect();
-        world.send(Request::new("POST", &shop.url, batch.to_string()).with_key(STRIPE_SECRET)).ok();
-    };
-    send(0..1);
-    world.advance(MINUTE_MS);
-    send(1..10_001);
-    assert_refused(&shop, "2m", "10000 deliveries");
-    assert!(taken(&shop, 10_000, "30s").is_string());
+    let shop = batch_shop(&world);
+    send_orders(&shop, 0..3_000);
+    assert_eq!(shop.rows("lookback_keys"), 0);
+    let reads = count_reads(&world);
+    let silent = json!({ "lookback": "1h", "resume": null });
+    let mut creates: Vec<_> =
+        (0..10).map(|n| world.start(shop.create_request(n * 333, silent.clone()))).collect();
+    // Each millisecond has one run of the alarm at most. All ten creates come in the first.
+    let mut answers = Vec::new();
+    while answers.len() < creates.len() {
+        world.advance(1);
+        assert!(reads.take() <= 750);
+        answers.extend(creates.iter_mut().filter_map(|it| it.reply()));
+    }
+    assert!(answers.into_iter().all(|reply| reply.ok()["status"] == "resumed"));
+    assert_eq!(shop.rows("lookback_keys"), 3_000);
+
+    world.restart();
+    send_orders(&shop, 3_000..3_001);
+    let before = world.now();
+    for (order, status, expected_reads) in
+        [(0, "resumed", 1), (3_000, "resumed", 1), (3_001, "waiting", 0)]
+    {
+        reads.take();
+        assert_eq!(shop.create(order, silent.clone()).ok()["status"], status);
+        assert_eq!(reads.get(), expected_reads);
+    }
+    assert_eq!(world.now(), before, "a create had to ask twice");
 }
 
 #[test]
-fn a_window_of_over_32_mib_is_refused() {
+fn a_window_of_large_events_is_read_a_few_at_a_time() {
     let world = World::new(1);
     let shop = Shop::open(&world);
-    shop.pay("small");
+    let ids: Vec<_> = (1..=9).map(|order| shop.deliver(padded_payment(order, 4 * MIB))).collect();
+    let reads = count_reads(&world);
+    let mut create =
+        world.start(shop.create_request(1, json!({ "lookback": "2m", "resume": null })));
+    let created = loop {
+        world.advance(1);
+        assert!(reads.take() <= 2);
+        if let Some(reply) = create.reply() {
+            break reply.ok();
+        }
+    };
+    let cancel = format!("/waiters/{}/cancel", text(&created["id"]));
+    assert_eq!(world.api("POST", &cancel, Value::Null).ok()["deliveryId"], ids[0]);
+}
+
+#[test]
+fn many_deliveries_with_one_key_are_filtered_in_slices_from_either_end() {
+    let world = World::new(1);
+    let shop = batch_shop(&world);
+    for hour in 0..3 {
+        send_orders(&shop, hour * 500..(hour + 1) * 500);
+        world.advance(HOUR_MS);
+    }
+    let filter = "event.order >= 700 && event.order <= 800";
+    for (pick, order) in [("earliest", 700), ("latest", 800)] {
+        let fields = json!({ "lookback": "24h", "filter": filter, "pick": pick });
+        let before = world.now();
+        assert_eq!(paid_order(&shop, fields), order);
+        assert!(world.now() > before, "it was searched in one turn");
+    }
+    assert_eq!(paid_order(&shop, json!({ "lookback": "24h", "pick": "latest" })), 1_499);
+    assert_eq!(paid_order(&shop, json!({ "lookback": "150m" })), 500);
+}
+
+#[test]
+fn what_arrives_during_a_search_is_part_of_it() {
+    for (pick, filter, expected) in [
+        ("earliest", "event.order >= 900", 900),
+        ("earliest", "event.order >= 1000", 1_000),
+        ("latest", "event.order == 5 || event.order == 1001", 1_001),
+    ] {
+        // Wherever the search has come to by then.
+        for delay_ms in [1, 3, 7] {
+            let world = World::new(1);
+            let shop = batch_shop(&world);
+            send_orders(&shop, 0..1_000);
+            let paid = json!({ "event.type": "paid" });
+            let fields = json!({ "match": paid, "lookback": "1h", "filter": filter, "pick": pick });
+            let create = world.start(shop.create_request(0, fields));
+            world.advance(delay_ms);
+            send_orders(&shop, 1_000..1_002);
+            let path = format!("/waiters/{}", text(&world.finish(create).ok()["id"]));
+            assert_eq!(world.get(&path).ok()["result"]["output"]["event"]["order"], expected);
+        }
+    }
+}
+
+#[test]
+fn the_window_stands_still_through_a_search_and_a_crash() {
+    let world = World::new(1);
+    let shop = batch_shop(&world);
+    send_orders(&shop, 0..1_500);
     world.advance(MINUTE_MS);
-    let ids: Vec<_> = (1..=8).map(|order| shop.deliver(padded_payment(order, 4 * MIB))).collect();
-    assert_refused(&shop, "2m", "32 MiB");
-    let fields = json!({ "lookback": "30s", "resume": null });
-    assert_eq!(shop.wait_with(1, fields).cancel()["deliveryId"], ids[0]);
+    let reads = count_reads(&world);
+    let create = world.start(shop.create_request(0, json!({ "lookback": "1m", "resume": null })));
+    world.advance(2);
+    world.crash("shop");
+    assert_eq!(world.finish(create).ok()["status"], "resumed");
+    assert!(reads.get() <= 1_502, "the index was begun again: {} reads", reads.get());
+}
+
+#[test]
+fn a_retry_with_the_same_key_takes_over_the_search_and_its_window() {
+    let world = World::new(1);
+    let shop = batch_shop(&world);
+    send_orders(&shop, 0..1_000);
+    world.advance(MINUTE_MS);
+    let fields = json!({ "lookback": "1m", "idempotencyKey": "run" });
+    let first = world.start(shop.create_request(0, fields.clone()));
+    world.advance(1);
+    world.fail_sql("shop", |_| true);
+    world.finish(first).assert_refused(503, "unavailable");
+    world.fail_sql("shop", |_| false);
+    world.advance(10 * SECOND_MS);
+    assert_eq!(shop.create(0, fields).ok()["status"], "resumed");
+    assert_eq!(shop.rows("waiters"), 1);
+}
+
+#[test]
+fn keys_go_after_a_day_and_an_unused_shape_gets_no_more() {
+    let world = World::new(1);
+    let shop = Shop::open(&world);
+    shop.pay(1);
+    assert!(taken(&shop, 1, "1m").is_string());
+    let second = shop.pay(2);
+    world.advance(DAY_MS);
+    assert_eq!(taken(&shop, 2, "24h"), second);
+    world.restart();
+    world.advance(2 * HOUR_MS);
+    assert_eq!(shop.rows("lookback_keys"), 0);
+
+    world.advance(LOOKBACK_SHAPE_IDLE_MS);
+    let third = shop.pay(3);
+    assert_eq!(shop.rows("lookback_keys"), 0);
+    assert_eq!(taken(&shop, 3, "1m"), third);
+}
+
+#[test]
+fn shapes_past_the_limit_are_searched_without_keys() {
+    let world = World::new(1);
+    let shop = Shop::open(&world);
+    let names = (0..=LOOKBACK_SHAPES).map(|n| format!("field{n}"));
+    let event = with(payment(1), names.clone().map(|name| (name, json!(1))).collect());
+    let delivery = shop.deliver(event);
+    for name in names {
+        let fields = json!({ "match": { format!("event.{name}"): 1 }, "lookback": "1m" });
+        assert_eq!(taken_with(&shop, 0, fields), delivery);
+    }
+    assert_eq!(shop.rows("lookback_keys"), LOOKBACK_SHAPES as i64);
+}
+
+#[test]
+fn after_steps_through_a_batch_and_on_to_what_comes_later() {
+    let world = World::new(1);
+    let shop = batch_shop(&world);
+    let mut last = send_orders(&shop, 0..3);
+    world.advance(HOUR_MS);
+    assert_eq!(paid_order(&shop, json!({ "after": last, "pick": "latest" })), 2);
+    for order in 1..=3 {
+        let waiter = shop.wait_with(0, json!({ "match": { "event.type": "paid" }, "after": last }));
+        if order == 3 {
+            assert_eq!(waiter.status(), "waiting");
+            send_orders(&shop, 3..4);
+        }
+        let output = waiter.read()["result"]["output"].take();
+        assert_eq!(output["event"]["order"], order);
+        last = text(&output["deliveryId"]);
+    }
+}
+
+#[test]
+fn after_works_when_that_delivery_has_been_erased_or_purged() {
+    let world = World::new(1).with_var("WEBHOOK_RETENTION", "1h");
+    let shop = Shop::open(&world);
+    let [oldest, purged] = [0, 2].map(|order| shop.pay(order));
+    world.advance(50 * MINUTE_MS);
+    let [erased, _, wanted] = [3, 4, 1].map(|order| shop.pay(order));
+    world.advance(20 * MINUTE_MS);
+    assert!(!has_delivery(&world, &purged));
+    assert_eq!(taken_with(&shop, 1, json!({ "after": purged })), wanted);
+    assert_refused(&shop, json!({ "after": oldest }), "dropped");
+    world.api("DELETE", &format!("/deliveries/{erased}"), Value::Null).ok();
+    assert_eq!(taken_with(&shop, 1, json!({ "after": erased })), wanted);
+}
+
+#[test]
+fn after_and_pick_are_refused_with_the_cause() {
+    let world = World::new(1);
+    let shop = Shop::open(&world);
+    let own = shop.pay(1);
+    let other = Shop::named(&world, "bank", json!({})).pay(1);
+    for (fields, cause) in [
+        (json!({ "after": other }), "another endpoint"),
+        (json!({ "after": "whd_1" }), "a delivery's id"),
+        (json!({ "after": own, "lookback": "1m" }), "only one"),
+        (json!({ "after": own, "match": null }), "after: needs a match"),
+        (json!({ "pick": "latest" }), "needs lookback or after"),
+        (json!({ "pick": "last", "lookback": "1m" }), "pick"),
+    ] {
+        assert_refused(&shop, fields, cause);
+    }
+    world.advance(DAY_MS);
+    shop.create(1, json!({ "after": own })).ok();
+    world.advance(1);
+    assert_refused(&shop, json!({ "after": own }), "more than 24 hours ago");
+
+    let recent = shop.pay(2);
+    world.api("DELETE", "/endpoints/shop", Value::Null).ok();
+    assert_refused(&Shop::open(&world), json!({ "after": recent }), "deleted endpoint");
 }
 
 #[test]
@@ -82,7 +316,7 @@ fn a_window_that_retention_has_cut_into_is_refused() {
     shop.pay(1);
     world.advance(2 * HOUR_MS);
     world.restart();
-    assert_refused(&shop, "2h", "dropped");
+    assert_refused(&shop, json!({ "lookback": "2h" }), "dropped");
     assert_eq!(taken(&shop, 1, "119m"), Value::Null);
 }
 
@@ -94,6 +328,6 @@ fn a_window_that_shedding_has_cut_into_is_refused() {
         world.advance(MINUTE_MS);
         shop.deliver(padded_payment(order, 20 * KIB));
     }
-    assert_refused(&shop, "1h", "dropped");
+    assert_refused(&shop, json!({ "lookback": "1h" }), "dropped");
     assert!(taken(&shop, 28, "5m").is_string());
 }

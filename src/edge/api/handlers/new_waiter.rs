@@ -14,9 +14,10 @@ use crate::base::limits::{
 use crate::base::time::{parse_date, parse_duration};
 use crate::event::{Json, Path};
 #[cfg(not(target_arch = "wasm32"))]
-use crate::model::api::schema;
+use crate::model::api::{DeliveryId, schema};
 use crate::model::checks;
-use crate::model::messages::endpoint::{NewWaiter, RawJson, Timeout};
+use crate::model::ids::{Kind, ObjectName, RowRef};
+use crate::model::messages::endpoint::{Lookback, NewWaiter, Pick, RawJson, Reach, Timeout};
 use crate::model::settings::Settings;
 use crate::model::target::TargetRequest;
 
@@ -45,14 +46,19 @@ pub struct WaiterRequest {
     resume: Option<TargetRequest>,
     /// Any JSON up to 4 KiB, echoed in the callback.
     context: Option<RawJson>,
-    /// Also take the earliest matching delivery stored this recently: 24 hours at most.
+    /// Also take a matching delivery stored this recently: 24 hours at most.
     #[cfg_attr(not(target_arch = "wasm32"), schemars(with = "Option<schema::Duration>"))]
     lookback: Option<String>,
+    /// A lookback that starts just after this delivery, which is at most 24 hours old.
+    #[cfg_attr(not(target_arch = "wasm32"), schemars(with = "Option<DeliveryId>"))]
+    after: Option<String>,
+    /// Which stored match `lookback` or `after` takes. The earliest by default.
+    pick: Option<Pick>,
 }
 
 impl WaiterRequest {
-    /// The waiter to store.
-    pub fn checked(self, settings: &Settings) -> Result<NewWaiter> {
+    /// The waiter to store in this endpoint's object.
+    pub fn checked(self, settings: &Settings, object: ObjectName) -> Result<NewWaiter> {
         let expected = self.r#match.as_deref().map(expected).transpose()?.unwrap_or_default();
         self.filter.iter().try_for_each(|filter| checks::filter("filter", filter).map(drop))?;
         self.context
@@ -61,13 +67,11 @@ impl WaiterRequest {
         self.idempotency_key.iter().try_for_each(|key| {
             input::check_length("idempotencyKey", key, IDEMPOTENCY_KEY_CHARS)
         })?;
+        let lookback = self.lookback(settings, object)?;
         let timeout = self.timeout.map(|text| deadline("timeout", &text)).transpose()?;
         Ok(NewWaiter {
-            lookback_ms: self
-                .lookback
-                .map(|text| lookback_ms(&text, &expected))
-                .transpose()?
-                .filter(|ms| *ms > 0),
+            lookback,
+            began_at: None,
             expected,
             written_match: self.r#match,
             filter: self.filter,
@@ -81,6 +85,25 @@ impl WaiterRequest {
                 .transpose()?,
             resume: self.resume.map(|target| target.vetted("resume", settings)).transpose()?,
         })
+    }
+
+    fn lookback(&self, settings: &Settings, object: ObjectName) -> Result<Option<Lookback>> {
+        let (field, reach) = match (&self.lookback, &self.after) {
+            (Some(text), None) => ("lookback", Reach::Back(lookback_ms(text)?)),
+            (None, Some(id)) => ("after", Reach::After(delivery_of(object, id, settings)?)),
+            (Some(_), Some(_)) => {
+                return Err(Error::invalid("after", "takes the place of lookback: give only one"));
+            }
+            (None, None) if self.pick.is_some() => {
+                return Err(Error::invalid("pick", "needs lookback or after"));
+            }
+            (None, None) => return Ok(None),
+        };
+        if self.r#match.is_none() {
+            return Err(Error::invalid(field, "needs a match"));
+        }
+        let is_empty = matches!(reach, Reach::Back(0));
+        Ok((!is_empty).then(|| Lookback { reach, pick: self.pick.unwrap_or_default() }))
     }
 }
 
@@ -124,11 +147,18 @@ fn deadline(field: &str, text: &str) -> Result<Timeout> {
     })
 }
 
-fn lookback_ms(text: &str, expected: &BTreeMap<Path, String>) -> Result<i64> {
-    match input::duration("lookback", text)? {
-        _ if expected.is_empty() => Err(Error::invalid("lookback", "needs a match")),
-        ms if ms > LOOKBACK_MS => Err(Error::invalid("lookback", "must be at most 24h")),
-        ms => Ok(ms),
+fn lookback_ms(text: &str) -> Result<i64> {
+    let ms = Some(input::duration("lookback", text)?).filter(|ms| *ms <= LOOKBACK_MS);
+    ms.ok_or_else(|| Error::invalid("lookback", "must be at most 24h"))
+}
+
+fn delivery_of(object: ObjectName, id: &str, settings: &Settings) -> Result<RowRef> {
+    match settings.id_key.get()?.open(Kind::Delivery, id) {
+        Some((owner, delivery)) if owner == object => Ok(delivery),
+        Some(_) => Err(Error::invalid("after", "is a delivery of another endpoint")),
+        None => {
+            Err(Error::invalid("after", "must be a delivery's id, such as a result's deliveryId"))
+        }
     }
 }
 

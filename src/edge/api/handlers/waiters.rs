@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::new_waiter::WaiterRequest;
 use crate::base::error::{Error, Result};
-use crate::base::limits::LONG_POLL_MS;
+use crate::base::limits::{LONG_POLL_MS, SECOND_MS};
 use crate::base::time::parse_duration;
 use crate::edge::api::body::read_body;
 use crate::edge::api::lookup::{endpoint, relay_about};
@@ -29,6 +29,8 @@ pub const WAIT: Parameter = Parameter::duration(
 
 /// Near the limit grants are small, and concurrent creates can use one up before we return.
 const CREATE_ROUNDS: i64 = 50;
+/// How often a create asks after its lookback: for nine minutes or so, within a request's calls.
+const SEARCH_POLLS: usize = 600;
 
 /// One more target for a waiter.
 #[derive(Deserialize)]
@@ -41,17 +43,29 @@ pub struct AttachRequest {
 
 pub async fn create(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
     let endpoint = endpoint(cx, &args.id)?;
-    let waiter = Box::new(read_body::<WaiterRequest>(cx).await?.checked(cx.settings)?);
-    let mut grant = None;
-    for round in 0..CREATE_ROUNDS {
+    let request = read_body::<WaiterRequest>(cx).await?;
+    let mut waiter = Box::new(request.checked(cx.settings, endpoint.object)?);
+    let (mut grant, mut rounds, mut pauses) = (None, 0..CREATE_ROUNDS, search_pauses());
+    loop {
         match ask(cx, &endpoint, Command::Create { waiter: waiter.clone(), grant }).await? {
             Created::Waiter(waiter) => return Ok(waiter.get().into()),
             Created::NeedsQuota { declared_id, live } => {
+                let problem = "Too many creates are competing for the environment's last slots";
+                let round = rounds.next().ok_or_else(|| Error::unavailable(problem))?;
                 grant = Some(request_grant(cx, &declared_id, live, round).await?)
+            }
+            Created::Searching { began_at } => {
+                let problem = "The lookback is still under way, and a repeat will take it up";
+                cx.runtime.sleep(pauses.next().ok_or_else(|| Error::unavailable(problem))?).await;
+                waiter.began_at = Some(began_at);
             }
         }
     }
-    Err(Error::unavailable("Too many creates are competing for the environment's last slots"))
+}
+
+/// Each is a quarter longer than the last, so a search is answered soon after it ends.
+fn search_pauses() -> impl Iterator<Item = i64> {
+    std::iter::successors(Some(8), |ms| Some((ms + ms / 4).min(SECOND_MS))).take(SEARCH_POLLS)
 }
 
 pub async fn list(cx: &RequestContext<'_, impl EdgeRuntime>, Args { id, query }: Args) -> Reply {

@@ -7,11 +7,13 @@ mod command;
 mod definition;
 mod ingest;
 mod listing;
+mod lookback;
 mod new_waiter;
 
 pub use self::command::{Command, Message};
 pub use self::definition::{Definition, Deletion, Subscriber};
 pub use self::ingest::{ActiveVerifier, Content, IncomingEvent, Ingest, Ingested, VerifierState};
 pub use self::listing::{CallbackFilter, Listed, Position, Start, Window};
+pub use self::lookback::{Lookback, Pick, Reach};
 pub use self::new_waiter::{Created, NewWaiter, Timeout};
 pub use crate::base::codec::RawJson;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::lookback::Lookback;
 use crate::base::codec::RawJson;
 use crate::base::sql::FAR;
 use crate::event::Path;
@@ -30,8 +31,12 @@ pub struct NewWaiter {
     pub key_ttl: Option<Timeout>,
     /// Its first target. `None`: the endpoint's, if that has one.
     pub resume: Option<Target>,
-    /// How far back a delivery that has already come may resume it.
-    pub lookback_ms: Option<i64>,
+    /// Which deliveries that have already come may resume it.
+    #[serde(rename = "lookback_ms")]
+    pub lookback: Option<Lookback>,
+    /// From the last [`Created::Searching`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub began_at: Option<i64>,
 }
 
 /// A deadline, which only the object's clock can make absolute.
@@ -65,5 +70,11 @@ pub enum Created {
         declared_id: String,
         /// Its live waiters.
         live: i64,
+    },
+    /// Its lookback goes on in the background, and there is no waiter yet: ask again. A 0.1.0 edge
+    /// cannot read this, and answers with a 503, so that its client does.
+    Searching {
+        /// When the create first came, which its window is measured from.
+        began_at: i64,
     },
 }
