@@ -190,7 +190,8 @@ pub const SEND_BATCHES_PER_INVOCATION: usize = 500;
 pub const SEND_BATCH_BYTES: usize = 4 * MIB;
 /// Bodies on their way from one endpoint to one destination. Senders can share an isolate.
 pub const DESTINATION_BYTES: usize = 24 * MIB;
-/// The same over all destinations. Past it, only callbacks with small events go.
+/// The same over all destinations. Its second half goes in small shares, and past it only
+/// callbacks with small events go.
 pub const ALL_DESTINATIONS_BYTES: usize = 2 * DESTINATION_BYTES;
 /// The largest event that still goes then.
 pub const SMALL_EVENT_BYTES: usize = 64 * KIB;

@@ -5,9 +5,8 @@ use std::ops::Range;
 use crate::base::error::{Error, Result};
 use crate::base::limits::SLICE_ROWS;
 use crate::base::sql::FAR;
-use crate::endpoint::store::{
-    Table, Tx, backfills, callbacks, set_aside, unless_unreadable, waiters,
-};
+use crate::endpoint::store::due_times::DueTimes;
+use crate::endpoint::store::{Table, Tx, backfills, set_aside, unless_unreadable, waiters};
 use crate::endpoint::waiters::match_keys;
 
 /// Brings the rows in a range of `seq` up to date.
@@ -46,7 +45,7 @@ pub fn put_back(tx: &mut Tx) -> Result<()> {
         }
     }
     tx.state.next_expiry = waiters::next_expiry(tx.db)?;
-    tx.state.next_due = callbacks::next_due_by_destination(tx.db)?.into_iter().collect();
+    tx.state.next_due = DueTimes::load(tx.db)?;
     Ok(())
 }
 

@@ -4,7 +4,7 @@ use super::page;
 use crate::base::error::Result;
 use crate::base::sql::FAR;
 use crate::endpoint::ids;
-use crate::endpoint::outbox::callback_type;
+use crate::endpoint::outbox::{callback_type, next_attempt};
 use crate::endpoint::store::callbacks::{self, Callback};
 use crate::endpoint::store::waiters::{self, Waiter};
 use crate::endpoint::store::{Table, Tx};
@@ -47,6 +47,7 @@ fn show(tx: &Tx, callback: Callback) -> Result<api::Callback> {
     let recipient = &callback.spec.recipient;
     let first = recipient.waiters().first().map(|seq| waiters::get(tx.db, *seq)).transpose()?;
     let is_pending = callback.status == CallbackStatus::Pending;
+    let next = is_pending.then(|| next_attempt(tx, &callback)).transpose()?;
     Ok(api::Callback {
         id: Some(ids::callback(tx, &callback)?),
         endpoint: ids::endpoint_ref(tx, ids::endpoint(tx)?),
@@ -55,7 +56,7 @@ fn show(tx: &Tx, callback: Callback) -> Result<api::Callback> {
         status: callback.status,
         attempts: callback.attempts,
         last_error: callback.round.last_error,
-        next_attempt_at: is_pending.then_some(Date(callback.due_at)),
+        next_attempt_at: next.map(|next| Date(next.at)),
         created_at: Some(Date(callback.created_at)),
         waiter_id: first.map(|waiter| ids::waiter(tx, &waiter)).transpose()?,
         waiter_count: recipient.waiters().len(),

@@ -5,6 +5,7 @@ use crate::base::limits::FAILURE_PAUSE_MS;
 use crate::base::runtime::Host;
 use crate::endpoint::admin::{delete, upgrade};
 use crate::endpoint::room::{lookback_keys, sweep};
+use crate::endpoint::outbox;
 use crate::endpoint::store::config::Status;
 use crate::endpoint::store::{State, Store, Tx};
 use crate::endpoint::waiters::{end, lookback};
@@ -26,6 +27,10 @@ const TASKS: &[Task] = &[
         slice: lookback::queue::slice,
     },
     Task { due: |state, _| lookback_keys::next_expiry(state), slice: lookback_keys::expire },
+    Task {
+        due: |state, _| state.next_due.next_scan(state.clock),
+        slice: outbox::find_destinations,
+    },
     Task {
         due: |state, _| (state.parsed.config.status == Status::Deleting).then_some(AT_ONCE),
         slice: delete::continue_deleting,

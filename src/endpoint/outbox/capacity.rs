@@ -3,10 +3,14 @@
 //! Each destination has its own senders, numbered from 0, so one that hangs fills only those. This
 //! is bookkeeping to avoid refusals: the senders enforce the limits.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use crate::base::limits::{ALL_DESTINATIONS_BYTES, DESTINATION_BYTES, FETCHES_IN_FLIGHT};
+use crate::base::limits::{
+    ALL_DESTINATIONS_BYTES, CALLBACK_LEASE_MS, DESTINATION_BYTES, FETCHES_IN_FLIGHT, SECOND_MS,
+    SEND_BATCH_BYTES,
+};
 use crate::base::time::earliest;
+use crate::endpoint::store::due_times::DueTimes;
 
 /// How long to leave a sender alone after it refused, being busy for other endpoints. Each offer
 /// writes its leases twice, so the backoff doubles while the refusals go on.
@@ -14,8 +18,19 @@ const FIRST_BACKOFF_MS: i64 = 200;
 const LONGEST_BACKOFF_MS: i64 = 3_200;
 /// More senders than this would gain nothing: one object cannot feed them.
 const SENDERS: usize = 256;
+/// A batch that has been open this long is slow.
+const SLOW_MS: i64 = SECOND_MS;
+/// When memory is short, a destination may have one part in this many of what is left.
+const SHARES: usize = 8;
 
 pub type BatchId = u64;
+
+/// A callback in a batch.
+#[derive(Clone, Copy)]
+pub struct Leased {
+    pub callback: i64,
+    pub route: i64,
+}
 
 /// A batch that has been handed to a sender, and has yet to end.
 pub struct OpenBatch {
@@ -27,14 +42,16 @@ pub struct OpenBatch {
     pub bytes: usize,
     pub leased_until: i64,
     /// Each job's callback, until its outcome has come.
-    pub callbacks: Vec<Option<i64>>,
-    /// Until then it is one of the endpoint's own six fetches.
-    pub has_answered: bool,
+    pub callbacks: Vec<Option<Leased>>,
 }
 
 impl OpenBatch {
     fn busy_slots(&self) -> usize {
         self.slots.min(self.callbacks.iter().flatten().count())
+    }
+
+    fn slow_at(&self) -> i64 {
+        self.leased_until - CALLBACK_LEASE_MS + SLOW_MS
     }
 }
 
@@ -45,13 +62,31 @@ pub struct Capacity {
     pub sender: usize,
     pub sender_slots: usize,
     pub free_slots: usize,
+    /// Those of them that deferred callbacks may take, which leave some for the queue.
+    pub deferred_slots: usize,
     /// Over all of the destination's senders.
     pub all_free_slots: usize,
+    /// At least half of the destination's slots are taken.
+    pub is_busy: bool,
+    /// The route whose slow attempts have taken the destination's room.
+    pub slow_route: Option<i64>,
     pub free_bytes: usize,
-    /// Batches to all destinations together hold as much memory as they may.
-    pub is_crowded: bool,
+    /// What the destination's open batches hold.
+    pub own_bytes: usize,
+    /// What every destination's hold.
+    pub all_bytes: usize,
     /// The sender refused the last batch, and may well refuse this one.
     pub was_busy: bool,
+}
+
+impl Capacity {
+    /// The room for large events, which a batch's first may pass. The first half of the memory goes
+    /// to whoever asks. The second goes in small shares, and not to a destination that `hangs`.
+    pub fn large_event_bytes(&self, hangs: bool) -> usize {
+        let left = ALL_DESTINATIONS_BYTES.saturating_sub(self.all_bytes);
+        let share = if hangs { 0 } else { left.div_ceil(SHARES).saturating_sub(self.own_bytes) };
+        DESTINATION_BYTES.saturating_sub(self.all_bytes).max(share).min(self.free_bytes)
+    }
 }
 
 /// Kept for a while after its end, so that the next one can be longer.
@@ -62,7 +97,14 @@ struct Backoff {
 
 #[derive(Default)]
 pub struct OpenBatches {
+    /// In the order in which their leases end.
     batches: BTreeMap<BatchId, OpenBatch>,
+    by_destination: BTreeMap<String, BTreeSet<BatchId>>,
+    /// Each of these is one of the endpoint's own six fetches.
+    unanswered: BTreeSet<BatchId>,
+    /// Callbacks wait for the room that these hold.
+    awaited: BTreeSet<BatchId>,
+    bytes: usize,
     last_id: BatchId,
     backoffs: BTreeMap<(String, usize), Backoff>,
 }
@@ -70,6 +112,9 @@ pub struct OpenBatches {
 impl OpenBatches {
     pub fn add(&mut self, batch: OpenBatch) -> BatchId {
         self.last_id += 1;
+        self.bytes += batch.bytes;
+        self.by_destination.entry(batch.destination.clone()).or_default().insert(self.last_id);
+        self.unanswered.insert(self.last_id);
         self.batches.insert(self.last_id, batch);
         self.last_id
     }
@@ -79,7 +124,24 @@ impl OpenBatches {
     }
 
     pub fn remove(&mut self, id: BatchId) -> Option<OpenBatch> {
-        self.batches.remove(&id)
+        let batch = self.batches.remove(&id)?;
+        self.bytes -= batch.bytes;
+        self.unanswered.remove(&id);
+        self.awaited.remove(&id);
+        let ids = self.by_destination.get_mut(&batch.destination);
+        if ids.is_some_and(|ids| ids.remove(&id) && ids.is_empty()) {
+            self.by_destination.remove(&batch.destination);
+        }
+        Some(batch)
+    }
+
+    /// The destination has callbacks that can go when one of its batches ends.
+    pub fn note_awaited(&mut self, destination: &str) {
+        self.awaited.extend(self.by_destination.get(destination).into_iter().flatten());
+    }
+
+    pub fn is_awaited(&self, id: BatchId) -> bool {
+        self.awaited.contains(&id)
     }
 
     pub fn back_off(&mut self, batch: &OpenBatch, now: i64) {
@@ -92,8 +154,8 @@ impl OpenBatches {
     }
 
     pub fn note_accepted(&mut self, id: BatchId) {
-        if let Some(batch) = self.batches.get_mut(&id) {
-            batch.has_answered = true;
+        self.unanswered.remove(&id);
+        if let Some(batch) = self.batches.get(&id) {
             self.backoffs.remove(&(batch.destination.clone(), batch.sender));
         }
     }
@@ -101,69 +163,111 @@ impl OpenBatches {
     /// Room for the destination that has been due for longest, of those that have any.
     pub fn next_capacity(
         &mut self,
-        due: &BTreeMap<String, i64>,
+        due: &DueTimes,
         concurrency: usize,
         now: i64,
     ) -> Option<Capacity> {
         // A batch past its lease is lost: its callbacks are due again, and its outcomes ignored.
-        self.batches.retain(|_, batch| batch.leased_until > now);
+        while let Some((&id, batch)) = self.batches.first_key_value()
+            && batch.leased_until <= now
+        {
+            self.remove(id);
+        }
         self.backoffs.retain(|_, backoff| backoff.until + LONGEST_BACKOFF_MS > now);
-        let mut ready: Vec<_> = due.iter().filter(|(_, at)| **at <= now).collect();
-        ready.sort_by_key(|(_, at)| **at);
-        ready.into_iter().find_map(|(destination, _)| self.capacity(destination, concurrency, now))
+        if !self.has_free_fetch() {
+            return None;
+        }
+        let mut ready = due.iter().take_while(|(at, _)| *at <= now);
+        ready.find_map(|(_, destination)| self.capacity(destination, concurrency, now))
     }
 
     /// When sending could next go on, if no outcome comes first.
-    pub fn next_wake(
-        &self,
-        due: &BTreeMap<String, i64>,
-        concurrency: usize,
-        now: i64,
-    ) -> Option<i64> {
-        let sendable = due.iter().filter(|(destination, at)| {
-            **at > now || self.capacity(destination, concurrency, now).is_some()
-        });
-        earliest([
-            sendable.map(|(_, at)| *at).min(),
-            self.batches.values().map(|batch| batch.leased_until).min(),
+    pub fn next_wake(&self, due: &DueTimes, concurrency: usize, now: i64) -> Option<i64> {
+        let mut wake = earliest([
+            self.batches.values().next().map(|batch| batch.leased_until),
             self.backoffs.values().map(|backoff| backoff.until).filter(|until| *until > now).min(),
-        ])
+        ]);
+        // Nothing can go until a sender answers, and then this is asked again.
+        if !self.has_free_fetch() {
+            return wake;
+        }
+        for (at, destination) in due.iter() {
+            if at > now || self.capacity(destination, concurrency, now).is_some() {
+                return earliest([wake, Some(at)]);
+            }
+            let slow_at = self.open_at(destination).map(OpenBatch::slow_at).find(|at| *at > now);
+            wake = earliest([wake, slow_at]);
+        }
+        wake
     }
 
-    /// The lowest sender with room, so that light traffic keeps one sender warm.
-    fn capacity(&self, destination: &str, concurrency: usize, now: i64) -> Option<Capacity> {
-        if self.batches.values().filter(|batch| !batch.has_answered).count() >= FETCHES_IN_FLIGHT {
-            return None;
+    fn has_free_fetch(&self) -> bool {
+        self.unanswered.len() < FETCHES_IN_FLIGHT
+    }
+
+    fn open_at(&self, destination: &str) -> impl Iterator<Item = &OpenBatch> {
+        let ids = self.by_destination.get(destination).into_iter().flatten();
+        ids.filter_map(|id| self.batches.get(id))
+    }
+
+    /// The route that has most of the destination's unfinished jobs, counting only its slow ones.
+    fn slow_route(&self, destination: &str, now: i64) -> Option<i64> {
+        let (mut slow, mut all) = (BTreeMap::<i64, usize>::new(), 0);
+        for batch in self.open_at(destination) {
+            for job in batch.callbacks.iter().flatten() {
+                all += 1;
+                *slow.entry(job.route).or_default() += usize::from(batch.slow_at() <= now);
+            }
         }
-        let sender_slots =
-            |sender: usize| (concurrency - sender * FETCHES_IN_FLIGHT).min(FETCHES_IN_FLIGHT);
-        let mut free: Vec<_> =
-            (0..concurrency.div_ceil(FETCHES_IN_FLIGHT).min(SENDERS)).map(sender_slots).collect();
+        slow.into_iter().find(|(_, jobs)| 2 * jobs > all).map(|(route, _)| route)
+    }
+
+    /// The lowest sender with room, so that light traffic keeps one sender warm. While a slow route
+    /// has taken the room, the other routes have one more sender.
+    fn capacity(&self, destination: &str, concurrency: usize, now: i64) -> Option<Capacity> {
+        let senders = concurrency.div_ceil(FETCHES_IN_FLIGHT).min(SENDERS);
+        let spare_slots = (concurrency / 16).min(FETCHES_IN_FLIGHT);
+        let sender_slots = |sender: usize| {
+            let left = concurrency.saturating_sub(sender * FETCHES_IN_FLIGHT);
+            if sender == senders { spare_slots } else { left.min(FETCHES_IN_FLIGHT) }
+        };
+        let mut free: Vec<_> = (0..=senders).map(sender_slots).collect();
         let mut take = |sender: usize, slots: usize| {
             if let Some(free) = free.get_mut(sender) {
                 *free = free.saturating_sub(slots);
             }
         };
-        let mut free_bytes = DESTINATION_BYTES;
-        for batch in self.batches.values().filter(|batch| batch.destination == destination) {
+        let mut own_bytes = 0;
+        for batch in self.open_at(destination) {
             take(batch.sender, batch.busy_slots());
-            free_bytes = free_bytes.saturating_sub(batch.bytes);
+            own_bytes += batch.bytes;
         }
-        let backoffs = self.backoffs.iter().filter(|((to, _), _)| to == destination);
+        let backoffs =
+            self.backoffs.range((destination.to_owned(), 0)..=(destination.to_owned(), senders));
         for ((_, sender), _) in backoffs.clone().filter(|(_, backoff)| backoff.until > now) {
             take(*sender, FETCHES_IN_FLIGHT);
         }
+        let all_free_slots: usize = free.iter().take(senders).sum();
+        let is_short = all_free_slots <= spare_slots || own_bytes >= DESTINATION_BYTES;
+        let slow_route = is_short.then(|| self.slow_route(destination, now)).flatten();
+        let (usable, bytes) = match slow_route {
+            Some(_) => (senders + 1, DESTINATION_BYTES + SEND_BATCH_BYTES),
+            None => (senders, DESTINATION_BYTES),
+        };
         let (sender, free_slots) =
-            free.iter().copied().enumerate().find(|(_, slots)| *slots > 0)?;
-        (free_bytes > 0).then(|| Capacity {
+            free.into_iter().take(usable).enumerate().find(|(_, slots)| *slots > 0)?;
+        (own_bytes < bytes).then(|| Capacity {
             destination: destination.to_owned(),
             sender,
             sender_slots: sender_slots(sender),
             free_slots,
-            all_free_slots: free.iter().sum(),
-            free_bytes,
-            is_crowded: self.batches.values().map(|it| it.bytes).sum::<usize>()
-                >= ALL_DESTINATIONS_BYTES,
+            deferred_slots: if is_short { 0 } else { free_slots.min(all_free_slots - spare_slots) },
+            all_free_slots: all_free_slots.max(free_slots),
+            is_busy: 2 * all_free_slots <= concurrency.min(senders * FETCHES_IN_FLIGHT),
+            slow_route,
+            free_bytes: bytes - own_bytes,
+            own_bytes,
+            all_bytes: self.bytes,
             was_busy: backoffs.clone().any(|((_, busy), _)| *busy == sender),
         })
     }

@@ -1,13 +1,19 @@
 //! Draining the outbox: which batch goes next, and what became of those that went.
 
+use std::collections::BTreeMap;
+
 use super::batch;
-use super::capacity::{BatchId, OpenBatches};
+use super::capacity::{BatchId, Leased, OpenBatches};
 use super::outcome::{self, Attempt};
+use crate::base::error::Result;
 use crate::base::limits::{FAILURE_PAUSE_MS, FETCHES_IN_FLIGHT};
 use crate::base::runtime::Host;
-use crate::endpoint::store::Store;
+use crate::endpoint::store::{Store, Tx};
 use crate::model::messages::sender::{Outcome, Verdict};
 use crate::model::settings::Settings;
+
+/// Looks for a batch, before other work has a turn. Each may write a slice of rows and find none.
+const LOOKS_PER_TURN: usize = 16;
 
 /// A batch whose leases are committed, ready to hand over.
 pub struct Handover {
@@ -22,9 +28,25 @@ pub struct Handover {
 #[derive(Default)]
 pub struct Dispatcher {
     open: OpenBatches,
-    /// Ended, but still leased in storage.
-    unrecorded: Vec<Attempt>,
+    /// By destination.
+    unrecorded: BTreeMap<String, Unrecorded>,
     paused_until: i64,
+}
+
+#[derive(Default)]
+struct Unrecorded {
+    /// Ended, but still leased in storage.
+    attempts: Vec<Attempt>,
+    /// A batch has ended whose room was wanted.
+    made_room: bool,
+}
+
+/// Reads another slice of the destinations that are owed callbacks, if one is due to be read.
+pub fn find_destinations(tx: &mut Tx) -> Result<()> {
+    if tx.state.next_due.next_scan(tx.now).is_some_and(|at| at <= tx.now) {
+        tx.state.next_due.scan(tx.db)?;
+    }
+    Ok(())
 }
 
 /// A bad setting must not strand callbacks, so it leaves one sender.
@@ -37,11 +59,18 @@ impl Dispatcher {
     /// Leases the next batch, if any is due and a sender has room for it.
     pub fn next_batch(&mut self, store: &mut Store, host: &dyn Host) -> Option<Handover> {
         let concurrency = concurrency(&store.settings);
-        while host.now() >= self.paused_until {
+        for _ in 0..LOOKS_PER_TURN {
+            if host.now() < self.paused_until {
+                break;
+            }
             let state = store.cached_state()?;
             let now = state.clock.max(host.now());
             let capacity = self.open.next_capacity(&state.next_due, concurrency, now)?;
-            match store.transact(host, |tx| batch::lease(tx, &capacity)) {
+            let lease = store.transact(host, |tx| batch::lease(tx, &capacity));
+            if lease.as_ref().is_ok_and(|lease| lease.lacks_room) {
+                self.open.note_awaited(&capacity.destination);
+            }
+            match lease.map(|lease| lease.batch) {
                 Ok(Some((batch, message))) => {
                     let sender = format!("{} {}", batch.destination, batch.sender);
                     let leased_until = batch.leased_until;
@@ -75,31 +104,47 @@ impl Dispatcher {
 
     pub fn on_outcomes(&mut self, id: BatchId, outcomes: Vec<Outcome>) {
         let Some(batch) = self.open.get(id) else { return };
-        self.unrecorded.extend(outcomes.into_iter().filter_map(|Outcome { job, verdict }| {
-            let callback = batch.callbacks.get_mut(job)?.take()?;
-            Some(Attempt { callback, leased_until: batch.leased_until, verdict })
+        let attempts = &mut self.unrecorded.entry(batch.destination.clone()).or_default().attempts;
+        attempts.extend(outcomes.into_iter().filter_map(|Outcome { job, verdict }| {
+            let Leased { callback, route } = batch.callbacks.get_mut(job)?.take()?;
+            Some(Attempt { callback, route, leased_until: batch.leased_until, verdict })
         }));
     }
 
     /// `rest` is what became of the jobs that have had no outcome.
     pub fn on_ended(&mut self, id: BatchId, rest: &Verdict, now: i64) {
+        let made_room = self.open.is_awaited(id);
         let Some(batch) = self.open.remove(id) else { return };
         if *rest == Verdict::Skipped {
             self.open.back_off(&batch, now);
         }
         let leased_until = batch.leased_until;
-        let attempt = |callback| Attempt { callback, leased_until, verdict: rest.clone() };
-        self.unrecorded.extend(batch.callbacks.into_iter().flatten().map(attempt));
+        let attempt = |Leased { callback, route }| Attempt {
+            callback,
+            route,
+            leased_until,
+            verdict: rest.clone(),
+        };
+        let unrecorded = self.unrecorded.entry(batch.destination).or_default();
+        unrecorded.attempts.extend(batch.callbacks.into_iter().flatten().map(attempt));
+        unrecorded.made_room |= made_room;
     }
 
     /// If this fails, the leases run out and the attempts are repeated.
     pub fn record_outcomes(&mut self, store: &mut Store, host: &dyn Host) {
-        let attempts = std::mem::take(&mut self.unrecorded);
-        if attempts.is_empty() {
+        let mut unrecorded = std::mem::take(&mut self.unrecorded);
+        unrecorded.retain(|_, it| it.made_room || !it.attempts.is_empty());
+        if unrecorded.is_empty() {
             return;
         }
-        let recorded =
-            store.transact(host, |tx| attempts.iter().try_for_each(|it| outcome::record(tx, it)));
+        let recorded = store.transact(host, |tx| {
+            unrecorded.iter().try_for_each(|(destination, it)| {
+                if it.made_room {
+                    tx.state.note_due(destination, tx.now);
+                }
+                outcome::record_all(tx, destination, &it.attempts)
+            })
+        });
         if let Err(error) = recorded {
             store.volatile.logs.error(host, "internal_error", &error);
         }

@@ -3,11 +3,15 @@
 //! To send, the endpoint leases what is due, and only once that is committed hands it to a sender.
 //! If either dies, the lease runs out and the callback is due again. An outcome counts only under
 //! the lease that it was sent with.
+//!
+//! Whatever makes a callback due sets its `due_at`, which also ends any wait for its destination,
+//! and calls `State::note_due`.
 
 mod batch;
 mod body;
 mod capacity;
 mod dispatch;
+mod outage;
 mod outcome;
 pub mod queue;
 pub mod redeliver;
@@ -15,4 +19,5 @@ mod retry;
 
 pub use self::body::callback_type;
 pub use self::capacity::BatchId;
-pub use self::dispatch::Dispatcher;
+pub use self::dispatch::{Dispatcher, find_destinations};
+pub use self::outage::next_attempt;

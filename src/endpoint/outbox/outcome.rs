@@ -1,23 +1,40 @@
-//! Recording what came of an attempt.
+//! Recording what came of attempts.
 
 use serde_json::json;
 
+use super::outage::Outage;
 use super::retry;
 use crate::base::error::Result;
+use crate::base::limits::{ATTEMPT_MS, CALLBACK_LEASE_MS};
 use crate::base::runtime::random;
+use crate::endpoint::store::deferred::{self, Deferral};
 use crate::endpoint::store::{Tx, callbacks, unless_unreadable};
 use crate::model::messages::sender::Verdict;
 
 /// An attempt that has ended.
 pub struct Attempt {
     pub callback: i64,
+    pub route: i64,
     /// The lease that it was made under.
     pub leased_until: i64,
     pub verdict: Verdict,
 }
 
-pub fn record(tx: &mut Tx, attempt: &Attempt) -> Result<()> {
-    let Attempt { callback: seq, leased_until, ref verdict } = *attempt;
+/// Attempts that were handed to one destination's senders, and so tell of its health.
+pub fn record_all(tx: &mut Tx, destination: &str, attempts: &[Attempt]) -> Result<()> {
+    let mut outage = Outage::at(tx, destination)?;
+    for attempt in attempts {
+        if !matches!(attempt.verdict, Verdict::Retry { .. } | Verdict::Skipped) {
+            outage.note_answer(tx, attempt.route);
+        }
+        record(tx, attempt, Some(&mut outage))?;
+    }
+    outage.save(tx)
+}
+
+/// With no `outage`, the attempt never left, and its failure is not the destination's.
+pub fn record(tx: &mut Tx, attempt: &Attempt, outage: Option<&mut Outage>) -> Result<()> {
+    let Attempt { callback: seq, route, leased_until, ref verdict } = *attempt;
     let error = match verdict {
         Verdict::Accepted => return callbacks::accept(tx.db, seq, leased_until, tx.now),
         Verdict::Skipped => None,
@@ -34,9 +51,24 @@ pub fn record(tx: &mut Tx, attempt: &Attempt) -> Result<()> {
         return callbacks::unlease(tx.db, seq);
     };
     let [jitter] = random(tx.host);
-    let next_attempt = retry::next_attempt(&callback.round, verdict, tx.now, jitter);
+    let scheduled = retry::next_attempt(&callback.round, verdict, tx.now, jitter);
+    let mut deferral = None;
+    if let (Verdict::Retry { not_before_ms, .. }, Some(outage)) = (verdict, outage) {
+        let has_hung = tx.now >= leased_until - CALLBACK_LEASE_MS + ATTEMPT_MS;
+        let due_at = retry::last_held_attempt(&callback.round);
+        let hold = outage.note_failure(tx, &callback, route, has_hung).filter(|_| tx.now < due_at);
+        deferral = hold.map(|hold| {
+            let asked = tx.now + (*not_before_ms).clamp(0, due_at - tx.now);
+            let not_before = scheduled.filter(|_| hold.keeps_schedule).unwrap_or(asked).min(due_at);
+            Deferral { hold: hold.id, route, not_before, due_at }
+        });
+    }
+    let next_attempt = deferral.as_ref().map(|_| deferred::DEFERRED).or(scheduled);
     callbacks::fail(tx.db, seq, error, next_attempt, tx.now)?;
-    if let Some(at) = next_attempt {
+    if let Some(deferral) = &deferral {
+        deferred::add(tx.db, seq, &callback.destination, deferral)?;
+    }
+    if let Some(at) = deferral.map(|it| it.due_at).or(scheduled) {
         tx.state.note_due(&callback.destination, at);
     }
     let event = if next_attempt.is_some() { "callbacks_retrying" } else { "callbacks_failed" };

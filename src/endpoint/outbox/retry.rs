@@ -34,3 +34,9 @@ pub fn next_attempt(round: &Round, verdict: &Verdict, now: i64, random: u8) -> O
     let end = round.started_at + window_ms;
     (now < end).then(|| now + jittered.max(not_before_ms.min(end - now)))
 }
+
+/// When a callback that is held has its last attempt. An hourly one's comes up to an hour past the
+/// window, and this one's at the end of that hour, so that an outage of just three days loses none.
+pub fn last_held_attempt(round: &Round) -> i64 {
+    round.started_at + RETRY_WINDOW_MS + HOUR_MS
+}

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::database::{Database, Record, Slice, Table};
+use super::deferred::DEFERRED;
 use super::paging::{self, Place, Span, listing};
 use crate::base::error::{Error, Result};
 use crate::base::sql::{FromRow, Row, params};
@@ -171,25 +172,42 @@ pub fn count_due(db: &Database, destination: &str, now: i64, most: usize) -> Res
     Ok(due.unwrap_or(0))
 }
 
-/// When the destination next has one to send, given that whatever is due now is under a lease.
+/// When the destination's queue next has one to send, given that whatever is due now is under a lease.
 pub fn next_due(db: &Database, destination: &str, now: i64) -> Result<Option<i64>> {
     db.sql.value(
         "SELECT min(at) FROM (
             SELECT min(due_at) AS at FROM callbacks
-            WHERE status = 'pending' AND destination = ?1 AND due_at > ?2
+            WHERE status = 'pending' AND destination = ?1 AND due_at > ?2 AND due_at < ?3
             UNION ALL
             SELECT min(leased_until) FROM callbacks
             WHERE status = 'pending' AND destination = ?1 AND due_at <= ?2)",
-        params![destination, now],
+        params![destination, now, DEFERRED],
     )
 }
 
-pub fn next_due_by_destination(db: &Database) -> Result<Vec<(String, i64)>> {
+/// The first `count` destinations `from` this one on that are owed callbacks, each with a time before
+/// which it has nothing to do. It seeks from one to the next, however much each is owed.
+pub fn next_due_by_destination(
+    db: &Database,
+    from: Option<&str>,
+    count: usize,
+) -> Result<Vec<(String, i64)>> {
     db.sql.all(
-        "SELECT destination, min(max(due_at, leased_until)) FROM callbacks
-         WHERE status = 'pending' GROUP BY destination",
-        &[],
+        "SELECT name, CASE WHEN EXISTS (SELECT 1 FROM deferred WHERE destination = name) THEN 0 ELSE
+            (SELECT min(due_at) FROM callbacks WHERE status = 'pending' AND destination = name) END AS at
+         FROM (WITH RECURSIVE owed (name) AS (
+            SELECT min(destination) FROM callbacks WHERE status = 'pending' AND destination >= ?1
+            UNION ALL
+            SELECT (SELECT min(destination) FROM callbacks WHERE status = 'pending' AND destination > name)
+            FROM owed WHERE name IS NOT NULL LIMIT ?2
+         ) SELECT name FROM owed WHERE name IS NOT NULL) ORDER BY name",
+        params![from.unwrap_or_default(), count],
     )
+}
+
+pub fn any_pending_at(db: &Database, destination: &str) -> Result<bool> {
+    let pending = "SELECT 1 FROM callbacks WHERE status = 'pending' AND destination = ? LIMIT 1";
+    Ok(db.sql.value::<bool>(pending, params![destination])?.is_some())
 }
 
 /// Starts an attempt.

@@ -121,4 +121,25 @@ const VERSION_2: &[&str] = &[
         created_at INTEGER NOT NULL,
         PRIMARY KEY (hour, key, seq)
     ) WITHOUT ROWID",
+    // Pending callbacks that are out of their destination's queue. See `deferred.rs`.
+    "CREATE TABLE deferred (
+        seq         INTEGER PRIMARY KEY,
+        destination TEXT NOT NULL,
+        hold        INTEGER NOT NULL,
+        route       INTEGER NOT NULL,
+        not_before  INTEGER NOT NULL,
+        due_at      INTEGER NOT NULL
+    )",
+    "CREATE INDEX deferred_by_time ON deferred (destination, hold, due_at)",
+    "CREATE INDEX held_by_route ON deferred (destination, hold, route, not_before) WHERE hold > 0",
+    "CREATE TRIGGER deferred_callback_changed AFTER UPDATE OF status, destination, due_at ON callbacks
+     WHEN old.due_at = 1000000000000000 BEGIN
+        DELETE FROM deferred WHERE seq = old.seq;
+        UPDATE callbacks SET due_at = updated_at WHERE seq = old.seq AND due_at = old.due_at;
+     END",
+    "CREATE TRIGGER deferred_callback_deleted AFTER DELETE ON callbacks
+     WHEN old.due_at = 1000000000000000 BEGIN
+        DELETE FROM deferred WHERE seq = old.seq;
+     END",
+    "CREATE TABLE destination_health (destination TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID",
 ];

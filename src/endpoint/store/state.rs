@@ -1,7 +1,6 @@
 //! What an endpoint keeps in memory between operations. All of it can be read again from storage,
 //! and is, whenever a transaction's fate is in doubt.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::backfills::{self, Backfill};
@@ -9,9 +8,10 @@ use super::config::{self, ParsedConfig};
 use super::counters::{self, Counters};
 use super::database::{Database, Table};
 use super::lookback_keys::{self, Coverage};
+use super::due_times::DueTimes;
 use super::schema::MIGRATIONS;
 use super::shapes::{self, Shape};
-use super::{callbacks, paging, waiters};
+use super::{paging, waiters};
 use crate::base::error::Result;
 
 pub struct State {
@@ -30,8 +30,7 @@ pub struct State {
     pub clock: i64,
     /// No waiter expires before this.
     pub next_expiry: Option<i64>,
-    /// For each destination with pending callbacks, a time before which none can be sent.
-    pub next_due: BTreeMap<String, i64>,
+    pub next_due: DueTimes,
     /// Rows that another release set aside may be left to put back.
     pub may_put_back: bool,
     pub sweep: Sweep,
@@ -66,7 +65,7 @@ impl State {
             last_callback: callback.seq,
             clock: waiter.created_at.max(delivery.created_at).max(callback.created_at),
             next_expiry: waiters::next_expiry(db)?,
-            next_due: callbacks::next_due_by_destination(db)?.into_iter().collect(),
+            next_due: DueTimes::load(db)?,
             may_put_back: counters.set_aside > 0,
             sweep: Sweep::default(),
         })
@@ -74,9 +73,6 @@ impl State {
 
     /// Notes that the destination has a callback to send at this time.
     pub fn note_due(&mut self, destination: &str, at: i64) {
-        match self.next_due.get_mut(destination) {
-            Some(due) => *due = at.min(*due),
-            None => drop(self.next_due.insert(destination.to_owned(), at)),
-        }
+        self.next_due.note(destination, at);
     }
 }

@@ -9,6 +9,7 @@ mod erasure;
 mod forgeries;
 mod idempotency;
 mod lookback;
+mod outages;
 mod paging;
 mod production_limits;
 mod query_cost;

@@ -97,6 +97,33 @@ fn no_hot_operation_costs_more_with_thirty_times_as_much_stored() {
     }
 }
 
+/// `destination` is SQL, as [`Shop::copy_callback`] takes it.
+fn sending_costs_with(pending: usize, destination: &str) -> Vec<(&'static str, i32)> {
+    let world = World::new(1);
+    let shop = Shop::open(&world);
+    world.on_callback(|_| Reaction::Status(503));
+    shop.wait_for(1).cancel();
+    shop.copy_callback(pending, destination, "due_at + 1000");
+    world.on_callback(|_| Reaction::Hang);
+    let mut meter = Meter::on(&world);
+    meter.measure("loading", || world.get("/endpoints/shop").ok());
+    meter.measure("a turn of the alarm", || world.advance(1));
+    if destination == "destination" {
+        meter.measure("leasing", || world.advance(1_500));
+    }
+    meter.costs
+}
+
+#[test]
+fn sending_costs_the_same_however_many_callbacks_and_destinations_are_pending() {
+    for destination in ["destination", "destination || n"] {
+        let [small, large] = [5_000, 50_000].map(|count| sending_costs_with(count, destination));
+        for ((name, small), (_, large)) in small.into_iter().zip(large) {
+            assert!(large <= small + 150, "{name}: {small} steps, then {large}");
+        }
+    }
+}
+
 fn list_costs_after(finished: usize) -> Vec<(&'static str, i32)> {
     let world = World::new(1);
     let mut meter = Meter::on(&world);

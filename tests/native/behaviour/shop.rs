@@ -93,6 +93,19 @@ impl<'a> Shop<'a> {
         self.world.db(&self.id).query_row(&count, [], |row| row.get(0)).unwrap()
     }
 
+    /// Stores `count` copies of the first callback. The other two are SQL, where `n` counts from 1.
+    pub fn copy_callback(&self, count: usize, destination: &str, due_at: &str) {
+        let copy = format!(
+            "WITH RECURSIVE copies (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies LIMIT {count})
+             INSERT INTO callbacks (nonce, destination, delivery, created_at, updated_at, due_at,
+                round_from, letter)
+             SELECT nonce, {destination}, delivery, created_at, updated_at, {due_at}, round_from, letter
+             FROM copies, callbacks WHERE seq = 1"
+        );
+        self.world.db(&self.id).execute(&copy, []).unwrap();
+        self.world.crash(&self.id);
+    }
+
     /// Whether any value in any table holds this text.
     pub fn stores(&self, wanted: &str) -> bool {
         let db = self.world.db(&self.id);

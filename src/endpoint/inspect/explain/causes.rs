@@ -4,6 +4,7 @@ use super::nearest::{self, Near, Search, Timing};
 use crate::base::error::Result;
 use crate::base::limits::MINUTE_MS;
 use crate::base::time::{format_date, format_duration};
+use crate::endpoint::outbox::next_attempt;
 use crate::endpoint::store::config::Status;
 use crate::endpoint::store::waiters::Waiter;
 use crate::endpoint::store::{Tx, callbacks};
@@ -89,11 +90,17 @@ fn refusal_causes(tx: &mut Tx, waiter: &Waiter) -> Result<Vec<Cause>> {
 }
 
 fn callback_causes(tx: &Tx, waiter: &Waiter) -> Result<Vec<Cause>> {
-    let causes = callbacks::among(tx.db, &waiter.callbacks())?.into_iter().filter_map(|callback| {
+    let all = callbacks::among(tx.db, &waiter.callbacks())?;
+    let attempts = all.iter().map(|it| next_attempt(tx, it)).collect::<Result<Vec<_>>>()?;
+    let causes = all.into_iter().zip(attempts).filter_map(|(callback, attempt)| {
         let next = match callback.status {
             CallbackStatus::Accepted => return None,
+            CallbackStatus::Pending if attempt.is_held => format!(
+                "Many are failing there, so it waits until one succeeds, and goes at {} at the soonest.",
+                format_date(attempt.at)
+            ),
             CallbackStatus::Pending => {
-                format!("It is tried again at {}.", format_date(callback.due_at))
+                format!("It is tried again at {}.", format_date(attempt.at))
             }
             CallbackStatus::Failed => {
                 "It was given up: redeliver it once the cause is mended.".into()

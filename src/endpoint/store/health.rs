@@ -1,0 +1,58 @@
+//! The `destination_health` table: what has been failing at a destination. It has a row from a
+//! failed attempt until it is owed nothing.
+//!
+//! A route is one place at a destination, a URL or an orchestrator's run, known by a hash.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::database::Database;
+use crate::base::error::Result;
+use crate::base::sql::params;
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Health {
+    /// Of the destination as a whole.
+    pub overall: Option<Streak>,
+    /// Of the routes where most have failed.
+    pub routes: BTreeMap<i64, Streak>,
+    /// The last few routes to answer.
+    pub answering: Vec<i64>,
+    /// An attempt has run out of time, and nothing has answered since.
+    pub hangs: bool,
+    /// When the next round of probes goes, if anything is held.
+    pub probe_at: Option<i64>,
+    /// That round is to try every hold.
+    pub probes_all: bool,
+    pub last_probed_hold: i64,
+}
+
+/// Failures with no answer between them.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Streak {
+    pub since: i64,
+    /// How many different callbacks have failed.
+    pub callbacks: usize,
+    /// The hold in which they wait, in `deferred`. It ends when no streak names it.
+    pub hold: Option<i64>,
+    pub last_probed_route: i64,
+}
+
+/// One that cannot be read counts as healthy, which only releases what was held.
+pub fn find(db: &Database, destination: &str) -> Result<Option<Health>> {
+    let find = "SELECT json FROM destination_health WHERE destination = ?";
+    let json: Option<String> = db.sql.value(find, params![destination])?;
+    Ok(json.map(|json| serde_json::from_str(&json).unwrap_or_default()))
+}
+
+pub fn save(db: &Database, destination: &str, health: &Health) -> Result<()> {
+    let json = serde_json::to_string(health)?;
+    db.sql.write("REPLACE INTO destination_health VALUES (?, ?)", params![destination, json])
+}
+
+pub fn delete(db: &Database, destination: &str) -> Result<()> {
+    db.sql.write("DELETE FROM destination_health WHERE destination = ?", params![destination])
+}
