@@ -10,7 +10,7 @@ export function readEndpoint(api: Api, name: string): Promise<Endpoint> {
 
 /** Fetches a waiter, with its result if it has settled. */
 export function readWaiter(api: Api, id: string): Promise<Waiter> {
-  return api.request("GET", `/waiters/${segment(id)}`);
+  return api.request("GET", `/waiters/${segment(id)}?peek=true`);
 }
 
 /** Fetches a delivery, with its event and what it matched. */

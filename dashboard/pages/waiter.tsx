@@ -16,7 +16,9 @@ import { listHref } from "../state/route.ts";
 import { request } from "../state/session.ts";
 
 export function WaiterPage({ id }: { id: string }): JSX.Element {
-  const waiter = useRecordWithEvent<Waiter>(apiPath("waiters", id), ["result", "output", "event"]);
+  // Only the run's own read may count as handing its result over.
+  const path = `${apiPath("waiters", id)}?peek=true`;
+  const waiter = useRecordWithEvent<Waiter>(path, ["result", "output", "event"]);
   return <Loaded from={waiter}>{(data) => <WaiterView {...data} />}</Loaded>;
 }
 

@@ -156,10 +156,26 @@ pub const FAILURE_PAUSE_MS: i64 = 5 * SECOND_MS;
 pub const SLICE_ROWS: usize = 500;
 /// An event is stored in pieces of this size, since a row holds 2 MB.
 pub const CHUNK_BYTES: usize = MIB;
-/// Past this share of the storage limit, deliveries that nothing needs go early.
-pub const SHED_PERCENT: i64 = 70;
-/// Past this share nothing new is taken, so that timeouts and cancels can still commit.
+/// Records that one slice of the evictor looks at, and the bytes that it removes, past the first.
+pub const EVICTION_RECORDS: usize = 250;
+/// See [`EVICTION_RECORDS`].
+pub const EVICTION_BYTES: usize = 16 * MIB;
+/// Past this share of the storage limit room is short, and history goes early.
+pub const SHORT_PERCENT: i64 = 70;
+/// It goes until no more than this share is in use.
+pub const RELIEVED_PERCENT: i64 = 68;
+/// The share that old keys may have while room is short. The rest is for waits and recent history.
+pub const OLD_KEYS_PERCENT: i64 = 50;
+/// Within their share, old keys go only past this, and when nothing else can.
+pub const OLD_KEYS_LAST_PERCENT: i64 = 85;
+/// What an old key takes up, with its index entry.
+pub const OLD_KEY_BYTES: i64 = 90;
+/// Past this share only deliveries that resume a waiter are taken, so that waits can still end.
 pub const FULL_PERCENT: i64 = 90;
+/// The free plan's limit for an object is "1 GB", which may be either of these.
+pub const FREE_PLAN_BYTES: std::ops::RangeInclusive<i64> = 1_000_000_000..=1 << 30;
+/// How far ahead of its size a database tries the plan's limit.
+pub const SIZE_TRIAL_BYTES: i64 = 16 * MIB as i64;
 /// The most waiter quota that an endpoint is granted ahead of need.
 pub const QUOTA_BLOCK: i64 = 1_000;
 

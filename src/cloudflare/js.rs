@@ -53,6 +53,8 @@ extern "C" {
         this: &Storage,
         work: &mut dyn FnMut() -> Result<(), JsValue>,
     ) -> Result<(), JsValue>;
+    #[wasm_bindgen(method, js_name = deleteAll, catch)]
+    pub fn delete_all(this: &Storage) -> Result<Promise, JsValue>;
     #[wasm_bindgen(method, js_name = getAlarm, catch)]
     pub fn get_alarm(this: &Storage) -> Result<Promise, JsValue>;
     #[wasm_bindgen(method, js_name = setAlarm, catch)]

@@ -56,6 +56,11 @@ impl Sql for ObjectSql {
         if commits { outcome.map_err(failure) } else { Ok(()) }
     }
 
+    /// With SQLite it takes effect at once. The promise only says when that is durable.
+    fn delete_all(&self) -> Result<()> {
+        self.storage.delete_all().map(js::unawaited).map_err(failure)
+    }
+
     fn used_bytes(&self) -> i64 {
         self.sql.database_size().map_or(0, |bytes| bytes as i64)
     }

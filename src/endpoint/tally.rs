@@ -8,15 +8,17 @@ use serde_json::json;
 
 use super::store::volatile::Refusals;
 use super::store::{Tx, deliveries, tallies};
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::limits::{HOUR_MS, SECOND_MS, SLICE_ROWS};
 use crate::model::api::Counts;
 
 pub const CHART_HOURS: i64 = 24;
 /// Deliveries that one look tallies. Beyond it the figures lag, and catch up with the next.
 const TALLY_ROWS: i64 = 100_000;
-/// A flood of forgeries writes its counts this often. An eviction can lose the ones in between.
+/// A flood of refusals writes its counts this often.
 const REFUSAL_SAVE_MS: i64 = 30 * SECOND_MS;
+/// The last of them are written after this much quiet, before an idle object can be evicted.
+const REFUSAL_QUIET_MS: i64 = 5 * SECOND_MS;
 const DUPLICATE: &str = "duplicate";
 const REFUSED: &str = "refused:";
 
@@ -27,7 +29,7 @@ pub struct Refused {
     pub last_at: i64,
 }
 
-/// Adds to the total, and to the hour's count if it is on the chart. Shedding tallies old
+/// Adds to the total, and to the hour's count if it is on the chart. The evictor tallies old
 /// deliveries, and on a full disk has no room for their hours.
 fn add(tx: &Tx, kind: &str, at: i64, count: i64) -> Result<()> {
     let charted = Some(at / HOUR_MS).filter(|hour| *hour >= first_kept_hour(tx));
@@ -64,28 +66,48 @@ pub fn forget_all(tx: &mut Tx) -> Result<()> {
     tallies::delete_all(tx.db)
 }
 
-/// Counts refused requests, given by reason.
-pub fn refusals(tx: &mut Tx, refused: BTreeMap<String, i64>) -> Result<()> {
+/// Counts requests that the edge refused, given by reason.
+pub fn refusals(tx: &mut Tx, refused: BTreeMap<String, i64>) {
     if refused.is_empty() || !tx.config().exists() {
-        return Ok(());
+        return;
     }
     let reasons: Vec<_> = refused.keys().collect();
     tx.warn("refusals", refused.values().sum(), json!({ "reasons": reasons }));
     for (reason, count) in refused {
-        let unsaved = tx.volatile.refusals.unsaved.entry(reason).or_default();
-        *unsaved = (unsaved.0 + count, tx.now);
+        note_refused(&mut tx.volatile.refusals, reason, count, tx.now);
     }
-    if tx.now >= tx.volatile.refusals.save_at {
-        tx.volatile.refusals.save_at = tx.now + REFUSAL_SAVE_MS;
-        save_refusals(tx)?;
-        tallies::delete_hours_before(tx.db, first_kept_hour(tx))?;
-    }
-    Ok(())
 }
 
-fn save_refusals(tx: &mut Tx) -> Result<()> {
-    let mut unsaved = std::mem::take(&mut tx.volatile.refusals.unsaved).into_iter();
-    unsaved.try_for_each(|(reason, (count, at))| add(tx, &format!("{REFUSED}{reason}"), at, count))
+/// Counts a delivery or a create that this object refused with 429 or 503.
+pub fn refusal(refusals: &mut Refusals, error: &Error, now: i64) {
+    if matches!(error.code.status(), 429 | 503) {
+        note_refused(refusals, <&str>::from(error.code).into(), 1, now);
+    }
+}
+
+/// Only in memory for now, so that a refusal writes nothing.
+fn note_refused(refusals: &mut Refusals, reason: String, count: i64, now: i64) {
+    if refusals.unsaved.is_empty() {
+        refusals.save_by = now + REFUSAL_SAVE_MS;
+    }
+    let unsaved = refusals.unsaved.entry(reason).or_default();
+    *unsaved = (unsaved.0 + count, now);
+}
+
+pub fn refusals_due(refusals: &Refusals) -> Option<i64> {
+    let last_at = refusals.unsaved.values().map(|(_, at)| *at).max()?;
+    Some(refusals.save_by.min(last_at + REFUSAL_QUIET_MS))
+}
+
+pub fn save_refusals(tx: &mut Tx) -> Result<()> {
+    let unsaved = std::mem::take(&mut tx.volatile.refusals.unsaved);
+    if unsaved.is_empty() || !tx.config().exists() {
+        return Ok(());
+    }
+    for (reason, (count, at)) in unsaved {
+        add(tx, &format!("{REFUSED}{reason}"), at, count)?;
+    }
+    tallies::delete_hours_before(tx.db, first_kept_hour(tx))
 }
 
 /// Counted by the hour, so a count may reach up to an hour outside the period.

@@ -110,6 +110,11 @@ impl Db {
         self.wrote.get()
     }
 
+    /// Drops every table, outside any transaction.
+    pub fn delete_all(&self) -> Result<()> {
+        self.sql.delete_all()
+    }
+
     /// Measures the database.
     pub fn used_bytes(&self) -> i64 {
         self.size_bound.set(self.sql.used_bytes());

@@ -11,6 +11,8 @@ pub trait Sql {
     fn transaction(&self, work: &mut dyn FnMut() -> bool) -> Result<()>;
     /// The database's size.
     fn used_bytes(&self) -> i64;
+    /// Drops every table, and gives the storage back. It cannot be part of a transaction.
+    fn delete_all(&self) -> Result<()>;
 }
 
 /// Turns SQLite's complaint into our error. Its text names no bound value.

@@ -7,7 +7,7 @@ use super::handlers::deliveries::{self, FROM, PERIOD, TARGET_ID, TO};
 use super::handlers::new_waiter::WaiterRequest;
 use super::handlers::secrets::{self, RotateSecretRequest, SetSecretRequest};
 use super::handlers::test_events::{self, SignRequest};
-use super::handlers::waiters::{self, AttachRequest, TAG, WAIT};
+use super::handlers::waiters::{self, AttachRequest, PEEK, TAG, WAIT};
 use super::handlers::{description, endpoints, metrics};
 use super::lookup::ENDPOINT;
 use super::paging::{AFTER, BEFORE, ENDPOINTS_SIZE, SIZE};
@@ -134,7 +134,7 @@ table![
         Route::new("GET", "/waiters/{waiter}", json::<api::Waiter>())
             .named(Waiters, "getWaiter", "Read a waiter and its result")
             .least_role(Role::Run)
-            .query(&[WAIT]),
+            .query(&[WAIT, PEEK]),
         waiters::get
     ),
     (

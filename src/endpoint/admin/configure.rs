@@ -35,11 +35,12 @@ fn new_generation(tx: &mut Tx, declared_id: String, ticket: i64) -> Config {
     // The registry may have forgotten the last one's quota, so no grant of its may be used.
     let epoch = ticket.max(tx.state.counters.grant.epoch);
     tx.state.counters.grant = Grant { epoch, ..Grant::default() };
-    tx.state.counters.dropped_through = None;
+    (tx.state.counters.dropped_through, tx.state.counters.evicted_through) = (None, None);
     Config {
         declared_id,
         status: Status::Active,
-        version: tx.config().version,
+        // An edge may still have a version of an endpoint whose database has since been freed.
+        version: tx.config().version.max(tx.now),
         retired_ticket: tx.config().retired_ticket,
         id_nonce: Kind::Endpoint.nonce(tx.host),
         url_nonce: Kind::Url.nonce(tx.host),

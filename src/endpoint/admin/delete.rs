@@ -37,7 +37,11 @@ pub fn continue_deleting(tx: &mut Tx) -> Result<()> {
     }
     end::cancel_slice(tx)?;
     if tx.state.counters.waiting == 0 {
-        tx.save_config(Config { status: Status::Absent, ..tx.config().clone() })?;
+        tx.save_config(Config {
+            status: Status::Absent,
+            updated_at: tx.now,
+            ..tx.config().clone()
+        })?;
     }
     Ok(())
 }
@@ -50,7 +54,11 @@ pub fn retire(tx: &mut Tx, ticket: i64) -> Result<bool> {
         return Ok(false);
     }
     if ticket > tx.config().retired_ticket {
-        tx.save_config(Config { retired_ticket: ticket, ..tx.config().clone() })?;
+        tx.save_config(Config {
+            retired_ticket: ticket,
+            updated_at: tx.now,
+            ..tx.config().clone()
+        })?;
     }
     Ok(true)
 }

@@ -2,7 +2,7 @@
 
 use crate::base::error::{Code, Result};
 use crate::endpoint::ids;
-use crate::endpoint::room::remove;
+use crate::endpoint::room::{evictor, remove};
 use crate::endpoint::store::waiters::Waiter;
 use crate::endpoint::store::{Tx, callbacks, deliveries};
 use crate::endpoint::waiters::lookback;
@@ -24,6 +24,7 @@ pub fn waiter(tx: &mut Tx, waiter: &Waiter) -> Result<Erased> {
         deliveries::count_never_told(tx.db, delivery)?;
     }
     remove::waiter(tx, waiter, its_callbacks)?;
+    evictor::note_erased_waiter(tx);
     Ok(Erased { id: ids::waiter(tx, waiter)?.0, erased: Always })
 }
 

@@ -6,7 +6,9 @@ use crate::base::error::{Error, Result};
 use crate::base::limits::SLICE_ROWS;
 use crate::base::sql::FAR;
 use crate::endpoint::store::due_times::DueTimes;
-use crate::endpoint::store::{Table, Tx, backfills, set_aside, unless_unreadable, waiters};
+use crate::endpoint::store::{
+    Table, Tx, backfills, old_keys, set_aside, unless_unreadable, waiters,
+};
 use crate::endpoint::waiters::match_keys;
 
 /// Brings the rows in a range of `seq` up to date.
@@ -14,7 +16,7 @@ type Step = fn(&mut Tx, Range<i64>) -> Result<()>;
 
 /// By the name that a migration gives in `backfills`. Until one has ended, code must also read
 /// rows in the form that they had before.
-const BACKFILLS: &[(&str, Step)] = &[];
+const BACKFILLS: &[(&str, Step)] = &[("tombstones", move_tombstones)];
 
 /// One slice of the first backfill that has rows left.
 pub fn backfill(tx: &mut Tx) -> Result<()> {
@@ -26,6 +28,13 @@ pub fn backfill(tx: &mut Tx) -> Result<()> {
     backfill.left.start = end;
     backfills::save(tx.db, &backfill)?;
     tx.state.backfills.splice(..1, Some(backfill).filter(|it| !it.left.is_empty()));
+    Ok(())
+}
+
+fn move_tombstones(tx: &mut Tx, seqs: Range<i64>) -> Result<()> {
+    if let Some(until) = old_keys::take_tombstones(tx.db, seqs, tx.now)? {
+        tx.state.counters.eviction.note_key(until);
+    }
     Ok(())
 }
 

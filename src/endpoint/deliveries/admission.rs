@@ -3,7 +3,7 @@
 
 use crate::base::error::{Code, Error, Result};
 use crate::base::limits::{HANDSHAKES_PER_SECOND, RESUMES_PAST_RATE_PER_SECOND};
-use crate::endpoint::room::sweep;
+use crate::endpoint::room::limit;
 use crate::endpoint::store::Tx;
 
 /// What one request has taken of the endpoint's rates. A batch counts once, however long it is.
@@ -46,7 +46,7 @@ impl Admission {
 
 /// The terms for a delivery that uses no rate.
 pub fn terms_of_room(tx: &Tx) -> Result<Terms> {
-    match sweep::check_room(tx) {
+    match limit::check(tx) {
         Err(full) if full.code == Code::StorageFull => Ok(Terms::IfItResumes(full)),
         checked => checked.map(|()| Terms::Always),
     }

@@ -2,7 +2,7 @@
 
 use crate::base::error::Result;
 use crate::endpoint::ids;
-use crate::endpoint::room::sweep;
+use crate::endpoint::room::evictor;
 use crate::endpoint::store::Tx;
 use crate::endpoint::store::deliveries::{self, Delivery, Details, Fate, SubscriberFate};
 use crate::endpoint::waiters::lookback;
@@ -62,7 +62,7 @@ pub fn store(tx: &mut Tx, mut delivery: WholeDelivery, takers: Takers) -> Result
     };
     tx.state.last_delivery = row.seq;
     deliveries::insert(tx.db, row, &delivery.event)?;
-    sweep::keep_until_swept(tx);
+    evictor::note_history(tx);
     lookback::index::add(tx, &delivery)?;
     Ok(delivery.id)
 }

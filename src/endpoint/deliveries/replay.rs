@@ -3,7 +3,7 @@
 use super::distribute;
 use super::record::{self, Takers};
 use crate::base::error::{Error, Result};
-use crate::endpoint::room::sweep;
+use crate::endpoint::room::limit;
 use crate::endpoint::store::Tx;
 use crate::endpoint::store::deliveries::{self, Details};
 use crate::endpoint::whole_delivery::WholeDelivery;
@@ -20,7 +20,7 @@ pub fn replay(tx: &mut Tx, original: &RowRef, only: Option<&str>) -> Result<Repl
         let problem = "came to a waiter's own URL, so no subscriber may have it";
         return Err(Error::invalid("delivery", problem));
     }
-    sweep::check_room(tx)?;
+    limit::check(tx)?;
     let WholeDelivery { row: original, id: replayed_from, event, .. } =
         WholeDelivery::of(tx, original)?;
     let details = Details {

@@ -78,10 +78,17 @@ pub fn stats(tx: &mut Tx) -> Result<Option<Stats>> {
         live_waiters: quota::live_waiters(tx)?,
         callbacks,
         storage: StorageStats { used_bytes: tx.db.used_bytes(), limit_bytes: tx.storage_limit()? },
+        retained_since: Some(Date(retained_since(tx))),
         set_aside: tx.state.counters.set_aside,
         totals: counts(tallies::ALL_TIME),
         hours: (this_hour + 1 - tally::CHART_HOURS..=this_hour)
             .map(|hour| HourCounts { hour: Date(hour * HOUR_MS), counts: counts(hour) })
             .collect(),
     }))
+}
+
+fn retained_since(tx: &Tx) -> i64 {
+    let counters = &tx.state.counters;
+    let dropped_through = counters.eviction.dropped_through.max(counters.dropped_through);
+    dropped_through.map_or(0, |time| time + 1).max(tx.config().created_at)
 }

@@ -86,7 +86,7 @@ impl<R: EndpointRuntime> Actor<R> {
         }
         self.batches_this_invocation.set(0);
         let message: Message = codec::header(&request)?;
-        if let Command::Waiter { waiter, hold_ms: hold_ms @ 1.. } = &message.command {
+        if let Command::Waiter { waiter, hold_ms: hold_ms @ 1.., .. } = &message.command {
             self.hold(waiter, self.runtime.now() + hold_ms).await;
         }
         let answer =

@@ -5,9 +5,10 @@ use crate::base::limits::FAILURE_PAUSE_MS;
 use crate::base::runtime::Host;
 use crate::endpoint::admin::{delete, upgrade};
 use crate::endpoint::outbox;
-use crate::endpoint::room::{lookback_keys, sweep};
+use crate::endpoint::room::{evictor, free, lookback_keys, size_trial};
 use crate::endpoint::store::config::Status;
 use crate::endpoint::store::{State, Store, Tx};
+use crate::endpoint::tally;
 use crate::endpoint::waiters::{end, lookback};
 
 struct Task {
@@ -36,7 +37,13 @@ const TASKS: &[Task] = &[
         slice: delete::continue_deleting,
     },
     Task { due: |state, _| state.backfills.first().map(|_| AT_ONCE), slice: upgrade::backfill },
-    Task { due: |state, store| sweep::next_due(state, &store.settings), slice: sweep::sweep },
+    Task { due: evictor::due, slice: evictor::slice },
+    Task { due: size_trial::due, slice: size_trial::slice },
+    Task {
+        due: |_, store| tally::refusals_due(&store.volatile.refusals),
+        slice: tally::save_refusals,
+    },
+    Task { due: free::due, slice: free::slice },
 ];
 
 #[derive(Default)]
@@ -51,13 +58,16 @@ impl Background {
             return;
         }
         for task in TASKS {
-            let is_idle = |state: &State| {
-                (task.due)(state, store).is_none_or(|at| at > state.clock.max(host.now()))
-            };
-            if store.cached_state().is_some_and(is_idle) {
-                continue;
-            }
-            if let Err(error) = store.transact(host, task.slice) {
+            let result = store.load(host).and_then(|()| {
+                let is_due = |state: &State| {
+                    (task.due)(state, store).is_some_and(|at| at <= state.clock.max(host.now()))
+                };
+                match store.cached_state().is_some_and(is_due) {
+                    true => store.transact(host, task.slice),
+                    false => Ok(()),
+                }
+            });
+            if let Err(error) = result {
                 store.volatile.logs.error(host, "alarm_error", &error);
                 self.paused_until = host.now() + FAILURE_PAUSE_MS;
             }

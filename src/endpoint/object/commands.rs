@@ -8,7 +8,7 @@ use crate::base::runtime::{Bytes, Host};
 use crate::endpoint::admin::{configure, delete, erase, secrets};
 use crate::endpoint::deliveries::{ingest, replay};
 use crate::endpoint::outbox::redeliver;
-use crate::endpoint::room::sweep;
+use crate::endpoint::room::{evictor, results};
 use crate::endpoint::store::config::Status;
 use crate::endpoint::store::{Store, Tx};
 use crate::endpoint::waiters::{attach, create, end, quota};
@@ -22,14 +22,14 @@ pub fn handle(
     message: Message,
     payloads: &impl Bytes,
 ) -> Result<Vec<u8>> {
-    if matches!(
+    let needs_room = matches!(
         message.command,
         Command::Ingest(_) | Command::Create { .. } | Command::Replay { .. }
-    ) {
-        // Committed alone, so that room is made even when this request is then refused.
-        sweep::make_room(store, host)?;
+    );
+    if needs_room {
+        evictor::catch_up(store, host);
     }
-    store
+    let answer = store
         .transact(host, |tx| {
             secrets::drop_expired(tx)?;
             check_addressee(tx, &message)?;
@@ -41,7 +41,11 @@ pub fn handle(
                 _ => run(tx, message).map(Ok),
             }
         })
-        .flatten()
+        .flatten();
+    if let (Err(error), true) = (&answer, needs_room) {
+        tally::refusal(&mut store.volatile.refusals, error, host.now());
+    }
+    answer
 }
 
 /// What a deleted endpoint left behind can still be read by id, and its callbacks managed.
@@ -109,20 +113,24 @@ fn run(tx: &mut Tx, message: Message) -> Result<Vec<u8>> {
         Command::Source => json(secrets::unsealed_source(tx)),
         Command::Verifier { version, refused } => {
             if version == tx.config().version {
-                tally::refusals(tx, refused)?;
+                tally::refusals(tx, refused);
             }
             json(secrets::verifier_state(tx))
         }
 
         Command::Create { waiter, grant } => json(create::create(tx, *waiter, grant, origin)),
         Command::Release { epoch } => json(quota::release(tx, epoch)),
-        Command::Waiter { waiter, .. } => {
+        Command::Waiter { waiter, is_peek, .. } => {
             let waiter = end::current(tx, &waiter)?;
+            if !is_peek {
+                results::note_read(tx, &waiter)?;
+            }
             inspect::waiters::whole(tx, waiter, origin)
         }
         Command::Attach { waiter, target } => {
             let mut waiter = end::current(tx, &waiter)?;
             attach::attach(tx, &mut waiter, *target)?;
+            results::note_read(tx, &waiter)?;
             inspect::waiters::whole(tx, waiter, origin)
         }
         Command::Cancel(id) => json(end::current(tx, &id).and_then(|it| end::cancel(tx, it))),

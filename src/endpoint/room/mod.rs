@@ -1,6 +1,16 @@
-//! Keeping storage bounded: sweeps that purge by age, and shedding when room runs short. Both work
-//! in slices, and neither touches what a live waiter or a pending callback needs.
+//! Keeping an endpoint from filling up.
+//!
+//! One [`evictor`] walks the history, oldest first, in slices run by the alarm. Age and a shortage
+//! of room only move its cut-off. `holds` says what it must leave, and [`limit`] refuses new work
+//! once little but that is left.
 
+pub mod evictor;
+pub mod free;
+mod holds;
+pub mod limit;
 pub mod lookback_keys;
 pub mod remove;
-pub mod sweep;
+pub mod results;
+mod retention;
+pub mod size_trial;
+mod walk;

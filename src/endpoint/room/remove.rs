@@ -1,13 +1,13 @@
 //! Removing a record with all that belongs to it, whether by eviction or by erasure.
 
 use crate::base::error::Result;
-use crate::base::time::earliest;
 use crate::endpoint::store::callbacks::{self, Callback, Recipient};
 use crate::endpoint::store::deliveries::{self, Delivery};
+use crate::endpoint::store::old_keys::{self, OldKey};
 use crate::endpoint::store::waiters::{self, Waiter};
 use crate::endpoint::store::{Tx, shapes};
 use crate::endpoint::tally;
-use crate::model::ids::Kind;
+use crate::model::ids::{Kind, RowRef};
 
 /// `its_callbacks` go with it, but for batches that other waiters share.
 pub fn waiter(tx: &Tx, waiter: &Waiter, its_callbacks: Vec<Callback>) -> Result<()> {
@@ -29,16 +29,20 @@ pub fn waiter(tx: &Tx, waiter: &Waiter, its_callbacks: Vec<Callback>) -> Result<
 pub fn delivery(tx: &mut Tx, delivery: &Delivery) -> Result<()> {
     tally::deliveries_through(tx, delivery.seq)?;
     deliveries::delete(tx.db, delivery)?;
-    if delivery.dedupe_until.is_some_and(|until| until > tx.now) {
-        deliveries::insert_tombstone(tx.db, delivery)?;
-        // The key's window can end long before retention brings the next sweep.
-        let sweep_at = &mut tx.state.counters.sweep_again_at;
-        *sweep_at = earliest([*sweep_at, delivery.dedupe_until]);
+    if let (Some(key), Some(until)) = (delivery.dedupe_key.clone(), delivery.dedupe_until)
+        && until > tx.now
+    {
+        let id = RowRef { seq: delivery.seq, nonce: delivery.nonce.clone() };
+        old_keys::insert(
+            tx.db,
+            &OldKey { key, until, delivery: id, created_at: delivery.created_at },
+        )?;
+        tx.state.counters.eviction.note_key(until);
     }
     delivery.details.callbacks().into_iter().try_for_each(|seq| callbacks::delete(tx.db, seq))
 }
 
-/// Done when a slot is wanted, and by sweeps, rather than as each last waiter leaves: a shape
+/// Done when a slot is wanted, and by the evictor, rather than as each last waiter leaves: a shape
 /// that one run after another uses would otherwise be written and deleted each time.
 pub fn unused_shapes(tx: &mut Tx) -> Result<()> {
     for id in shapes::unused(tx.db, tx.now)? {

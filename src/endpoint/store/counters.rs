@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::database::Database;
 use super::documents;
+use super::eviction::{Eviction, SizeTrial};
 use crate::base::error::Result;
 use crate::model::messages::registry::Grant;
 
@@ -21,14 +22,14 @@ pub struct Counters {
     pub tallied_through: i64,
     /// No delivery before this one has content.
     pub first_kept: i64,
-    /// When the latest delivery that was shed or purged arrived. Lookback cannot see that far.
+    /// When the latest delivery that retention took had arrived. Lookback cannot see that far.
     pub dropped_through: Option<i64>,
     /// The same, of those that were dropped early for room.
     pub evicted_through: Option<i64>,
-    /// The age, as a time, of the oldest record that no sweep has reached.
+    /// The time of the oldest record that the evictor has yet to look at.
     pub unswept_since: Option<i64>,
-    /// When to look again at what a sweep had to leave.
-    pub sweep_again_at: Option<i64>,
+    pub eviction: Eviction,
+    pub size_trial: SizeTrial,
     /// Rows in `set_aside`.
     pub set_aside: i64,
 }

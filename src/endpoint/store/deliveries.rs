@@ -157,33 +157,14 @@ pub fn delete(db: &Database, delivery: &Delivery) -> Result<()> {
     db.sql.write("DELETE FROM deliveries WHERE seq = ?", params![delivery.seq])
 }
 
-/// Keeps only the dedupe key of a delivery that has been deleted. SQLite frees pages when a row is
-/// deleted, but not when one shrinks.
-pub fn insert_tombstone(db: &Database, delivery: &Delivery) -> Result<()> {
+/// Fails as a full disk does, unless so many more bytes would fit. It leaves nothing stored.
+pub fn try_to_fit(db: &Database, bytes: i64) -> Result<()> {
+    let positions: Vec<_> = (0..bytes / CHUNK_BYTES as i64).collect();
     db.sql.write(
-        "INSERT INTO deliveries (seq, nonce, created_at, outcome, dedupe_key, dedupe_until)
-         VALUES (?, ?, ?, ?, ?, ?)",
-        params![
-            delivery.seq,
-            delivery.nonce,
-            delivery.created_at,
-            delivery.fate,
-            delivery.dedupe_key,
-            delivery.dedupe_until,
-        ],
-    )
-}
-
-pub fn delete_tombstones(db: &Database, expired_by: i64, count: usize) -> Result<()> {
-    db.sql.write(
-        "DELETE FROM deliveries WHERE seq IN (
-            SELECT seq FROM deliveries WHERE size IS NULL AND dedupe_until <= ? LIMIT ?)",
-        params![expired_by, count],
-    )
-}
-
-pub fn next_tombstone_expiry(db: &Database) -> Result<Option<i64>> {
-    db.sql.value("SELECT min(dedupe_until) FROM deliveries WHERE size IS NULL", &[])
+        "INSERT INTO chunks SELECT 0, value, zeroblob(?) FROM json_each(?)",
+        params![CHUNK_BYTES, serde_json::to_string(&positions)?],
+    )?;
+    db.sql.write("DELETE FROM chunks WHERE delivery = 0", &[])
 }
 
 /// Notes a duplicate, which came when `last_waiter` was the newest waiter.
@@ -224,7 +205,10 @@ pub fn by_id(db: &Database, id: &RowRef) -> Result<Delivery> {
 /// The first copy of an event, if it came after `since` and its key is still in force.
 pub fn by_dedupe_key(db: &Database, key: &[u8], since: i64, now: i64) -> Result<Option<RowRef>> {
     let first = db.sql.first(
-        "SELECT seq, nonce FROM deliveries WHERE dedupe_key = ? AND dedupe_until > ? AND created_at > ?",
+        "SELECT seq, nonce FROM deliveries
+         WHERE dedupe_key = ?1 AND dedupe_until > ?2 AND created_at > ?3
+         UNION ALL
+         SELECT delivery, nonce FROM old_keys WHERE key = ?1 AND until > ?2 AND created_at > ?3",
         params![key, now, since],
     )?;
     Ok(first.map(|(seq, nonce)| RowRef { seq, nonce }))
@@ -254,11 +238,10 @@ pub fn replays_of(db: &Database, original: i64) -> Result<Vec<i64>> {
     db.sql.column("SELECT seq FROM deliveries WHERE replay_of = ?", params![original])
 }
 
-/// The first `count` among `seqs` that have content, as `(seq, created_at)`.
-pub fn kept(db: &Database, seqs: Range<i64>, count: usize) -> Result<Vec<(i64, i64)>> {
+/// The first `count` among `seqs`, as `(created_at, seq)`.
+pub fn places(db: &Database, seqs: Range<i64>, count: usize) -> Result<Vec<(i64, i64)>> {
     db.sql.all(
-        "SELECT seq, created_at FROM deliveries WHERE seq >= ? AND seq < ? AND size IS NOT NULL
-         ORDER BY seq LIMIT ?",
+        "SELECT created_at, seq FROM deliveries WHERE seq >= ? AND seq < ? ORDER BY seq LIMIT ?",
         params![seqs.start, seqs.end, count],
     )
 }

@@ -98,6 +98,18 @@ const VERSION_1: &[&str] = &[
 ];
 
 const VERSION_2: &[&str] = &[
+    // How often its result has been read, counted until it is handed over.
+    "ALTER TABLE waiters ADD COLUMN reads INTEGER NOT NULL DEFAULT 0",
+    // With no `delivery`, the key is a waiter's.
+    "CREATE TABLE old_keys (
+        seq        INTEGER PRIMARY KEY,
+        key        BLOB NOT NULL,
+        until      INTEGER NOT NULL,
+        delivery   INTEGER,
+        nonce      BLOB,
+        created_at INTEGER
+    )",
+    "CREATE INDEX old_keys_by_key ON old_keys (key)",
     // Each has yet to pass over the rows with `next <= seq < end`.
     "CREATE TABLE backfills (
         name TEXT PRIMARY KEY,
@@ -106,6 +118,12 @@ const VERSION_2: &[&str] = &[
     ) WITHOUT ROWID",
     // Deliveries stored from the waiter's own URL after it had ended.
     "ALTER TABLE waiters ADD COLUMN late_deliveries INTEGER NOT NULL DEFAULT 0",
+    // Tombstones move to `old_keys`, which leaves `tombstones_by_expiry` empty.
+    "INSERT INTO backfills SELECT 'tombstones', (SELECT min(seq) FROM deliveries),
+        (SELECT max(seq) FROM deliveries) + 1
+     WHERE EXISTS (SELECT 1 FROM deliveries INDEXED BY tombstones_by_expiry WHERE size IS NULL)",
+    // The evictor starts from the oldest record, whatever the sweeps before it had passed.
+    "UPDATE documents SET json = json_set(json, '$.unsweptSince', 0) WHERE name = 'counters'",
     // Rows that `by_release` could not read.
     "CREATE TABLE set_aside (
         of_table   TEXT NOT NULL,

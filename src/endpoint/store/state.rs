@@ -33,17 +33,8 @@ pub struct State {
     pub next_due: DueTimes,
     /// Rows that another release set aside may be left to put back.
     pub may_put_back: bool,
-    pub sweep: Sweep,
-}
-
-/// How far the sweep under way has come. If this is lost, the sweep starts again.
-#[derive(Default)]
-pub struct Sweep {
-    /// Fixed at the start, so that nothing ages into the part that has been passed.
-    pub cutoff: Option<i64>,
-    pub last_waiter: (i64, i64),
-    pub last_delivery: i64,
-    pub left_some: bool,
+    /// The whole database goes once the open transaction has committed.
+    pub is_to_be_freed: bool,
 }
 
 impl State {
@@ -67,7 +58,7 @@ impl State {
             next_expiry: waiters::next_expiry(db)?,
             next_due: DueTimes::load(db)?,
             may_put_back: counters.set_aside > 0,
-            sweep: Sweep::default(),
+            is_to_be_freed: false,
         })
     }
 

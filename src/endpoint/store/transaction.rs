@@ -13,7 +13,7 @@ use super::{counters, paging, set_aside};
 use crate::base::error::{Code, Result};
 use crate::base::limits::FULL_PERCENT;
 use crate::base::runtime::{Host, log};
-use crate::base::sql::{FAR, Sql};
+use crate::base::sql::Sql;
 use crate::model::settings::Settings;
 
 /// One endpoint's database, and all that is remembered of it.
@@ -51,6 +51,7 @@ impl Store {
         work: impl FnOnce(&mut Tx) -> Result<T>,
     ) -> Result<T> {
         let Self { db, settings, state: slot, is_blank, volatile } = self;
+        volatile.transactions += 1;
         let mut counters_before = None;
         let run = || {
             let state = match slot {
@@ -78,9 +79,16 @@ impl Store {
         if *is_blank || failure.is_some_and(|code| code == Code::Unavailable || !is_untouched) {
             *slot = None;
         }
+        if result.is_ok() && db.sql.wrote() {
+            volatile.note_written();
+        }
+        if slot.take_if(|state| state.is_to_be_freed).is_some() && result.is_ok() {
+            db.sql.delete_all()?;
+            *is_blank = true;
+        }
         // Past the limit that is known already, it was we who refused, and there is nothing to learn.
         if failure == Some(Code::StorageFull) && self.is_past(FULL_PERCENT) == Ok(false) {
-            self.volatile.shedding.real_limit = Some(self.db.used_bytes());
+            self.volatile.room.real_limit = Some(self.db.used_bytes());
         }
         result
     }
@@ -100,12 +108,23 @@ impl Store {
 
     /// Whether more than this share of the storage limit is in use.
     pub fn is_past(&self, percent: i64) -> Result<bool> {
-        Ok(self.db.is_larger_than(storage_limit(&self.settings, &self.volatile)? * percent / 100))
+        let limit = storage_limit(&self.settings, self.state.as_ref(), &self.volatile)?;
+        Ok(self.is_larger_than(limit * percent / 100))
+    }
+
+    pub fn is_larger_than(&self, bytes: i64) -> bool {
+        self.db.is_larger_than(bytes)
     }
 }
 
-fn storage_limit(settings: &Settings, volatile: &Volatile) -> Result<i64> {
-    Ok(volatile.shedding.real_limit.unwrap_or(FAR).min(*settings.storage_bytes.get()?))
+/// The setting, or less if the plan has been found to allow less.
+fn storage_limit(settings: &Settings, state: Option<&State>, volatile: &Volatile) -> Result<i64> {
+    let tried = state.and_then(|state| {
+        let trial = state.counters.size_trial;
+        (trial.refused_until > state.clock).then_some(trial.proven_bytes)
+    });
+    let found = [tried, volatile.room.real_limit].into_iter().flatten();
+    Ok(found.fold(*settings.storage_bytes.get()?, i64::min))
 }
 
 impl Tx<'_> {
@@ -131,7 +150,7 @@ impl Tx<'_> {
     }
 
     pub fn storage_limit(&self) -> Result<i64> {
-        storage_limit(self.settings, self.volatile)
+        storage_limit(self.settings, Some(self.state), self.volatile)
     }
 
     /// Whether more than this share of the storage limit is in use.

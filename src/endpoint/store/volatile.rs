@@ -20,7 +20,12 @@ pub struct Volatile {
     pub handshake_rate: RateLimit,
     pub logs: LogThrottle,
     pub refusals: Refusals,
-    pub shedding: Shedding,
+    pub room: Room,
+    /// How many transactions have been begun, which is the number of the open one.
+    pub transactions: u64,
+    /// The number of the latest that committed a change, other than the evictor's own.
+    last_writer: u64,
+    last_evicting: u64,
 }
 
 /// Refused requests that have yet to be written to `tallies`.
@@ -28,13 +33,45 @@ pub struct Volatile {
 pub struct Refusals {
     /// By reason: how many, and when the last came.
     pub unsaved: BTreeMap<String, (i64, i64)>,
-    pub save_at: i64,
+    /// They are saved by this time, however many more come.
+    pub save_by: i64,
 }
 
+/// How the evictor is faring.
 #[derive(Default)]
-pub struct Shedding {
-    pub last_delivery: i64,
-    pub resting_until: i64,
-    /// The size at which storage said that it was full, on a plan that allows less than the setting.
+pub struct Room {
+    pub is_short: bool,
+    /// The latest slice freed some room, and there is more history to look at.
+    pub is_freeing: bool,
+    /// Set while room is short and the front has nothing left to take.
+    pub stuck: Option<Stuck>,
+    /// A transaction's number.
+    pub second_walk_began_in: u64,
+    pub second_walk_rests_until: i64,
+    pub is_trial_counted: bool,
+    /// The size at which storage said that it was full, if that was below the limit as we knew it.
     pub real_limit: Option<i64>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Stuck {
+    pub at: i64,
+    pub transaction: u64,
+}
+
+impl Volatile {
+    /// Marks the open transaction as the evictor's, which gives the evictor no reason to look again.
+    pub fn note_evicting(&mut self) {
+        self.last_evicting = self.transactions;
+    }
+
+    pub(super) fn note_written(&mut self) {
+        if self.transactions != self.last_evicting {
+            self.last_writer = self.transactions;
+        }
+    }
+
+    pub fn has_written_since(&self, transaction: u64) -> bool {
+        self.last_writer > transaction
+    }
 }

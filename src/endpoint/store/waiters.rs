@@ -32,6 +32,8 @@ pub struct Waiter {
     pub filter: Option<String>,
     pub targets: Vec<Attachment>,
     pub details: Details,
+    /// How often its result has been read, counted until it is handed over.
+    pub reads: usize,
 }
 
 /// One of a waiter's targets.
@@ -132,6 +134,7 @@ impl FromRow for Waiter {
             filter: row.take()?,
             targets: row.json()?,
             details: row.json()?,
+            reads: row.take()?,
         })
     }
 }
@@ -221,6 +224,10 @@ pub fn save_match_key(db: &Database, seq: i64, match_key: &str) -> Result<()> {
     db.sql.write("UPDATE waiters SET probe = ? WHERE seq = ?", params![match_key, seq])
 }
 
+pub fn count_read(db: &Database, seq: i64) -> Result<()> {
+    db.sql.write("UPDATE waiters SET reads = reads + 1 WHERE seq = ?", params![seq])
+}
+
 pub fn delete(db: &Database, seq: i64) -> Result<()> {
     db.sql.write("DELETE FROM waiters WHERE seq = ?", params![seq])
 }
@@ -228,7 +235,7 @@ pub fn delete(db: &Database, seq: i64) -> Result<()> {
 pub fn find(db: &Database, seq: i64) -> Result<Option<Waiter>> {
     db.record(
         "SELECT seq, nonce, url_nonce, status, created_at, expires_at, settled_at, delivery,
-            delivery_id, filter, targets, details FROM waiters WHERE seq = ?",
+            delivery_id, filter, targets, details, reads FROM waiters WHERE seq = ?",
         params![seq],
     )
 }
@@ -293,23 +300,16 @@ pub fn count_overdue(db: &Database, now: i64) -> Result<i64> {
     Ok(db.sql.value(overdue, params![now])?.unwrap_or(0))
 }
 
-/// Up to `count` that ended by `until`, as `(settled_at, seq)`, in that order from beyond `after`.
-pub fn settled(
-    db: &Database,
-    after: (i64, i64),
-    until: i64,
-    count: usize,
-) -> Result<Vec<(i64, i64)>> {
+/// Up to `count` that have ended, as `(settled_at, seq)`, in that order from beyond `after`. The
+/// two halves each start at their place in the index, however many ended in one moment.
+pub fn settled(db: &Database, after: (i64, i64), count: usize) -> Result<Vec<(i64, i64)>> {
     db.sql.all(
-        "SELECT settled_at, seq FROM waiters
-         WHERE settled_at BETWEEN ?1 AND ?3 AND (settled_at > ?1 OR seq > ?2)
-         ORDER BY settled_at, seq LIMIT ?4",
-        params![after.0, after.1, until, count],
+        "SELECT settled_at, seq FROM waiters WHERE settled_at = ?1 AND seq > ?2
+         UNION ALL
+         SELECT settled_at, seq FROM waiters WHERE settled_at > ?1
+         ORDER BY settled_at, seq LIMIT ?3",
+        params![after.0, after.1, count],
     )
-}
-
-pub fn first_settled_after(db: &Database, time: i64) -> Result<Option<i64>> {
-    db.sql.value("SELECT min(settled_at) FROM waiters WHERE settled_at > ?", params![time])
 }
 
 pub fn any_resumed_by(db: &Database, delivery: i64) -> Result<bool> {

@@ -12,10 +12,10 @@ use crate::base::limits::TIMEOUT_MAX_MS;
 use crate::base::sql::FAR;
 use crate::base::time::earliest;
 use crate::endpoint::ids;
-use crate::endpoint::room::sweep;
+use crate::endpoint::room::limit;
 use crate::endpoint::store::config::{Status, checked_filter};
 use crate::endpoint::store::waiters::{self, Attachment, Details, Keys, Waiter};
-use crate::endpoint::store::{Tx, deliveries};
+use crate::endpoint::store::{Tx, deliveries, old_keys};
 use crate::event::Path;
 use crate::event::filter::Filter;
 use crate::model::api::{CreatedWaiter, Date};
@@ -82,7 +82,9 @@ fn accept_either_endpoint_id(tx: &Tx, new: &mut NewWaiter) -> Result<()> {
 
 fn cached_waiter(tx: &mut Tx, key: Option<&[u8]>, criteria: Criteria) -> Result<Option<Waiter>> {
     let Some(key) = key else { return Ok(None) };
-    let Some(waiter) = waiters::by_idempotency_key(tx.db, key, tx.now)? else { return Ok(None) };
+    let Some(waiter) = waiters::by_idempotency_key(tx.db, key, tx.now)? else {
+        return check_not_dropped(tx, key).map(|()| None);
+    };
     let filter = checked_filter(waiter.details.written_filter.as_deref())?;
     if waiter.details.expected != *criteria.expected || filter.as_ref() != criteria.filter {
         return Err(Code::IdempotencyKeyReused.error(
@@ -91,6 +93,18 @@ fn cached_waiter(tx: &mut Tx, key: Option<&[u8]>, criteria: Criteria) -> Result<
         ));
     }
     end::up_to_date(tx, waiter).map(Some)
+}
+
+/// A new waiter under this key would sleep for an event that has been and gone.
+fn check_not_dropped(tx: &Tx, key: &[u8]) -> Result<()> {
+    let has_old_keys = tx.state.counters.eviction.keys_expire_at.is_some();
+    if has_old_keys && old_keys::has_idempotency_key(tx.db, key, tx.now)? {
+        return Err(Code::ResultExpired.error(
+            "idempotencyKey: its wait has ended, and its result was handed over and then dropped \
+             for room. To wait for another event, use another key.",
+        ));
+    }
+    Ok(())
 }
 
 fn check_creatable(tx: &Tx, new: &NewWaiter, filter: Option<&Filter>) -> Result<()> {
@@ -116,7 +130,7 @@ fn check_creatable(tx: &Tx, new: &NewWaiter, filter: Option<&Filter>) -> Result<
     }
     check_headers_are_kept(source, "match", new.expected.keys())?;
     check_headers_are_kept(source, "filter", filter.into_iter().flat_map(Filter::paths))?;
-    sweep::check_room(tx)
+    limit::check(tx)
 }
 
 fn insert(
@@ -144,6 +158,7 @@ fn insert(
         delivery_id: None,
         filter: new.filter.clone().or(final_status.map(str::to_owned)),
         targets: target.into_iter().map(|target| Attachment { target, callback: None }).collect(),
+        reads: 0,
         details: Details {
             endpoint_id: ids::endpoint(tx)?,
             expected: new.expected,

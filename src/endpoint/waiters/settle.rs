@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use crate::base::error::Result;
 use crate::base::limits::BATCH_WAITERS;
 use crate::endpoint::outbox::queue;
-use crate::endpoint::room::sweep;
+use crate::endpoint::room::evictor;
 use crate::endpoint::store::Tx;
 use crate::endpoint::store::callbacks::Recipient;
 use crate::endpoint::store::waiters::{self, Ending, Live};
@@ -50,7 +50,7 @@ impl<'a> Settlement<'a> {
         if tx.state.counters.waiting == 0 {
             tx.state.next_expiry = None;
         }
-        sweep::keep_until_swept(tx);
+        evictor::note_history(tx);
         tx.volatile.settled.push(waiter.seq);
         Ok(())
     }

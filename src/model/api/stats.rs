@@ -19,6 +19,9 @@ pub struct Stats {
     pub callbacks: CallbackStats,
     /// How full it is.
     pub storage: StorageStats,
+    /// How far back the history is whole: no later delivery or wait has gone, but by erasure.
+    #[serde(default)]
+    pub retained_since: Option<Date>,
     /// Stored records that this release could not read, and has set aside until another is deployed.
     #[serde(default)]
     pub set_aside: i64,

@@ -321,13 +321,12 @@ fn a_window_that_retention_has_cut_into_is_refused() {
 }
 
 #[test]
-fn a_window_that_shedding_has_cut_into_is_refused() {
+fn a_window_that_a_shortage_of_room_has_cut_into_is_not_refused() {
     let world = World::new(1).with_var("WEBHOOK_STORAGE_LIMIT", 500_000);
     let shop = Shop::open(&world);
     for order in 0..30 {
         world.advance(MINUTE_MS);
         shop.deliver(padded_payment(order, 20 * KIB));
     }
-    assert_refused(&shop, json!({ "lookback": "1h" }), "dropped");
-    assert!(taken(&shop, 28, "5m").is_string());
+    assert!(taken(&shop, 28, "1h").is_string());
 }

@@ -2,7 +2,7 @@
 
 use super::shop::*;
 
-const TABLES: [&str; 5] = ["waiters", "deliveries", "chunks", "callbacks", "shapes"];
+const TABLES: [&str; 6] = ["waiters", "deliveries", "chunks", "callbacks", "shapes", "old_keys"];
 
 fn keeping(retention: &str) -> World {
     batching_world().with_var("WEBHOOK_RETENTION", retention)
@@ -25,7 +25,7 @@ fn records_stay_thirty_days_and_then_leave_every_table_empty() {
     world.advance(30 * DAY_MS - HOUR_MS - 1);
     assert_eq!(kept(), [true; 4]);
     world.advance(HOUR_MS + 1);
-    assert_eq!(TABLES.map(|table| shop.rows(table)), [0; 5]);
+    assert_eq!(TABLES.map(|table| shop.rows(table)), [0; 6]);
     assert_eq!(kept(), [false; 4]);
 }
 
@@ -101,14 +101,14 @@ fn a_purged_delivery_is_still_a_duplicate_until_its_window_ends() {
     assert!(!has_delivery(&world, &id));
     assert_eq!(shop.pay(1), id);
     world.advance(HOUR_MS);
-    assert_eq!((shop.rows("deliveries"), world.alarm("shop")), (0, None));
+    assert_eq!((shop.rows("old_keys"), world.alarm("shop")), (0, None));
 }
 
 #[test]
-fn a_sweep_takes_500_of_a_kind_at_a_time_and_goes_on_after_a_crash() {
+fn the_evictor_takes_250_records_at_a_time_and_goes_on_after_a_crash() {
     let world = keeping("1d").with_var("WEBHOOK_INGEST_MAX_PER_SECOND", 2_000);
     let shop = Shop::named(&world, "shop", json!({ "dedupeWindow": "0s" }));
-    for order in 0..1_100 {
+    for order in 0..300 {
         shop.wait_with(order, json!({ "resume": null }));
         shop.pay(order);
     }
@@ -119,7 +119,7 @@ fn a_sweep_takes_500_of_a_kind_at_a_time_and_goes_on_after_a_crash() {
         left.push([shop.rows("waiters"), shop.rows("deliveries")]);
         world.crash("shop");
     }
-    assert_eq!(left, [[600, 1_100], [100, 1_100], [0, 600], [0, 100], [0, 0]]);
+    assert_eq!(left, [[50, 300], [0, 100], [0, 0]]);
 }
 
 #[test]
@@ -151,12 +151,43 @@ fn a_retention_that_does_not_parse_purges_nothing() {
 }
 
 #[test]
-fn a_deleted_endpoints_records_are_purged_too() {
+fn a_deleted_endpoints_records_are_purged_and_then_its_database_is_freed() {
     let world = keeping("10d");
     let shop = Shop::open(&world);
-    shop.wait_for(1);
-    shop.pay(2);
+    let (waiter, delivery) = (shop.wait_for(1), shop.pay(2));
     world.api("DELETE", "/endpoints/shop", Value::Null).ok();
-    world.advance(10 * DAY_MS);
-    assert_eq!((TABLES.map(|table| shop.rows(table)), world.alarm("shop")), ([0; 5], None));
+    world.advance(9 * DAY_MS);
+    assert!(waiter.is_kept() && has_delivery(&world, &delivery));
+    world.advance(DAY_MS + 1);
+    let tables = || column(&world.db("shop"), "SELECT name FROM sqlite_schema");
+    assert_eq!((tables(), world.alarm("shop")), (vec![], None));
+    assert!(!waiter.is_kept() && tables().is_empty());
+
+    // The edge still has the deleted endpoint's verifier.
+    let reopened = Shop::open(&world);
+    let waiter = reopened.wait_for(1);
+    shop.send(payment(1)).assert_refused(404, "not_found");
+    reopened.pay(1);
+    assert_eq!(waiter.status(), "resumed");
+}
+
+#[test]
+fn a_result_that_was_never_handed_over_outlasts_retention_until_its_waiter_would_have_expired() {
+    let omitting = json!({ "url": APP, "omitEvent": true });
+    for (resume, status) in [(Value::Null, 200), (omitting, 200), (json!({ "url": APP }), 410)] {
+        let world = keeping("1h");
+        let shop = Shop::open(&world);
+        world.on_callback(move |_| Reaction::Status(status));
+        let [read, unread] = [1, 2]
+            .map(|order| shop.wait_with(order, json!({ "resume": resume, "timeout": "45d" })));
+        let deliveries = [1, 2].map(|order| shop.pay(order));
+        world.advance(44 * DAY_MS);
+        assert!(world.object("shop").alarm.runs.get() < 10);
+        assert_eq!(read.read()["result"]["output"]["event"], payment(1));
+        world.advance(HOUR_MS);
+        assert_eq!([read.is_kept(), unread.is_kept()], [false, true]);
+        assert_eq!(deliveries.map(|id| has_delivery(&world, &id)), [false, true]);
+        world.advance(DAY_MS);
+        assert_eq!([shop.rows("waiters"), shop.rows("deliveries")], [0, 0]);
+    }
 }

@@ -149,7 +149,7 @@ impl Waiter<'_> {
     }
 
     pub fn is_kept(&self) -> bool {
-        exists(self.world, &self.path())
+        exists(self.world, &format!("{}?peek=true", self.path()))
     }
 
     pub fn post(&self, action: &str, body: Value) -> Reply {

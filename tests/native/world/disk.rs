@@ -157,6 +157,18 @@ impl Sql for DiskSql {
         if fails { Err(sql::failure("disk I/O error")) } else { Ok(()) }
     }
 
+    fn delete_all(&self) -> Result<()> {
+        let tables = self.0.run("SELECT name FROM sqlite_schema WHERE type = 'table'", &[]);
+        self.0.savepoint(|| {
+            for table in tables.concat() {
+                let Value::Text(name) = table else { unreachable!() };
+                self.0.connection.execute_batch(&format!("DROP TABLE {name}")).unwrap();
+            }
+            true
+        });
+        Ok(())
+    }
+
     fn used_bytes(&self) -> i64 {
         self.0.used_bytes()
     }

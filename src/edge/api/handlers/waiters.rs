@@ -26,6 +26,10 @@ pub const WAIT: Parameter = Parameter::duration(
     "wait",
     "Hold the request until the waiter settles, for 60 seconds at most.",
 );
+pub const PEEK: Parameter = Parameter::text(
+    "peek",
+    "`true` if you are not the waiter's run. Its result then still counts as unread, and is kept.",
+);
 
 /// Near the limit grants are small, and concurrent creates can use one up before we return.
 const CREATE_ROUNDS: i64 = 50;
@@ -79,7 +83,9 @@ pub async fn list(cx: &RequestContext<'_, impl EdgeRuntime>, Args { id, query }:
 
 pub async fn get(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
     let hold_ms = hold_ms(&args.query)?;
-    relay_about(cx, Kind::Waiter, &args.id, |waiter| Command::Waiter { waiter, hold_ms }).await
+    let is_peek = args.query.parsed(&PEEK, "true or false", |it| it.parse().ok())? == Some(true);
+    let read = |waiter| Command::Waiter { waiter, hold_ms, is_peek };
+    relay_about(cx, Kind::Waiter, &args.id, read).await
 }
 
 pub async fn attach(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {

@@ -77,7 +77,11 @@ fn endpoint_causes(tx: &Tx, waiter: &Waiter) -> Result<Vec<Cause>> {
 fn refusal_causes(tx: &mut Tx, waiter: &Waiter) -> Result<Vec<Cause>> {
     let period = waiter.created_at - REFUSALS_BEFORE_MS..=waiter.settled_at.unwrap_or(tx.now);
     let cause = |Refused { reason, count, last_at }| {
-        let advice = Refusal::from_code(&reason).map_or("", Refusal::message);
+        let advice = match reason.as_str() {
+            "rate_limited" => "They came faster than WEBHOOK_INGEST_MAX_PER_SECOND allows.",
+            "storage_full" => "Its storage was nearly full of records that are still needed.",
+            code => Refusal::from_code(code).map_or("", Refusal::message),
+        };
         let requests = if count == 1 { "request" } else { "requests" };
         let message = format!(
             "The endpoint refused {count} {requests} ({reason}), the last at {}. {advice}",

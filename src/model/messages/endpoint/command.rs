@@ -91,6 +91,9 @@ pub enum Command {
         waiter: RowRef,
         /// How long to wait for it to settle first.
         hold_ms: i64,
+        /// The caller is only looking, so the result does not count as handed over.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        is_peek: bool,
     },
     /// Adds a target to a waiter, and calls it now if the waiter has settled.
     Attach {

@@ -1,0 +1,34 @@
+//! Freeing the database of a deleted endpoint, once its last record has gone.
+
+use crate::base::error::Result;
+use crate::base::limits::HOUR_MS;
+use crate::endpoint::store::config::Status;
+use crate::endpoint::store::{State, Store, Table, Tx, paging};
+
+/// The config remembers which tickets the registry has forgotten. By then no message that has one
+/// of them is still on its way here.
+const QUIET_MS: i64 = HOUR_MS;
+
+pub fn due(state: &State, _: &Store) -> Option<i64> {
+    let (config, counters) = (&state.parsed.config, &state.counters);
+    let is_empty = counters.unswept_since.is_none()
+        && counters.eviction.released_since.is_none()
+        && counters.set_aside == 0
+        && state.backfills.is_empty();
+    (config.status == Status::Absent && is_empty).then_some(config.updated_at + QUIET_MS)
+}
+
+/// The counters only say when to look. Nothing is freed unless the tables themselves are empty.
+pub fn slice(tx: &mut Tx) -> Result<()> {
+    if tx.config().status != Status::Absent || tx.config().updated_at + QUIET_MS > tx.now {
+        return Ok(());
+    }
+    for table in [Table::Waiters, Table::Deliveries, Table::Callbacks] {
+        if paging::first_from(tx.db, table, 0)?.is_some() {
+            tx.state.counters.eviction.note_released(tx.now);
+            return Ok(());
+        }
+    }
+    tx.state.is_to_be_freed = true;
+    Ok(())
+}

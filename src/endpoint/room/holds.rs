@@ -1,0 +1,70 @@
+//! What the evictor may take, and what must stay for now.
+
+use super::results;
+use super::retention::Retention;
+use crate::base::sql::FAR;
+use crate::endpoint::store::callbacks::Callback;
+use crate::endpoint::store::deliveries::Delivery;
+use crate::endpoint::store::waiters::Waiter;
+use crate::model::status::CallbackStatus;
+
+pub enum Ruling {
+    /// Its retention is over.
+    Aged,
+    /// Nothing needs it, and room is short.
+    Early,
+    /// Age can take it no sooner than this.
+    HeldUntil(i64),
+}
+
+/// The rules as they stand at one moment.
+#[derive(Clone, Copy)]
+pub struct Rules {
+    pub retention: Retention,
+    pub now: i64,
+    pub is_short_of_room: bool,
+}
+
+impl Rules {
+    pub fn for_waiter(self, waiter: &Waiter, its_callbacks: &[Callback]) -> Ruling {
+        let settled_at = waiter.settled_at.unwrap_or(self.now);
+        if results::is_handed_over(waiter, its_callbacks) {
+            return self.for_history(settled_at, its_callbacks);
+        }
+        // Its run may look for the result at any time until the wait would have timed out.
+        match (Self { is_short_of_room: false, ..self }).for_history(settled_at, its_callbacks) {
+            Ruling::HeldUntil(until) => Ruling::HeldUntil(until.max(waiter.expires_at)),
+            _ if waiter.expires_at > self.now => Ruling::HeldUntil(waiter.expires_at),
+            ruling => ruling,
+        }
+    }
+
+    /// One that a kept waiter has is looked at again when that waiter goes.
+    pub fn for_delivery(
+        self,
+        delivery: &Delivery,
+        subscribers_callbacks: &[Callback],
+        has_waiter: bool,
+    ) -> Ruling {
+        if has_waiter {
+            return Ruling::HeldUntil(FAR);
+        }
+        self.for_history(delivery.created_at, subscribers_callbacks)
+    }
+
+    /// Retention runs from a callback's last attempt. One that failed stays to be redelivered, and
+    /// a run that was told late can still fetch its event.
+    fn for_history(self, since: i64, callbacks: &[Callback]) -> Ruling {
+        let since = callbacks.iter().map(|it| it.updated_at).fold(since, i64::max);
+        let held = Ruling::HeldUntil(since + self.retention.ms);
+        if callbacks.iter().any(|callback| callback.status == CallbackStatus::Pending) {
+            held
+        } else if since <= self.retention.cutoff(self.now) {
+            Ruling::Aged
+        } else if self.is_short_of_room {
+            Ruling::Early
+        } else {
+            held
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! One slice of a walk through the history: ended waiters and deliveries together, oldest first.
+
+use super::holds::{Rules, Ruling};
+use super::retention::Retention;
+use super::{limit, remove};
+use crate::base::error::Result;
+use crate::base::limits::{EVICTION_BYTES, EVICTION_RECORDS};
+use crate::base::sql::FAR;
+use crate::endpoint::store::eviction::Cursor;
+use crate::endpoint::store::{Tx, callbacks, deliveries, old_keys, unless_unreadable, waiters};
+
+/// A record's place in the history. Of one moment, waiters come first: they hold their deliveries.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Record {
+    time: i64,
+    kind: Kind,
+    seq: i64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Kind {
+    Waiter,
+    Delivery,
+}
+
+/// What a slice came to.
+#[derive(Default)]
+pub struct Walked {
+    pub removed: usize,
+    /// Of those, how many before their retention was over.
+    pub early: i64,
+    pub held: i64,
+    /// The time of the record that it stopped at. `None`: there is none left.
+    pub next: Option<i64>,
+    bytes: usize,
+}
+
+/// Where a walk ends.
+#[derive(Clone, Copy)]
+pub enum End {
+    /// At the first record that neither age nor a shortage of room reaches.
+    Cutoff,
+    At(Cursor),
+}
+
+pub fn slice(tx: &mut Tx, cursor: &mut Cursor, end: End) -> Result<Walked> {
+    let retention = Retention::of(tx.settings);
+    // A second walk that age calls for must see the young records too, to learn when they are due.
+    let is_finishing =
+        matches!(end, End::At(_)) && tx.state.counters.eviction.is_overdue(tx.now, retention.ms);
+    let mut walked = Walked::default();
+    for (count, record) in upcoming(tx, *cursor, end)?.into_iter().enumerate() {
+        let rules = Rules { retention, now: tx.now, is_short_of_room: limit::is_still_short(tx)? };
+        let is_in_reach = rules.is_short_of_room || record.time <= retention.cutoff(tx.now);
+        if count == EVICTION_RECORDS
+            || walked.bytes >= EVICTION_BYTES
+            || !(is_in_reach || is_finishing)
+        {
+            walked.next = Some(record.time);
+            break;
+        }
+        let held_until = match record.kind {
+            Kind::Waiter => {
+                (cursor.settled_at, cursor.waiter) = (record.time, record.seq);
+                let passed = cursor.delivery.max(tx.state.counters.eviction.front.delivery);
+                evict_waiter(tx, record.seq, passed, rules, &mut walked)
+            }
+            Kind::Delivery => {
+                cursor.delivery = record.seq;
+                evict_delivery(tx, record.seq, rules, &mut walked)
+            }
+        };
+        // What a record that cannot be read needs is unknown, so it stays until another release.
+        if let Some(until) = unless_unreadable(held_until)?.unwrap_or(Some(FAR)) {
+            walked.held += 1;
+            note_held(tx, until, retention);
+        }
+    }
+    Ok(walked)
+}
+
+fn note_held(tx: &mut Tx, until: i64, retention: Retention) {
+    if until < FAR {
+        tx.state.counters.eviction.note_released(retention.soon(tx.now).max(until - retention.ms));
+    }
+}
+
+/// One more than a slice takes, so that it knows what comes next.
+fn upcoming(tx: &Tx, after: Cursor, end: End) -> Result<Vec<Record>> {
+    let count = EVICTION_RECORDS + 1;
+    let last = match end {
+        End::Cutoff => Cursor { settled_at: FAR, waiter: FAR, delivery: FAR },
+        End::At(cursor) => cursor,
+    };
+    let waiters = waiters::settled(tx.db, (after.settled_at, after.waiter), count)?.into_iter();
+    let waiters = waiters.filter(|place| *place <= (last.settled_at, last.waiter));
+    let deliveries = deliveries::places(tx.db, after.delivery + 1..last.delivery + 1, count)?;
+    let mut records: Vec<_> = waiters
+        .map(|(time, seq)| Record { time, kind: Kind::Waiter, seq })
+        .chain(deliveries.into_iter().map(|(time, seq)| Record { time, kind: Kind::Delivery, seq }))
+        .collect();
+    records.sort_unstable();
+    Ok(records)
+}
+
+/// Until when it is held, or `None` if it is gone, as for the next. Its delivery is tried too, if
+/// that is among those which have been `passed`.
+fn evict_waiter(
+    tx: &mut Tx,
+    seq: i64,
+    passed: i64,
+    rules: Rules,
+    walked: &mut Walked,
+) -> Result<Option<i64>> {
+    let waiter = waiters::get(tx.db, seq)?;
+    let its_callbacks = callbacks::among(tx.db, &waiter.callbacks())?;
+    let settled_at = waiter.settled_at.unwrap_or(tx.now);
+    match rules.for_waiter(&waiter, &its_callbacks) {
+        Ruling::HeldUntil(until) => return Ok(Some(until)),
+        Ruling::Aged => {}
+        Ruling::Early => {
+            walked.early += 1;
+            // For as long as the waiter would have stayed, so that a retried run is told.
+            let until = (settled_at + rules.retention.ms).min(FAR);
+            if old_keys::keep_of_waiter(tx.db, seq, tx.now, until)? {
+                tx.state.counters.eviction.note_key(until);
+            }
+        }
+    }
+    remove::waiter(tx, &waiter, its_callbacks)?;
+    tx.state.counters.eviction.note_dropped(settled_at);
+    walked.removed += 1;
+    let passed = waiter.delivery.filter(|seq| *seq <= passed);
+    let freed = passed.map(|seq| unless_unreadable(evict_delivery(tx, seq, rules, walked)));
+    if let Some(until) = freed.transpose()?.flatten().flatten() {
+        note_held(tx, until, rules.retention);
+    }
+    Ok(None)
+}
+
+fn evict_delivery(tx: &mut Tx, seq: i64, rules: Rules, walked: &mut Walked) -> Result<Option<i64>> {
+    let Some(delivery) = deliveries::find(tx.db, seq)? else { return Ok(None) };
+    let has_waiter = delivery.matched > 0 && waiters::any_resumed_by(tx.db, seq)?;
+    let its_callbacks = callbacks::among(tx.db, &delivery.details.callbacks())?;
+    let counters = &mut tx.state.counters;
+    let lookback_lacks = match rules.for_delivery(&delivery, &its_callbacks, has_waiter) {
+        Ruling::HeldUntil(until) => return Ok(Some(until)),
+        Ruling::Aged => &mut counters.dropped_through,
+        Ruling::Early => {
+            walked.early += 1;
+            &mut counters.evicted_through
+        }
+    };
+    let is_arrival = delivery.own_url_of.is_none() && delivery.replay_of.is_none();
+    if is_arrival && seq >= tx.state.parsed.config.first_delivery {
+        *lookback_lacks = Some(delivery.created_at).max(*lookback_lacks);
+    }
+    counters.eviction.note_dropped(delivery.created_at);
+    remove::delivery(tx, &delivery)?;
+    walked.removed += 1;
+    // Four callbacks count for as much work as a record.
+    walked.bytes += delivery.size + its_callbacks.len() * (EVICTION_BYTES / EVICTION_RECORDS / 4);
+    Ok(None)
+}
