@@ -74,7 +74,8 @@ async fn reclaim(
             match answer {
                 Ok(report) => {
                     has_freed |= report.total < holder.total;
-                    reports.push(report);
+                    // An object whose database has been freed no longer knows its name.
+                    reports.push(Holding { declared_id: holder.declared_id.clone(), ..report });
                 }
                 Err(error) => failure = Some(error),
             }

@@ -79,7 +79,7 @@ fn check_listed(tx: &Tx, message: &Message) -> Result<()> {
     let config = tx.config();
     let declared_id = match &message.command {
         Command::Put { declared_id, .. } => declared_id,
-        Command::Attach { .. } | Command::RedeliverWaiter(_) if !tx.state.is_blank => {
+        Command::Attach { .. } | Command::RedeliverWaiter(_) if !config.declared_id.is_empty() => {
             &config.declared_id
         }
         _ => return Ok(()),

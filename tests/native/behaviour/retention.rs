@@ -172,6 +172,18 @@ fn a_deleted_endpoints_records_are_purged_and_then_its_database_is_freed() {
 }
 
 #[test]
+fn the_quota_of_an_endpoint_whose_database_was_freed_can_be_taken_back() {
+    let world = keeping("1h").with_var("WEBHOOK_WAITER_MAX_PER_ENVIRONMENT", 1);
+    Shop::open(&world).wait_with(1, json!({ "timeout": "1m" }));
+    // Its pending callback keeps it in the registry.
+    world.on_callback(|_| Reaction::Slow { ms: SECOND_MS, status: 200 });
+    world.api("DELETE", "/endpoints/shop", Value::Null).ok();
+    world.advance(DAY_MS);
+    assert!(column(&world.db("shop"), "SELECT name FROM sqlite_schema").is_empty());
+    Shop::named(&world, "other", json!({})).wait_for(1);
+}
+
+#[test]
 fn a_result_that_was_never_handed_over_outlasts_retention_until_its_waiter_would_have_expired() {
     let omitting = json!({ "url": APP, "omitEvent": true });
     for (resume, status) in [(Value::Null, 200), (omitting, 200), (json!({ "url": APP }), 410)] {
