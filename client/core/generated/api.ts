@@ -1353,6 +1353,10 @@ export interface Stats {
    */
   liveWaiters: number;
   /**
+   * How far back the history is whole: no later delivery or wait has gone, but by erasure.
+   */
+  retainedSince: string | null;
+  /**
    * Stored records that this release could not read, and has set aside until another is deployed.
    */
   setAside: number;
