@@ -1,9 +1,7 @@
 #!/usr/bin/env node
 /** The `hookwait` program: picks a command, runs it and sets the exit code. */
 
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { PACKAGE_ROOT } from "../local/package-root.ts";
+import { packageVersion } from "../local/package-root.ts";
 import { handOver, recentNode } from "../local/toolchain.mjs";
 import { type Command, helpOf, parseArguments, UsageError } from "./command.ts";
 import { apply } from "./commands/apply.ts";
@@ -13,6 +11,7 @@ import { deploy } from "./commands/deploy.ts";
 import { dev } from "./commands/dev.ts";
 import { endpoints } from "./commands/endpoints.ts";
 import { init } from "./commands/init.ts";
+import { reseal } from "./commands/reseal.ts";
 import { secret } from "./commands/secret.ts";
 import { send } from "./commands/send.ts";
 import { tail } from "./commands/tail.ts";
@@ -26,6 +25,7 @@ const COMMANDS = new Map<string, Command>(
     deploy,
     apply,
     secret,
+    reseal,
     send,
     endpoints,
     waiters,
@@ -54,9 +54,7 @@ function overview(): string[] {
 async function main([name = "help", ...args]: string[]): Promise<void> {
   if (name === "help" && args[0]) return main([args[0], "--help"]);
   if (["help", "--help", "-h"].includes(name)) return print(overview());
-  if (["--version", "-v"].includes(name)) {
-    return print(JSON.parse(readFileSync(join(PACKAGE_ROOT, "package.json"), "utf8")).version);
-  }
+  if (["--version", "-v"].includes(name)) return print(packageVersion());
   const command = COMMANDS.get(name);
   if (!command) throw new UsageError(`No command "${name}"`, "`hookwait --help` lists them.");
   if (args.includes("--help") || args.includes("-h")) return print(helpOf(name, command));

@@ -18,8 +18,15 @@ compatibility_flags = ["global_fetch_strictly_public"]
 enabled = true
 # Those would record each request's URL, and an ingest URL can be a credential.
 logs.invocation_logs = false
+traces.enabled = false
+
+# Lets /health say which upload is answering.
+[version_metadata]
+binding = "CF_VERSION_METADATA"
 
 [durable_objects]
+# Otherwise a busy object keeps its old code and settings for 5 minutes after a deploy.
+code_update_strategy = { mode = "immediate" }
 bindings = [
   { name = "ENDPOINTS", class_name = "EndpointObject" },
   { name = "REGISTRY", class_name = "RegistryObject" },

@@ -48,7 +48,9 @@ export async function startLocalServer(options: LocalServerOptions): Promise<Loc
   try {
     const url = await urlOf(child, options.onLog);
     const problem = await healthProblem(url);
-    if (problem) throw new Error(problem.message);
+    // Secrets under a lost key are mended through the API, so the server must run.
+    if (problem?.message.includes("does not open")) options.onLog(problem.message);
+    else if (problem) throw new Error(problem.message);
     return { url, ended, stop };
   } catch (error) {
     await stop();

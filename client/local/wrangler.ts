@@ -20,6 +20,16 @@ export interface WorkerConfig {
   name: string;
   vars: Record<string, unknown>;
   objectClasses: string[];
+  /** When running objects take a deploy, if the config says. */
+  updateMode: string | undefined;
+}
+
+/** What a deploy came to. */
+export interface Upload {
+  /** Cloudflare's id for this version of the Worker. */
+  id: string;
+  /** Where it is served, as wrangler words it. */
+  served: string[];
 }
 
 /** Reads a config as wrangler would when it deploys. */
@@ -27,7 +37,8 @@ export async function readConfig(ref: WorkerRef): Promise<WorkerConfig> {
   const { unstable_readConfig } = await import("wrangler");
   try {
     const { name = "", vars, durable_objects } = unstable_readConfig(ref, { hideWarnings: true });
-    return { name, vars, objectClasses: durable_objects.bindings.map((each) => each.class_name) };
+    const objectClasses = durable_objects.bindings.map((each) => each.class_name);
+    return { name, vars, objectClasses, updateMode: durable_objects.code_update_strategy?.mode };
   } catch (error) {
     const [message = "", ...details] = describeError(error).split("\n");
     throw new UserFacingError(message, ...details.filter((line) => line.trim()));
@@ -69,8 +80,12 @@ export function dryRun(ref: WorkerRef): void {
   if (status !== 0) throw new UserFacingError("wrangler could not prepare the upload");
 }
 
-/** Deploys the Worker, with `secrets` added to those it has. Gives where it is served, as wrangler words it. */
-export function upload(ref: WorkerRef, secrets: Record<string, string> = {}): string[] {
+/** Deploys the Worker, with `secrets` added to those it has. */
+export function upload(
+  ref: WorkerRef,
+  { updateMode }: WorkerConfig,
+  secrets: Record<string, string> = {},
+): Upload {
   const scratch = mkdtempSync(join(tmpdir(), "hookwait-deploy-"));
   const [secretsFile, outputFile] = [join(scratch, "secrets.json"), join(scratch, "output")];
   try {
@@ -78,6 +93,8 @@ export function upload(ref: WorkerRef, secrets: Record<string, string> = {}): st
     writeFileSync(outputFile, "");
     const hasSecrets = Object.keys(secrets).length > 0;
     const args = ["deploy", ...(hasSecrets ? [`--secrets-file=${secretsFile}`] : [])];
+    // By default wrangler leaves busy objects on the old code and settings for 5 minutes.
+    if (!updateMode) args.push("--durable-objects-code-update-mode", "immediate");
     const env = { ...process.env, WRANGLER_OUTPUT_FILE_PATH: outputFile };
     const { status } = wrangler(args, ref, { stdio: "inherit", env });
     const entries = readText(outputFile)
@@ -88,7 +105,7 @@ export function upload(ref: WorkerRef, secrets: Record<string, string> = {}): st
     // wrangler also exits with 0 when the user declines one of its prompts.
     if (status !== 0 || !deployed?.version_id)
       throw new UserFacingError("wrangler did not finish the deploy");
-    return deployed.targets ?? [];
+    return { id: deployed.version_id, served: deployed.targets ?? [] };
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }

@@ -68,13 +68,8 @@ pub fn header<T: DeserializeOwned>(message: &impl Bytes) -> Result<T> {
 
 /// Reads JSON that another object wrote. The parser's own message can quote it, so it is left out.
 pub fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T> {
-    serde_json::from_slice(json).map_err(|problem| {
-        if problem.is_data() {
-            Error::unavailable("An internal message came from another release, as during a deploy")
-        } else {
-            malformed()
-        }
-    })
+    serde_json::from_slice(json)
+        .map_err(|problem| if problem.is_data() { other_release() } else { malformed() })
 }
 
 /// An object's answer, which is JSON already, or its error, as a reply.
@@ -95,6 +90,11 @@ pub fn decode_reply(mut reply: Vec<u8>) -> Result<Vec<u8>> {
         Some(ERROR) => Err(parse(&reply)?),
         _ => Err(malformed()),
     }
+}
+
+/// The error for a message that this release cannot act on, and that the next one will.
+pub fn other_release() -> Error {
+    Error::unavailable("An internal message came from another release, as during a deploy")
 }
 
 fn malformed() -> Error {

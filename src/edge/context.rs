@@ -6,6 +6,7 @@ use super::runtime::EdgeRuntime;
 use crate::base::error::{Error, Result};
 use crate::base::http::Headers;
 use crate::base::limits::CALLS_PER_REQUEST;
+use crate::model::seal::Fingerprints;
 use crate::model::settings::Settings;
 
 /// An HTTP request without its body, which is read only once the request has earned it.
@@ -35,6 +36,11 @@ impl<'a, R: EdgeRuntime> RequestContext<'a, R> {
     /// The origin that the outside world reaches this Worker by.
     pub fn origin(&self) -> Result<&str> {
         Ok(self.settings.public_url.get()?.as_deref().unwrap_or(self.url.origin))
+    }
+
+    /// What this isolate's master keys are called, if it has any.
+    pub fn fingerprints(&self) -> Option<&Fingerprints> {
+        self.settings.master_key.get().ok().map(|key| &key.fingerprints)
     }
 
     /// Counts a call to an object, and fails before the platform's own limit would.

@@ -11,6 +11,7 @@
 
 pub mod api;
 mod context;
+mod health;
 mod ingest;
 mod objects;
 #[cfg(not(target_arch = "wasm32"))]
@@ -38,12 +39,18 @@ pub struct Edge {
     settings: Settings,
     dashboard: &'static [StaticFile],
     caches: ingest::Caches,
+    key_check: health::KeyCheck,
 }
 
 impl Edge {
     /// Starts an isolate's edge, with nothing cached.
     pub fn new(settings: Settings, dashboard: &'static [StaticFile]) -> Self {
-        Self { settings, dashboard, caches: ingest::Caches::default() }
+        Self {
+            settings,
+            dashboard,
+            caches: ingest::Caches::default(),
+            key_check: health::KeyCheck::default(),
+        }
     }
 
     /// Answers one request, and logs a failure that is ours and not the caller's.
@@ -70,6 +77,6 @@ impl Edge {
             // Boxed, so that the hot path above does not carry the API's state.
             return Box::pin(api::serve(cx, path.strip_prefix(API_PATH).unwrap_or(path))).await;
         }
-        public::serve(cx, self.dashboard)
+        Box::pin(public::serve(cx, self.dashboard, &self.key_check)).await
     }
 }

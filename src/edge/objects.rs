@@ -79,7 +79,9 @@ pub async fn relay_listed(
     loop {
         match relay(cx, &to, command()).await {
             Err(Error { unlisted: Some(declared_id), .. }) if registrations.next().is_some() => {
-                to.ticket = ask_registry(cx, &registry::Command::Register { declared_id }).await?;
+                let keys = cx.fingerprints().cloned();
+                to.ticket =
+                    ask_registry(cx, &registry::Command::Register { declared_id, keys }).await?;
             }
             answer => return answer.map_err(|error| Error { unlisted: None, ..error }),
         }
@@ -99,6 +101,7 @@ pub async fn relay_with(
         across_all: to.across_all,
         ticket: to.ticket,
         origin: cx.origin()?.to_owned(),
+        master_key: cx.fingerprints().filter(|_| command.seals()).map(|it| it.current.clone()),
         command,
     })?;
     let answer = call(cx, Address::Endpoint(to.object), message, repeatable).await;

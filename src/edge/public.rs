@@ -1,11 +1,11 @@
 //! What anyone may read without a key: the dashboard's files, `/health` and the OpenAPI file.
 
 use super::context::RequestContext;
+use super::health::{KeyCheck, health};
 use super::routing::{no_route, wrong_method};
 use super::runtime::EdgeRuntime;
 use crate::base::error::Result;
 use crate::base::http::Response;
-use crate::model::api::Health;
 
 /// The API's description, as `npm run generate` last wrote it.
 pub const OPENAPI: &str = include_str!("../../docs/openapi.json");
@@ -24,20 +24,17 @@ pub struct StaticFile {
 }
 
 /// Answers any request that is for neither an ingest URL nor the API.
-pub fn serve(
+pub async fn serve(
     cx: &RequestContext<'_, impl EdgeRuntime>,
     dashboard: &[StaticFile],
+    key_check: &KeyCheck,
 ) -> Result<Response> {
     let path = cx.url.path;
     let file = dashboard.iter().find(|file| file.path == path.trim_end_matches('/'));
     let response = match (path, file) {
         ("/", _) => Response::empty(302).header("location", "/dashboard"),
         ("/openapi.json", _) => Response::json(200, OPENAPI),
-        ("/health", _) => {
-            cx.settings.check()?;
-            let health = Health { status: "ok", version: env!("CARGO_PKG_VERSION") };
-            Response::json(200, serde_json::to_vec(&health)?)
-        }
+        ("/health", _) => Response::json(200, serde_json::to_vec(&health(cx, key_check).await?)?),
         (_, Some(file)) => Response::with_body(200, file.content_type, file.body)
             .header("content-security-policy", DASHBOARD_POLICY)
             .header("x-content-type-options", "nosniff")

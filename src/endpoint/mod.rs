@@ -6,7 +6,7 @@
 //! | Part | Job |
 //! |---|---|
 //! | `store` | The tables, all their SQL, and the transaction |
-//! | `ids`, `tally`, `whole_delivery` | What most operations need: ids, counts, an event in memory |
+//! | `ids`, `sealing`, `tally`, `whole_delivery` | What most operations need: ids, keys, counts, an event in memory |
 //! | `room` | Keeping storage bounded |
 //! | `outbox` | Queueing, sending and retrying callbacks |
 //! | `waiters` | Creating and ending waiters |
@@ -24,6 +24,7 @@ mod inspect;
 mod object;
 mod outbox;
 mod room;
+mod sealing;
 mod store;
 mod tally;
 mod waiters;

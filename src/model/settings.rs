@@ -22,7 +22,7 @@ pub struct Settings {
     pub api_key: Setting<Rotating<String>>,
     /// Opens only the routes that a workflow run needs.
     pub waiter_key: Setting<Option<Rotating<String>>>,
-    /// Seals endpoints' secrets.
+    /// Seals endpoints' secrets, and the keys to their targets' URLs.
     pub master_key: Setting<MasterKey>,
     /// Makes and checks ids and ingest URLs.
     pub id_key: Setting<IdKey>,
@@ -30,6 +30,8 @@ pub struct Settings {
     pub callback_key: Setting<Rotating<Vec<u8>>>,
     /// The origin of the URLs that the API gives out. `None`: the request's own.
     pub public_url: Setting<Option<String>>,
+    /// Cloudflare's id for this version of the Worker, by which a deploy knows its own upload.
+    pub upload_id: Option<String>,
     /// Whether callbacks may go to this machine, for local use.
     pub allow_loopback: Setting<bool>,
     /// The named places that targets can refer to.
@@ -69,6 +71,7 @@ impl Settings {
             public_url: vars.parsed("PUBLIC_URL", None, "an origin, as https://a.example", |v| {
                 origin(v).map(Some)
             }),
+            upload_id: vars.text("CF_VERSION_METADATA").and_then(|json| version_id(&json)),
             orchestrators: Orchestrators::read(env, allow_loopback.0 == Ok(true)),
             allow_loopback,
             waiters_per_endpoint: vars.count("WEBHOOK_WAITER_MAX_PER_ENDPOINT", 10_000),
@@ -117,6 +120,10 @@ fn plain(_name: &str, secret: String) -> Result<String> {
 fn signing_key(name: &str, secret: String) -> Result<Vec<u8>> {
     let key = secret.strip_prefix("whsec_").and_then(|key| BASE64.decode(key.as_bytes()).ok());
     key.ok_or_else(|| misconfigured(name, "must be whsec_ followed by base64"))
+}
+
+fn version_id(metadata: &str) -> Option<String> {
+    Some(serde_json::from_str::<serde_json::Value>(metadata).ok()?.get("id")?.as_str()?.to_owned())
 }
 
 fn origin(text: &str) -> Option<String> {

@@ -2,7 +2,7 @@
 
 use super::schema::next_number;
 use crate::base::error::Result;
-use crate::base::sql::{Db, params};
+use crate::base::sql::{Db, FromRow, Row, params};
 use crate::model::messages::registry::Registration;
 
 /// Lists an endpoint, if it is not listed, and gives it a new ticket.
@@ -13,23 +13,52 @@ pub fn register(db: &Db, declared_id: &str) -> Result<i64> {
          ON CONFLICT DO UPDATE SET ticket = ?2",
         params![declared_id, ticket],
     )?;
+    db.write("DELETE FROM forgotten WHERE declared_id = ?", params![declared_id])?;
     Ok(ticket)
 }
 
 /// Drops an endpoint, and its quota with it, unless it has been registered since `ticket`.
 pub fn forget(db: &Db, declared_id: &str, ticket: i64) -> Result<()> {
     db.write(
+        "REPLACE INTO forgotten
+         SELECT declared_id, ticket FROM endpoints WHERE declared_id = ? AND ticket = ?",
+        params![declared_id, ticket],
+    )?;
+    db.write(
         "DELETE FROM endpoints WHERE declared_id = ? AND ticket = ?",
         params![declared_id, ticket],
     )
 }
 
+/// Drops the last trace of a forgotten endpoint, unless it has been registered since.
+pub fn forget_for_good(db: &Db, entry: &Registration) -> Result<()> {
+    db.write(
+        "DELETE FROM forgotten WHERE declared_id = ? AND ticket = ?",
+        params![entry.declared_id, entry.ticket],
+    )
+}
+
+impl FromRow for Registration {
+    fn from_row(row: &mut Row) -> Result<Self> {
+        Ok(Self { declared_id: row.take()?, ticket: row.take()? })
+    }
+}
+
 /// Up to `count` registrations in order of id, starting at `from`.
 pub fn page(db: &Db, from: &str, count: usize) -> Result<Vec<Registration>> {
-    let rows = db.all(
+    db.all(
         "SELECT declared_id, ticket FROM endpoints WHERE declared_id >= ?
          ORDER BY declared_id LIMIT ?",
         params![from, count],
-    )?;
-    Ok(rows.into_iter().map(|(declared_id, ticket)| Registration { declared_id, ticket }).collect())
+    )
+}
+
+/// The same, with the forgotten endpoints among them.
+pub fn page_with_forgotten(db: &Db, from: &str, count: usize) -> Result<Vec<Registration>> {
+    db.all(
+        "SELECT declared_id, ticket FROM endpoints WHERE declared_id >= ?1
+         UNION ALL SELECT declared_id, ticket FROM forgotten WHERE declared_id >= ?1
+         ORDER BY declared_id LIMIT ?2",
+        params![from, count],
+    )
 }

@@ -1,8 +1,10 @@
-//! The registry: the list of endpoints, and the ledger of the environment's waiter limit.
+//! The registry: the list of endpoints, the ledger of the environment's waiter limit, and the
+//! record of which master keys are in use.
 //!
 //! It is one object, which calls nobody and is never on a delivery's path.
 
 mod list;
+mod master_keys;
 mod object;
 mod quota;
 mod schema;

@@ -1,7 +1,7 @@
 //! From the edge's message to the registry's reply, in one transaction.
 
 use super::schema::MIGRATIONS;
-use super::{list, quota};
+use super::{list, master_keys, quota};
 use crate::base::codec;
 use crate::base::error::Result;
 use crate::base::runtime::Bytes;
@@ -30,11 +30,27 @@ impl Registry {
 
 fn run(db: &Db, command: Command) -> Result<Vec<u8>> {
     Ok(match command {
-        Command::Register { declared_id } => serde_json::to_vec(&list::register(db, &declared_id)?),
+        Command::Register { declared_id, keys } => {
+            keys.iter().try_for_each(|keys| master_keys::note_use(db, keys))?;
+            serde_json::to_vec(&list::register(db, &declared_id)?)
+        }
         Command::Forget { declared_id, ticket } => {
             serde_json::to_vec(&list::forget(db, &declared_id, ticket)?)
         }
         Command::List { from, count } => serde_json::to_vec(&list::page(db, &from, count)?),
+        Command::CheckKeys(keys) => serde_json::to_vec(&master_keys::check(db, &keys)?),
+        Command::UseKeys(keys) => serde_json::to_vec(&master_keys::note_use(db, &keys)?),
+        Command::ListToReseal { keys, from, count } => {
+            master_keys::begin_reseal(db, &keys)?;
+            serde_json::to_vec(&list::page_with_forgotten(db, &from, count)?)
+        }
+        Command::Resealed { keys, emptied, is_last } => {
+            emptied.iter().try_for_each(|entry| list::forget_for_good(db, entry))?;
+            if is_last {
+                master_keys::end_reseal(db, &keys)?;
+            }
+            serde_json::to_vec(&())
+        }
         Command::RequestQuota { declared_id, live, limit, released } => {
             released.iter().try_for_each(|holding| quota::record_release(db, holding))?;
             serde_json::to_vec(&quota::grant(db, &declared_id, live, limit)?)

@@ -7,6 +7,7 @@ use crate::base::error::{Code, Error, Result};
 use crate::model::environment::misconfigured;
 use crate::model::messages::sender::Job;
 use crate::model::public_url::public_url;
+use crate::model::seal::url_does_not_open;
 use crate::model::settings::Settings;
 use crate::model::target::{Run, Target};
 
@@ -19,6 +20,7 @@ pub fn call_for(job: &Job, body: Vec<u8>, settings: &Settings, now: i64) -> Resu
             let headers = signed_headers(&job.id, &body, settings, now)?;
             return Ok(Call::Post { binding: None, url: url.into(), headers, body });
         }
+        Target::SealedUrl { .. } => return Err(url_does_not_open()),
         Target::Orchestrator { name, run, .. } => (name, run),
     };
     let engine = job.target.engine();

@@ -226,3 +226,18 @@ test("a mistake in the arguments is named, and every command has help", async (t
       assert.ok(manual.includes(word), `${word} is not documented`);
   }
 });
+
+test("reseal succeeds only once the Worker has the key that it is given", async (t) => {
+  const own = await startWorker();
+  t.after(() => own.stop());
+  await own.api("PUT", "/endpoints/shop", { source: "stripe", secret: SECRET });
+  const [old, HOOKWAIT_MASTER_KEY] = [own.vars.HOOKWAIT_MASTER_KEY, "n".repeat(40)];
+  const { run } = newProject(t, { env: { HOOKWAIT_URL: own.url, HOOKWAIT_API_KEY: own.apiKey } });
+  const reseal = (key) => run(["reseal"], { env: { HOOKWAIT_MASTER_KEY: key } });
+
+  assert.match(await fails(reseal(undefined)), /Set HOOKWAIT_MASTER_KEY/);
+  assert.match(await fails(reseal(HOOKWAIT_MASTER_KEY)), /can take 5 minutes/);
+  assert.match(await succeeds(reseal(old)), /nothing moved/);
+  await own.restart({ vars: { HOOKWAIT_MASTER_KEY, HOOKWAIT_MASTER_KEY_PREVIOUS: old } });
+  assert.match(await succeeds(reseal(HOOKWAIT_MASTER_KEY)), /PREVIOUS can be deleted/);
+});

@@ -105,6 +105,16 @@ test("secrets outlive a failed upload, and an unhealthy Worker fails the deploy 
   assert.deepEqual(cloudflare.workers.hookwait.secrets, saved);
 });
 
+test("the upload before cannot vouch for this one, which objects take at once", async (t) => {
+  const vars = `\n[vars]\nPUBLIC_URL = "${WORKERS_DEV}"\nWEBHOOK_RETENTION = "a while"\n`;
+  const { cloudflare, project } = await setUp(t, vars);
+  project.write("wrangler.toml", project.read("wrangler.toml").replace(/^code_update.*$/m, ""));
+  cloudflare.staleAnswers = 1;
+
+  assert.match(await fails(project.run(["deploy"])), /the-one-before.*WEBHOOK_RETENTION/s);
+  assert.equal(cloudflare.uploads[0].metadata.code_update_strategy.mode, "immediate");
+});
+
 test("an environment is its own Worker, and is refused until it has its bindings", async (t) => {
   const { cloudflare, project } = await setUp(t, "\n[env.staging]\n");
   const refusal = await fails(project.run(["deploy", "--env", "staging"]));

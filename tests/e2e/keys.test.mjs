@@ -93,6 +93,7 @@ describe("keys", { concurrency: true }, () => {
     const old = app.worker.vars.HOOKWAIT_MASTER_KEY;
     await app.worker.restart({ vars: { HOOKWAIT_MASTER_KEY: newKey() } });
     assertError(await endpoint.send(payment(1)), 503, "not_configured", "HOOKWAIT_MASTER_KEY");
+    assert.equal((await fetch(`${app.worker.url}/health`)).status, 503);
     assertError(
       await app.api("POST", "/keys/reseal"),
       503,
@@ -101,6 +102,7 @@ describe("keys", { concurrency: true }, () => {
     );
     await app.worker.restart({ vars: { HOOKWAIT_MASTER_KEY_PREVIOUS: old } });
     await endpoint.deliver(payment(1));
+    assert.equal((await fetch(`${app.worker.url}/health`)).status, 200);
   });
 
   test("the lesser key creates, reads, attaches and cancels, and no more", async (t) => {
@@ -170,7 +172,7 @@ describe("keys", { concurrency: true }, () => {
     }
   });
 
-  test("a target's path and query appear in no answer and no log", async (t) => {
+  test("a target's path and query appear in no answer, no log and no file", async (t) => {
     const app = await deploy({}, t);
     const token = newKey();
     const echoing = await app.receiver(({ path }) => ({ status: 410, body: `No route ${path}` }));
@@ -186,5 +188,10 @@ describe("keys", { concurrency: true }, () => {
     paths.push(...waiters.map((waiter) => `/waiters/${waiter.id}/explain`));
     for (const path of paths) assert.ok(!JSON.stringify(await app.get(path)).includes(token), path);
     assert.ok(!app.worker.logs().includes(token));
+
+    await app.worker.kill();
+    const storage = bytesIn(app.worker.storage);
+    assert.ok(storage.includes(echoing.url), "the search can see what is stored");
+    assert.ok(!storage.includes(token));
   });
 });

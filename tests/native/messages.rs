@@ -35,6 +35,7 @@ fn targets_keep_their_flat_form() {
         r#"
         {*"url":"https://a.example/hook"}
         {*"url":"https://a.example/hook","omitEvent":true}
+        {*"sealedUrl":{*"origin":"https://a.example","sealed":"v1.x"},"omitEvent":true}
         {*"orchestrator":"o"}
         {*"orchestrator":"o","instanceId":"i"}
         {*"orchestrator":"o","instanceId":"i","eventType":"e","omitEvent":true}
@@ -80,6 +81,7 @@ fn messages_to_an_endpoint_keep_their_bytes() {
         {"SetSecret":{*"secret":null,"overlap_ms":1}}
         "ConfirmSecret"
         "Reseal"
+        {"ResealUnder":{*"key":"k"}}
         {"Verifier":{*"version":1,"refused":{"bad_signature":2}}}
         "Source"
         {"Ingest":{*"url":{*"seq":0,"nonce":[1]},"verifier_version":1,"content":{"Events":{*"headers":{"a":"b"},"body_hash":"h","events":[{*"json":{"start":0,"end":2},"external_id":"e","dedupe_key":"k","dedupe_window_ms":1}]}}}}
@@ -135,6 +137,11 @@ fn the_registrys_messages_keep_their_bytes() {
     assert_pinned::<registry::Command>(
         r#"
         {"Register":{*"declared_id":"shop"}}
+        {"Register":{*"declared_id":"shop","keys":{*"current":"k","previous":null}}}
+        {"CheckKeys":{*"current":"k","previous":"p"}}
+        {"UseKeys":{*"current":"k","previous":"p"}}
+        {"ListToReseal":{*"keys":{*"current":"k","previous":"p"},"from":"","count":1}}
+        {"Resealed":{*"keys":{*"current":"k","previous":"p"},"emptied":[],"is_last":true}}
         {"Forget":{*"declared_id":"shop","ticket":1}}
         {"List":{*"from":"","count":1}}
         {"Lease":{*"declared_id":"shop","live":1,"limit":2,"released":[{*"declared_id":"bank","epoch":1,"total":0}]}}"#,

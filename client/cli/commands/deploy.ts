@@ -4,7 +4,8 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { findConfig } from "../../local/config-file.ts";
 import { readEnvFileIfAny, writeEnvFile } from "../../local/files.ts";
-import { healthProblem } from "../../local/health.ts";
+import { type Expected, healthProblem } from "../../local/health.ts";
+import { packageVersion } from "../../local/package-root.ts";
 import { originAmong, recordPublicUrl } from "../../local/public-url.ts";
 import { generateSecrets } from "../../local/secrets.ts";
 import { makeStateFolder, STATE_FOLDER } from "../../local/state-folder.ts";
@@ -48,13 +49,16 @@ export const deploy = command({
     note(`Reading which secrets ${worker.name} has`);
     const secrets = missingSecrets([...secretNames(ref), ...Object.keys(worker.vars)], keyFile);
     note(`Deploying ${worker.name}`);
-    const served = upload(ref, secrets);
-    const url = worker.vars.PUBLIC_URL
-      ? String(worker.vars.PUBLIC_URL)
-      : await setPublicUrl(ref, served);
+    const first = upload(ref, worker, secrets);
+    const { PUBLIC_URL } = worker.vars;
+    const url = PUBLIC_URL ? String(PUBLIC_URL) : await setPublicUrl(ref, first.served);
+    const last = PUBLIC_URL ? first : upload(ref, worker);
     const saved = readEnvFileIfAny(keyFile);
     if (saved.HOOKWAIT_API_KEY) writeEnvFile(keyFile, { ...saved, HOOKWAIT_URL: url });
-    await waitUntilHealthy(url);
+    await waitUntilHealthy(url, { version: packageVersion(), upload: last.id });
+    if (worker.updateMode === "deferred") {
+      note(`${config} defers updates, so busy endpoints still have the old code and settings.`);
+    }
     print(nextSteps(url, saved.HOOKWAIT_API_KEY && keyFile));
   },
 });
@@ -104,14 +108,13 @@ async function setPublicUrl(ref: WorkerRef, served: string[]): Promise<string> {
   }
   await recordPublicUrl(ref, url);
   note(`Added PUBLIC_URL = "${url}" to ${ref.config}. Deploying again with it`);
-  upload(ref);
   return url;
 }
 
-async function waitUntilHealthy(url: string): Promise<void> {
+async function waitUntilHealthy(url: string, expected: Expected): Promise<void> {
   note(`Checking ${url}/health`);
   for (let attempt = 1; ; attempt++) {
-    const problem = await healthProblem(url);
+    const problem = await healthProblem(url, expected);
     if (!problem) return;
     if (attempt >= (problem.isSetting ? SETTING_ATTEMPTS : HEALTH_ATTEMPTS)) {
       throw new UserFacingError(`The Worker is deployed, but is not healthy: ${problem.message}`);

@@ -952,13 +952,17 @@ export interface FilterMiss {
 }
 
 /**
- * Confirms that the Worker runs, and that its settings are sound.
+ * Confirms that the Worker runs, that its settings are sound, and that it can open what is stored.
  */
 export interface Health {
   /**
    * Always `ok`: a failure is an error.
    */
   status: "ok";
+  /**
+   * Cloudflare's id for the version of the Worker that answered, if its config binds that.
+   */
+  upload?: string;
   /**
    * The release of hookwait that is deployed.
    */
@@ -1172,13 +1176,25 @@ export interface Replay {
  */
 export interface Resealed {
   /**
-   * This was the last page of endpoints.
+   * Every endpoint is sealed under `key`, and no other master key is needed.
    */
   done: boolean;
   /**
-   * Until `done`: repeat with this as `page[after]`.
+   * The fingerprint of the master key that they were sealed under.
+   */
+  key: string;
+  /**
+   * The same as `pagination.next`.
    */
   next?: string;
+  /**
+   * Until `done`: repeat with its `next` as `page[after]`.
+   */
+  pagination: Pagination;
+  /**
+   * The fingerprint of the key that it replaces. Without one, this Worker knows of no rotation.
+   */
+  previousKey?: string;
   /**
    * Endpoints on this page that hold a secret.
    */

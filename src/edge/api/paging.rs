@@ -88,11 +88,13 @@ fn merge(mut items: Vec<Listed>, start: Start, size: usize) -> Page<RawJson> {
     Page { data: items.into_iter().map(|listed| listed.item).collect(), pagination }
 }
 
-fn encode_cursor(place: &impl Serialize) -> String {
+/// A place in some order, as the text that `page[after]` takes.
+pub fn encode_cursor(place: &impl Serialize) -> String {
     BASE64URL_NOPAD.encode(&serde_json::to_vec(place).unwrap_or_default())
 }
 
-fn cursor<T: DeserializeOwned>(query: &Query, parameter: &Parameter) -> Result<Option<T>> {
+/// The place that a parameter names, if it is given.
+pub fn cursor<T: DeserializeOwned>(query: &Query, parameter: &Parameter) -> Result<Option<T>> {
     query.parsed(parameter, "a cursor from an earlier page of this list", |text| {
         serde_json::from_slice(&BASE64URL_NOPAD.decode(text.as_bytes()).ok()?).ok()
     })

@@ -8,7 +8,7 @@ use super::handlers::new_waiter::WaiterRequest;
 use super::handlers::secrets::{self, RotateSecretRequest, SetSecretRequest};
 use super::handlers::test_events::{self, SignRequest};
 use super::handlers::waiters::{self, AttachRequest, PEEK, TAG, WAIT};
-use super::handlers::{description, endpoints, metrics};
+use super::handlers::{description, endpoints, metrics, reseal};
 use super::lookup::ENDPOINT;
 use super::paging::{AFTER, BEFORE, ENDPOINTS_SIZE, SIZE};
 use super::query::STATUS;
@@ -223,9 +223,12 @@ table![
     (
         Route::new("POST", "/keys/reseal", json::<api::Resealed>())
             .named(Service, "reseal", "Seal stored secrets with the current master key")
-            .description("Repeat with `page[after]` set to `next` until `done`.")
-            .query(&[AFTER]),
-        secrets::reseal
+            .description(
+                "Repeat with `page[after]` set to `pagination.next` until `done`. While any \
+                 endpoint still has the old key, the answer is 503."
+            )
+            .query(&[reseal::KEY, AFTER]),
+        reseal::reseal
     ),
     (
         Route::new("GET", "/metrics", Answer::Metrics)

@@ -42,6 +42,9 @@ fn new_generation(tx: &mut Tx, declared_id: String, ticket: i64) -> Config {
         // An edge may still have a version of an endpoint whose database has since been freed.
         version: tx.config().version.max(tx.now),
         retired_ticket: tx.config().retired_ticket,
+        // What the last one left behind is sealed under these.
+        data_keys: tx.config().data_keys.clone(),
+        rotation: tx.config().rotation.clone(),
         id_nonce: Kind::Endpoint.nonce(tx.host),
         url_nonce: Kind::Url.nonce(tx.host),
         first_waiter: tx.state.counters.last_waiter + 1,

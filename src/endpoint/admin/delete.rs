@@ -49,8 +49,7 @@ pub fn continue_deleting(tx: &mut Tx) -> Result<()> {
 /// Whether the registry may forget the registration with this ticket. It is how callbacks are
 /// found, so it keeps one while any needs attention.
 pub fn retire(tx: &mut Tx, ticket: i64) -> Result<bool> {
-    let callbacks = callbacks::stats(tx.db)?;
-    if tx.config().status != Status::Absent || callbacks.pending + callbacks.failed > 0 {
+    if tx.config().status != Status::Absent || is_owing(tx)? {
         return Ok(false);
     }
     if ticket > tx.config().retired_ticket {
@@ -61,4 +60,10 @@ pub fn retire(tx: &mut Tx, ticket: i64) -> Result<bool> {
         })?;
     }
     Ok(true)
+}
+
+/// Whether any callback is pending, or has failed.
+pub fn is_owing(tx: &Tx) -> Result<bool> {
+    let callbacks = callbacks::stats(tx.db)?;
+    Ok(callbacks.pending + callbacks.failed > 0)
 }

@@ -3,5 +3,6 @@
 pub mod configure;
 pub mod delete;
 pub mod erase;
+mod plain_urls;
 pub mod secrets;
 pub mod upgrade;

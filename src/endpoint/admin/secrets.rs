@@ -2,17 +2,20 @@
 
 use serde_json::Value;
 
+use super::delete;
 use crate::base::digest::constant_time_eq;
 use crate::base::error::{Error, Result};
 use crate::base::limits::SECRETS;
 use crate::base::runtime::random;
 use crate::endpoint::ids;
-use crate::endpoint::store::Tx;
+use crate::endpoint::sealing::{self, open_secret as open, seal_secret as seal};
 use crate::endpoint::store::config::{Config, Secret, Status};
+use crate::endpoint::store::{Table, Tx};
 use crate::endpoint::waiters::quota;
 use crate::model::api::{Always, Date, SecretChange};
 use crate::model::checks::check_secret;
-use crate::model::messages::endpoint::{ActiveVerifier, Definition, VerifierState};
+use crate::model::messages::endpoint::{ActiveVerifier, Definition, Resealing, VerifierState};
+use crate::model::seal::url_does_not_open;
 use crate::source::Source;
 
 /// The one option of a source that is itself a secret. It is sealed where it stands.
@@ -67,8 +70,10 @@ pub fn define(
         }
         _ => {}
     }
+    definition.targets_mut().try_for_each(|target| sealing::check_known(tx.settings, target))?;
     config.definition = definition;
-    Ok(())
+    sealing::replace_lost_key(tx, config)?;
+    sealing::seal_definition(tx, config)
 }
 
 /// With no `given` secret, makes one and returns it.
@@ -96,10 +101,14 @@ pub fn set(tx: &mut Tx, given: Option<String>, overlap_ms: i64) -> Result<Secret
         return Err(Error::invalid("previousSecretTtlSeconds", problem));
     }
     for earlier in &mut config.secrets {
+        let problem = "cannot keep a secret that HOOKWAIT_MASTER_KEY does not open: pass 0";
+        open(tx, &earlier.sealed)
+            .map_err(|_| Error::invalid("previousSecretTtlSeconds", problem))?;
         earlier.until.get_or_insert(tx.now + overlap_ms);
     }
     let previous_secret_expires_at = config.secrets.first().and_then(|it| it.until).map(Date);
     config.secrets.insert(0, Secret { sealed: seal(tx, &config, secret)?, until: None });
+    sealing::replace_lost_key(tx, &mut config)?;
     tx.save_config(Config { updated_at: tx.now, ..config.without_offer() })?;
     Ok(SecretChange {
         id: ids::endpoint(tx)?,
@@ -146,21 +155,44 @@ pub fn drop_expired(tx: &mut Tx) -> Result<()> {
     tx.save_config(config)
 }
 
-/// Returns whether there was anything to seal again.
-pub fn reseal(tx: &mut Tx) -> Result<bool> {
+/// Seals all that the master key seals again, provided that it is the one that the caller means.
+pub fn reseal(tx: &mut Tx, key: &str) -> Result<Resealing> {
+    let keys = &tx.settings.master_key.get()?.fingerprints;
+    if keys.current != key {
+        return Err(sealing::not_reached("HOOKWAIT_MASTER_KEY"));
+    }
+    keys.check_not_behind(tx.config().rotation.as_ref())?;
+    if tx.state.is_blank {
+        return Ok(Resealing { has_secrets: false, may_hold_urls: false });
+    }
     let mut config = tx.config().clone();
-    let mut sealed: Vec<&mut String> = config.secrets.iter_mut().map(|it| &mut it.sealed).collect();
-    sealed.extend(&mut config.offered_secret);
+    if keys.previous.is_some() {
+        config.rotation = Some(keys.clone());
+    }
+    let again = |sealed: &str| seal(tx, tx.config(), &open(tx, sealed)?);
+    let mut secrets: Vec<_> = config.secrets.iter_mut().map(|it| &mut it.sealed).collect();
+    secrets.extend(&mut config.offered_secret);
     if let Some(Value::String(token)) = config.definition.source.get_mut(SECRET_OPTION) {
-        sealed.push(token);
+        secrets.push(token);
     }
-    if sealed.is_empty() {
-        return Ok(false);
+    let has_secrets = !secrets.is_empty();
+    for secret in secrets {
+        *secret = again(secret)?;
     }
-    for value in sealed {
-        *value = seal(tx, tx.config(), &open(tx, value)?)?;
+    // An earlier data key was given up when the next was made, and need not open.
+    let mut is_needed = config.status != Status::Absent || delete::is_owing(tx)?;
+    for data_key in config.data_keys.iter_mut().rev() {
+        match again(data_key) {
+            Ok(sealed) => *data_key = sealed,
+            Err(_) if is_needed => return Err(url_does_not_open()),
+            Err(_) => {}
+        }
+        is_needed = false;
     }
-    tx.save_config_keeping_version(config).map(|()| true)
+    let may_hold_urls = config.status != Status::Absent
+        || tx.first_row(Table::Waiters)?.is_some()
+        || tx.first_row(Table::Callbacks)?.is_some();
+    tx.save_config_keeping_version(config).map(|()| Resealing { has_secrets, may_hold_urls })
 }
 
 pub fn verifier_state(tx: &Tx) -> Result<VerifierState> {
@@ -182,14 +214,6 @@ pub fn unsealed_source(tx: &Tx) -> Result<Value> {
         *token = open(tx, token)?;
     }
     Ok(source)
-}
-
-fn seal(tx: &Tx, config: &Config, secret: &str) -> Result<String> {
-    tx.settings.master_key.get()?.seal(tx.host, &config.declared_id, secret)
-}
-
-fn open(tx: &Tx, sealed: &str) -> Result<String> {
-    tx.settings.master_key.get()?.open(&tx.config().declared_id, sealed)
 }
 
 /// False for a value that does not open, so that one under a lost key can be replaced.

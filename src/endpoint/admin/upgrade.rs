@@ -2,32 +2,51 @@
 
 use std::ops::Range;
 
+use super::plain_urls;
 use crate::base::error::{Error, Result};
 use crate::base::limits::SLICE_ROWS;
 use crate::base::sql::FAR;
+use crate::endpoint::sealing;
+use crate::endpoint::store::backfills::Backfill;
 use crate::endpoint::store::due_times::DueTimes;
 use crate::endpoint::store::{
-    Table, Tx, backfills, old_keys, set_aside, unless_unreadable, waiters,
+    State, Table, Tx, backfills, old_keys, set_aside, unless_unreadable, waiters,
 };
 use crate::endpoint::waiters::match_keys;
+use crate::model::settings::Settings;
 
 /// Brings the rows in a range of `seq` up to date.
 type Step = fn(&mut Tx, Range<i64>) -> Result<()>;
 
 /// By the name that a migration gives in `backfills`. Until one has ended, code must also read
 /// rows in the form that they had before.
-const BACKFILLS: &[(&str, Step)] = &[("tombstones", move_tombstones)];
+const BACKFILLS: &[(&str, Step)] = &[
+    ("tombstones", move_tombstones),
+    (plain_urls::CONFIG, plain_urls::of_config),
+    (plain_urls::WAITERS, plain_urls::of_waiters),
+    (plain_urls::CALLBACKS, plain_urls::of_callbacks),
+];
 
-/// One slice of the first backfill that has rows left.
+/// The first backfill that can go on. Sealing waits for a master key that works, and holds up
+/// nothing meanwhile.
+pub fn next_backfill<'a>(state: &'a State, settings: &Settings) -> Option<&'a Backfill> {
+    let seals =
+        |name| [plain_urls::CONFIG, plain_urls::WAITERS, plain_urls::CALLBACKS].contains(&name);
+    let can_seal = || sealing::can_seal(settings, &state.parsed.config);
+    state.backfills.iter().find(|it| !seals(it.name.as_str()) || can_seal())
+}
+
+/// One slice of the next backfill.
 pub fn backfill(tx: &mut Tx) -> Result<()> {
-    let Some(mut backfill) = tx.state.backfills.first().cloned() else { return Ok(()) };
+    let Some(mut backfill) = next_backfill(tx.state, tx.settings).cloned() else { return Ok(()) };
     let step = BACKFILLS.iter().find(|(name, _)| *name == backfill.name).map(|(_, step)| step);
     let step = step.ok_or_else(|| Error::unavailable("A backfill is not known to this release"))?;
     let end = backfill.left.end.min(backfill.left.start.saturating_add_unsigned(SLICE_ROWS as u64));
     step(tx, backfill.left.start..end)?;
     backfill.left.start = end;
     backfills::save(tx.db, &backfill)?;
-    tx.state.backfills.splice(..1, Some(backfill).filter(|it| !it.left.is_empty()));
+    tx.state.backfills.retain(|it| it.name != backfill.name);
+    tx.state.backfills.splice(..0, Some(backfill).filter(|it| !it.left.is_empty()));
     Ok(())
 }
 

@@ -36,7 +36,10 @@ const TASKS: &[Task] = &[
         due: |state, _| (state.parsed.config.status == Status::Deleting).then_some(AT_ONCE),
         slice: delete::continue_deleting,
     },
-    Task { due: |state, _| state.backfills.first().map(|_| AT_ONCE), slice: upgrade::backfill },
+    Task {
+        due: |state, store| upgrade::next_backfill(state, &store.settings).map(|_| AT_ONCE),
+        slice: upgrade::backfill,
+    },
     Task { due: evictor::due, slice: evictor::slice },
     Task { due: size_trial::due, slice: size_trial::slice },
     Task {

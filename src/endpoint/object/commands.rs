@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::base::codec;
 use crate::base::digest::constant_time_eq;
 use crate::base::error::{Error, Result};
 use crate::base::runtime::{Bytes, Host};
@@ -9,6 +10,7 @@ use crate::endpoint::admin::{configure, delete, erase, secrets};
 use crate::endpoint::deliveries::{ingest, replay};
 use crate::endpoint::outbox::redeliver;
 use crate::endpoint::room::{evictor, results};
+use crate::endpoint::sealing;
 use crate::endpoint::store::config::Status;
 use crate::endpoint::store::{Store, Tx};
 use crate::endpoint::waiters::{attach, create, end, quota};
@@ -34,6 +36,7 @@ pub fn handle(
             secrets::drop_expired(tx)?;
             check_addressee(tx, &message)?;
             check_listed(tx, &message)?;
+            check_master_key(tx, &message)?;
             match &message.command {
                 Command::Ingest(request @ Ingest { content: Content::Events { .. }, .. }) => {
                     ingest::events(tx, request, payloads).map(json)
@@ -91,6 +94,15 @@ fn check_listed(tx: &Tx, message: &Message) -> Result<()> {
     Ok(())
 }
 
+/// An object that has yet to get the edge's key would seal under one that is about to be deleted.
+fn check_master_key(tx: &Tx, message: &Message) -> Result<()> {
+    let has = |key| tx.settings.master_key.get().is_ok_and(|ours| ours.fingerprints.includes(key));
+    if message.master_key.as_deref().is_none_or(has) {
+        return Ok(());
+    }
+    Err(sealing::not_reached("HOOKWAIT_MASTER_KEY"))
+}
+
 fn run(tx: &mut Tx, message: Message) -> Result<Vec<u8>> {
     let origin = message.origin.as_str();
     match message.command {
@@ -109,7 +121,8 @@ fn run(tx: &mut Tx, message: Message) -> Result<Vec<u8>> {
 
         Command::SetSecret { secret, overlap_ms } => json(secrets::set(tx, secret, overlap_ms)),
         Command::ConfirmSecret => json(secrets::confirm(tx)),
-        Command::Reseal => json(secrets::reseal(tx)),
+        Command::Reseal => Err(codec::other_release()),
+        Command::ResealUnder { key } => json(secrets::reseal(tx, &key)),
         Command::Source => json(secrets::unsealed_source(tx)),
         Command::Verifier { version, refused } => {
             if version == tx.config().version {

@@ -14,6 +14,7 @@ use crate::base::limits::{
 };
 use crate::base::time::earliest;
 use crate::endpoint::ids;
+use crate::endpoint::sealing;
 use crate::endpoint::store::callbacks::{self, Callback};
 use crate::endpoint::store::deferred::{self, Deferral, IN_LINE};
 use crate::endpoint::store::{Tx, deliveries, unless_unreadable};
@@ -153,7 +154,10 @@ impl<'a> BatchWriter<'a> {
         let body: Vec<_> =
             std::iter::once(self.message.push(opening.bytes)).chain(closing).collect();
         self.largest_body = self.largest_body.max(body.iter().map(Range::len).sum());
-        let (waiter_id, target) = (opening.waiter_id.map(|id| id.0), callback.spec.target.clone());
+        // One that does not open goes sealed, and the sender fails it as it does any bad setting.
+        let stored = &callback.spec.target;
+        let target = sealing::open(tx, stored).unwrap_or_else(|_| stored.clone());
+        let waiter_id = opening.waiter_id.map(|id| id.0);
         self.jobs.push(Job { id, waiter_id, target, body });
         self.waiters += callback.spec.recipient.waiters().len();
         Ok(())

@@ -1,5 +1,6 @@
 //! The `config` document: what the endpoint is, and its secrets.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
@@ -10,6 +11,7 @@ use crate::base::error::{Error, Result};
 use crate::event::filter::Filter;
 use crate::model::ids::ObjectName;
 use crate::model::messages::endpoint::Definition;
+use crate::model::seal::{DataKey, Fingerprints};
 use crate::source::Source;
 
 const NAME: &str = "config";
@@ -49,6 +51,11 @@ pub struct Config {
     pub offered_secret: Option<String>,
     #[serde(default)]
     pub is_offer_contested: bool,
+    /// Sealed. The last seals targets' URLs. There is another only if a master key went missing.
+    #[serde(default)]
+    pub data_keys: Vec<String>,
+    /// The change of master key that the last reseal made.
+    pub rotation: Option<Fingerprints>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -75,6 +82,8 @@ pub struct ParsedConfig {
     source: Result<Source>,
     /// One for each subscriber.
     pub filters: Vec<Result<Option<Filter>>>,
+    /// Opened when first needed. `None` for each that the master key does not open.
+    pub data_keys: OnceCell<Vec<Option<DataKey>>>,
 }
 
 impl ParsedConfig {
@@ -84,6 +93,7 @@ impl ParsedConfig {
             object: ObjectName::of(&config.declared_id),
             source: Source::parse(source).map_err(Error::unavailable),
             filters: subscribers.iter().map(|it| checked_filter(it.filter.as_deref())).collect(),
+            data_keys: OnceCell::new(),
             config,
         })
     }

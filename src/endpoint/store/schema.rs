@@ -116,6 +116,7 @@ const VERSION_2: &[&str] = &[
         next INTEGER NOT NULL,
         end  INTEGER NOT NULL
     ) WITHOUT ROWID",
+    "INSERT INTO backfills SELECT 'urls_of_config', 0, 1 FROM documents WHERE name = 'config'",
     // Deliveries stored from the waiter's own URL after it had ended.
     "ALTER TABLE waiters ADD COLUMN late_deliveries INTEGER NOT NULL DEFAULT 0",
     // Tombstones move to `old_keys`, which leaves `tombstones_by_expiry` empty.

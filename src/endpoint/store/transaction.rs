@@ -158,6 +158,16 @@ impl Tx<'_> {
         Ok(self.db.is_larger_than(self.storage_limit()? * percent / 100))
     }
 
+    /// The `seq` of the table's oldest row, if it has any.
+    pub fn first_row(&self, table: Table) -> Result<Option<i64>> {
+        let first = match table {
+            Table::Waiters => "SELECT min(seq) FROM waiters",
+            Table::Deliveries => "SELECT min(seq) FROM deliveries",
+            Table::Callbacks => "SELECT min(seq) FROM callbacks",
+        };
+        self.db.sql.value(first, &[])
+    }
+
     /// A `seq` that parts the table's rows created before `time` from the rest.
     pub fn first_since(&self, table: Table, time: i64) -> Result<i64> {
         let last = match table {

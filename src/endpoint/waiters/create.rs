@@ -13,6 +13,7 @@ use crate::base::sql::FAR;
 use crate::base::time::earliest;
 use crate::endpoint::ids;
 use crate::endpoint::room::limit;
+use crate::endpoint::sealing;
 use crate::endpoint::store::config::{Status, checked_filter};
 use crate::endpoint::store::waiters::{self, Attachment, Details, Keys, Waiter};
 use crate::endpoint::store::{Tx, deliveries, old_keys};
@@ -24,6 +25,7 @@ use crate::model::ids::Kind;
 use crate::model::messages::endpoint::{Created, NewWaiter};
 use crate::model::messages::registry::Grant;
 use crate::model::status::WaiterStatus;
+use crate::model::target::Target;
 
 pub fn create(
     tx: &mut Tx,
@@ -140,10 +142,10 @@ fn insert(
     match_key: Option<&str>,
     searched_since: Option<i64>,
 ) -> Result<Waiter> {
+    let target = first_target(tx, new.resume)?;
     let config = tx.config();
     let has_own_url = new.expected.is_empty();
     let final_status = tx.state.parsed.source()?.final_status_filter().filter(|_| has_own_url);
-    let target = new.resume.or_else(|| config.definition.resume.clone());
     let automatic_tag = format!("webhook:{}", config.declared_id);
     let tags = new.tags.into_iter().filter(|tag| *tag != automatic_tag);
     let waiter = Waiter {
@@ -176,6 +178,16 @@ fn insert(
     tx.state.counters.waiting += 1;
     tx.state.next_expiry = earliest([tx.state.next_expiry, Some(waiter.expires_at)]);
     Ok(waiter)
+}
+
+/// The one that was given, or else the endpoint's, which must open: no run may sleep on a URL that
+/// cannot be called.
+fn first_target(tx: &mut Tx, given: Option<Target>) -> Result<Option<Target>> {
+    match (given, &tx.config().definition.resume) {
+        (Some(target), _) => sealing::admit(tx, target).map(Some),
+        (None, Some(target)) => sealing::open(tx, target).map(|_| Some(target.clone())),
+        (None, None) => Ok(None),
+    }
 }
 
 fn created(tx: &Tx, waiter: &Waiter, is_cached: bool, origin: &str) -> Result<Created> {

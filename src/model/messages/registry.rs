@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::seal::Fingerprints;
+
 /// The header of a message to the registry.
 #[derive(Serialize, Deserialize)]
 pub enum Command {
@@ -9,6 +11,9 @@ pub enum Command {
     Register {
         /// The endpoint to list.
         declared_id: String,
+        /// The edge's master keys, which must not be from before a reseal.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        keys: Option<Fingerprints>,
     },
     /// Drops an endpoint from the list.
     Forget {
@@ -23,6 +28,28 @@ pub enum Command {
         from: String,
         /// The most to answer.
         count: usize,
+    },
+    /// Answers whether these master keys open all that endpoints have sealed.
+    CheckKeys(Fingerprints),
+    /// Notes that an endpoint has sealed something under the current one of these.
+    UseKeys(Fingerprints),
+    /// As `List`, with the dropped endpoints that may still hold something sealed.
+    ListToReseal {
+        /// The rotation that the reseal completes.
+        keys: Fingerprints,
+        /// The least id to answer.
+        from: String,
+        /// The most to answer.
+        count: usize,
+    },
+    /// Notes that a page of `ListToReseal` has been sealed again.
+    Resealed {
+        /// As it was listed with.
+        keys: Fingerprints,
+        /// Those that hold nothing any more.
+        emptied: Vec<Registration>,
+        /// Every page before it has been too, and none follows.
+        is_last: bool,
     },
     /// Asks for a larger share of the environment's waiter limit, and gets a [`QuotaAnswer`].
     #[serde(rename = "Lease")]

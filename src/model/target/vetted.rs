@@ -13,12 +13,19 @@ use crate::model::settings::Settings;
 ///
 /// Reading one ignores unknown fields, and fails if the known ones fit no variant.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(into = "TargetRequest", try_from = "Lenient")]
+#[serde(into = "Flat", try_from = "Flat")]
 pub enum Target {
-    /// A URL that gets a signed POST.
+    /// A URL that gets a signed POST, as it crosses between objects.
     Url {
         /// In the one spelling that targets are compared by.
         url: String,
+        /// Whether callbacks leave the event out.
+        omit_event: bool,
+    },
+    /// The same, as an endpoint stores it.
+    SealedUrl {
+        /// Equal for equal URLs.
+        url: SealedUrl,
         /// Whether callbacks leave the event out.
         omit_event: bool,
     },
@@ -31,6 +38,15 @@ pub enum Target {
         /// Whether callbacks leave the event out.
         omit_event: bool,
     },
+}
+
+/// A URL of which only the origin can be read without its endpoint's data key.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct SealedUrl {
+    /// The URL's scheme, host and port.
+    pub origin: String,
+    /// All of the URL, bound to that origin.
+    pub sealed: String,
 }
 
 /// How an orchestrator's engine knows the run that is waiting.
@@ -70,7 +86,9 @@ impl Target {
     /// Whether the target asked for callbacks without the event.
     pub fn omit_event(&self) -> bool {
         match self {
-            Self::Url { omit_event, .. } | Self::Orchestrator { omit_event, .. } => *omit_event,
+            Self::Url { omit_event, .. }
+            | Self::SealedUrl { omit_event, .. }
+            | Self::Orchestrator { omit_event, .. } => *omit_event,
         }
     }
 
@@ -80,6 +98,7 @@ impl Target {
             Self::Url { url, .. } => {
                 Url::parse(url).map(|url| url.origin().ascii_serialization()).unwrap_or_default()
             }
+            Self::SealedUrl { url, .. } => url.origin.clone(),
             Self::Orchestrator { name, .. } => name.clone(),
         }
     }
@@ -87,7 +106,7 @@ impl Target {
     /// The entry that it names. `None` for a plain URL, and while the entry is missing or broken.
     pub fn orchestrator<'a>(&self, settings: &'a Settings) -> Option<&'a Orchestrator> {
         match self {
-            Self::Url { .. } => None,
+            Self::Url { .. } | Self::SealedUrl { .. } => None,
             Self::Orchestrator { name, .. } => settings.orchestrators.get(name).ok()?,
         }
     }
@@ -95,7 +114,7 @@ impl Target {
     /// The kind of call that it takes, which is known even while its entry is broken.
     pub fn engine(&self) -> Engine {
         match self {
-            Self::Url { .. } => Engine::Http,
+            Self::Url { .. } | Self::SealedUrl { .. } => Engine::Http,
             Self::Orchestrator { run, .. } => match run {
                 Run::Http => Engine::Http,
                 Run::Workflow { .. } => Engine::Workflow,
@@ -111,21 +130,25 @@ impl TargetRequest {
     /// The target that was asked for, if it can be called. Errors name `field`.
     pub fn vetted(self, field: &str, settings: &Settings) -> Result<Target> {
         let fields = self.checked(field, settings)?;
-        Lenient { fields }.try_into().map_err(|problem| Error::invalid(field, problem))
+        Flat { fields, sealed_url: None }
+            .try_into()
+            .map_err(|problem| Error::invalid(field, problem))
     }
 }
 
 /// A flattened struct is shown only the fields that it knows, so it has none to refuse.
-#[derive(Deserialize)]
-struct Lenient {
+#[derive(Serialize, Deserialize)]
+struct Flat {
+    #[serde(rename = "sealedUrl", skip_serializing_if = "Option::is_none")]
+    sealed_url: Option<SealedUrl>,
     #[serde(flatten)]
     fields: TargetRequest,
 }
 
-impl TryFrom<Lenient> for Target {
+impl TryFrom<Flat> for Target {
     type Error = &'static str;
 
-    fn try_from(Lenient { fields: it }: Lenient) -> std::result::Result<Self, Self::Error> {
+    fn try_from(Flat { sealed_url, fields: it }: Flat) -> std::result::Result<Self, Self::Error> {
         const MISFIT: &str = "is no kind of target that this release knows";
         let omit_event = it.omit_event == Some(true);
         let run = match (it.instance_id, it.awakeable_id, it.workflow_id, it.signal) {
@@ -140,33 +163,42 @@ impl TryFrom<Lenient> for Target {
             (None, None, None, Some(signal)) => Run::Inngest { signal },
             _ => return Err(MISFIT),
         };
-        match (it.url, it.orchestrator, run) {
-            (Some(url), None, Run::Http) => Ok(Self::Url { url, omit_event }),
-            (None, Some(name), run) => Ok(Self::Orchestrator { name, run, omit_event }),
+        match (it.url, sealed_url, it.orchestrator, run) {
+            (Some(url), None, None, Run::Http) => Ok(Self::Url { url, omit_event }),
+            (None, Some(url), None, Run::Http) => Ok(Self::SealedUrl { url, omit_event }),
+            (None, None, Some(name), run) => Ok(Self::Orchestrator { name, run, omit_event }),
             _ => Err(MISFIT),
         }
     }
 }
 
-impl From<Target> for TargetRequest {
+impl From<Target> for Flat {
     fn from(target: Target) -> Self {
-        let common = Self { omit_event: target.omit_event().then_some(true), ..Self::default() };
-        let (common, run) = match target {
-            Target::Url { url, .. } => return Self { url: Some(url), ..common },
+        let omit_event = target.omit_event().then_some(true);
+        let common = TargetRequest { omit_event, ..TargetRequest::default() };
+        let (sealed_url, fields) = match target {
+            Target::Url { url, .. } => (None, TargetRequest { url: Some(url), ..common }),
+            Target::SealedUrl { url, .. } => (Some(url), common),
             Target::Orchestrator { name, run, .. } => {
-                (Self { orchestrator: Some(name), ..common }, run)
+                (None, TargetRequest { orchestrator: Some(name), ..common }.waking(run))
             }
         };
+        Self { sealed_url, fields }
+    }
+}
+
+impl TargetRequest {
+    fn waking(self, run: Run) -> Self {
         match run {
-            Run::Http => common,
+            Run::Http => self,
             Run::Workflow { instance_id, event_type } => {
-                Self { instance_id: Some(instance_id), event_type, ..common }
+                Self { instance_id: Some(instance_id), event_type, ..self }
             }
-            Run::Restate { awakeable_id } => Self { awakeable_id: Some(awakeable_id), ..common },
+            Run::Restate { awakeable_id } => Self { awakeable_id: Some(awakeable_id), ..self },
             Run::Temporal { workflow_id, signal, run_id } => {
-                Self { workflow_id: Some(workflow_id), signal: Some(signal), run_id, ..common }
+                Self { workflow_id: Some(workflow_id), signal: Some(signal), run_id, ..self }
             }
-            Run::Inngest { signal } => Self { signal: Some(signal), ..common },
+            Run::Inngest { signal } => Self { signal: Some(signal), ..self },
         }
     }
 }

@@ -35,6 +35,8 @@ class Cloudflare {
   uploads = [];
   /** Requests that fit this pattern get an authentication error. */
   refuse = undefined;
+  /** How many more requests to a Worker are answered by the upload before, which is healthy. */
+  staleAnswers = 0;
 
   async answer(request) {
     const line = `${request.method} ${request.path.replace("/accounts/account/workers", "").split("?")[0]}`;
@@ -88,7 +90,11 @@ class Cloudflare {
       HOOKWAIT_ID_KEY: undefined,
       HOOKWAIT_CALLBACK_SECRET: undefined,
     };
-    const runtime = await startWorker({ vars: { ...unset, ...worker.vars, ...worker.secrets } });
+    const vars =
+      this.staleAnswers-- > 0
+        ? { CF_VERSION_METADATA: { id: "the-one-before" } }
+        : { ...unset, ...worker.vars, ...worker.secrets, CF_VERSION_METADATA: { id: VERSION } };
+    const runtime = await startWorker({ vars });
     try {
       const response = await fetch(runtime.url + path);
       return { status: response.status, body: await response.text() };

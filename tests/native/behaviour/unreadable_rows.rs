@@ -3,7 +3,8 @@
 
 use super::shop::*;
 
-const FROM_THE_FUTURE: &str = r#"{"relay":"laptop"}"#;
+/// The field of a kind of target that a later release might add.
+const FROM_THE_FUTURE: &str = "relay";
 
 fn rewrite(shop: &Shop, statement: &str) {
     shop.world.db(&shop.id).execute_batch(statement).unwrap();
@@ -11,7 +12,7 @@ fn rewrite(shop: &Shop, statement: &str) {
 }
 
 fn replace_url_target(shop: &Shop, table: &str, column: &str, backwards: bool) {
-    let mut forms = [json!({ "url": APP }).to_string(), FROM_THE_FUTURE.to_owned()];
+    let mut forms = ["sealedUrl", FROM_THE_FUTURE];
     forms.rotate_left(backwards.into());
     let [from, to] = forms;
     let replaced = format!("{column} = replace({column}, '{from}', '{to}')");

@@ -7,6 +7,7 @@ pub mod description;
 pub mod endpoints;
 pub mod metrics;
 pub mod new_waiter;
+pub mod reseal;
 pub mod secrets;
 pub mod test_events;
 pub mod waiters;

@@ -1,4 +1,4 @@
-//! The routes that set endpoints' secrets, and seal them again.
+//! The routes that set endpoints' secrets.
 
 use serde::Deserialize;
 
@@ -7,13 +7,12 @@ use crate::base::input;
 use crate::base::limits::{SECOND_MS, SECRET_CHARS, SECRET_OVERLAP_MS};
 use crate::edge::api::body::read_body;
 use crate::edge::api::lookup::endpoint;
-use crate::edge::api::paging::registration_page;
 use crate::edge::api::route::{Args, Reply};
 use crate::edge::context::RequestContext;
-use crate::edge::objects::{Addressee, ask, ask_each, relay};
+use crate::edge::objects::{ask, ask_registry, relay};
 use crate::edge::runtime::EdgeRuntime;
-use crate::model::api::Resealed;
 use crate::model::messages::endpoint::{Command, RawJson};
+use crate::model::messages::registry;
 
 const OVERLAP_SECONDS: i64 = SECRET_OVERLAP_MS / SECOND_MS;
 
@@ -46,13 +45,13 @@ pub async fn set(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply
     let body: SetSecretRequest = read_body(cx).await?;
     let secret = Some(trimmed_secret(&body.secret)?);
     let overlap_ms = overlap_ms(body.previous_secret_ttl_seconds)?;
-    relay(cx, &endpoint(cx, &args.id)?, Command::SetSecret { secret, overlap_ms }).await
+    change(cx, &args.id, Command::SetSecret { secret, overlap_ms }).await
 }
 
 pub async fn rotate(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
     let body: RotateSecretRequest = read_body(cx).await?;
     let overlap_ms = overlap_ms(body.previous_secret_ttl_seconds)?;
-    relay(cx, &endpoint(cx, &args.id)?, Command::SetSecret { secret: None, overlap_ms }).await
+    change(cx, &args.id, Command::SetSecret { secret: None, overlap_ms }).await
 }
 
 pub async fn confirm(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
@@ -62,13 +61,14 @@ pub async fn confirm(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> R
     set.map(|set| set.get().into()).ok_or_else(|| Error::invalid("secret", problem))
 }
 
-pub async fn reseal(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
-    cx.settings.master_key.get()?;
-    let (entries, next) = registration_page(cx, &args.query).await?;
-    let endpoints: Vec<_> = entries.iter().map(Addressee::listed).collect();
-    let resealed: Vec<bool> = ask_each(cx, &endpoints, || Command::Reseal).await?;
-    let resealed = resealed.into_iter().filter(|had_secrets| *had_secrets).count();
-    Ok(serde_json::to_vec(&Resealed { done: next.is_none(), next, resealed })?)
+/// Sends a command that sets a secret, and tells the registry which master key now seals one.
+async fn change(cx: &RequestContext<'_, impl EdgeRuntime>, id: &str, command: Command) -> Reply {
+    let answer = relay(cx, &endpoint(cx, id)?, command).await?;
+    if let Some(keys) = cx.fingerprints() {
+        // Only `/health` gains by it, and a generated secret must reach the caller regardless.
+        let _noted = ask_registry::<()>(cx, &registry::Command::UseKeys(keys.clone())).await;
+    }
+    Ok(answer)
 }
 
 /// A secret without the white space that pasting it tends to add.

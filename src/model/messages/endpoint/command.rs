@@ -24,6 +24,9 @@ pub struct Message {
     pub ticket: i64,
     /// For the URLs in the answer.
     pub origin: String,
+    /// The fingerprint of the edge's master key, with a command that stores a secret.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub master_key: Option<String>,
     /// What the object is to do.
     pub command: Command,
 }
@@ -60,8 +63,13 @@ pub enum Command {
     },
     /// Puts the secret that a provider offered into use.
     ConfirmSecret,
-    /// Seals the stored secrets again, under the current master key.
+    /// What 0.1.0 sends in place of `ResealUnder`. It names no key, so it is refused.
     Reseal,
+    /// Seals the stored secrets again. Answers a `Resealing`.
+    ResealUnder {
+        /// The fingerprint that the object's own master key must have.
+        key: String,
+    },
     /// Answers a `VerifierState`.
     Verifier {
         /// Of the verifier that the edge has.
@@ -153,6 +161,11 @@ pub enum Command {
 }
 
 impl Command {
+    /// Whether it stores a secret, or may, that the edge's master key must go on opening.
+    pub fn seals(&self) -> bool {
+        matches!(self, Self::Put { .. } | Self::SetSecret { .. } | Self::ConfirmSecret)
+    }
+
     /// Whether a second copy does no harm when the first arrived and only its answer was lost.
     pub fn is_repeatable(&self) -> bool {
         match self {

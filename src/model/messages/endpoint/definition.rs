@@ -45,7 +45,21 @@ pub struct Deletion {
     pub declared_id: String,
 }
 
+/// What a `ResealUnder` found.
+#[derive(Serialize, Deserialize)]
+pub struct Resealing {
+    /// The endpoint has a secret to verify with.
+    pub has_secrets: bool,
+    /// False once it is deleted and its records have gone, when no later reseal need ask it.
+    pub may_hold_urls: bool,
+}
+
 impl Definition {
+    /// Its `resume`, and then its subscribers' targets.
+    pub fn targets_mut(&mut self) -> impl Iterator<Item = &mut Target> {
+        self.resume.iter_mut().chain(self.subscribers.iter_mut().map(|it| &mut it.target))
+    }
+
     /// The metadata as the API shows it: an object, even if none was given.
     pub fn metadata_or_empty(&self) -> serde_json::Result<RawJson> {
         self.metadata.clone().map_or_else(|| serde_json::from_str("{}"), Ok)

@@ -11,7 +11,7 @@ mod lookback;
 mod new_waiter;
 
 pub use self::command::{Command, Message};
-pub use self::definition::{Definition, Deletion, Subscriber};
+pub use self::definition::{Definition, Deletion, Resealing, Subscriber};
 pub use self::ingest::{ActiveVerifier, Content, IncomingEvent, Ingest, Ingested, VerifierState};
 pub use self::listing::{CallbackFilter, Listed, Position, Start, Window};
 pub use self::lookback::{Lookback, Pick, Reach};

@@ -12,7 +12,7 @@ const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures");
 const NOTES: &str = "notes.jsonl";
 
 pub struct Fixture {
-    folder: PathBuf,
+    pub folder: PathBuf,
     /// Each is `[kind, note]`.
     notes: Vec<Value>,
 }

@@ -1,6 +1,7 @@
 //! What any release has stored, every later one opens whole. See `tests/fixtures/README.md`.
 
 mod fixture;
+mod plain_urls;
 mod record;
 
 use std::collections::BTreeSet;
