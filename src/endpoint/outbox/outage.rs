@@ -21,8 +21,8 @@ const MANY_CALLBACKS: usize = 32;
 const ROUTES: usize = 32;
 /// Routes that are remembered for having answered.
 const ANSWERING_ROUTES: usize = 8;
-/// For this many failures, the troubles of other routes do not hold a callback to one of those.
-const TRUSTED_FAILURES: usize = 6;
+/// A callback that may have nothing to do with a streak keeps its schedule for this many failures.
+const TRUSTED_FAILURES: usize = 5;
 const SHORTEST_PROBE_GAP_MS: i64 = 2 * SECOND_MS;
 const LONGEST_PROBE_GAP_MS: i64 = 90 * SECOND_MS;
 /// A round of probes tries one hold, and one more for each so many callbacks that have failed.
@@ -137,28 +137,36 @@ impl<'a> Outage<'a> {
         *hangs |= has_hung;
         let failures = callback.round.failures;
         let failed_before = |streak: &Streak| failures > 0 && callback.updated_at < streak.since;
-        let is_new_to = |streak: &Streak| failures == 0 || failed_before(streak);
+        let is_late = |streak: &Streak| callback.round.started_at > streak.since;
+        let count_in = |streak: &mut Streak| {
+            let is_new = failures == 0 || failed_before(streak);
+            streak.callbacks += usize::from(is_new);
+            streak.first_failures += usize::from(failures == 0);
+            streak.latecomers += usize::from(failures == 0 && is_late(streak));
+            is_new
+        };
         let new_streak = || Streak { since: tx.now, ..Streak::default() };
         let overall = overall.get_or_insert_with(new_streak);
         let has_room = routes.len() < ROUTES || routes.contains_key(&route);
         let mut own = has_room.then(|| routes.entry(route).or_insert_with(new_streak));
-        if let Some(own) = own.as_mut().filter(|own| is_new_to(own)) {
-            own.callbacks += 1;
-            // From here on its failures say nothing of the other routes.
-            if own.callbacks == MANY_CALLBACKS {
-                overall.callbacks = overall.callbacks.saturating_sub(MANY_CALLBACKS - 1);
-            }
+        // From here on its failures say nothing of the other routes.
+        if own.as_mut().is_some_and(|own| count_in(own) && own.callbacks == MANY_CALLBACKS) {
+            overall.callbacks = overall.callbacks.saturating_sub(MANY_CALLBACKS - 1);
         }
         let streak = match own.filter(|own| own.callbacks >= MANY_CALLBACKS) {
             Some(own) => own,
             None => {
-                overall.callbacks += usize::from(is_new_to(overall));
+                count_in(overall);
                 let is_trusted = failures < TRUSTED_FAILURES && answering.contains(&route);
                 (overall.callbacks >= MANY_CALLBACKS && !is_trusted).then_some(overall)?
             }
         };
         // Every callback has one retry of its own, so that a stray error costs it only a second.
-        if failures == 0 {
+        // It has a few more unless many like it have failed: the rest may be runs that are gone.
+        let alike = if is_late(streak) { streak.latecomers } else { streak.first_failures };
+        if failures == 0
+            || (failures < TRUSTED_FAILURES && alike < MANY_CALLBACKS && !failed_before(streak))
+        {
             return None;
         }
         let at = *probe_at.insert(probe_at.unwrap_or(DEFERRED).min(next_probe(streak, tx.now)));

@@ -36,6 +36,10 @@ pub struct Streak {
     pub since: i64,
     /// How many different callbacks have failed.
     pub callbacks: usize,
+    /// How many of them failed for the first time.
+    pub first_failures: usize,
+    /// How many of those were queued after it began.
+    pub latecomers: usize,
     /// The hold in which they wait, in `deferred`. It ends when no streak names it.
     pub hold: Option<i64>,
     pub last_probed_route: i64,

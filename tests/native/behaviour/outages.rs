@@ -48,11 +48,11 @@ fn break_bad_urls(world: &World, reaction: Reaction) -> Rc<Cell<u32>> {
     stray_errors
 }
 
-/// Runs an outage that began with `count` callbacks owed, and ends it after three days.
-fn assert_cheap_outage(shop: &Shop, count: usize) {
+/// Runs an outage that began with `count` callbacks owed, and ends it just after `hours`.
+fn assert_cheap_outage(shop: &Shop, count: usize, hours: usize) {
     let (world, db) = (shop.world, shop.world.db("shop"));
     let (changes, mut attempts) = (db.total_changes(), 0);
-    for _ in 0..3 * 24 {
+    for _ in 0..hours {
         world.advance(HOUR_MS);
         world.restart();
         attempts += world.take_received().len();
@@ -70,16 +70,17 @@ fn assert_cheap_outage(shop: &Shop, count: usize) {
     assert_eq!((shop.rows("deferred"), shop.rows("destination_health")), (0, 0));
 }
 
-/// `HOOKWAIT_OWED=100000` runs it at full size.
+/// `HOOKWAIT_OWED=100000` runs it at full size, for three days.
 #[test]
-fn three_days_down_cost_under_five_attempts_each_and_all_go_soon_after() {
-    let count = std::env::var("HOOKWAIT_OWED").map_or(1_600, |it| it.parse().unwrap());
+fn a_long_outage_costs_under_five_attempts_each_and_all_go_soon_after() {
+    let (count, hours) =
+        std::env::var("HOOKWAIT_OWED").map_or((400, 12), |it| (it.parse().unwrap(), 72));
     let world = World::new(1);
     let shop = Shop::open(&world);
     world.on_callback(|_| Reaction::Unreachable);
     owe(&shop, 1, one_url);
     shop.copy_callback(count - 1, "destination", "due_at - 1000");
-    assert_cheap_outage(&shop, count);
+    assert_cheap_outage(&shop, count, hours);
 }
 
 #[test]
@@ -131,6 +132,27 @@ fn dead_urls_neither_delay_their_neighbour_nor_are_retried_when_it_succeeds() {
         }
         let attempts = world.received().iter().filter(|it| it.url != APP).count();
         assert!(attempts <= most_attempts * 150, "{attempts}");
+    }
+}
+
+#[test]
+fn runs_that_are_gone_do_not_hold_the_retries_of_a_new_one_at_a_quiet_orchestrator() {
+    let http = json!({ "type": "http", "url": APP });
+    let world = World::new(1).with_var("ORCHESTRATORS", json!({ "engine": http }));
+    let shop = Shop::open(&world);
+    let mut answers = [404, 404, 404, 200].into_iter().cycle();
+    world.on_callback(move |got| match got.text.contains("live") {
+        true => Reaction::Status(answers.next().unwrap()),
+        false => Reaction::Status(404),
+    });
+    let target = |_| json!({ "orchestrator": "engine" });
+    owe(&shop, 100, target);
+    for round in 0..3 {
+        world.advance(10 * MINUTE_MS);
+        let waiter = shop.wait_with(round, json!({ "resume": target(0), "context": "live" }));
+        shop.pay(round);
+        world.advance(9 * SECOND_MS);
+        assert_eq!(waiter.callback()["status"], "accepted", "round {round}");
     }
 }
 

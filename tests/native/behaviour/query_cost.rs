@@ -107,10 +107,9 @@ fn sending_costs_with(pending: usize, destination: &str) -> Vec<(&'static str, i
     world.on_callback(|_| Reaction::Hang);
     let mut meter = Meter::on(&world);
     meter.measure("loading", || world.get("/endpoints/shop").ok());
-    meter.measure("a turn of the alarm", || world.advance(1));
-    if destination == "destination" {
-        meter.measure("leasing", || world.advance(1_500));
-    }
+    // A turn that reads more destinations, or the turns that fill the one's senders.
+    let ms = if destination == "destination" { 1_500 } else { 1 };
+    meter.measure("the alarm", || world.advance(ms));
     meter.costs
 }
 
@@ -119,7 +118,7 @@ fn sending_costs_the_same_however_many_callbacks_and_destinations_are_pending() 
     for destination in ["destination", "destination || n"] {
         let [small, large] = [5_000, 50_000].map(|count| sending_costs_with(count, destination));
         for ((name, small), (_, large)) in small.into_iter().zip(large) {
-            assert!(large <= small + 150, "{name}: {small} steps, then {large}");
+            assert!(small > 0 && large <= small + 150, "{name}: {small} steps, then {large}");
         }
     }
 }
