@@ -91,6 +91,9 @@ fn signed(signature: &Signature) -> String {
 
 fn duplicates(source: &Source) -> String {
     let identity = &source.identity;
+    if identity.takes_repeats && identity.id.is_empty() {
+        return "every request is a new event".into();
+    }
     let batched = source.batch.is_some();
     let mut parts = match identity.id.as_slice() {
         [_, _, ..] => vec!["the signed fields".to_owned()],

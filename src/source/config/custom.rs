@@ -150,6 +150,7 @@ impl UrlSecret {
 impl Common {
     fn source(self, proof: Proof, key_format: KeyFormat) -> Result<Source, String> {
         let payload_field = self.form_payload.map(|it| not_blank("formPayload.field", &it.field));
+        let takes_repeats = proof.signature().is_none();
         Ok(Source {
             name: "custom",
             setup: self.setup_prompt.map_or(SETUP.into(), Into::into),
@@ -162,7 +163,10 @@ impl Common {
             handshakes: Vec::from_iter(self.handshake.map(HandshakeConfig::build).transpose()?),
             payload_field: payload_field.transpose()?,
             batch: self.batch.map(BatchConfig::build).transpose()?,
-            identity: identity(self.idempotency_field, self.event_type_header)?,
+            identity: Identity {
+                takes_repeats,
+                ..identity(self.idempotency_field, self.event_type_header)?
+            },
             answers: self.response.map(ResponseConfig::build).transpose()?.unwrap_or_default(),
             ..Source::default()
         })

@@ -235,6 +235,12 @@ impl Source {
         self
     }
 
+    /// Distinct events can have the same body, and have neither an id nor a signed time.
+    pub(super) fn every_request_is_new(mut self) -> Self {
+        self.identity.takes_repeats = true;
+        self
+    }
+
     /// Distinct events can have the same body.
     pub(super) fn bodies_repeat(mut self) -> Self {
         self.identity.adds_time = true;

@@ -22,6 +22,8 @@ pub struct Identity {
     pub attempt_field: Option<&'static str>,
     /// Distinct events can have the same body, and so only the signed time tells them apart.
     pub adds_time: bool,
+    /// Distinct events can have the same body, and without an id nothing tells them apart.
+    pub takes_repeats: bool,
 }
 
 /// One event's identity: a later event with this key, within the window, is a duplicate.
@@ -37,7 +39,10 @@ impl Identity {
         let Some(mut id) = self.read_id(scope) else {
             let time = proven.signed_time.as_deref().filter(|_| self.adds_time).unwrap_or_default();
             let key = key_of(&[b"content", &self.content(scope, origin), time.as_bytes()]);
-            return KnownAs { external_id: None, key, window_ms: DEDUPE_BY_BODY_MS };
+            // The news of an empty request is in its headers, or is that it came at all.
+            let is_new = self.takes_repeats || scope.request.body.is_empty();
+            let window_ms = if is_new { 0 } else { DEDUPE_BY_BODY_MS };
+            return KnownAs { external_id: None, key, window_ms };
         };
         let key = if self.id_suffices(proven.proof, matches!(origin, Origin::Element)) {
             key_of(&[b"id", id.as_bytes()])

@@ -62,6 +62,22 @@ fn with_no_id_the_body_and_type_decide_for_six_hours() {
 }
 
 #[test]
+fn with_no_id_a_body_that_is_empty_or_that_nothing_signs_is_a_new_event_each_time() {
+    let window_ms = |config: Value, body| {
+        let receiver = endpoint(config);
+        receiver.event(&receiver.signed(post(body))).dedupe_window_ms
+    };
+    let mut unsigned = json!({ "scheme": "shared-secret", "placement": "bearer" });
+    for config in [json!("unsigned"), json!("supabase"), unsigned.clone()] {
+        assert_eq!(window_ms(config.clone(), r#"{"id":"tr_1"}"#), 0, "{config}");
+    }
+    assert_eq!([window_ms(custom(json!({})), ""), window_ms(json!("woocommerce"), "")], [0, 0]);
+    assert_eq!(window_ms(custom(json!({})), "{}"), 6 * HOUR_MS);
+    unsigned["idempotencyField"] = json!({ "from": "body", "name": "id" });
+    assert_eq!(window_ms(unsigned, r#"{"id":"tr_1"}"#), 7 * DAY_MS);
+}
+
+#[test]
 fn an_id_that_is_empty_null_or_no_scalar_is_no_id() {
     for id in [json!(""), json!(null), json!({}), json!([])] {
         let event = |n| post(json!({"id": id, "n": n}).to_string());

@@ -16,5 +16,6 @@ pub static PRESETS: &[Preset] = &[
         || standard().unsigned_handshake(UnsignedHandshake::Challenge { endpoint_id: None })).takes(&[Setting::EndpointId]),
     preset("unsigned", Provider, Docs,
         "None: give the sender a waiter's own URL, which is the credential.",
-        || by(Proof::UrlAlone).keyed(KeyFormat::None)),
+        || by(Proof::UrlAlone).keyed(KeyFormat::None)
+            .every_request_is_new()),
 ];

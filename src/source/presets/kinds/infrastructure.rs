@@ -21,7 +21,8 @@ pub static PRESETS: &[Preset] = &[
             .kind_in(&["sentry-hook-resource"])),
     preset("supabase", Integrator, ThirdParty,
         "You choose it, and add the header `Authorization: Bearer <secret>` to the database webhook.",
-        || by(Token::Bearer).keyed(KeyFormat::HeaderText)),
+        || by(Token::Bearer).keyed(KeyFormat::HeaderText)
+            .every_request_is_new()),
     preset("vercel", Provider, ThirdParty,
         "The secret shown once, when the webhook is created. For an integration, its client secret.",
         || by(hmac("x-vercel-signature").hash(Sha1))
