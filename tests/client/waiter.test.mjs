@@ -77,6 +77,17 @@ describe("waiters", { concurrency: true }, () => {
     assert.equal((await webhooks.waiter.wait(waiter).unwrap()).deliveryId, deliveryId);
   });
 
+  test("after and pick choose among the deliveries that beat the waiter", async () => {
+    const { orderId } = newOrder();
+    const ids = [await rig.pay(orderId), await rig.pay(orderId), await rig.pay(orderId)];
+    const taken = async (options) => {
+      const waiter = await webhooks.waiter.create(stripe, { match: paymentOf(orderId), ...options });
+      return (await webhooks.waiter.wait(waiter).unwrap()).deliveryId;
+    };
+    assert.equal(await taken({ after: ids[0] }), ids[1]);
+    assert.equal(await taken({ after: ids[0], pick: "latest" }), ids[2]);
+  });
+
   test("a waiter without match has its own URL", async () => {
     const waiter = await webhooks.waiter.create(stripe);
     const deliveryId = await rig.pay("own", "", waiter.url);

@@ -141,11 +141,21 @@ describe("lookback", { concurrency: true }, () => {
     assert.equal((await shop.create({ match, lookback: "24h" })).status, "waiting");
   });
 
-  test("refuses a window too large to search whole", async () => {
+  test("searches a window that takes many turns", async () => {
     const shop = await app.endpoint();
+    const deliveryId = await shop.deliver(payment("A"));
     for (let sent = 0; sent < 7; sent++)
       await shop.deliver(payment("B", { note: "x".repeat(5_000_000) }));
-    await assertRefused(shop, { ...LOOKBACK, match: { [ORDER_PATH]: "A" } }, "32 MiB");
+    assert.equal(await resumedBy(await shop.waitFor("A", LOOKBACK)), deliveryId);
+  });
+
+  test("starts after a delivery, and picks the latest on request", async () => {
+    const shop = await app.endpoint();
+    const ids = [];
+    for (let sent = 0; sent < 3; sent++) ids.push(await shop.deliver(payment("A")));
+    assert.equal(await resumedBy(await shop.waitFor("A", { after: ids[0] })), ids[1]);
+    assert.equal(await resumedBy(await shop.waitFor("A", { ...LOOKBACK, pick: "latest" })), ids[2]);
+    assert.equal((await shop.waitFor("A", { after: ids[2] })).status, "waiting");
   });
 
   test("never returns an erased event", async () => {

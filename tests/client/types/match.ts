@@ -28,6 +28,11 @@ const paid = await create(stripe, {
   lookback: "10m",
   idempotencyKey: idempotencyKeys.create(id, { scope: "global" }),
 });
+await run.waiter.create(stripe, {
+  match: { "event.data.object.metadata.orderId": id },
+  after: (await wait(paid).unwrap()).deliveryId,
+  pick: "latest",
+});
 same<Stripe.PaymentIntentSucceededEvent>()((await wait(paid).unwrap()).event);
 same<Stripe.PaymentIntentSucceededEvent>()((await run.waiter.wait(paid).unwrap()).event);
 

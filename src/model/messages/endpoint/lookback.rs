@@ -26,6 +26,7 @@ pub enum Reach {
 /// Which of several stored matches a waiter takes.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+#[cfg_attr(not(target_arch = "wasm32"), schemars(rename = "LookbackPick"))]
 #[serde(rename_all = "lowercase")]
 pub enum Pick {
     /// The first to arrive.
