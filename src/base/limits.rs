@@ -170,6 +170,10 @@ pub const OLD_KEYS_PERCENT: i64 = 50;
 pub const OLD_KEYS_LAST_PERCENT: i64 = 85;
 /// What an old key takes up, with its index entry.
 pub const OLD_KEY_BYTES: i64 = 90;
+/// The share that lookback keys may have, once their deliveries are gone, while room is short.
+pub const LOOKBACK_KEYS_PERCENT: i64 = 5;
+/// What a lookback key takes up.
+pub const LOOKBACK_KEY_BYTES: i64 = 50;
 /// Past this share only deliveries that resume a waiter are taken, so that waits can still end.
 pub const FULL_PERCENT: i64 = 90;
 /// The free plan's limit for an object is "1 GB", which may be either of these.

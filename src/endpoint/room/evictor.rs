@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::retention::Retention;
 use super::walk::{self, End};
-use super::{limit, remove};
+use super::{limit, lookback_keys, remove};
 use crate::base::error::Result;
 use crate::base::limits::{
     EVICTION_RECORDS, FULL_PERCENT, OLD_KEY_BYTES, OLD_KEYS_LAST_PERCENT, OLD_KEYS_PERCENT,
@@ -133,7 +133,7 @@ fn walk_behind(tx: &mut Tx) -> Result<usize> {
 
 fn walk_front(tx: &mut Tx) -> Result<()> {
     let is_for_age_alone = !tx.volatile.room.is_short;
-    let mut dropped_keys = drop_old_keys(tx, false)?;
+    let mut dropped_keys = drop_old_keys(tx, false)? + lookback_keys::drop_for_room(tx, false)?;
     let mut front = tx.state.counters.eviction.front;
     let walked = walk::slice(tx, &mut front, End::Cutoff)?;
     let counters = &mut tx.state.counters;
@@ -141,7 +141,7 @@ fn walk_front(tx: &mut Tx) -> Result<()> {
     counters.eviction.held += walked.held;
     report(tx, walked.early);
     if walked.next.is_none() {
-        dropped_keys += drop_old_keys(tx, true)?;
+        dropped_keys += lookback_keys::drop_for_room(tx, true)? + drop_old_keys(tx, true)?;
     }
     let has_more = dropped_keys > 0 || walked.next.is_some();
     limit::note_progress(tx, has_more, dropped_keys + walked.removed > 0)?;

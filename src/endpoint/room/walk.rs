@@ -2,7 +2,7 @@
 
 use super::holds::{Rules, Ruling};
 use super::retention::Retention;
-use super::{limit, remove};
+use super::{limit, lookback_keys, remove};
 use crate::base::error::Result;
 use crate::base::limits::{EVICTION_BYTES, EVICTION_RECORDS};
 use crate::base::sql::FAR;
@@ -156,6 +156,7 @@ fn evict_delivery(tx: &mut Tx, seq: i64, rules: Rules, walked: &mut Walked) -> R
         *lookback_lacks = Some(delivery.created_at).max(*lookback_lacks);
     }
     counters.eviction.note_dropped(delivery.created_at);
+    lookback_keys::note_dropped(tx, delivery.created_at);
     remove::delivery(tx, &delivery)?;
     walked.removed += 1;
     // Four callbacks count for as much work as a record.

@@ -30,6 +30,8 @@ pub struct Counters {
     pub unswept_since: Option<i64>,
     pub eviction: Eviction,
     pub size_trial: SizeTrial,
+    /// About how many lookback keys have outlived their delivery. It errs on the high side.
+    pub stranded_keys: i64,
     /// Rows in `set_aside`.
     pub set_aside: i64,
 }

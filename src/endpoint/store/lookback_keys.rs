@@ -51,6 +51,17 @@ pub struct Key {
     pub at: i64,
 }
 
+impl Key {
+    /// A place in the table, between the hour that this time is in and the one before.
+    pub fn before_hour_of(at: i64) -> Self {
+        Self { at, ..Self::default() }
+    }
+
+    fn hour(&self) -> i64 {
+        self.at / HOUR_MS
+    }
+}
+
 /// A delivery that a search has to consider.
 #[derive(Clone, Copy)]
 pub struct Candidate {
@@ -84,9 +95,9 @@ pub fn insert(db: &Database, keys: &[Key]) -> Result<()> {
     )
 }
 
-pub fn delete(db: &Database, Key { key, seq, at }: &Key) -> Result<()> {
+pub fn delete(db: &Database, key: &Key) -> Result<()> {
     let delete = "DELETE FROM lookback_keys WHERE hour = ? AND key = ? AND seq = ?";
-    db.sql.write(delete, params![at / HOUR_MS, key, seq])
+    db.sql.write(delete, params![key.hour(), key.key, key.seq])
 }
 
 /// The span's deliveries that have this key, among the hours that `period` touches.
@@ -141,25 +152,37 @@ pub fn oldest_hour(db: &Database) -> Result<Option<i64>> {
     Ok(hour.map(|hour| hour * HOUR_MS))
 }
 
-/// Deletes up to `count` keys of the hour that began at this time.
-pub fn delete_in_hour(db: &Database, began_at: i64, count: usize) -> Result<()> {
-    db.sql.write(
-        "DELETE FROM lookback_keys WHERE hour = ?1 AND (key, seq) IN (
-            SELECT key, seq FROM lookback_keys WHERE hour = ?1 LIMIT ?2)",
-        params![began_at / HOUR_MS, count],
-    )
+/// The key that comes `count` places after this one.
+pub fn nth_after(db: &Database, after: &Key, count: i64) -> Result<Option<Key>> {
+    let row = db.sql.first(
+        "SELECT key, seq, created_at FROM lookback_keys WHERE (hour, key, seq) > (?, ?, ?)
+         ORDER BY hour, key, seq LIMIT 1 OFFSET ?",
+        params![after.hour(), after.key, after.seq, count - 1],
+    )?;
+    Ok(row.map(|(key, seq, at)| Key { key, seq, at }))
 }
 
-/// The `count` keys that follow this one in the table, and whether each one's delivery is stored.
-pub fn following(db: &Database, after: &Key, count: usize) -> Result<Vec<(Key, bool)>> {
-    let rows = db.sql.all(
-        "SELECT key, seq, created_at, EXISTS (
-            SELECT 1 FROM deliveries WHERE seq = lookback_keys.seq AND size IS NOT NULL)
-         FROM lookback_keys WHERE (hour, key, seq) > (?, ?, ?) ORDER BY hour, key, seq LIMIT ?",
-        params![after.at / HOUR_MS, after.key, after.seq, count],
-    )?;
-    Ok(rows
-        .into_iter()
-        .map(|(key, seq, at, is_stored)| (Key { key, seq, at }, is_stored))
-        .collect())
+pub fn delete_through(db: &Database, last: &Key) -> Result<()> {
+    let delete = "DELETE FROM lookback_keys WHERE (hour, key, seq) <= (?, ?, ?)";
+    db.sql.write(delete, params![last.hour(), last.key, last.seq])
+}
+
+/// Of the keys that follow `after`, up to `last`, deletes those whose delivery is gone. Says how
+/// many there were, and when the latest had arrived.
+pub fn delete_stranded(db: &Database, after: &Key, last: &Key) -> Result<(i64, Option<i64>)> {
+    macro_rules! stranded {
+        ($verb:literal) => {
+            concat!(
+                $verb,
+                " FROM lookback_keys
+                 WHERE (hour, key, seq) > (?, ?, ?) AND (hour, key, seq) <= (?, ?, ?) AND NOT EXISTS (
+                    SELECT 1 FROM deliveries WHERE seq = lookback_keys.seq AND size IS NOT NULL)"
+            )
+        };
+    }
+    let (first_hour, last_hour) = (after.hour(), last.hour());
+    let range = params![first_hour, after.key, after.seq, last_hour, last.key, last.seq];
+    let found = db.sql.first(stranded!("SELECT count(*), max(created_at)"), range)?;
+    db.sql.write(stranded!("DELETE"), range)?;
+    Ok(found.unwrap_or_default())
 }

@@ -12,8 +12,7 @@ pub struct Volatile {
     pub settled: Vec<i64>,
     /// The one that has waited longest for the alarm comes first.
     pub searches: VecDeque<Search>,
-    /// The last that was looked at for room.
-    pub last_lookback_key: Key,
+    pub key_pass: KeyPass,
     pub ingest_rate: RateLimit,
     /// Spent only by requests that are past `ingest_rate` and resume a waiter.
     pub resume_rate: RateLimit,
@@ -35,6 +34,15 @@ pub struct Refusals {
     pub unsaved: BTreeMap<String, (i64, i64)>,
     /// They are saved by this time, however many more come.
     pub save_by: i64,
+}
+
+/// A pass through lookback's keys, for room.
+#[derive(Default)]
+pub struct KeyPass {
+    /// The last that it looked at. `None` between passes.
+    pub last: Option<Key>,
+    /// How many may have lost their delivery since it began.
+    pub stranded_since: i64,
 }
 
 /// How the evictor is faring.

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use hookwait::base::limits::{LOOKBACK_SHAPE_IDLE_MS, LOOKBACK_SHAPES};
+use hookwait::base::time::format_date;
 
 use super::shop::*;
 
@@ -320,13 +321,77 @@ fn a_window_that_retention_has_cut_into_is_refused() {
     assert_eq!(taken(&shop, 1, "119m"), Value::Null);
 }
 
+/// Sends 30 orders, a minute apart, which leaves a small endpoint with only the last few.
+fn crowd_out(shop: &Shop) -> Vec<String> {
+    let send = |order| {
+        shop.world.advance(MINUTE_MS);
+        shop.deliver(padded_payment(order, 20 * KIB))
+    };
+    let ids: Vec<_> = (0..30).map(send).collect();
+    shop.world.advance(SECOND_MS);
+    assert!(!has_delivery(shop.world, &ids[5]));
+    ids
+}
+
+fn small_world() -> World {
+    World::new(1).with_var("WEBHOOK_STORAGE_LIMIT", 500_000)
+}
+
 #[test]
-fn a_window_that_a_shortage_of_room_has_cut_into_is_not_refused() {
-    let world = World::new(1).with_var("WEBHOOK_STORAGE_LIMIT", 500_000);
+fn a_window_that_a_shortage_of_room_has_cut_into_is_searched_as_far_as_it_goes() {
+    let world = small_world();
     let shop = Shop::open(&world);
-    for order in 0..30 {
-        world.advance(MINUTE_MS);
-        shop.deliver(padded_payment(order, 20 * KIB));
+    let ids = crowd_out(&shop);
+    assert_eq!(taken(&shop, 28, "1h"), ids[28]);
+    assert_eq!(taken_with(&shop, 28, json!({ "after": ids[2] })), ids[28]);
+
+    let fields = json!({ "lookback": "1h", "idempotencyKey": "run" });
+    let created = shop.create(2, fields.clone()).ok();
+    assert_eq!(created["status"], "waiting");
+    let gone = ids.iter().rposition(|id| !has_delivery(&world, id)).unwrap() as i64;
+    assert_eq!(created["searchedSince"], format_date(START_MS + (gone + 1) * MINUTE_MS + 1));
+    assert_eq!(shop.create(2, fields).ok()["searchedSince"], created["searchedSince"]);
+    assert_eq!(shop.create(2, json!({ "lookback": "2m" })).ok().get("searchedSince"), None);
+}
+
+#[test]
+fn a_key_tells_an_event_that_was_dropped_for_room_from_one_that_never_came() {
+    let world = small_world();
+    let shop = Shop::open(&world);
+    let erased = shop.pay("erased");
+    shop.wait_with("first", json!({ "lookback": "1h" }));
+    world.api("DELETE", &format!("/deliveries/{erased}"), Value::Null).ok();
+    let ids = crowd_out(&shop);
+    world.restart();
+
+    shop.create(2, json!({ "lookback": "1h" })).assert_refused(422, "result_expired");
+    shop.create(2, json!({ "after": ids[1] })).assert_refused(422, "result_expired");
+    for (order, fields, is_whole) in [
+        ("never", json!({ "lookback": "1h" }), true),
+        ("erased", json!({ "lookback": "1h" }), true),
+        ("2", json!({ "lookback": "26m" }), true),
+        ("2", json!({ "after": ids[2] }), true),
+        ("2", json!({ "lookback": "1h", "filter": "event.id == 'evt_other'" }), false),
+    ] {
+        let created = shop.create(order, fields.clone()).ok();
+        assert_eq!(created["status"], "waiting", "{fields}");
+        assert_eq!(created.get("searchedSince").is_none(), is_whole, "{fields}");
     }
-    assert!(taken(&shop, 28, "1h").is_string());
+}
+
+#[test]
+fn keys_of_dropped_deliveries_keep_to_their_share_of_the_room() {
+    let world = small_world();
+    let shop = batch_shop(&world);
+    let unread = shop.wait_with(0, json!({ "lookback": "1h", "resume": null }));
+    for round in 0..40 {
+        send_orders(&shop, round * 100..(round + 1) * 100);
+        world.advance(SECOND_MS);
+    }
+    let stranded = shop.rows("lookback_keys") - shop.rows("deliveries");
+    assert!((1..=1_000).contains(&stranded), "{stranded} keys have no delivery");
+    let created = shop.create("never", json!({ "lookback": "1h" })).ok();
+    assert!(created["searchedSince"].is_string());
+    // The oldest delivery of all is still stored, for a result that nobody has read.
+    assert_eq!(taken(&shop, 0, "1h"), text(&unread.read()["deliveryId"]));
 }

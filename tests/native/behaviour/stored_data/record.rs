@@ -75,7 +75,7 @@ impl Recording<'_> {
             );
         }
         shop.wait_for(5).cancel();
-        shop.wait_with(6, json!({ "timeout": "1s" }));
+        shop.wait_with(6, json!({ "timeout": "1s", "lookback": "1m" }));
         let deliveries = [
             shop.deliver(r#"{ "id": "evt_4", "order": 4.0, "amount": 12345678901234567890 }"#),
             shop.pay(7),
