@@ -1002,6 +1002,11 @@ export interface HourCounts {
 }
 
 /**
+ * Which of several stored matches a waiter takes.
+ */
+export type LookbackPick = "earliest" | "latest";
+
+/**
  * Paths under `event.`, `header.` or `webhook.`, and the value that each must equal.
  */
 export interface Match {
@@ -1100,11 +1105,6 @@ export interface PathCheck {
    */
   path: string;
 }
-
-/**
- * Which of several stored matches a waiter takes.
- */
-export type Pick = "earliest" | "latest";
 
 /**
  * Who chooses the secret.
@@ -1725,7 +1725,7 @@ export interface WaiterRequest {
   /**
    * Which stored match `lookback` or `after` takes. The earliest by default.
    */
-  pick?: Pick;
+  pick?: LookbackPick;
   /**
    * Whom to call when it ends. The endpoint's `resume` by default.
    */
