@@ -81,7 +81,10 @@ describe("waiters", { concurrency: true }, () => {
     const { orderId } = newOrder();
     const ids = [await rig.pay(orderId), await rig.pay(orderId), await rig.pay(orderId)];
     const taken = async (options) => {
-      const waiter = await webhooks.waiter.create(stripe, { match: paymentOf(orderId), ...options });
+      const waiter = await webhooks.waiter.create(stripe, {
+        match: paymentOf(orderId),
+        ...options,
+      });
       return (await webhooks.waiter.wait(waiter).unwrap()).deliveryId;
     };
     assert.equal(await taken({ after: ids[0] }), ids[1]);
