@@ -62,6 +62,8 @@ pub enum Code {
     NotConfigured,
     /// The endpoint has no room to store more.
     StorageFull,
+    /// A delivery has more replays than one request erases. Repeat the request.
+    ErasureUnfinished,
     /// A stored record cannot be read by this release, and has been set aside.
     UnreadableRecord,
     /// Our own fault, or the platform's. The operation may or may not have happened.
@@ -106,6 +108,7 @@ impl Code {
             Self::RateLimited => 429,
             Self::NotConfigured
             | Self::StorageFull
+            | Self::ErasureUnfinished
             | Self::UnreadableRecord
             | Self::Unavailable => 503,
         }

@@ -154,6 +154,12 @@ pub const EXPLAIN_BYTES: usize = 4 * MIB;
 pub const FAILURE_PAUSE_MS: i64 = 5 * SECOND_MS;
 /// Rows that one query brings into memory, and that one slice of background work changes.
 pub const SLICE_ROWS: usize = 500;
+/// Rows that one list or search passes over, whether or not it finds what it wants.
+pub const SCAN_ROWS: usize = 5_000;
+/// Entries of an index that are read whole: as many as an endpoint has live waiters by default.
+pub const INDEX_ROWS: usize = 10_000;
+/// Slices of long work that one request asks for. The object serves others between them.
+pub const SLICES_PER_REQUEST: usize = 20;
 /// An event is stored in pieces of this size, since a row holds 2 MB.
 pub const CHUNK_BYTES: usize = MIB;
 /// Records that one slice of the evictor looks at, and the bytes that it removes, past the first.

@@ -45,7 +45,17 @@ impl Addressee {
 
     /// One of all the endpoints, which may turn out to have been deleted.
     pub fn listed(entry: &Registration) -> Self {
-        Self { across_all: true, ..Self::declared(&entry.declared_id) }
+        Self::among_all(ObjectName::of(&entry.declared_id)).named(&entry.declared_id, None)
+    }
+
+    /// The same, when only its object is known.
+    pub fn among_all(object: ObjectName) -> Self {
+        Self { across_all: true, ..Self::object(object) }
+    }
+
+    /// The id that the caller or the registry gave for it.
+    pub fn name(&self) -> &str {
+        self.name.as_deref().unwrap_or_default()
     }
 }
 

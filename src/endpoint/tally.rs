@@ -1,5 +1,5 @@
 //! Counts for the dashboard, metrics and explain. They cost a delivery no write: deliveries are
-//! tallied when someone looks, or just before they are dropped.
+//! tallied when someone looks, when many have gathered, or just before they are dropped.
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
@@ -7,14 +7,14 @@ use std::ops::RangeInclusive;
 use serde_json::json;
 
 use super::store::volatile::Refusals;
-use super::store::{Tx, deliveries, tallies};
+use super::store::{State, Tx, callback_counts, deliveries, tallies};
 use crate::base::error::{Error, Result};
 use crate::base::limits::{HOUR_MS, SECOND_MS, SLICE_ROWS};
 use crate::model::api::Counts;
 
 pub const CHART_HOURS: i64 = 24;
-/// Deliveries that one look tallies. Beyond it the figures lag, and catch up with the next.
-const TALLY_ROWS: i64 = 100_000;
+/// Deliveries that are tallied at once. The alarm does it whenever this many have gathered.
+const TALLY_ROWS: i64 = 10_000;
 /// A flood of refusals writes its counts this often.
 const REFUSAL_SAVE_MS: i64 = 30 * SECOND_MS;
 /// The last of them are written after this much quiet, before an idle object can be evicted.
@@ -57,6 +57,31 @@ pub fn deliveries_through(tx: &mut Tx, seq: i64) -> Result<()> {
     }
     tx.state.counters.tallied_through = through;
     tallies::delete_hours_before(tx.db, first_kept_hour(tx))
+}
+
+/// Whether a whole slice of deliveries has yet to be tallied.
+pub fn is_behind(state: &State) -> bool {
+    state.last_delivery - state.counters.tallied_through >= TALLY_ROWS
+}
+
+/// Tallies a slice of deliveries: all that are left, unless it [`is_behind`].
+pub fn catch_up(tx: &mut Tx) -> Result<()> {
+    let affordable = tx.state.counters.tallied_through + TALLY_ROWS;
+    deliveries_through(tx, tx.state.last_delivery.min(affordable))
+}
+
+/// Whether a whole slice of older callbacks has yet to be counted.
+pub fn are_callbacks_behind(state: &State) -> bool {
+    callback_counts::is_behind(state.first_uncounted_callback, state.last_callback)
+}
+
+/// Counts that slice.
+pub fn count_callbacks(tx: &mut Tx) -> Result<()> {
+    if are_callbacks_behind(tx.state) {
+        let State { first_uncounted_callback: first, last_callback: last, .. } = tx.state;
+        *first = callback_counts::count_more(tx.db, *first, *last)?;
+    }
+    Ok(())
 }
 
 /// A later endpoint of the same name counts from nothing.
@@ -122,8 +147,7 @@ pub fn refusals_during(tx: &mut Tx, period: RangeInclusive<i64>) -> Result<Vec<R
 /// Everything counted so far, by hour since 1970, with the totals under [`tallies::ALL_TIME`].
 pub fn by_hour(tx: &mut Tx) -> Result<BTreeMap<i64, Counts>> {
     save_refusals(tx)?;
-    let affordable = tx.state.counters.tallied_through + TALLY_ROWS;
-    deliveries_through(tx, tx.state.last_delivery.min(affordable))?;
+    catch_up(tx)?;
     let mut by_hour: BTreeMap<i64, Counts> = BTreeMap::new();
     for (hour, kind, count) in tallies::all(tx.db)? {
         let counts = by_hour.entry(hour).or_default();

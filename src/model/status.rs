@@ -82,7 +82,7 @@ pub enum DeliveryStatus {
     Processing,
     /// Something took it, and every callback that it caused was accepted.
     Succeeded,
-    /// A callback that it caused has failed.
+    /// A callback that it caused has failed or was cancelled.
     Failed,
     /// No waiter was live, and no subscriber took it.
     Filtered,

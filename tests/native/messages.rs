@@ -104,6 +104,7 @@ fn messages_to_an_endpoint_keep_their_bytes() {
         {"Deliveries":{*"statuses":[],"period":{"start":1,"end":2},"window":{*"start":{"OlderThan":{*"created_at":1,"object":[0,1,2,3,4,5,6,7,8,9,10,11],"seq":1}},"count":1}}}
         {"Callbacks":{*"filter":{*"statuses":[],"destinations":["o"]},"window":{*"start":{"NewerThan":{*"created_at":1,"object":[0,1,2,3,4,5,6,7,8,9,10,11],"seq":1}},"count":1}}}
         {"Redeliver":{*"statuses":["failed"],"destinations":[]}}
+        {"CancelCallbacks":{*"statuses":[],"destinations":[],"seqs":{"start":1,"end":2}}}
         "Stats""#,
     );
 }
@@ -123,6 +124,10 @@ fn answers_from_an_endpoint_keep_their_bytes() {
         {"NeedsLease":{*"declared_id":"shop","live":1}}"#,
     );
     assert_pinned::<endpoint::Deletion>(r#"{*"id":"wh_1","declared_id":"shop"}"#);
+    assert_pinned::<endpoint::Changed>(
+        r#"3
+        {*"count":1,"left":{"start":1,"end":2}}"#,
+    );
     assert_pinned::<endpoint::Listed>(
         r#"{*"position":{*"created_at":1,"object":[0,1,2,3,4,5,6,7,8,9,10,11],"seq":1},"item":{"id":1}}"#,
     );

@@ -39,7 +39,7 @@ export interface Callback {
    */
   id: string | null;
   /**
-   * Why the latest attempt failed.
+   * Why the latest attempt failed, or why it was cancelled.
    */
   lastError: string | null;
   /**
@@ -169,7 +169,7 @@ export type CallbackBody =
  */
 export interface CallbackPage {
   /**
-   * The items on this page.
+   * The items on this page. A search may find few or none, and still have a `next`.
    */
   data: Callback[];
   /**
@@ -182,6 +182,10 @@ export interface CallbackPage {
  * The callbacks of an endpoint that no target has accepted.
  */
 export interface CallbackStats {
+  /**
+   * Those that were called off, and are still stored.
+   */
+  cancelled: number;
   /**
    * Those that were given up, which can be redelivered.
    */
@@ -230,6 +234,20 @@ export type Cancellation =
        */
       reason: "too_late";
     };
+
+/**
+ * Confirms that callbacks will not be sent.
+ */
+export interface CancelledCallbacks {
+  /**
+   * How many callbacks, by this request.
+   */
+  cancelled: number;
+  /**
+   * Present while more is left: repeat the request with its `next` as `page[after]`.
+   */
+  pagination?: Pagination;
+}
 
 /**
  * One thing, seen in storage, that stands in a run's way.
@@ -586,7 +604,7 @@ export interface DeliverySummary {
  */
 export interface DeliverySummaryPage {
   /**
-   * The items on this page.
+   * The items on this page. A search may find few or none, and still have a `next`.
    */
   data: DeliverySummary[];
   /**
@@ -744,7 +762,7 @@ export type EndpointId = string;
  */
 export interface EndpointPage {
   /**
-   * The items on this page.
+   * The items on this page. A search may find few or none, and still have a `next`.
    */
   data: Endpoint[];
   /**
@@ -904,6 +922,7 @@ export type ErrorCode =
   | "rate_limited"
   | "not_configured"
   | "storage_full"
+  | "erasure_unfinished"
   | "unreadable_record"
   | "unavailable";
 
@@ -1126,7 +1145,7 @@ export interface Receipt {
 }
 
 /**
- * Which callbacks to send again, besides those that the query names.
+ * Which callbacks to send again or cancel, besides those that the query names.
  */
 export interface RedeliverRequest {
   /**
@@ -1148,11 +1167,15 @@ export interface RedeliverRequest {
  */
 export interface Redelivered {
   /**
-   * Past 500 endpoints: repeat with this as `page[after]`.
+   * The same as `pagination.next`.
    */
   next?: string;
   /**
-   * How many callbacks.
+   * Present while more is left: repeat the request with its `next` as `page[after]`.
+   */
+  pagination?: Pagination;
+  /**
+   * How many callbacks, by this request.
    */
   redelivered: number;
 }
@@ -1658,7 +1681,7 @@ export interface Waiter {
  */
 export interface WaiterCounts {
   /**
-   * Those with a callback that was given up.
+   * Those with a callback that was given up or cancelled.
    */
   failed: number;
   /**
@@ -1804,7 +1827,7 @@ export interface WaiterSummary {
  */
 export interface WaiterSummaryPage {
   /**
-   * The items on this page.
+   * The items on this page. A search may find few or none, and still have a `next`.
    */
   data: WaiterSummary[];
   /**

@@ -6,6 +6,7 @@
 
 mod auth;
 mod body;
+mod bulk;
 mod handlers;
 mod lookup;
 mod paging;

@@ -13,7 +13,7 @@ use crate::edge::context::RequestContext;
 use crate::edge::objects::{Addressee, ask_each};
 use crate::edge::runtime::EdgeRuntime;
 use crate::model::api::{Page, Pagination};
-use crate::model::messages::endpoint::{Command, Listed, RawJson, Start, Window};
+use crate::model::messages::endpoint::{Command, Listed, Position, RawJson, Start, Window};
 use crate::model::messages::registry::Registration;
 
 pub const SIZE: Parameter = Parameter {
@@ -46,8 +46,10 @@ pub async fn merged_page(
             return Err(Error::invalid(BEFORE.label, "cannot be given with page[after]"));
         }
     };
-    let pages: Vec<Vec<Listed>> =
-        ask_each(cx, endpoints, || command(Window { start, count: size + 1 })).await?;
+    let pages: Vec<Vec<Listed>> = ask_each(cx, endpoints, || {
+        command(Window { start, count: size + 1, may_stop_short: true })
+    })
+    .await?;
     Ok(serde_json::to_vec(&merge(pages.into_iter().flatten().collect(), start, size))?)
 }
 
@@ -58,34 +60,59 @@ pub async fn registration_page(
 ) -> Result<(Vec<Registration>, Option<String>)> {
     let size = page_size(query, ENDPOINTS_PER_REQUEST)?.unwrap_or(ENDPOINTS_PER_REQUEST);
     let from: Option<String> = cursor(query, &AFTER)?;
-    let mut entries = registrations(cx, &from.unwrap_or_default(), size + 1).await?;
-    let next = entries.get(size).map(|entry| encode_cursor(&entry.declared_id));
+    let (entries, next) = registrations_and_next(cx, &from.unwrap_or_default(), size).await?;
+    Ok((entries, next.as_ref().map(encode_cursor)))
+}
+
+/// Up to `size` of the registry's endpoints starting at `from`, and the id of the one after them.
+pub async fn registrations_and_next(
+    cx: &RequestContext<'_, impl EdgeRuntime>,
+    from: &str,
+    size: usize,
+) -> Result<(Vec<Registration>, Option<String>)> {
+    let mut entries = registrations(cx, from, size + 1).await?;
+    let next = entries.get(size).map(|entry| entry.declared_id.clone());
     entries.truncate(size);
     Ok((entries, next))
 }
 
-/// One more than the page is asked for, to learn whether there is another.
-fn merge(mut items: Vec<Listed>, start: Start, size: usize) -> Page<RawJson> {
+/// One more than the page is asked for, to learn whether there is another. The page ends where any
+/// endpoint's search stopped, since an item from beyond there could skip some of that endpoint's.
+fn merge(mut entries: Vec<Listed>, start: Start, size: usize) -> Page<RawJson> {
     let is_backwards = matches!(start, Start::NewerThan(_));
-    items.sort_by_key(|listed| listed.position);
+    entries.sort_by_key(|listed| listed.position);
     if !is_backwards {
-        items.reverse();
+        entries.reverse();
     }
-    let has_more = items.len() > size;
-    items.truncate(size);
-    let (has_older, has_newer) = match start {
-        Start::Newest => (has_more, false),
-        Start::OlderThan(_) => (has_more, true),
-        Start::NewerThan(_) => (true, has_more),
+    let (mut positions, mut data, mut far_end) = (Vec::new(), Vec::new(), None);
+    // Cursors leave out their own place. This one is just nearer, so as to take `place` in.
+    let step = if is_backwards { -1 } else { 1 };
+    let shifted = |place: Position, by| Position { seq: place.seq.saturating_add(by), ..place };
+    for Listed { position, item } in entries {
+        match item {
+            Some(item) if data.len() < size => {
+                positions.push(position);
+                data.push(item);
+                continue;
+            }
+            Some(_) => far_end = positions.last().copied(),
+            None => far_end = Some(shifted(position, step)),
+        }
+        break;
+    }
+    let near_end = match start {
+        Start::Newest => None,
+        Start::OlderThan(from) | Start::NewerThan(from) => {
+            Some(positions.first().copied().unwrap_or(shifted(from, -step)))
+        }
     };
+    let (mut next, mut previous) =
+        (far_end.as_ref().map(encode_cursor), near_end.as_ref().map(encode_cursor));
     if is_backwards {
-        items.reverse();
+        data.reverse();
+        std::mem::swap(&mut next, &mut previous);
     }
-    let pagination = Pagination {
-        next: items.last().filter(|_| has_older).map(|last| encode_cursor(&last.position)),
-        previous: items.first().filter(|_| has_newer).map(|first| encode_cursor(&first.position)),
-    };
-    Page { data: items.into_iter().map(|listed| listed.item).collect(), pagination }
+    Page { data, pagination: Pagination { next, previous } }
 }
 
 /// A place in some order, as the text that `page[after]` takes.

@@ -174,7 +174,7 @@ table![
         Route::new("POST", "/waiters/{waiter}/redeliver", json::<api::Redelivered>()).named(
             Callbacks,
             "redeliverWaiter",
-            "Send a waiter's callbacks again, accepted ones too"
+            "Send a waiter's callbacks again, whatever their status"
         ),
         callbacks::redeliver_waiter
     ),
@@ -215,10 +215,21 @@ table![
     (
         Route::new("POST", "/callbacks/redeliver", json::<api::Redelivered>())
             .named(Callbacks, "redeliverCallbacks", "Send failed and pending callbacks now")
-            .description("Takes its filters in the query or in the body.")
+            .description(
+                "Takes its filters in the query or in the body. While the answer has \
+                 `pagination.next`, repeat the request with that as `page[after]`."
+            )
             .query(&[ENDPOINT, STATUS, DESTINATION, AFTER])
             .body::<RedeliverRequest>(),
         callbacks::redeliver
+    ),
+    (
+        Route::new("POST", "/callbacks/cancel", json::<api::CancelledCallbacks>())
+            .named(Callbacks, "cancelCallbacks", "Call off failed and pending callbacks")
+            .description("Takes the filters of a redelivery, and is paged in the same way.")
+            .query(&[ENDPOINT, STATUS, DESTINATION, AFTER])
+            .body::<RedeliverRequest>(),
+        callbacks::cancel
     ),
     (
         Route::new("POST", "/keys/reseal", json::<api::Resealed>())

@@ -2,6 +2,7 @@
 
 use super::secrets;
 use crate::base::error::{Error, Result};
+use crate::endpoint::outbox::subscribers;
 use crate::endpoint::store::Tx;
 use crate::endpoint::store::config::{Config, Status};
 use crate::model::ids::Kind;
@@ -24,8 +25,12 @@ pub fn put(
         _ => return Err(Error::invalid("id", "collides with another endpoint's: choose another")),
     };
     secrets::define(tx, &mut config, definition, secret)?;
+    let have_subscribers_changed = subscribers::compare(tx, &mut config);
     if serde_json::to_vec(&config)? != serde_json::to_vec(&before)? {
         tx.save_config(Config { updated_at: tx.now, ..config })?;
+    }
+    if have_subscribers_changed {
+        subscribers::start_following(tx)?;
     }
     Ok(())
 }

@@ -3,31 +3,36 @@
 
 use crate::base::error::Result;
 use crate::endpoint::store::config::{Config, Status};
-use crate::endpoint::store::{Tx, callbacks};
+use crate::endpoint::store::{Tx, callback_counts};
 use crate::endpoint::waiters::{end, lookback};
 use crate::endpoint::{ids, tally};
 use crate::model::messages::endpoint::{Definition, Deletion};
 
-/// Slices of waiters that a DELETE cancels before it answers: all, under the default limit.
-const SLICES_PER_DELETE: usize = 20;
-
-/// `None` if there was nothing to delete.
+/// Closes the endpoint and does one slice. `None` if there was nothing to delete.
 pub fn delete(tx: &mut Tx) -> Result<Option<Deletion>> {
     if tx.config().status == Status::Absent {
         return Ok(None);
     }
     if tx.config().exists() {
+        // Callbacks that have yet to follow their subscribers need them a little longer.
+        let subscribers = tx.config().definition.subscribers.clone();
         tx.save_config(Config {
             status: Status::Deleting,
-            definition: Definition::default(),
+            definition: Definition { subscribers, ..Definition::default() },
             secrets: Vec::new(),
             ..tx.config().clone().without_offer()
         })?;
         tally::forget_all(tx)?;
         lookback::index::forget_all(tx)?;
     }
-    (0..SLICES_PER_DELETE).try_for_each(|_| continue_deleting(tx))?;
-    Ok(Some(Deletion { id: ids::endpoint(tx)?.0, declared_id: tx.config().declared_id.clone() }))
+    // Otherwise one waiter whose time is up would take the whole slice.
+    end::expire(tx)?;
+    continue_deleting(tx)?;
+    Ok(Some(Deletion {
+        id: ids::endpoint(tx)?.0,
+        declared_id: tx.config().declared_id.clone(),
+        is_unfinished: tx.config().status == Status::Deleting,
+    }))
 }
 
 /// One slice, if the endpoint is being deleted.
@@ -36,9 +41,11 @@ pub fn continue_deleting(tx: &mut Tx) -> Result<()> {
         return Ok(());
     }
     end::cancel_slice(tx)?;
-    if tx.state.counters.waiting == 0 {
+    if tx.state.counters.waiting == 0 && tx.state.counters.unfollowed.is_none() {
         tx.save_config(Config {
             status: Status::Absent,
+            definition: Definition::default(),
+            subscribed_from: Default::default(),
             updated_at: tx.now,
             ..tx.config().clone()
         })?;
@@ -64,6 +71,5 @@ pub fn retire(tx: &mut Tx, ticket: i64) -> Result<bool> {
 
 /// Whether any callback is pending, or has failed.
 pub fn is_owing(tx: &Tx) -> Result<bool> {
-    let callbacks = callbacks::stats(tx.db)?;
-    Ok(callbacks.pending + callbacks.failed > 0)
+    callback_counts::any_needs_attention(tx.db)
 }

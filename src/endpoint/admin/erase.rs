@@ -1,11 +1,13 @@
 //! Erasing a record for good, on request.
 
-use crate::base::error::{Code, Result};
-use crate::endpoint::ids;
+use crate::base::error::{Code, Error, Result};
+use crate::base::limits::{SLICE_ROWS, SMALL_EVENT_BYTES};
 use crate::endpoint::room::{evictor, remove};
+use crate::endpoint::store::deliveries::{self, Delivery};
 use crate::endpoint::store::waiters::Waiter;
-use crate::endpoint::store::{Tx, callbacks, deliveries};
+use crate::endpoint::store::{Tx, callbacks, delivery_status};
 use crate::endpoint::waiters::lookback;
+use crate::endpoint::{ids, tally};
 use crate::model::api::{Always, Erased};
 use crate::model::ids::RowRef;
 use crate::model::status::CallbackStatus;
@@ -30,17 +32,55 @@ pub fn waiter(tx: &mut Tx, waiter: &Waiter) -> Result<Erased> {
 
 /// A replay is a copy of the content, so an original and its replays go together. A waiter's
 /// failed callback stays, with nothing left to send, to show that its run was never told.
-pub fn delivery(tx: &mut Tx, id: &RowRef) -> Result<Erased> {
+///
+/// With more replays than a slice takes, the slice is to be committed and the answer is an error.
+/// The one that `id` names is left for the next try.
+pub fn delivery(tx: &mut Tx, id: &RowRef) -> Result<Result<Erased>> {
     let named = deliveries::by_id(tx.db, id)?;
-    let original = named.replay_of.unwrap_or(named.seq);
-    for seq in deliveries::replays_of(tx.db, original)?.into_iter().chain([original]) {
-        let Some(delivery) = deliveries::find(tx.db, seq)? else { continue };
-        if callbacks::any_pending_for(tx.db, seq)? {
-            let problem = "A pending callback still carries this delivery, or a replay of it.";
-            return Err(Code::StillNeeded.error(problem));
-        }
-        lookback::index::erase(tx, seq)?;
-        remove::delivery(tx, &delivery)?;
+    // Removing a delivery tallies all that came before it.
+    tally::catch_up(tx)?;
+    if tally::is_behind(tx.state) {
+        return Ok(Err(unfinished()));
     }
-    Ok(Erased { id: ids::delivery(tx, named.seq, &named.nonce)?.0, erased: Always })
+    let original = named.replay_of.unwrap_or(named.seq);
+    let last = [original, named.seq];
+    for seq in last {
+        unneeded(tx, seq)?;
+    }
+    let replays = deliveries::replays_of(tx.db, original, SLICE_ROWS + 2)?;
+    let mut work = 0;
+    for seq in replays.into_iter().filter(|seq| *seq != named.seq) {
+        if work >= SLICE_ROWS {
+            return Ok(Err(unfinished()));
+        }
+        work += remove_delivery(tx, seq)?;
+    }
+    for seq in last {
+        remove_delivery(tx, seq)?;
+    }
+    Ok(Ok(Erased { id: ids::delivery(tx, named.seq, &named.nonce)?.0, erased: Always }))
+}
+
+fn unfinished() -> Error {
+    Code::ErasureUnfinished
+        .error("This delivery is not yet erased with all its replays. Repeat the request.")
+}
+
+/// Says how many plain rows it was the work of.
+fn remove_delivery(tx: &mut Tx, seq: i64) -> Result<usize> {
+    let Some(delivery) = unneeded(tx, seq)? else { return Ok(1) };
+    lookback::index::erase(tx, seq)?;
+    remove::delivery(tx, &delivery)?;
+    Ok(1 + delivery.details.callbacks().len() / 4 + delivery.size / SMALL_EVENT_BYTES)
+}
+
+/// The delivery, if it is still stored. It is an error if a pending callback carries it.
+fn unneeded(tx: &Tx, seq: i64) -> Result<Option<Delivery>> {
+    let Some(delivery) = deliveries::find(tx.db, seq)? else { return Ok(None) };
+    if delivery_status::of(tx.db, &delivery)?.is_open() {
+        return Err(Code::StillNeeded.error(
+            "A pending callback still carries this delivery, or a replay of it. Wait, or cancel it.",
+        ));
+    }
+    Ok(Some(delivery))
 }

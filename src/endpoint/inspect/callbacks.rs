@@ -14,8 +14,8 @@ use crate::model::status::CallbackStatus;
 
 pub fn list(tx: &Tx, filter: &CallbackFilter, window: Window) -> Result<Vec<Listed>> {
     let span = page::span(tx, Table::Callbacks, 0..FAR, window)?;
-    let places = callbacks::page(tx.db, &span, filter)?;
-    page::listed(tx, places, |seq| show(tx, callbacks::get(tx.db, seq)?))
+    let found = callbacks::page(tx.db, &span, filter)?;
+    page::listed(tx, found, window, |seq| show(tx, callbacks::get(tx.db, seq)?))
 }
 
 /// One for each target, even while the waiter is waiting.

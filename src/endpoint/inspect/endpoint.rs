@@ -4,7 +4,7 @@ use crate::base::error::Result;
 use crate::base::limits::HOUR_MS;
 use crate::base::time::format_duration;
 use crate::endpoint::store::config::{Config, Status};
-use crate::endpoint::store::{Tx, callbacks, tallies};
+use crate::endpoint::store::{Tx, callback_counts, tallies};
 use crate::endpoint::waiters::quota;
 use crate::endpoint::{ids, tally};
 use crate::model::api::{
@@ -66,7 +66,7 @@ fn setup_steps(config: &Config, source: &Source, url: &str) -> String {
 
 /// `None` for a deleted endpoint with no callback that needs attention.
 pub fn stats(tx: &mut Tx) -> Result<Option<Stats>> {
-    let callbacks = callbacks::stats(tx.db)?;
+    let callbacks = callback_counts::stats(tx.db, tx.state.first_uncounted_callback)?;
     if !tx.config().exists() && callbacks.pending + callbacks.failed == 0 {
         return Ok(None);
     }

@@ -5,9 +5,10 @@ use std::ops::Range;
 use serde::Serialize;
 use serde_json::value::to_raw_value;
 
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
+use crate::base::limits::SLICE_ROWS;
 use crate::base::sql::FAR;
-use crate::endpoint::store::paging::{Place, Span};
+use crate::endpoint::store::paging::{Found, Place, Span};
 use crate::endpoint::store::{Table, Tx, unless_unreadable};
 use crate::model::messages::endpoint::{Listed, Position, Start, Window};
 
@@ -33,17 +34,56 @@ fn rows_at(tx: &Tx, table: Table, position: Position) -> Result<Range<i64>> {
     tx.first_since(table, time).map(|seq| seq..seq)
 }
 
+/// What a list makes of one row.
+pub struct Row<T> {
+    /// `None` if it is not wanted after all.
+    pub item: Option<T>,
+    /// How many ordinary rows it was the work of.
+    pub weight: usize,
+}
+
 /// Each row as `show` gives it, leaving out any that cannot be read.
 pub fn listed<T: Serialize>(
     tx: &Tx,
-    places: Vec<Place>,
+    found: Found,
+    window: Window,
     show: impl Fn(i64) -> Result<T>,
 ) -> Result<Vec<Listed>> {
-    let mut listed = Vec::new();
-    for Place { seq, created_at } in places {
-        let Some(item) = unless_unreadable(show(seq))? else { continue };
-        let position = Position { created_at, object: tx.state.parsed.object, seq };
-        listed.push(Listed { position, item: to_raw_value(&item)? });
+    sifted(tx, found, window, |seq| Ok(Row { item: Some(show(seq)?), weight: 1 }))
+}
+
+/// The rows that `sift` wants, from a slice of work. If that neither fills the window nor reaches
+/// the end, the last entry says where it stopped.
+pub fn sifted<T: Serialize>(
+    tx: &Tx,
+    Found { places, mut rest }: Found,
+    window: Window,
+    sift: impl Fn(i64) -> Result<Row<T>>,
+) -> Result<Vec<Listed>> {
+    let object = tx.state.parsed.object;
+    let entry = |Place { seq, created_at }, item| Listed {
+        position: Position { created_at, object, seq },
+        item,
+    };
+    let (mut listed, mut work) = (Vec::new(), 0);
+    for place in places {
+        if listed.len() == window.count || work >= SLICE_ROWS {
+            rest = Some(place);
+            break;
+        }
+        let Some(Row { item, weight }) = unless_unreadable(sift(place.seq))? else { continue };
+        work += weight;
+        if let Some(item) = item {
+            listed.push(entry(place, Some(to_raw_value(&item)?)));
+        }
+    }
+    if let Some(rest) = rest.filter(|_| listed.len() < window.count) {
+        if !window.may_stop_short {
+            return Err(Error::unavailable(
+                "A deploy is under way, and this list is too long to search",
+            ));
+        }
+        listed.push(entry(rest, None));
     }
     Ok(listed)
 }

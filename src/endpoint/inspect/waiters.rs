@@ -36,8 +36,8 @@ pub fn list(
 ) -> Result<Vec<Listed>> {
     end::expire(tx)?;
     let span = page::span(tx, Table::Waiters, tx.config().first_waiter..FAR, window)?;
-    let places = waiters::page(tx.db, &span, statuses, tags)?;
-    page::listed(tx, places, |seq| summary(tx, &waiters::get(tx.db, seq)?, origin))
+    let found = waiters::page(tx.db, &span, statuses, tags)?;
+    page::listed(tx, found, window, |seq| summary(tx, &waiters::get(tx.db, seq)?, origin))
 }
 
 fn summary(tx: &Tx, waiter: &Waiter, origin: &str) -> Result<WaiterSummary> {

@@ -4,7 +4,7 @@ use crate::base::error::Result;
 use crate::base::limits::FAILURE_PAUSE_MS;
 use crate::base::runtime::Host;
 use crate::endpoint::admin::{delete, upgrade};
-use crate::endpoint::outbox;
+use crate::endpoint::outbox::{self, subscribers};
 use crate::endpoint::room::{evictor, free, lookback_keys, size_trial};
 use crate::endpoint::store::config::Status;
 use crate::endpoint::store::{State, Store, Tx};
@@ -31,6 +31,15 @@ const TASKS: &[Task] = &[
     Task {
         due: |state, _| state.next_due.next_scan(state.clock),
         slice: outbox::find_destinations,
+    },
+    Task {
+        due: |state, _| state.counters.unfollowed.map(|_| AT_ONCE),
+        slice: subscribers::continue_following,
+    },
+    Task { due: |state, _| tally::is_behind(state).then_some(AT_ONCE), slice: tally::catch_up },
+    Task {
+        due: |state, _| tally::are_callbacks_behind(state).then_some(AT_ONCE),
+        slice: tally::count_callbacks,
     },
     Task {
         due: |state, _| (state.parsed.config.status == Status::Deleting).then_some(AT_ONCE),

@@ -8,7 +8,7 @@ use crate::base::error::{Error, Result};
 use crate::base::runtime::{Bytes, Host};
 use crate::endpoint::admin::{configure, delete, erase, secrets};
 use crate::endpoint::deliveries::{ingest, replay};
-use crate::endpoint::outbox::redeliver;
+use crate::endpoint::outbox::{cancel, redeliver};
 use crate::endpoint::room::{evictor, results};
 use crate::endpoint::sealing;
 use crate::endpoint::store::config::Status;
@@ -41,7 +41,7 @@ pub fn handle(
                 Command::Ingest(request @ Ingest { content: Content::Events { .. }, .. }) => {
                     ingest::events(tx, request, payloads).map(json)
                 }
-                _ => run(tx, message).map(Ok),
+                _ => run(tx, message),
             }
         })
         .flatten();
@@ -64,7 +64,7 @@ fn check_addressee(tx: &Tx, message: &Message) -> Result<()> {
         | Command::Waiters { .. }
         | Command::Replay { .. } => !config.exists(),
         Command::Deliveries { .. } | Command::Stats => !message.across_all && !config.exists(),
-        Command::Callbacks { .. } | Command::Redeliver(_) => {
+        Command::Callbacks { .. } | Command::Redeliver(_) | Command::CancelCallbacks(_) => {
             !message.across_all && tx.state.is_blank
         }
         _ => false,
@@ -103,9 +103,10 @@ fn check_master_key(tx: &Tx, message: &Message) -> Result<()> {
     Err(sealing::not_reached("HOOKWAIT_MASTER_KEY"))
 }
 
-fn run(tx: &mut Tx, message: Message) -> Result<Vec<u8>> {
+/// After an inner error, what was written is committed all the same.
+fn run(tx: &mut Tx, message: Message) -> Result<Result<Vec<u8>>> {
     let origin = message.origin.as_str();
-    match message.command {
+    let answer = match message.command {
         Command::Put { declared_id, definition, secret } => {
             configure::put(tx, declared_id, *definition, secret, message.ticket)?;
             json(inspect::endpoint::describe(tx, origin))
@@ -165,7 +166,7 @@ fn run(tx: &mut Tx, message: Message) -> Result<Vec<u8>> {
         Command::Replay { delivery, subscriber } => {
             json(replay::replay(tx, &delivery, subscriber.as_deref()))
         }
-        Command::EraseDelivery(id) => json(erase::delivery(tx, &id)),
+        Command::EraseDelivery(id) => return erase::delivery(tx, &id).map(json),
         Command::Deliveries { statuses, period, window } => {
             json(inspect::deliveries::list(tx, &statuses, period, window))
         }
@@ -173,8 +174,10 @@ fn run(tx: &mut Tx, message: Message) -> Result<Vec<u8>> {
         Command::Callbacks { filter, window } => {
             json(inspect::callbacks::list(tx, &filter, window))
         }
-        Command::Redeliver(filter) => json(redeliver::matching(tx, &filter)),
-    }
+        Command::Redeliver(selection) => json(redeliver::selected(tx, &selection)),
+        Command::CancelCallbacks(selection) => json(cancel::selected(tx, &selection)),
+    };
+    answer.map(Ok)
 }
 
 fn json(answer: Result<impl Serialize>) -> Result<Vec<u8>> {

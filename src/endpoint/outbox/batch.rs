@@ -7,6 +7,7 @@ use super::body;
 use super::capacity::{Capacity, Leased, OpenBatch};
 use super::outage::{self, Outage};
 use super::outcome::{self, Attempt};
+use super::subscribers;
 use crate::base::codec::MessageWriter;
 use crate::base::error::{Code, Result};
 use crate::base::limits::{
@@ -97,8 +98,11 @@ impl<'a> BatchWriter<'a> {
             || self.waiters >= SLICE_ROWS
     }
 
-    /// Leases the callback, unless the batch has no room for it.
+    /// Leases the callback, unless its subscriber has left its target. False if there is no room.
     fn take(&mut self, tx: &mut Tx, callback: &Callback, route: i64) -> Result<bool> {
+        if subscribers::follow(tx, callback)? {
+            return Ok(true);
+        }
         if self.is_full(route) {
             return Ok(false);
         }

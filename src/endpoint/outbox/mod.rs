@@ -9,6 +9,7 @@
 
 mod batch;
 mod body;
+pub mod cancel;
 mod capacity;
 mod dispatch;
 mod outage;
@@ -16,6 +17,7 @@ mod outcome;
 pub mod queue;
 pub mod redeliver;
 mod retry;
+pub mod subscribers;
 
 pub use self::body::callback_type;
 pub use self::capacity::BatchId;

@@ -4,34 +4,30 @@ use crate::base::error::{Error, Result};
 use crate::endpoint::store::waiters::Waiter;
 use crate::endpoint::store::{Tx, callbacks, deliveries};
 use crate::model::api::Redelivered;
-use crate::model::messages::endpoint::CallbackFilter;
+use crate::model::messages::endpoint::{CallbackSelection, Changed};
 
-/// Failed and pending callbacks go now. Returns how many.
-pub fn matching(tx: &mut Tx, filter: &CallbackFilter) -> Result<i64> {
-    let admits = |allowed: &[String], value: &str| {
-        allowed.is_empty() || allowed.iter().any(|it| it == value)
-    };
-    let mut total = 0;
-    for (status, destination, count) in callbacks::count_unaccepted(tx.db)? {
-        if admits(&filter.statuses, status.as_str()) && admits(&filter.destinations, &destination) {
-            callbacks::restart_all(tx.db, status, &destination, tx.now)?;
-            tx.state.note_due(&destination, tx.now);
-            total += count;
-        }
-    }
-    Ok(total)
+/// A slice of the failed and pending callbacks that are selected go now.
+pub fn selected(tx: &mut Tx, selection: &CallbackSelection) -> Result<Changed> {
+    let seqs = selection.seqs_through(tx.state.last_callback);
+    let (seqs, left) = callbacks::slice(tx.db, seqs, &selection.filter)?;
+    restart(tx, &seqs)?;
+    selection.answer(seqs.len(), left)
 }
 
-/// All of one waiter's callbacks, accepted ones too.
+/// All of one waiter's callbacks, accepted and cancelled ones too.
 pub fn of_waiter(tx: &mut Tx, waiter: &Waiter) -> Result<Redelivered> {
     if let Some(seq) = waiter.delivery {
         deliveries::size(tx.db, seq)?.ok_or_else(|| Error::not_found("event for this waiter"))?;
     }
-    let mut redelivered = 0;
-    for callback in callbacks::among(tx.db, &waiter.callbacks())? {
-        callbacks::restart(tx.db, callback.seq, tx.now)?;
-        tx.state.note_due(&callback.destination, tx.now);
-        redelivered += 1;
+    let stored = callbacks::among(tx.db, &waiter.callbacks())?;
+    let seqs: Vec<_> = stored.iter().map(|callback| callback.seq).collect();
+    restart(tx, &seqs)?;
+    Ok(Redelivered::new(seqs.len(), None))
+}
+
+fn restart(tx: &mut Tx, seqs: &[i64]) -> Result<()> {
+    for destination in callbacks::restart(tx.db, seqs, tx.now)? {
+        tx.state.note_due(&destination, tx.now);
     }
-    Ok(Redelivered { redelivered, next: None })
+    Ok(())
 }

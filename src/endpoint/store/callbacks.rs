@@ -1,13 +1,16 @@
 //! The `callbacks` table, which is the outbox: a row for each call that is owed or has been made.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use super::database::{Database, Record, Slice, Table};
 use super::deferred::DEFERRED;
-use super::paging::{self, Place, Span, listing};
+use super::paging::{self, Found, Span, listing};
 use crate::base::error::{Error, Result};
+use crate::base::limits::SLICE_ROWS;
 use crate::base::sql::{FromRow, Row, params};
-use crate::model::api::{CallbackStats, Date, DeliveryId};
+use crate::model::api::DeliveryId;
 use crate::model::messages::endpoint::CallbackFilter;
 use crate::model::status::{CallbackStatus, WaiterStatus};
 use crate::model::target::Target;
@@ -34,9 +37,9 @@ pub struct Round {
     pub last_error: Option<String>,
 }
 
-/// What a callback says, and to whom. It is fixed when the callback is queued and names only rows
-/// that never change, so every attempt and every redelivery has the same bytes.
-#[derive(Serialize, Deserialize)]
+/// What a callback says, and to whom. All but a subscriber's target is fixed when it is queued, and
+/// names only rows that never change, so every attempt and every redelivery has the same bytes.
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct CallbackSpec {
     pub target: Target,
@@ -46,7 +49,7 @@ pub struct CallbackSpec {
     pub omit_event: bool,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Recipient {
     Waiters { status: WaiterStatus, waiters: Vec<i64>, batch: bool },
@@ -247,81 +250,88 @@ pub fn fail(
     )
 }
 
-// Redelivery
+// Redelivering, cancelling and moving
 
-/// Starts the schedule again, under the same id and with the same body. An attempt that is under
-/// way keeps its lease.
-macro_rules! restart {
-    ($condition:literal) => {
-        concat!(
-            "UPDATE callbacks SET status = 'pending', due_at = ?1, round_from = ?1, updated_at = ?1,
-                failures = 0 WHERE ",
-            $condition
-        )
-    };
+/// Starts the schedule of each again, under the same id and with the same body. An attempt that is
+/// under way keeps its lease. Returns their destinations.
+pub fn restart(db: &Database, seqs: &[i64], now: i64) -> Result<Vec<String>> {
+    let seqs = serde_json::to_string(seqs)?;
+    db.sql.write(
+        "UPDATE callbacks SET status = 'pending', due_at = ?1, round_from = ?1, updated_at = ?1,
+            failures = 0 WHERE seq IN (SELECT value FROM json_each(?2))",
+        params![now, seqs],
+    )?;
+    destinations(db, &seqs)
 }
 
-pub fn restart(db: &Database, seq: i64, now: i64) -> Result<()> {
-    db.sql.write(restart!("seq = ?2"), params![now, seq])
+/// Their leases end, so that the outcome of an attempt that is under way counts for nothing.
+/// Returns their destinations.
+pub fn cancel(db: &Database, seqs: &[i64], reason: &str, now: i64) -> Result<Vec<String>> {
+    let seqs = serde_json::to_string(seqs)?;
+    db.sql.write(
+        "UPDATE callbacks SET status = 'cancelled', leased_until = 0, updated_at = ?, last_error = ?
+         WHERE seq IN (SELECT value FROM json_each(?))",
+        params![now, reason, seqs],
+    )?;
+    destinations(db, &seqs)
 }
 
-/// Restarts a destination's pending callbacks, or else its failed ones.
-pub fn restart_all(
-    db: &Database,
-    status: CallbackStatus,
-    destination: &str,
-    now: i64,
-) -> Result<()> {
-    let statement = match status {
-        CallbackStatus::Pending => restart!("status = 'pending' AND destination = ?2"),
-        _ => restart!("status = 'failed' AND destination = ?2"),
-    };
-    db.sql.write(statement, params![now, destination])
-}
-
-// Counting and listing
-
-/// How many are pending at each destination, and after those how many have failed at each.
-pub fn count_unaccepted(db: &Database) -> Result<Vec<(CallbackStatus, String, i64)>> {
-    db.sql.all(
-        "SELECT status, destination, count(*) FROM callbacks WHERE status = 'pending' GROUP BY destination
-         UNION ALL
-         SELECT status, destination, count(*) FROM callbacks WHERE status = 'failed' GROUP BY destination",
-        &[],
+fn destinations(db: &Database, seqs_as_json: &str) -> Result<Vec<String>> {
+    db.sql.column(
+        "SELECT DISTINCT destination FROM callbacks WHERE seq IN (SELECT value FROM json_each(?))",
+        params![seqs_as_json],
     )
 }
 
-pub fn stats(db: &Database) -> Result<CallbackStats> {
-    let pending = "SELECT count(*), min(created_at) FROM callbacks INDEXED BY pending_callbacks
-                   WHERE status = 'pending'";
-    let (pending, oldest): (i64, Option<i64>) = db.sql.first(pending, &[])?.unwrap_or_default();
-    let failed = db.sql.value("SELECT count(*) FROM callbacks WHERE status = 'failed'", &[])?;
-    Ok(CallbackStats { pending, failed: failed.unwrap_or(0), oldest_pending_at: oldest.map(Date) })
+/// Gives a callback the target of `spec`, and a new schedule. A lease is cut short, so that the old
+/// target's answer counts for nothing, but not to now: the next lease must differ from it.
+pub fn retarget(db: &Database, seq: i64, spec: &CallbackSpec, now: i64) -> Result<()> {
+    db.sql.write(
+        "UPDATE callbacks SET letter = ?1, destination = ?2, due_at = ?3, round_from = ?3,
+            failures = 0, leased_until = min(leased_until, ?3 + 1) WHERE seq = ?4",
+        params![serde_json::to_string(spec)?, spec.target.destination(), now, seq],
+    )
 }
 
-pub fn any_pending_for(db: &Database, delivery: i64) -> Result<bool> {
-    let pending = "SELECT 1 FROM callbacks INDEXED BY pending_callbacks
-                   WHERE status = 'pending' AND delivery = ? LIMIT 1";
-    Ok(db.sql.value::<bool>(pending, params![delivery])?.is_some())
-}
+// Listing
 
-pub fn page(db: &Database, span: &Span, filter: &CallbackFilter) -> Result<Vec<Place>> {
-    let is_accepted = |status: &String| status == CallbackStatus::Accepted.as_str();
-    // Nearly every row is accepted, so the few that are not are found through their indexes.
-    let listing = if filter.statuses.is_empty() || filter.statuses.iter().any(is_accepted) {
-        listing!(
-            "callbacks",
-            "(?4 = '[]' OR status IN (SELECT value FROM json_each(?4)))
-             AND (?5 = '[]' OR destination IN (SELECT value FROM json_each(?5)))"
-        )
-    } else {
-        listing!(
-            "callbacks",
-            "seq IN (SELECT seq FROM callbacks INDEXED BY pending_callbacks WHERE status = 'pending'
-                UNION ALL SELECT seq FROM callbacks INDEXED BY failed_callbacks WHERE status = 'failed')
-             AND status IN (SELECT value FROM json_each(?4))
-             AND (?5 = '[]' OR destination IN (SELECT value FROM json_each(?5)))"
+/// Those of one status, if `?1` names it, at the destinations in `?2` or else at any.
+macro_rules! indexed {
+    ($status:literal) => {
+        concat!(
+            "SELECT seq FROM json_each(iif(?2 = '[]', '[null]', ?2)) AS wanted
+             CROSS JOIN callbacks INDEXED BY ", $status, "_callbacks
+             WHERE instr(?1, '", $status, "') AND status = '", $status, "'
+                AND destination BETWEEN coalesce(wanted.value, '') AND coalesce(wanted.value, x'')"
         )
     };
-    paging::page(db, listing, span, &[&filter.statuses, &filter.destinations])
+}
+
+pub fn page(db: &Database, span: &Span, filter: &CallbackFilter) -> Result<Found> {
+    let listing = listing!(
+        "callbacks",
+        "(?1 = '[]' OR +status IN (SELECT value FROM json_each(?1)))
+         AND (?2 = '[]' OR destination IN (SELECT value FROM json_each(?2)))",
+        concat!(
+            indexed!("pending"),
+            " UNION ALL ",
+            indexed!("failed"),
+            " UNION ALL SELECT seq FROM cancelled_callbacks WHERE instr(?1, 'cancelled')"
+        )
+    );
+    let CallbackFilter { statuses, destinations } = filter;
+    let is_accepted = |status: &String| status == CallbackStatus::Accepted.as_str();
+    let wants_no_accepted = !statuses.is_empty() && !statuses.iter().any(is_accepted);
+    paging::page(db, (Table::Callbacks, listing), wants_no_accepted, span, [statuses, destinations])
+}
+
+/// The first slice of those among `seqs` that pass the filter, and the rows that are left after it.
+pub fn slice(
+    db: &Database,
+    seqs: Range<i64>,
+    filter: &CallbackFilter,
+) -> Result<(Vec<i64>, Option<Range<i64>>)> {
+    let span = Span { seqs, is_newest_first: false, count: SLICE_ROWS };
+    let Found { places, rest } = page(db, &span, &filter.or_unsent())?;
+    Ok((places.iter().map(|place| place.seq).collect(), rest.map(|it| it.seq..span.seqs.end)))
 }

@@ -1,6 +1,7 @@
 //! The `config` document: what the endpoint is, and its secrets.
 
 use std::cell::OnceCell;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
@@ -46,6 +47,9 @@ pub struct Config {
     pub created_at: i64,
     pub updated_at: i64,
     pub definition: Definition,
+    /// By subscriber, the first delivery that it could get. Earlier ones were for a namesake.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub subscribed_from: BTreeMap<String, i64>,
     /// The current secret comes first.
     pub secrets: Vec<Secret>,
     pub offered_secret: Option<String>,

@@ -32,6 +32,10 @@ pub struct Counters {
     pub size_trial: SizeTrial,
     /// About how many lookback keys have outlived their delivery. It errs on the high side.
     pub stranded_keys: i64,
+    /// The callbacks, from the first row number to before the second, that may have yet to follow
+    /// a change of the subscribers.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unfollowed: Option<(i64, i64)>,
     /// Rows in `set_aside`.
     pub set_aside: i64,
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::database::{Database, Record, Table};
 use crate::base::error::{Error, Result};
 use crate::base::http::Headers;
-use crate::base::limits::CHUNK_BYTES;
+use crate::base::limits::{CHUNK_BYTES, SCAN_ROWS};
 use crate::base::sql::{FromRow, Row, params, stored_as_text};
 use crate::event::{EventView, Json, Webhook};
 use crate::model::api::{DeliveryId, EndpointSnapshot, WaiterId};
@@ -234,8 +234,10 @@ pub fn size(db: &Database, seq: i64) -> Result<Option<usize>> {
     db.sql.value("SELECT size FROM deliveries WHERE seq = ?", params![seq])
 }
 
-pub fn replays_of(db: &Database, original: i64) -> Result<Vec<i64>> {
-    db.sql.column("SELECT seq FROM deliveries WHERE replay_of = ?", params![original])
+/// Up to `count` of its replays that still have their content.
+pub fn replays_of(db: &Database, original: i64, count: usize) -> Result<Vec<i64>> {
+    db.sql
+        .column("SELECT seq FROM deliveries WHERE replay_of = ? LIMIT ?", params![original, count])
 }
 
 /// The first `count` among `seqs`, as `(created_at, seq)`.
@@ -267,7 +269,8 @@ pub enum Sample {
     },
 }
 
-/// Up to `count` that are no replays, as `(seq, size)`. With `own_url_of`, only those to its URL.
+/// Up to `count` that are no replays, as `(seq, size)`, from the sample's first [`SCAN_ROWS`] rows.
+/// With `own_url_of`, only those to its URL.
 pub fn sample(
     db: &Database,
     sample: Sample,
@@ -275,27 +278,29 @@ pub fn sample(
     count: usize,
 ) -> Result<Vec<(i64, usize)>> {
     macro_rules! select {
-        ($rest:literal) => {
+        ($rows:literal, $condition:literal) => {
             concat!(
-                "SELECT seq, size FROM deliveries WHERE size IS NOT NULL AND replay_of IS NULL
-                    AND (?4 IS NULL OR own_url_of = ?4) AND ",
-                $rest,
+                "SELECT seq, size FROM (SELECT seq, size, replay_of, own_url_of FROM deliveries WHERE ",
+                $rows,
+                " LIMIT ?5)
+                 WHERE size IS NOT NULL AND replay_of IS NULL AND (?4 IS NULL OR own_url_of = ?4)",
+                $condition,
                 " LIMIT ?3"
             )
         };
     }
     let (statement, first, second) = match sample {
         Sample::Oldest(seqs) => {
-            (select!("seq >= ?1 AND seq < ?2 ORDER BY seq"), seqs.start, seqs.end)
+            (select!("seq >= ?1 AND seq < ?2 ORDER BY seq", ""), seqs.start, seqs.end)
         }
         Sample::Newest(seqs) => {
-            (select!("seq >= ?1 AND seq < ?2 ORDER BY seq DESC"), seqs.start, seqs.end)
+            (select!("seq >= ?1 AND seq < ?2 ORDER BY seq DESC", ""), seqs.start, seqs.end)
         }
         Sample::CopiedAfter { waiter, first } => {
-            (select!("copied_after >= ?1 AND +seq >= ?2 ORDER BY copied_after"), waiter, first)
+            (select!("copied_after >= ?1 ORDER BY copied_after", " AND seq >= ?2"), waiter, first)
         }
     };
-    db.sql.all(statement, params![first, second, count, own_url_of])
+    db.sql.all(statement, params![first, second, count, own_url_of, SCAN_ROWS])
 }
 
 /// For each fate and hour among `seqs`, replays aside: the fate, the last arrival, and the count.

@@ -5,6 +5,7 @@
 //! [`State`] in memory to their callers.
 
 pub mod backfills;
+pub mod callback_counts;
 pub mod callbacks;
 pub mod config;
 pub mod counters;

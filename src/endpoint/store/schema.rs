@@ -125,6 +125,36 @@ const VERSION_2: &[&str] = &[
      WHERE EXISTS (SELECT 1 FROM deliveries INDEXED BY tombstones_by_expiry WHERE size IS NULL)",
     // The evictor starts from the oldest record, whatever the sweeps before it had passed.
     "UPDATE documents SET json = json_set(json, '$.unsweptSince', 0) WHERE name = 'counters'",
+    // Stands in for an index on the status, which could not be built on a table that has rows.
+    "CREATE TABLE cancelled_callbacks (seq INTEGER PRIMARY KEY)",
+    "CREATE TRIGGER index_cancelled_callback AFTER UPDATE OF status ON callbacks
+     WHEN 'cancelled' IN (old.status, new.status) BEGIN
+        DELETE FROM cancelled_callbacks WHERE seq = old.seq;
+        INSERT INTO cancelled_callbacks SELECT new.seq WHERE new.status = 'cancelled';
+     END",
+    // For each block of 1,000 row numbers, up to the last that has a row here.
+    "CREATE TABLE callback_counts (
+        block     INTEGER PRIMARY KEY,
+        pending   INTEGER NOT NULL,
+        failed    INTEGER NOT NULL,
+        cancelled INTEGER NOT NULL
+    )",
+    "CREATE TRIGGER count_changed_callback AFTER UPDATE OF status ON callbacks
+     WHEN new.status != old.status AND old.seq / 1000 <= (SELECT max(block) FROM callback_counts) BEGIN
+        INSERT INTO callback_counts VALUES (old.seq / 1000,
+            (new.status = 'pending') - (old.status = 'pending'),
+            (new.status = 'failed') - (old.status = 'failed'),
+            (new.status = 'cancelled') - (old.status = 'cancelled'))
+        ON CONFLICT DO UPDATE SET pending = pending + excluded.pending,
+            failed = failed + excluded.failed, cancelled = cancelled + excluded.cancelled;
+     END",
+    "CREATE TRIGGER forget_deleted_callback AFTER DELETE ON callbacks
+     WHEN old.status != 'accepted' BEGIN
+        DELETE FROM cancelled_callbacks WHERE seq = old.seq;
+        UPDATE callback_counts SET pending = pending - (old.status = 'pending'),
+            failed = failed - (old.status = 'failed'), cancelled = cancelled - (old.status = 'cancelled')
+        WHERE block = old.seq / 1000;
+     END",
     // Rows that `by_release` could not read.
     "CREATE TABLE set_aside (
         of_table   TEXT NOT NULL,

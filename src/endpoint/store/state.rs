@@ -11,7 +11,7 @@ use super::due_times::DueTimes;
 use super::lookback_keys::{self, Coverage};
 use super::schema::MIGRATIONS;
 use super::shapes::{self, Shape};
-use super::{paging, waiters};
+use super::{callback_counts, paging, waiters};
 use crate::base::error::Result;
 
 pub struct State {
@@ -26,6 +26,8 @@ pub struct State {
     pub backfills: Vec<Backfill>,
     pub last_delivery: i64,
     pub last_callback: i64,
+    /// Callbacks before this one are in `callback_counts`. None of their row numbers is used again.
+    pub first_uncounted_callback: i64,
     /// Never runs backwards, so rows are in order of time as well as of `seq`.
     pub clock: i64,
     /// No waiter expires before this.
@@ -44,6 +46,7 @@ impl State {
         let waiter = paging::last(db, Table::Waiters)?;
         let delivery = paging::last(db, Table::Deliveries)?;
         let callback = paging::last(db, Table::Callbacks)?;
+        let first_uncounted_callback = callback_counts::first_uncounted(db)?;
         Ok(Self {
             is_blank,
             parsed: ParsedConfig::new(config::load(db)?),
@@ -53,7 +56,8 @@ impl State {
             oldest_lookback_hour: lookback_keys::oldest_hour(db)?,
             backfills: backfills::all(db)?,
             last_delivery: delivery.seq.max(counters.tallied_through),
-            last_callback: callback.seq,
+            last_callback: callback.seq.max(first_uncounted_callback - 1),
+            first_uncounted_callback,
             clock: waiter.created_at.max(delivery.created_at).max(callback.created_at),
             next_expiry: waiters::next_expiry(db)?,
             next_due: DueTimes::load(db)?,

@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::config::checked_filter;
 use super::database::{Database, Record, Slice, Table};
-use super::paging::{self, Place, Span, listing};
+use super::paging::{self, Found, Span, listing};
 use crate::base::error::{Error, Result};
+use crate::base::limits::INDEX_ROWS;
 use crate::base::sql::{FromRow, Row, params};
 use crate::event::Path;
 use crate::event::filter::Filter;
@@ -294,10 +295,11 @@ pub fn next_expiry(db: &Database) -> Result<Option<i64>> {
     db.sql.value("SELECT min(expires_at) FROM waiters WHERE status = 'waiting'", &[])
 }
 
-/// How many are past their time and have yet to be ended.
+/// How many are past their time and have yet to be ended, counted no further than [`INDEX_ROWS`].
 pub fn count_overdue(db: &Database, now: i64) -> Result<i64> {
-    let overdue = "SELECT count(*) FROM waiters WHERE status = 'waiting' AND expires_at <= ?";
-    Ok(db.sql.value(overdue, params![now])?.unwrap_or(0))
+    let overdue = "SELECT count(*) FROM (
+        SELECT 1 FROM waiters WHERE status = 'waiting' AND expires_at <= ? LIMIT ?)";
+    Ok(db.sql.value(overdue, params![now, INDEX_ROWS])?.unwrap_or(0))
 }
 
 /// Up to `count` that have ended, as `(settled_at, seq)`, in that order from beyond `after`. The
@@ -317,33 +319,15 @@ pub fn any_resumed_by(db: &Database, delivery: i64) -> Result<bool> {
     Ok(db.sql.value::<bool>(any, params![delivery])?.is_some())
 }
 
-macro_rules! has_status_and_tag {
-    () => {
-        "(?4 = '[]' OR +status IN (SELECT value FROM json_each(?4)))
-         AND (?5 = '[]' OR EXISTS (SELECT 1 FROM json_each(iif(json_valid(details), details, '{}'), '$.tags')
-            WHERE value IN (SELECT value FROM json_each(?5))))"
-    };
-}
-
 /// Those with any of the `statuses` and any of the `tags`. An empty list lets all through.
-pub fn page(
-    db: &Database,
-    span: &Span,
-    statuses: &[String],
-    tags: &[String],
-) -> Result<Vec<Place>> {
-    // Settled waiters far outnumber live ones, which are therefore found through their index.
-    let listing = if statuses == [WaiterStatus::Waiting.as_str()] {
-        listing!(
-            "waiters",
-            concat!(
-                "seq IN (SELECT seq FROM waiters INDEXED BY waiters_by_expiry
-                    WHERE status = 'waiting') AND ",
-                has_status_and_tag!()
-            )
-        )
-    } else {
-        listing!("waiters", has_status_and_tag!())
-    };
-    paging::page(db, listing, span, &[statuses, tags])
+pub fn page(db: &Database, span: &Span, statuses: &[String], tags: &[String]) -> Result<Found> {
+    let listing = listing!(
+        "waiters",
+        "(?1 = '[]' OR +status IN (SELECT value FROM json_each(?1)))
+         AND (?2 = '[]' OR EXISTS (SELECT 1 FROM json_each(iif(json_valid(details), details, '{}'), '$.tags')
+            WHERE value IN (SELECT value FROM json_each(?2))))",
+        "SELECT seq FROM waiters INDEXED BY waiters_by_expiry WHERE status = 'waiting'"
+    );
+    let wants_only_live = statuses == [WaiterStatus::Waiting.as_str()];
+    paging::page(db, (Table::Waiters, listing), wants_only_live, span, [statuses, tags])
 }

@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 
 use super::endpoints::EndpointRef;
+use super::paging::Pagination;
 use super::results::{Output, WaiterError};
 use super::values::{Always, Date, DeliveryId, WaiterId};
 use crate::model::status::{CallbackStatus, WaiterStatus};
@@ -116,7 +117,7 @@ pub struct Callback {
     pub status: CallbackStatus,
     /// How many times it has been sent.
     pub attempts: i64,
-    /// Why the latest attempt failed.
+    /// Why the latest attempt failed, or why it was cancelled.
     pub last_error: Option<String>,
     /// When it is next sent, while it is pending.
     pub next_attempt_at: Option<Date>,
@@ -136,9 +137,30 @@ pub struct Callback {
 #[derive(Serialize)]
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 pub struct Redelivered {
-    /// Past 500 endpoints: repeat with this as `page[after]`.
+    /// The same as `pagination.next`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next: Option<String>,
-    /// How many callbacks.
-    pub redelivered: i64,
+    /// Present while more is left: repeat the request with its `next` as `page[after]`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pagination: Option<Pagination>,
+    /// How many callbacks, by this request.
+    pub redelivered: usize,
+}
+
+impl Redelivered {
+    /// The answer for this many, with the cursor to the rest if there is any.
+    pub fn new(redelivered: usize, next: Option<String>) -> Self {
+        Self { pagination: next.clone().map(Pagination::onwards), next, redelivered }
+    }
+}
+
+/// Confirms that callbacks will not be sent.
+#[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+pub struct CancelledCallbacks {
+    /// How many callbacks, by this request.
+    pub cancelled: usize,
+    /// Present while more is left: repeat the request with its `next` as `page[after]`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pagination: Option<Pagination>,
 }

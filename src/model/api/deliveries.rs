@@ -131,7 +131,7 @@ pub enum DeliveryTargetStatus {
     Pending,
     /// Every callback was accepted.
     Succeeded,
-    /// A callback was given up.
+    /// A callback was given up or cancelled.
     Failed,
     /// The subscriber's filter refused it.
     Filtered,
@@ -145,7 +145,7 @@ pub struct WaiterCounts {
     pub matched: i64,
     /// Those with every callback accepted, or none attached.
     pub resumed: i64,
-    /// Those with a callback that was given up.
+    /// Those with a callback that was given up or cancelled.
     pub failed: i64,
 }
 

@@ -7,7 +7,7 @@ use serde::Serialize;
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[cfg_attr(not(target_arch = "wasm32"), schemars(rename = "{T}Page"))]
 pub struct Page<T> {
-    /// The items on this page.
+    /// The items on this page. A search may find few or none, and still have a `next`.
     pub data: Vec<T>,
     /// How to get the pages on either side.
     pub pagination: Pagination,
@@ -23,4 +23,11 @@ pub struct Pagination {
     /// Pass as `page[before]` for newer items.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub previous: Option<String>,
+}
+
+impl Pagination {
+    /// For work that only goes forwards.
+    pub fn onwards(next: String) -> Self {
+        Self { next: Some(next), previous: None }
+    }
 }

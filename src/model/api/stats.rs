@@ -41,6 +41,9 @@ pub struct CallbackStats {
     pub pending: i64,
     /// Those that were given up, which can be redelivered.
     pub failed: i64,
+    /// Those that were called off, and are still stored.
+    #[serde(default)]
+    pub cancelled: i64,
     /// When the oldest pending one was queued.
     pub oldest_pending_at: Option<Date>,
 }

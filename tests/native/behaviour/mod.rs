@@ -2,12 +2,16 @@
 
 mod admission;
 mod alarms;
+mod backlog;
 mod batches;
+mod cancelled_callbacks;
 mod changing_sources;
+mod copies;
 mod duplicates;
 mod erasure;
 mod forgeries;
 mod idempotency;
+mod long_lists;
 mod lookback;
 mod master_key;
 mod outages;
@@ -26,5 +30,6 @@ mod shop;
 mod slots;
 mod stale_settings;
 mod stored_data;
+mod subscribers;
 mod timeouts;
 mod unreadable_rows;

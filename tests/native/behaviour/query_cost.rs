@@ -9,14 +9,14 @@ use rusqlite::StatementStatus;
 
 use super::shop::*;
 
-struct Meter {
+pub struct Meter {
     db: Rc<rusqlite::Connection>,
     statements: Rc<RefCell<BTreeSet<String>>>,
-    costs: Vec<(&'static str, i32)>,
+    pub costs: Vec<(&'static str, i32)>,
 }
 
 impl Meter {
-    fn on(world: &World) -> Self {
+    pub fn on(world: &World) -> Self {
         let statements = Rc::<RefCell<BTreeSet<_>>>::default();
         let seen = Rc::clone(&statements);
         world.fail_sql("shop", move |statement| {
@@ -34,7 +34,7 @@ impl Meter {
         self.statements.take().iter().map(steps).sum()
     }
 
-    fn measure<T>(&mut self, name: &'static str, operation: impl FnOnce() -> T) -> T {
+    pub fn measure<T>(&mut self, name: &'static str, operation: impl FnOnce() -> T) -> T {
         self.take_steps();
         let result = operation();
         self.costs.push((name, self.take_steps()));
@@ -104,6 +104,10 @@ fn sending_costs_with(pending: usize, destination: &str) -> Vec<(&'static str, i
     world.on_callback(|_| Reaction::Status(503));
     shop.wait_for(1).cancel();
     shop.copy_callback(pending, destination, "due_at + 1000");
+    // The alarm counts the copies, as it would have while they were queued.
+    world.get("/endpoints/shop").ok();
+    world.advance(5);
+    world.crash("shop");
     world.on_callback(|_| Reaction::Hang);
     let mut meter = Meter::on(&world);
     meter.measure("loading", || world.get("/endpoints/shop").ok());

@@ -13,6 +13,7 @@ const BARE_COMMANDS: [&str; 6] =
 /// Every field that 0.1.0 reads. A 0 stands for all of a field's value.
 fn known_fields() -> Value {
     let filter = json!({ "statuses": 0, "destinations": 0 });
+    let window = json!({ "start": 0, "count": 0 });
     let waiter = json!({
         "expected": 0, "written_match": 0, "filter": 0, "timeout": 0, "tags": 0, "context": 0,
         "idempotency_key": 0, "key_ttl": 0, "resume": 0, "lookback_ms": 0,
@@ -35,9 +36,9 @@ fn known_fields() -> Value {
         "Delivery": 0,
         "Replay": { "delivery": 0, "subscriber": 0 },
         "EraseDelivery": 0,
-        "Waiters": { "statuses": 0, "tags": 0, "window": 0 },
-        "Deliveries": { "statuses": 0, "period": 0, "window": 0 },
-        "Callbacks": { "filter": filter, "window": 0 },
+        "Waiters": { "statuses": 0, "tags": 0, "window": window },
+        "Deliveries": { "statuses": 0, "period": 0, "window": window },
+        "Callbacks": { "filter": filter, "window": window },
         "Redeliver": filter,
     });
     json!({ "id_nonce": 0, "across_all": 0, "ticket": 0, "origin": 0, "command": command })

@@ -1,27 +1,27 @@
-//! The routes that list callbacks and send them again.
+//! The routes that list callbacks, send them again and cancel them.
 
 use serde::Deserialize;
 
 use crate::base::error::Result;
 use crate::base::input::Texts;
-use crate::base::limits::{ENDPOINTS_PER_REQUEST, MERGED_ENDPOINTS};
+use crate::base::limits::MERGED_ENDPOINTS;
 use crate::edge::api::body::read_body;
+use crate::edge::api::bulk;
 use crate::edge::api::lookup::{ENDPOINT, endpoints_in, relay_about};
-use crate::edge::api::paging::{merged_page, registration_page};
+use crate::edge::api::paging::merged_page;
 use crate::edge::api::query::{Parameter, Query, STATUS};
 use crate::edge::api::route::{Args, Reply};
 use crate::edge::context::RequestContext;
-use crate::edge::objects::{Addressee, ask_each};
 use crate::edge::runtime::EdgeRuntime;
-use crate::model::api::Redelivered;
+use crate::model::api::{CancelledCallbacks, Pagination, Redelivered};
 use crate::model::ids::Kind;
-use crate::model::messages::endpoint::{CallbackFilter, Command};
+use crate::model::messages::endpoint::{CallbackFilter, CallbackSelection, Command};
 use crate::model::status::CallbackStatus;
 
 pub const DESTINATION: Parameter =
     Parameter::text("filter[destination]", "A URL's origin, or an orchestrator's name.");
 
-/// Which callbacks to send again, besides those that the query names.
+/// Which callbacks to send again or cancel, besides those that the query names.
 #[derive(Deserialize)]
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
@@ -40,10 +40,22 @@ pub async fn list(cx: &RequestContext<'_, impl EdgeRuntime>, Args { query, .. }:
     merged_page(cx, &endpoints_in(cx, &query, MERGED_ENDPOINTS).await?, &query, command).await
 }
 
-pub async fn redeliver(
+pub async fn redeliver(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
+    let (redelivered, next) = change(cx, args.query, Command::Redeliver).await?;
+    Ok(serde_json::to_vec(&Redelivered::new(redelivered, next))?)
+}
+
+pub async fn cancel(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
+    let (cancelled, next) = change(cx, args.query, Command::CancelCallbacks).await?;
+    let pagination = next.map(Pagination::onwards);
+    Ok(serde_json::to_vec(&CancelledCallbacks { cancelled, pagination })?)
+}
+
+async fn change(
     cx: &RequestContext<'_, impl EdgeRuntime>,
-    Args { mut query, .. }: Args,
-) -> Reply {
+    mut query: Query,
+    command: fn(CallbackSelection) -> Command,
+) -> Result<(usize, Option<String>)> {
     let RedeliverRequest { status, endpoint, destination } = read_body(cx).await?;
     for (parameter, values) in
         [(&STATUS, status), (&ENDPOINT, endpoint), (&DESTINATION, destination)]
@@ -51,18 +63,9 @@ pub async fn redeliver(
         values.into_iter().for_each(|values| query.extend(parameter, values.into_vec()));
     }
     query.refuse_blanks()?;
-    let filter = callback_filter(
-        &query,
-        &[CallbackStatus::Pending.as_str(), CallbackStatus::Failed.as_str()],
-    )?;
-    let (endpoints, next) = if query.whole(&ENDPOINT).is_empty() {
-        let (entries, next) = registration_page(cx, &query).await?;
-        (entries.iter().map(Addressee::listed).collect(), next)
-    } else {
-        (endpoints_in(cx, &query, ENDPOINTS_PER_REQUEST).await?, None)
-    };
-    let counts: Vec<i64> = ask_each(cx, &endpoints, || Command::Redeliver(filter.clone())).await?;
-    Ok(serde_json::to_vec(&Redelivered { next, redelivered: counts.iter().sum() })?)
+    let filter = callback_filter(&query, &CallbackFilter::UNSENT.map(|status| status.as_str()))?;
+    let selection = |seqs| CallbackSelection { filter: filter.clone(), seqs: Some(seqs) };
+    bulk::change(cx, &query, |seqs| command(selection(seqs))).await
 }
 
 pub async fn redeliver_waiter(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {

@@ -1,6 +1,7 @@
 //! The routes that list, read, replay and erase deliveries.
 
-use crate::base::limits::MERGED_ENDPOINTS;
+use crate::base::error::Code;
+use crate::base::limits::{MERGED_ENDPOINTS, SLICES_PER_REQUEST};
 use crate::base::sql::FAR;
 use crate::base::time::{parse_date, parse_duration};
 use crate::edge::api::lookup::{endpoints_in, relay_about};
@@ -42,7 +43,14 @@ pub async fn get(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply
 }
 
 pub async fn erase(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
-    relay_about(cx, Kind::Delivery, &args.id, Command::EraseDelivery).await
+    let mut further_slices = 1..SLICES_PER_REQUEST;
+    loop {
+        match relay_about(cx, Kind::Delivery, &args.id, Command::EraseDelivery).await {
+            Err(error)
+                if error.code == Code::ErasureUnfinished && further_slices.next().is_some() => {}
+            answer => return answer,
+        }
+    }
 }
 
 pub async fn replay(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {

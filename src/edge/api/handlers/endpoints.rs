@@ -2,6 +2,7 @@
 
 use super::definition::{EndpointRequest, bad_name};
 use crate::base::error::{Code, Error, Result};
+use crate::base::limits::SLICES_PER_REQUEST;
 use crate::edge::api::body::read_body;
 use crate::edge::api::lookup::{endpoint, is_name, registrations};
 use crate::edge::api::paging::registration_page;
@@ -75,12 +76,27 @@ pub async fn stats(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Rep
 
 pub async fn delete(cx: &RequestContext<'_, impl EdgeRuntime>, Args { id, .. }: Args) -> Reply {
     let deletion: Option<Deletion> = ask(cx, &endpoint(cx, &id)?, Command::Delete).await?;
-    let Deletion { id, declared_id } = deletion.ok_or_else(|| no_endpoint_named(&id))?;
+    let Deletion { id, declared_id, is_unfinished } =
+        deletion.ok_or_else(|| no_endpoint_named(&id))?;
+    if is_unfinished {
+        hasten_deletion(cx, &endpoint(cx, &id)?).await;
+    }
     // The endpoint is deleted whatever comes of this. A later list tidies up if it fails.
     for entry in registrations(cx, &declared_id, 1).await.unwrap_or_default() {
         let _tidied = retire(cx, entry).await;
     }
     Ok(serde_json::to_vec(&DeletedEndpoint { deleted: Always, id: id.into() })?)
+}
+
+/// Under the default limit, cancels all of its waiters before the DELETE is answered. `deleted` is
+/// named by its `wh_` id, so that a new endpoint of the same name is safe. The alarm does the rest.
+async fn hasten_deletion(cx: &RequestContext<'_, impl EdgeRuntime>, deleted: &Addressee) {
+    for _ in 1..SLICES_PER_REQUEST {
+        let answer = ask(cx, deleted, Command::Delete).await;
+        if !matches!(answer, Ok(Some(Deletion { is_unfinished: true, .. }))) {
+            return;
+        }
+    }
 }
 
 /// Drops the registry's entry, if the object agrees that nothing is left to list.

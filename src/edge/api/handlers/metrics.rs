@@ -1,10 +1,13 @@
 //! Prometheus metrics. Every label's value is a declared id or a word of ours, so none needs escaping.
 
+use std::collections::BTreeMap;
+
+use crate::base::error::Code;
 use crate::base::limits::{ENDPOINTS_PER_REQUEST, SECOND_MS};
 use crate::edge::api::lookup::endpoints_in;
 use crate::edge::api::route::{Args, Reply};
 use crate::edge::context::RequestContext;
-use crate::edge::objects::ask_each;
+use crate::edge::objects::{ask, pooled};
 use crate::edge::runtime::EdgeRuntime;
 use crate::model::api::{Date, Stats};
 use crate::model::messages::endpoint::Command;
@@ -64,6 +67,11 @@ const FAMILIES: &[Family] = &[
         samples: |stats, _| one(stats.callbacks.failed),
     },
     Family {
+        name: "callbacks_cancelled",
+        help: "Callbacks called off, and still stored.",
+        samples: |stats, _| one(stats.callbacks.cancelled),
+    },
+    Family {
         name: "oldest_pending_callback_age_seconds",
         help: "Age of the oldest pending callback, or 0.",
         samples: |stats, now| {
@@ -85,20 +93,36 @@ const FAMILIES: &[Family] = &[
 
 pub async fn get(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
     let endpoints = endpoints_in(cx, &args.query, ENDPOINTS_PER_REQUEST).await?;
-    let mut all: Vec<Option<Stats>> = ask_each(cx, &endpoints, || Command::Stats).await?;
-    all.sort_by_key(|stats| stats.as_ref().map(|stats| stats.declared_id.clone()));
-    let mut text = String::new();
+    let answers = pooled(endpoints.iter().map(|to| ask::<Option<Stats>>(cx, to, Command::Stats)));
+    // By declared id. One that cannot answer must not hide the figures of the others.
+    let mut all = BTreeMap::new();
+    for (endpoint, answer) in endpoints.iter().zip(answers.await) {
+        match answer {
+            Ok(stats) => all.extend(stats.map(|it| (it.declared_id.clone(), Some(it)))),
+            Err(error) if error.code == Code::WebhookEndpointNotFound => return Err(error),
+            Err(_) => drop(all.insert(endpoint.name().to_owned(), None)),
+        }
+    }
+    let mut text = heading("endpoint_up", "1 if the endpoint answered, or else 0.");
+    for (id, stats) in &all {
+        text += &lines("endpoint_up", id, one(stats.is_some().into()));
+    }
     for Family { name, help, samples } in FAMILIES {
-        let kind = if name.ends_with("_total") { "counter" } else { "gauge" };
-        text += &format!("# HELP hookwait_{name} {help}\n# TYPE hookwait_{name} {kind}\n");
-        for stats in all.iter().flatten() {
-            for (labels, value) in samples(stats, cx.runtime.now()) {
-                text += &format!(
-                    "hookwait_{name}{{endpoint=\"{}\"{labels}}} {value}\n",
-                    stats.declared_id
-                );
-            }
+        text += &heading(name, help);
+        for stats in all.values().flatten() {
+            text += &lines(name, &stats.declared_id, samples(stats, cx.runtime.now()));
         }
     }
     Ok(text.into())
+}
+
+fn heading(name: &str, help: &str) -> String {
+    let kind = if name.ends_with("_total") { "counter" } else { "gauge" };
+    format!("# HELP hookwait_{name} {help}\n# TYPE hookwait_{name} {kind}\n")
+}
+
+fn lines(name: &str, endpoint: &str, samples: Samples) -> String {
+    let line =
+        |(labels, value)| format!("hookwait_{name}{{endpoint=\"{endpoint}\"{labels}}} {value}\n");
+    samples.into_iter().map(line).collect()
 }

@@ -97,27 +97,25 @@ fn callback_causes(tx: &Tx, waiter: &Waiter) -> Result<Vec<Cause>> {
     let all = callbacks::among(tx.db, &waiter.callbacks())?;
     let attempts = all.iter().map(|it| next_attempt(tx, it)).collect::<Result<Vec<_>>>()?;
     let causes = all.into_iter().zip(attempts).filter_map(|(callback, attempt)| {
-        let next = match callback.status {
+        let (destination, attempts, last_error) =
+            (callback.destination, callback.attempts, callback.round.last_error?);
+        let failed = format!("failed on attempt {attempts}: {last_error}");
+        let what = match callback.status {
             CallbackStatus::Accepted => return None,
             CallbackStatus::Pending if attempt.is_held => format!(
-                "Many are failing there, so it waits until one succeeds, and goes at {} at the soonest.",
+                "{failed}. Many are failing there, so it waits until one succeeds, and goes at {} \
+                 at the soonest.",
                 format_date(attempt.at)
             ),
             CallbackStatus::Pending => {
-                format!("It is tried again at {}.", format_date(attempt.at))
+                format!("{failed}. It is tried again at {}.", format_date(attempt.at))
             }
             CallbackStatus::Failed => {
-                "It was given up: redeliver it once the cause is mended.".into()
+                format!("{failed}. It was given up: redeliver it once the cause is mended.")
             }
-            CallbackStatus::Cancelled => {
-                "It was cancelled: redeliver the waiter to send it.".into()
-            }
+            CallbackStatus::Cancelled => "was cancelled. Redeliver the waiter to send it.".into(),
         };
-        let (destination, attempts, last_error) =
-            (callback.destination, callback.attempts, callback.round.last_error?);
-        let message = format!(
-            "The callback to {destination} failed on attempt {attempts}: {last_error}. {next}"
-        );
+        let message = format!("The callback to {destination} {what}");
         Some(Cause::CallbackFailing(CallbackCause { message, attempts, destination, last_error }))
     });
     Ok(causes.collect())

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::base::error::Result;
-use crate::base::limits::{EXPLAIN_BYTES, EXPLAIN_DELIVERIES, LOOKBACK_MS};
+use crate::base::limits::{EXPLAIN_BYTES, EXPLAIN_DELIVERIES, LOOKBACK_MS, SCAN_ROWS};
 use crate::endpoint::store::deliveries::{self, Sample};
 use crate::endpoint::store::waiters::Waiter;
 use crate::endpoint::store::{Table, Tx, unless_unreadable};
@@ -13,9 +13,6 @@ use crate::endpoint::whole_delivery::WholeDelivery;
 use crate::event::Path;
 use crate::event::filter::Miss;
 use crate::model::api::{Date, FilterMiss, NearDelivery, PathCheck};
-
-/// Rows that a search for one waiter's URL passes over, in each direction.
-const OWN_URL_SCAN_ROWS: i64 = 50_000;
 
 /// When a delivery came, as the waiter sees it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -95,10 +92,9 @@ fn candidates(tx: &Tx, waiter: &Waiter) -> Result<(BTreeSet<i64>, bool)> {
         seqs.extend(taken);
         Ok(took_all)
     };
-    let saw_all = take(Sample::Oldest(created..end.min(created + OWN_URL_SCAN_ROWS)))?
-        && end <= created + OWN_URL_SCAN_ROWS;
+    let saw_all = take(Sample::Oldest(created..end))? && end - created <= SCAN_ROWS as i64;
     if !saw_all {
-        take(Sample::Newest(created.max(end - OWN_URL_SCAN_ROWS)..end))?;
+        take(Sample::Newest(created..end))?;
     }
     let first = tx.config().first_delivery;
     if own.is_none() && waiter.seq >= tx.config().first_waiter {

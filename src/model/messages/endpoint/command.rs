@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use super::bulk::CallbackSelection;
 use super::definition::Definition;
 use super::ingest::Ingest;
 use super::listing::{CallbackFilter, Window};
@@ -47,7 +48,7 @@ pub enum Command {
     Describe,
     /// Enables or disables it.
     SetActive(bool),
-    /// Deletes it and cancels its waiters. Answers a `Deletion`.
+    /// Deletes it and cancels a slice of its waiters. Answers a `Deletion`.
     Delete,
     /// Answers whether the registry may forget the endpoint.
     Retire {
@@ -154,8 +155,10 @@ pub enum Command {
         /// Which part of the list.
         window: Window,
     },
-    /// Sends the callbacks that pass the filter again.
-    Redeliver(CallbackFilter),
+    /// Sends a slice of these callbacks again. Answers a `Changed`.
+    Redeliver(CallbackSelection),
+    /// Cancels a slice of these callbacks. Answers a `Changed`.
+    CancelCallbacks(CallbackSelection),
     /// Answers the endpoint's counts.
     Stats,
 }

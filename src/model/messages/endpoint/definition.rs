@@ -43,6 +43,9 @@ pub struct Deletion {
     pub id: String,
     /// What the registry lists it by.
     pub declared_id: String,
+    /// It has more waiters to cancel. Its alarm does that, and so does each further `Delete`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_unfinished: bool,
 }
 
 /// What a `ResealUnder` found.

@@ -4,14 +4,29 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::codec::RawJson;
 use crate::model::ids::ObjectName;
+use crate::model::status::CallbackStatus;
 
-/// Which callbacks to list or redeliver. Empty lists let everything through.
-#[derive(Clone, Serialize, Deserialize)]
+/// Which callbacks to list or change. Empty lists let everything through.
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct CallbackFilter {
     /// Any of these.
     pub statuses: Vec<String>,
     /// To any of these origins or orchestrators.
     pub destinations: Vec<String>,
+}
+
+impl CallbackFilter {
+    /// The statuses of the callbacks that can be redelivered or cancelled.
+    pub const UNSENT: [CallbackStatus; 2] = [CallbackStatus::Pending, CallbackStatus::Failed];
+
+    /// The same, with [`Self::UNSENT`] if it names no status.
+    pub fn or_unsent(&self) -> Self {
+        let mut filter = self.clone();
+        if filter.statuses.is_empty() {
+            filter.statuses = Self::UNSENT.map(|status| status.as_str().to_owned()).into();
+        }
+        filter
+    }
 }
 
 /// A place in the one order that all lists share, whichever endpoints they span.
@@ -43,6 +58,9 @@ pub struct Window {
     pub start: Start,
     /// The most items to answer.
     pub count: usize,
+    /// The edge knows what a [`Listed`] with no item means. That of 0.1.0 does not.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub may_stop_short: bool,
 }
 
 /// An item of a list, which the edge can merge with others without reading it.
@@ -50,6 +68,6 @@ pub struct Window {
 pub struct Listed {
     /// Its place in the order.
     pub position: Position,
-    /// As the API shows it.
-    pub item: RawJson,
+    /// As the API shows it. `None`: the search stopped before this place, and may find more there.
+    pub item: Option<RawJson>,
 }

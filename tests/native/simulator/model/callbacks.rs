@@ -73,7 +73,7 @@ impl Callbacks {
 
     /// An attempt that is already on its way may still arrive.
     pub fn forgive(&mut self, addressee: &Addressee) {
-        self.debts.get_mut(addressee).unwrap().is_forgiven = true;
+        self.debts.get_mut(addressee).into_iter().for_each(|debt| debt.is_forgiven = true);
     }
 
     pub fn may_be_over_by(&self, addressee: &Addressee, time: i64) -> bool {

@@ -85,6 +85,12 @@ impl Model {
             _ => {}
         }
         self.existing(name)?.definition = definition;
+        if definition.subscriber_from.is_none() {
+            for delivery in &self.endpoints[name].deliveries {
+                let id = delivery.id.clone();
+                self.callbacks.forgive(&Addressee { id, target: SUBSCRIBER_URL.into() });
+            }
+        }
         self.describe(name)
     }
 

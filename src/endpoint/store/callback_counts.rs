@@ -1,0 +1,110 @@
+//! The `callback_counts` table: how many callbacks are pending, failed and cancelled.
+//!
+//! While they are few, their indexes are counted. For a backlog, each block of older rows has its
+//! counts stored, which the schema's triggers keep true, and the newest rows are counted on demand.
+//! So a callback that is accepted in good time, even in a large fan-out, writes no count.
+
+use super::database::{Database, Table};
+use super::paging;
+use crate::base::error::Result;
+use crate::base::limits::INDEX_ROWS;
+use crate::base::sql::params;
+use crate::model::api::{CallbackStats, Date};
+
+/// Row numbers in a block. The triggers have this figure too.
+const BLOCK: i64 = 1_000;
+/// The newest rows, which are left out of the blocks. As many more are added to them at once.
+const RECENT: i64 = INDEX_ROWS as i64;
+
+/// Pending, failed and cancelled.
+type Counts = (i64, i64, i64);
+
+/// The first row number that no block counts.
+pub(super) fn first_uncounted(db: &Database) -> Result<i64> {
+    let last: Option<i64> = db.sql.value("SELECT max(block) FROM callback_counts", &[])?;
+    Ok(last.map_or(0, |block| (block + 1) * BLOCK))
+}
+
+/// Whether [`count_more`] has a whole slice to count.
+pub fn is_behind(first_uncounted: i64, last_callback: i64) -> bool {
+    last_callback - first_uncounted >= 2 * RECENT
+}
+
+/// Stores the counts of the next blocks, and returns the first row number after them.
+pub fn count_more(db: &Database, first_uncounted: i64, last_callback: i64) -> Result<i64> {
+    let first = paging::first_from(db, Table::Callbacks, first_uncounted)?;
+    let end = first.map_or(last_callback, |row| row.seq + RECENT).min(last_callback - RECENT);
+    let end = end / BLOCK * BLOCK;
+    db.sql.write("DELETE FROM callback_counts WHERE pending + failed + cancelled = 0", &[])?;
+    db.sql.write(
+        "INSERT INTO callback_counts
+         SELECT seq / CAST(?3 AS INTEGER), sum(status = 'pending'), sum(status = 'failed'),
+            sum(status = 'cancelled')
+         FROM callbacks WHERE seq >= ?1 AND seq < ?2 AND +status != 'accepted' GROUP BY 1",
+        params![first_uncounted, end, BLOCK],
+    )?;
+    // The last block always has a row, since that is what says how far the counts go.
+    let last = "INSERT INTO callback_counts VALUES (?, 0, 0, 0) ON CONFLICT DO NOTHING";
+    db.sql.write(last, params![end / BLOCK - 1])?;
+    Ok(end)
+}
+
+/// How many there are of each status, each counted no further than `most`.
+pub(super) fn indexed(db: &Database, most: i64) -> Result<Counts> {
+    let counts = db.sql.first(
+        "SELECT
+            (SELECT count(*) FROM (SELECT 1 FROM callbacks INDEXED BY pending_callbacks
+                WHERE status = 'pending' LIMIT ?1)) AS pending,
+            (SELECT count(*) FROM (SELECT 1 FROM callbacks INDEXED BY failed_callbacks
+                WHERE status = 'failed' LIMIT ?1)) AS failed,
+            (SELECT count(*) FROM (SELECT 1 FROM cancelled_callbacks LIMIT ?1)) AS cancelled",
+        params![most],
+    )?;
+    Ok(counts.unwrap_or_default())
+}
+
+/// Whether any callback is pending or failed.
+pub fn any_needs_attention(db: &Database) -> Result<bool> {
+    indexed(db, 1).map(|(pending, failed, _)| pending + failed > 0)
+}
+
+/// Exact, but for a backlog that the blocks have yet to reach, as just after an upgrade. Its figures
+/// are too low until they do.
+pub fn stats(db: &Database, first_uncounted: i64) -> Result<CallbackStats> {
+    let (mut pending, mut failed, mut cancelled) = indexed(db, RECENT)?;
+    let mut oldest: Option<i64> = db.sql.value(
+        "SELECT min(seq) FROM (SELECT seq FROM callbacks INDEXED BY pending_callbacks
+            WHERE status = 'pending' LIMIT ?)",
+        params![RECENT],
+    )?;
+    if [pending, failed, cancelled].contains(&RECENT) {
+        let (all, first_pending) = from_blocks(db, first_uncounted)?;
+        (pending, failed, cancelled) =
+            (all.0.max(pending), all.1.max(failed), all.2.max(cancelled));
+        oldest = oldest.into_iter().chain(first_pending).min();
+    }
+    let oldest = oldest.map(|seq| paging::first_from(db, Table::Callbacks, seq)).transpose()?;
+    let oldest_pending_at = oldest.flatten().map(|row| Date(row.created_at));
+    Ok(CallbackStats { pending, failed, cancelled, oldest_pending_at })
+}
+
+/// The counts of the blocks and of the rows after them, and the first row that is pending.
+fn from_blocks(db: &Database, first_uncounted: i64) -> Result<(Counts, Option<i64>)> {
+    // With room for what has been queued since the alarm fell due.
+    let most = 3 * RECENT;
+    let sums = db.sql.first(
+        "SELECT total(pending), total(failed), total(cancelled), min(iif(pending, start, NULL)) FROM (
+            SELECT block * ?3 AS start, pending, failed, cancelled FROM callback_counts
+            UNION ALL
+            SELECT seq, status = 'pending', status = 'failed', status = 'cancelled' FROM callbacks
+            WHERE seq >= ?1 AND seq < ?1 + ?2)",
+        params![first_uncounted, most, BLOCK],
+    )?;
+    let (pending, failed, cancelled, start): (_, _, _, Option<i64>) = sums.unwrap_or_default();
+    let first_pending = db.sql.value(
+        "SELECT seq FROM callbacks WHERE seq >= ?1 AND seq < ?1 + ?2 AND +status = 'pending'
+         ORDER BY seq LIMIT 1",
+        params![start, BLOCK],
+    )?;
+    Ok(((pending, failed, cancelled), first_pending))
+}
