@@ -5,7 +5,7 @@ import { packageVersion } from "../local/package-root.ts";
 import { handOver, recentNode } from "../local/toolchain.mjs";
 import { type Command, helpOf, parseArguments, UsageError } from "./command.ts";
 import { apply } from "./commands/apply.ts";
-import { callbacks, redeliver } from "./commands/callbacks.ts";
+import { callbacks, cancelCallbacks, redeliver } from "./commands/callbacks.ts";
 import { deliveries } from "./commands/deliveries.ts";
 import { deploy } from "./commands/deploy.ts";
 import { dev } from "./commands/dev.ts";
@@ -35,6 +35,7 @@ const COMMANDS = new Map<string, Command>(
     explain,
     cancel,
     redeliver,
+    "callbacks cancel": cancelCallbacks,
   }),
 );
 
@@ -52,7 +53,8 @@ function overview(): string[] {
 }
 
 async function main([name = "help", ...args]: string[]): Promise<void> {
-  if (name === "help" && args[0]) return main([args[0], "--help"]);
+  if (name === "help" && args[0]) return main([...args, "--help"]);
+  if (COMMANDS.has(`${name} ${args[0]}`)) return main([`${name} ${args[0]}`, ...args.slice(1)]);
   if (["help", "--help", "-h"].includes(name)) return print(overview());
   if (["--version", "-v"].includes(name)) return print(packageVersion());
   const command = COMMANDS.get(name);

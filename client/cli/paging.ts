@@ -6,6 +6,7 @@ import { type Values, wholeNumber } from "./command.ts";
 import { note } from "./terminal.ts";
 
 const DEFAULT_LIMIT = 25;
+const PAGES_PER_NOTE = 10;
 /** The API's largest page. */
 export const PAGE_SIZE = 100;
 
@@ -26,11 +27,11 @@ export function limitOf({ limit }: Values<typeof LIMIT_OPTION>): number {
 export async function newest<T>(api: Api, path: string, query: Query, limit: number): Promise<T[]> {
   const items: T[] = [];
   const size = Math.min(limit + 1, PAGE_SIZE);
+  let read = 0;
   for await (const page of pages<T>(api, path, { ...query, "page[size]": size })) {
     items.push(...page);
     if (items.length > limit) break;
-    if (items.length > 0 && items.length % (10 * PAGE_SIZE) === 0)
-      note(`Read ${items.length} so far`);
+    if (++read % PAGES_PER_NOTE === 0) note(`Read ${read} pages, and found ${items.length} so far`);
   }
   return items;
 }

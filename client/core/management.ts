@@ -1,14 +1,14 @@
 /** What the CLI and the dashboard both do with the management API. */
 
 import type { Api, RequestOptions } from "./api.ts";
-import type { Endpoint, Page, Redelivered } from "./wire.ts";
+import type { CancelledCallbacks, Endpoint, Page, Redelivered } from "./wire.ts";
 
 /** Whether an endpoint can verify nothing until it is given a secret. */
 export function lacksSecret(endpoint: Endpoint): boolean {
   return endpoint.needsSecret && !endpoint.secretSet;
 }
 
-/** Yields a list's items a page at a time, following its cursor to the end. */
+/** Yields a list's items a page at a time, following its cursor to the end. Some may be empty. */
 export async function* pages<T>(
   api: Pick<Api, "request">,
   path: string,
@@ -31,18 +31,70 @@ export async function allEndpoints(api: Pick<Api, "request">): Promise<Endpoint[
   return endpoints;
 }
 
-/** Gives how many callbacks were queued. One request reaches only a page of the endpoints. */
-export async function redeliverAll(
+/**
+ * The page that `query` names or, if the search found nothing there, the next one that has items or
+ * ends the list. `onEmpty` is called for each page that is passed over, and may throw to stop.
+ */
+export async function pageWithItems<T>(
+  api: Pick<Api, "request">,
+  path: string,
+  query: NonNullable<RequestOptions["query"]>,
+  onEmpty: () => void,
+): Promise<Page<T>> {
+  const [parameter, link] = query["page[before]"]
+    ? (["page[before]", "previous"] as const)
+    : (["page[after]", "next"] as const);
+  let cursor = query[parameter];
+  for (;;) {
+    const page = await api.request<Page<T>>("GET", path, {
+      query: { ...query, [parameter]: cursor },
+    });
+    cursor = page.pagination[link];
+    if (page.data.length > 0 || !cursor) return page;
+    onEmpty();
+  }
+}
+
+/** Told how many callbacks are done, each time that more are left. */
+export type OnProgress = (soFar: number) => void;
+
+/** Sends again all the failed and pending callbacks that `filters` select, and gives how many. */
+export function redeliverAll(
   api: Pick<Api, "request">,
   filters: RequestOptions["query"],
+  onProgress?: OnProgress,
+): Promise<number> {
+  return changeAll(filters, onProgress, async (query) => {
+    const page = await api.request<Redelivered>("POST", "/callbacks/redeliver", { query });
+    return [page.redelivered, page.next];
+  });
+}
+
+/** Cancels all the failed and pending callbacks that `filters` select, and gives how many. */
+export function cancelAll(
+  api: Pick<Api, "request">,
+  filters: RequestOptions["query"],
+  onProgress?: OnProgress,
+): Promise<number> {
+  return changeAll(filters, onProgress, async (query) => {
+    const page = await api.request<CancelledCallbacks>("POST", "/callbacks/cancel", { query });
+    return [page.cancelled, page.pagination?.next];
+  });
+}
+
+/** One request changes only a share of the callbacks. */
+async function changeAll(
+  filters: RequestOptions["query"],
+  onProgress: OnProgress | undefined,
+  change: (query: RequestOptions["query"]) => Promise<[count: number, next: string | undefined]>,
 ): Promise<number> {
   let total = 0;
   let after: string | undefined;
-  do {
-    const query = { ...filters, "page[after]": after };
-    const page = await api.request<Redelivered>("POST", "/callbacks/redeliver", { query });
-    total += page.redelivered;
-    after = page.next;
-  } while (after);
-  return total;
+  for (;;) {
+    const [count, next] = await change({ ...filters, "page[after]": after });
+    total += count;
+    if (!next) return total;
+    onProgress?.(total);
+    after = next;
+  }
 }

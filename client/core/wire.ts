@@ -9,6 +9,7 @@ export type {
   Callback,
   CallbackType,
   Cancellation as CancelResult,
+  CancelledCallbacks,
   Cause,
   Counts,
   CreatedWaiter,

@@ -7,13 +7,15 @@ export function Dialog({ title, body, action }: Prompt): JSX.Element {
   const dialog = useRef<HTMLDialogElement>(null);
   const [busy, setBusy] = useState(false);
   const [error, setError] = useState("");
+  const [progress, setProgress] = useState("");
   useLayoutEffect(() => dialog.current?.showModal(), []);
 
   async function submit(form: HTMLFormElement): Promise<void> {
     if (!action || busy) return;
     setBusy(true);
+    setProgress("");
     try {
-      const outcome = await action.run(new FormData(form));
+      const outcome = await action.run(new FormData(form), setProgress);
       if (typeof outcome === "string") {
         dialog.current?.close();
         announce(outcome);
@@ -46,6 +48,7 @@ export function Dialog({ title, body, action }: Prompt): JSX.Element {
       >
         <h2 id="dialog-title">{title}</h2>
         {body}
+        {progress && <p role="status">{progress}</p>}
         {error && (
           <p class="callout bad" role="alert">
             {error}

@@ -3,8 +3,8 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import type { Endpoint, Page } from "../../client/core/wire.ts";
-import { label } from "../format.ts";
-import type { Resource } from "../state/resource.ts";
+import { label, plural } from "../format.ts";
+import type { PageResource } from "../state/queries.ts";
 import { changedHref, go, route } from "../state/route.ts";
 import { Loaded } from "./states.tsx";
 
@@ -77,7 +77,7 @@ export function TextFilter({
 }
 
 interface PagedListProps<Row> {
-  from: Resource<Page<Row>>;
+  from: PageResource<Row>;
   empty: ComponentChildren;
   children(rows: Row[]): ComponentChildren;
 }
@@ -93,6 +93,11 @@ export function PagedList<Row>({ from, empty, children }: PagedListProps<Row>): 
           </>
         )}
       </Loaded>
+      {!from.data && !from.error && from.searched > 0 && (
+        <p class="pager muted" role="status">
+          Nothing in {plural(from.searched, "page")} so far. Still searching.
+        </p>
+      )}
     </div>
   );
 }

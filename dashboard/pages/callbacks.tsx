@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
-import { redeliverAll } from "../../client/core/management.ts";
-import type { Callback, Page } from "../../client/core/wire.ts";
+import { cancelAll, redeliverAll } from "../../client/core/management.ts";
+import type { Callback } from "../../client/core/wire.ts";
 import { CallbackTable } from "../components/callback-table.tsx";
 import { Heading } from "../components/layout.tsx";
 import {
@@ -13,13 +13,12 @@ import {
 import { Empty } from "../components/states.tsx";
 import { plural } from "../format.ts";
 import { ask, type Prompt } from "../state/feedback.ts";
-import { useEndpoints } from "../state/queries.ts";
-import { useGet } from "../state/resource.ts";
+import { useEndpoints, usePage } from "../state/queries.ts";
 import { pageQuery, type Query } from "../state/route.ts";
 import { request } from "../state/session.ts";
 
 const UNACCEPTED = "failed,pending";
-const STATUSES = statusOptions(["failed", "pending", "accepted"]);
+const STATUSES = statusOptions(["failed", "pending", "accepted", "cancelled"]);
 
 export function CallbacksPage({ query }: { query: Query }): JSX.Element {
   const { endpoint, destination, status = UNACCEPTED } = query;
@@ -29,8 +28,8 @@ export function CallbacksPage({ query }: { query: Query }): JSX.Element {
     "filter[endpoint]": endpoint,
     "filter[destination]": destination,
   };
-  const callbacks = useGet<Page<Callback>>("/callbacks", { ...filters, ...pageQuery(query) });
-  const canRedeliver = callbacks.data?.data.some((callback) => callback.status !== "accepted");
+  const callbacks = usePage<Callback>("/callbacks", { ...filters, ...pageQuery(query) });
+  const canChange = callbacks.data?.data.some((it) => ["failed", "pending"].includes(it.status));
   const isFiltered = Boolean(endpoint || destination) || status !== UNACCEPTED;
   const empty = (
     <Empty
@@ -47,10 +46,15 @@ export function CallbacksPage({ query }: { query: Query }): JSX.Element {
         title="Callbacks"
         detail="The signed requests that wake your runs and reach your subscribers."
       >
-        {canRedeliver && (
-          <button type="button" class="primary" onClick={() => ask(redeliver(filters))}>
-            Redeliver all
-          </button>
+        {canChange && (
+          <>
+            <button type="button" onClick={() => ask(cancel(filters))}>
+              Cancel all
+            </button>
+            <button type="button" class="primary" onClick={() => ask(redeliver(filters))}>
+              Redeliver all
+            </button>
+          </>
         )}
       </Heading>
       <div class="filters">
@@ -79,9 +83,35 @@ function redeliver(filters: Query): Prompt {
     body: <p>Every callback that fits the filters is sent now, including those on other pages.</p>,
     action: {
       label: "Redeliver",
-      async run() {
-        const redelivered = await redeliverAll({ request }, filters);
-        return `${plural(redelivered, "callback")} queued.`;
+      async run(_, report) {
+        const queued = (count: number): string => `${plural(count, "callback")} queued`;
+        const total = await redeliverAll({ request }, filters, (n) =>
+          report(`${queued(n)} so far.`),
+        );
+        return `${queued(total)}.`;
+      },
+    },
+  };
+}
+
+function cancel(filters: Query): Prompt {
+  return {
+    title: "Cancel these callbacks?",
+    body: (
+      <p>
+        No callback that fits the filters is sent again, including those on other pages. Their runs
+        and subscribers are not told.
+      </p>
+    ),
+    action: {
+      label: "Cancel callbacks",
+      destructive: true,
+      async run(_, report) {
+        const cancelled = (count: number): string => `${plural(count, "callback")} cancelled`;
+        const total = await cancelAll({ request }, filters, (n) =>
+          report(`${cancelled(n)} so far.`),
+        );
+        return `${cancelled(total)}.`;
       },
     },
   };

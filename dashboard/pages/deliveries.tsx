@@ -1,12 +1,11 @@
 import type { JSX } from "preact";
-import type { DeliverySummary, Page } from "../../client/core/wire.ts";
+import type { DeliverySummary } from "../../client/core/wire.ts";
 import { type Column, Heading, Table } from "../components/layout.tsx";
 import { endpointOptions, PagedList, SelectFilter, statusOptions } from "../components/list.tsx";
 import { Empty } from "../components/states.tsx";
 import { EndpointLink, IdLink, None, Status, Time } from "../components/values.tsx";
 import { formatCount } from "../format.ts";
-import { useEndpoints } from "../state/queries.ts";
-import { useGet } from "../state/resource.ts";
+import { useEndpoints, usePage } from "../state/queries.ts";
 import { pageQuery, type Query } from "../state/route.ts";
 
 const STATUSES = statusOptions([
@@ -42,7 +41,7 @@ const COLUMNS: Column<DeliverySummary>[] = [
 export function DeliveriesPage({ query }: { query: Query }): JSX.Element {
   const { endpoint, status, period } = query;
   const endpoints = useEndpoints();
-  const deliveries = useGet<Page<DeliverySummary>>("/deliveries", {
+  const deliveries = usePage<DeliverySummary>("/deliveries", {
     "filter[endpoint]": endpoint,
     "filter[status]": status,
     "filter[period]": period,

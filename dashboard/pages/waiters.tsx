@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
-import type { Endpoint, Page, WaiterSummary } from "../../client/core/wire.ts";
+import type { Endpoint, WaiterSummary } from "../../client/core/wire.ts";
 import { Condition } from "../components/condition.tsx";
 import { type Column, Heading, Table } from "../components/layout.tsx";
 import {
@@ -12,8 +12,7 @@ import {
 } from "../components/list.tsx";
 import { Empty, Loaded } from "../components/states.tsx";
 import { IdLink, Status, Tags, Time } from "../components/values.tsx";
-import { apiPath, useEndpoints } from "../state/queries.ts";
-import { useGet } from "../state/resource.ts";
+import { apiPath, useEndpoints, usePage } from "../state/queries.ts";
 import { changedHref, pageQuery, type Query } from "../state/route.ts";
 import { NoEndpoints } from "./endpoints.tsx";
 
@@ -65,7 +64,7 @@ interface WaiterListProps {
 
 function WaiterList({ endpoint, endpoints, query }: WaiterListProps): JSX.Element {
   const { status, tag } = query;
-  const waiters = useGet<Page<WaiterSummary>>(apiPath("endpoints", endpoint, "/waiters"), {
+  const waiters = usePage<WaiterSummary>(apiPath("endpoints", endpoint, "/waiters"), {
     "filter[status]": status,
     "filter[tag]": tag,
     ...pageQuery(query),
@@ -96,7 +95,7 @@ function Progress({ status, callbacks }: WaiterSummary): JSX.Element {
     <>
       <Status value={status} />
       {stuck && (
-        <p class="problem">{stuck.status === "failed" ? "Callback failed" : "Callback retrying"}</p>
+        <p class="problem">Callback {stuck.status === "pending" ? "retrying" : stuck.status}</p>
       )}
     </>
   );

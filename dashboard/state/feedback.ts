@@ -15,8 +15,8 @@ export interface Prompt {
   action?: {
     label: string;
     destructive?: boolean;
-    /** Resolves to a notice, or to a further dialog. */
-    run(fields: FormData): Promise<string | Prompt>;
+    /** Resolves to a notice, or to a further dialog. Long work can `report` how far it has come. */
+    run(fields: FormData, report: (progress: string) => void): Promise<string | Prompt>;
   };
 }
 

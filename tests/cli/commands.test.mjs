@@ -133,6 +133,21 @@ test("redeliver sends a failed callback again, by filter or by waiter", async (t
   await eventually(() => receiver.requests.length === 3);
 });
 
+test("callbacks cancel ends the callbacks that it is told to select", async (t) => {
+  const { id, run, createWaiter, deliver } = await setUp(t);
+  const receiver = await startReceiver(() => 503);
+  t.after(() => receiver.close());
+  await createWaiter({ match: { "event.id": "evt_1" }, resume: { url: receiver.url } });
+  await deliver({ id: "evt_1" });
+
+  assert.match(await fails(run(["callbacks", "cancel"]), 2), /Give --all/);
+  const cancel = ["callbacks", "cancel", "--endpoint", id];
+  assert.match(await succeeds(run(cancel)), /Cancelled 1 callback\n/);
+  assert.deepEqual(await json(run([...cancel, "--json"])), { cancelled: 0 });
+  const list = ["callbacks", "--endpoint", id, "--status", "cancelled"];
+  assert.match(await succeeds(run(list)), /cancelled .*Cancelled on request/);
+});
+
 test("tail prints each delivery once and in order, through a burst and an outage", async (t) => {
   const { id, start, deliver } = await setUp(t);
   const sent = [await deliver({ id: "evt_before" })];

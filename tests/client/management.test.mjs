@@ -1,6 +1,11 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { allEndpoints, redeliverAll } from "../../client/core/management.ts";
+import {
+  allEndpoints,
+  cancelAll,
+  pageWithItems,
+  redeliverAll,
+} from "../../client/core/management.ts";
 
 test("a redelivery goes on through every page of endpoints, with its filters", async () => {
   const answers = [
@@ -24,4 +29,31 @@ test("the list of endpoints takes in every page", async () => {
   };
   const request = async (_method, _path, { query }) => pages[query["page[after]"] ?? "first"];
   assert.deepEqual(await allEndpoints({ request }), ["a", "b", "c"]);
+});
+
+test("a cancel goes on through empty shares, and reports its progress", async () => {
+  const answers = {
+    first: { cancelled: 2, pagination: { next: "second" } },
+    second: { cancelled: 0, pagination: { next: "third" } },
+    third: { cancelled: 3 },
+  };
+  const request = async (_method, _path, { query }) => answers[query["page[after]"] ?? "first"];
+  const progress = [];
+  assert.equal(await cancelAll({ request }, {}, (soFar) => progress.push(soFar)), 5);
+  assert.deepEqual(progress, [2, 2]);
+});
+
+test("a search passes over empty pages in the direction that it was going", async () => {
+  const pages = {
+    a: { data: ["newest"], pagination: { next: "b" } },
+    b: { data: [], pagination: { previous: "a", next: "c" } },
+    c: { data: [], pagination: { previous: "b" } },
+  };
+  const request = async (_method, _path, { query }) =>
+    pages[query["page[after]"] ?? query["page[before]"]];
+  let passed = 0;
+  const search = (query) => pageWithItems({ request }, "/callbacks", query, () => passed++);
+  assert.equal(await search({ "page[after]": "b" }), pages.c);
+  assert.equal(await search({ "page[before]": "c" }), pages.a);
+  assert.equal(passed, 3);
 });

@@ -226,6 +226,43 @@ describe("callbacks", () => {
     await page.locator("dialog").waitFor({ state: "detached" });
     await showsAfterRefresh(page, /^Accepted$/, card(page, "Callbacks"));
   });
+
+  test("pending ones are cancelled within the filters, once that is confirmed", async (t) => {
+    const receiver = await app.receiver(() => 503);
+    const shop = await app.endpoint();
+    const waiter = await shop.waitFor("A", { resume: { url: receiver.url } });
+    await shop.deliver(payment("A"));
+    const page = await open(t, `/callbacks?endpoint=${shop.declaredId}`);
+
+    await confirm(page, "Cancel all", "Go back");
+    assert.equal((await app.read(waiter)).callbacks[0].status, "pending");
+    await confirm(page, "Cancel all", "Cancel callbacks");
+    await shows(page, "1 callback cancelled.");
+    await page.getByLabel("Status").selectOption("cancelled");
+    await shows(page.getByRole("row").filter({ hasText: "Cancelled on request" }), receiver.url);
+  });
+
+  test("a search goes on past empty pages, and says so meanwhile", async (t) => {
+    const receiver = await app.receiver();
+    const shop = await app.endpoint({ subscribers: [{ id: "ledger", url: receiver.url }] });
+    await shop.deliver(payment("A"));
+    const page = await open(t, `/callbacks?endpoint=${shop.declaredId}`);
+    const noticed = Promise.withResolvers();
+    await page.route(/\/callbacks\?.*accepted/, async (route) => {
+      const url = new URL(route.request().url());
+      if (!url.searchParams.has("page[after]")) {
+        return route.fulfill({ json: { data: [], pagination: { next: "further" } } });
+      }
+      await noticed.promise;
+      url.searchParams.delete("page[after]");
+      return route.continue({ url: url.href });
+    });
+
+    await page.getByLabel("Status").selectOption("accepted");
+    await shows(page, "Nothing in 1 page so far. Still searching.");
+    noticed.resolve();
+    await showsAfterRefresh(page, receiver.url);
+  });
 });
 
 describe("deliveries", () => {

@@ -112,6 +112,11 @@ async function exerciseCallbacks({ id: endpoint }, { url: destination }) {
     `/callbacks/redeliver?${query}&filter[status]=failed&page[after]=${pagination.next}`,
   );
   await api("POST", "/callbacks/redeliver", { status: "failed", endpoint, destination });
+  await api(
+    "POST",
+    `/callbacks/cancel?${query}&filter[status]=failed&page[after]=${pagination.next}`,
+  );
+  await api("POST", "/callbacks/cancel", { status: "failed", endpoint, destination });
 }
 
 async function exerciseSecrets() {

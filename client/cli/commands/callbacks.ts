@@ -1,19 +1,30 @@
-/** `hookwait callbacks` and `hookwait redeliver`. */
+/** `hookwait callbacks`, `hookwait callbacks cancel` and `hookwait redeliver`. */
 
 import { segment } from "../../core/api.ts";
-import { redeliverAll } from "../../core/management.ts";
+import { cancelAll, redeliverAll } from "../../core/management.ts";
 import type { Callback, Redelivered } from "../../core/wire.ts";
 import { command, UsageError, type Values } from "../command.ts";
 import { API_OPTIONS, connect } from "../connect.ts";
 import { CALLBACK_TABLE, printList } from "../listing.ts";
 import { LIMIT_OPTION, limitOf, newest, type Query } from "../paging.ts";
-import { print, printJson } from "../terminal.ts";
+import { note, print, printJson } from "../terminal.ts";
 
 const FILTER_OPTIONS = {
-  status: { value: "LIST", help: "Only callbacks in these states: pending,failed,accepted" },
+  status: {
+    value: "LIST",
+    help: "Only callbacks in these states: pending,failed,accepted,cancelled",
+  },
   endpoint: { value: "ID", help: "Only this endpoint's" },
   destination: { value: "NAME", help: "Only those to this origin or orchestrator" },
 } as const;
+
+/** The options of a command that changes callbacks in bulk. */
+const SELECTION_OPTIONS = {
+  all: { help: "Every failed and pending callback" },
+  ...FILTER_OPTIONS,
+  status: { value: "STATUS", help: "Only the failed ones, or only the pending ones" },
+} as const;
+const SELECTORS = "--all, --status, --endpoint or --destination";
 
 /** Lists callbacks, to show which are stuck and why. */
 export const callbacks = command({
@@ -26,35 +37,54 @@ export const callbacks = command({
   },
 });
 
+/** Calls off callbacks that should no longer be sent. */
+export const cancelCallbacks = command({
+  summary: "Stop sending failed and pending callbacks",
+  details: [
+    "Their runs and subscribers are not told. `redeliver <waiter>` sends a waiter's after all.",
+  ],
+  options: { ...SELECTION_OPTIONS, ...API_OPTIONS },
+  async run(options) {
+    if (!selectsAny(options)) throw new UsageError(`Give ${SELECTORS}`);
+    const cancelled = await cancelAll(connect(options), queryOf(options), noteProgress);
+    if (options.json) printJson({ cancelled });
+    else print(`Cancelled ${counted(cancelled)}`);
+  },
+});
+
 /** Queues callbacks to be sent again. */
 export const redeliver = command({
   positionals: ["[waiter]"],
   summary: "Send callbacks again now",
   details: [
-    "With a waiter: all of its callbacks, accepted ones too.",
+    "With a waiter: all of its callbacks, accepted and cancelled ones too.",
     "Without: the failed and pending ones that the options select.",
   ],
-  options: {
-    all: { help: "Every failed and pending callback" },
-    ...FILTER_OPTIONS,
-    status: { value: "STATUS", help: "Only the failed ones, or only the pending ones" },
-    ...API_OPTIONS,
-  },
+  options: { ...SELECTION_OPTIONS, ...API_OPTIONS },
   async run(options, id?: string) {
-    const query = queryOf(options);
-    const selects = Boolean(options.all) || Object.values(query).some(Boolean);
-    if (selects === (id !== undefined)) {
-      throw new UsageError("Give either a waiter, or --all, --status, --endpoint or --destination");
+    if (selectsAny(options) === (id !== undefined)) {
+      throw new UsageError(`Give either a waiter, or ${SELECTORS}`);
     }
     const api = connect(options);
     const result = id
       ? await api.request<Redelivered>("POST", `/waiters/${segment(id)}/redeliver`)
-      : { redelivered: await redeliverAll(api, query) };
+      : { redelivered: await redeliverAll(api, queryOf(options), noteProgress) };
     if (options.json) printJson(result);
-    else
-      print(`Sending ${result.redelivered} callback${result.redelivered === 1 ? "" : "s"} again`);
+    else print(`Sending ${counted(result.redelivered)} again`);
   },
 });
+
+function selectsAny(options: Values<typeof SELECTION_OPTIONS>): boolean {
+  return Boolean(options.all) || Object.values(queryOf(options)).some(Boolean);
+}
+
+function counted(count: number): string {
+  return `${count} callback${count === 1 ? "" : "s"}`;
+}
+
+function noteProgress(soFar: number): void {
+  note(`${counted(soFar)} so far`);
+}
 
 function queryOf({ status, endpoint, destination }: Values<typeof FILTER_OPTIONS>): Query {
   return {

@@ -88,7 +88,7 @@ class Follower {
     const fresh: DeliverySummary[] = [];
     for await (const page of pages<DeliverySummary>(this.#api, "/deliveries", query)) {
       const unseen = page.filter(({ id }) => !this.#seen.has(id));
-      if (unseen.length === 0) break;
+      if (page.length > 0 && unseen.length === 0) break;
       fresh.push(...unseen);
     }
     return fresh;

@@ -65,6 +65,20 @@ fn unaccepted_callbacks_go_out_with_the_same_ids_and_bytes() {
 }
 
 #[test]
+fn unaccepted_callbacks_can_be_cancelled() {
+    for fixture in Fixture::all() {
+        let world = fixture.open();
+        let owed =
+            ["pending", "failed"].map(|kind| fixture.notes(kind).count()).iter().sum::<usize>();
+        assert_eq!(world.api("POST", "/callbacks/cancel", Value::Null).ok()["cancelled"], owed);
+        let unsent = world.get("/callbacks?status=pending,failed").ok();
+        world.take_received();
+        world.advance(MINUTE_MS);
+        assert_eq!((&unsent["data"], world.received().len()), (&json!([]), 0));
+    }
+}
+
+#[test]
 fn old_urls_and_sealed_secrets_resume_the_waiters_that_were_live() {
     for fixture in Fixture::all() {
         let world = fixture.open();
