@@ -78,7 +78,12 @@ async function exerciseWaiters(endpoint, receiver) {
     });
   const [paid, abandoned] = [await create("paid"), await create("abandoned")];
   await api("POST", `/waiters/${paid.id}/wait?wait=0s`, { resume: { url: receiver.url } });
-  await endpoint.deliver(payment("paid"));
+  const after = await endpoint.deliver(payment("paid"));
+  await api("POST", `${endpoint.path}/waiters`, {
+    match: { "event.id": 1 },
+    after,
+    pick: "latest",
+  });
   await api("GET", `/waiters/${paid.id}?wait=1s`);
   await api("GET", `/waiters/${abandoned.id}/explain`);
   await pageBothWays(
