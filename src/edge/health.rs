@@ -51,7 +51,11 @@ impl KeyCheck {
 
 async fn ask(cx: &RequestContext<'_, impl EdgeRuntime>) -> Result<()> {
     let keys = cx.settings.master_key.get()?.fingerprints.clone();
-    if ask_registry(cx, &Command::CheckKeys(keys)).await? {
+    let opens_all = ask_registry(cx, &Command::CheckKeys(keys)).await.map_err(|error| {
+        let why = "The registry cannot check the master key, as for 5 minutes after an upgrade";
+        error.code.error(format!("{why}. {error}"))
+    });
+    if opens_all? {
         return Ok(());
     }
     Err(misconfigured(

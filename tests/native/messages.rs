@@ -14,7 +14,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::world::{REGISTRY, World};
+use crate::world::{REGISTRY, STRIPE_SECRET, World};
 
 /// Each line must be read and then written again as it was. `{*` opens an object to which a later
 /// release may add a field, and the line is tried with and without one.
@@ -128,6 +128,7 @@ fn answers_from_an_endpoint_keep_their_bytes() {
         r#"3
         {*"count":1,"left":{"start":1,"end":2}}"#,
     );
+    assert_pinned::<endpoint::Resealing>(r#"{*"has_secrets":true,"may_hold_urls":true}"#);
     assert_pinned::<endpoint::Listed>(
         r#"{*"position":{*"created_at":1,"object":[0,1,2,3,4,5,6,7,8,9,10,11],"seq":1},"item":{"id":1}}"#,
     );
@@ -192,21 +193,85 @@ fn message(header: &Value) -> Vec<u8> {
     message.finish(header).unwrap()
 }
 
+/// The object's reply to a message that no edge of this release would send.
+fn reply_to(world: &World, id: &str, header: Value) -> Result<Vec<u8>, Error> {
+    let (object, reply) = (world.object(id), Rc::new(RefCell::new(None)));
+    let replied = Rc::clone(&reply);
+    world.platform.spawn(async move {
+        replied.replace(object.receive(0, message(&header).into()).await);
+    });
+    world.advance(1_000);
+    codec::decode_reply(reply.take().unwrap())
+}
+
+fn to_endpoint(command: &Value) -> Value {
+    json!({"across_all": false, "ticket": 0, "origin": "", "command": command})
+}
+
 #[test]
 fn an_unknown_command_is_an_error_worth_retrying() {
     let world = World::new(1);
     let later = json!({"Later": {"field": 1}});
-    let to_endpoint = json!({"across_all": false, "ticket": 0, "origin": "", "command": later});
-    for (id, header) in [("shop", to_endpoint), (REGISTRY, later)] {
-        let (object, reply) = (world.object(id), Rc::new(RefCell::new(None)));
-        let replied = Rc::clone(&reply);
-        world.platform.spawn(async move {
-            replied.replace(object.receive(0, message(&header).into()).await);
-        });
-        world.advance(1_000);
-        let reply = codec::decode_reply(reply.take().unwrap());
-        assert_eq!(reply, Err(Code::Unavailable.error(OTHER_RELEASE)), "{id}");
+    for (id, header) in [("shop", to_endpoint(&later)), (REGISTRY, later)] {
+        assert_eq!(
+            reply_to(&world, id, header),
+            Err(Code::Unavailable.error(OTHER_RELEASE)),
+            "{id}"
+        );
     }
+}
+
+fn world_with_shop() -> World {
+    let world = World::new(1);
+    world.api("PUT", "/endpoints/shop", json!({"source": "stripe", "secret": STRIPE_SECRET})).ok();
+    world
+}
+
+#[test]
+fn a_reseal_from_0_1_0_names_no_key_and_is_refused() {
+    let reply = reply_to(&world_with_shop(), "shop", to_endpoint(&json!("Reseal")));
+    assert_eq!(reply, Err(Code::Unavailable.error(OTHER_RELEASE)));
+}
+
+/// It ignores a field that it does not know, so what it must not ignore cannot be one.
+#[test]
+fn what_a_0_1_0_object_cannot_do_is_an_error_worth_retrying() {
+    let world = world_with_shop();
+    let url = world.get("/endpoints/shop").ok()["url"].take();
+    let delivery = world.deliver(url.as_str().unwrap(), json!({"id": "evt_1"})).ok();
+    let create = |mut fields: Value| {
+        fields["match"] = json!({"event.id": "evt_1"});
+        ("/endpoints/shop/waiters", fields)
+    };
+    let requests = [
+        ("/keys/reseal", Value::Null),
+        ("/callbacks/cancel", Value::Null),
+        create(json!({"after": delivery["deliveryId"]})),
+        create(json!({"lookback": "1h", "pick": "latest"})),
+        create(json!({"lookback": "1h", "pick": "earliest"})),
+        ("/callbacks/redeliver", Value::Null),
+    ];
+    let statuses = || requests.clone().map(|(path, body)| world.api("POST", path, body).status);
+    world.hold_back_at_0_1_0("shop");
+    assert_eq!(statuses(), [503, 503, 503, 503, 200, 200]);
+    world.finish_deploy();
+    assert_eq!(statuses(), [200; 6]);
+}
+
+/// Each only tightens a check, asks for less work at once, or reports work that the alarm finishes.
+#[test]
+fn fields_that_0_1_0_may_ignore_keep_their_bytes() {
+    assert_pinned::<endpoint::Message>(
+        r#"{*"id_nonce":null,"across_all":false,"ticket":0,"origin":"","master_key":"k","command":"ConfirmSecret"}"#,
+    );
+    assert_pinned::<endpoint::Command>(
+        r#"{"Waiter":{*"waiter":{*"seq":1,"nonce":[1]},"hold_ms":0,"is_peek":true}}
+        {"Waiters":{*"statuses":[],"tags":[],"window":{*"start":"Newest","count":1,"may_stop_short":true}}}
+        {"Redeliver":{*"statuses":[],"destinations":[],"seqs":{"start":1,"end":2}}}"#,
+    );
+    assert_pinned::<endpoint::Deletion>(
+        r#"{*"id":"wh_1","declared_id":"shop","is_unfinished":true}"#,
+    );
 }
 
 #[test]

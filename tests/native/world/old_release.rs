@@ -52,7 +52,8 @@ pub fn read_as_0_1_0(message: &Buffer) -> Result<Buffer> {
         Value::String(name) => BARE_COMMANDS.contains(&name.as_str()),
         command => *command != json!({}),
     };
-    if !is_known {
+    let lookback = &header["command"]["Create"]["waiter"]["lookback_ms"];
+    if !is_known || !(lookback.is_null() || lookback.is_i64()) {
         return Err(Error::unavailable("unknown variant"));
     }
     // The payloads keep their places, and the first header is left among them unread.

@@ -43,7 +43,9 @@ pub async fn reseal(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Re
 
     let count = ENDPOINTS_PER_REQUEST + 1;
     let list = registry::Command::ListToReseal { keys: keys.clone(), from, count };
-    let mut entries: Vec<Registration> = ask_registry(cx, &list).await?;
+    let mut entries: Vec<Registration> = ask_registry(cx, &list)
+        .await
+        .map_err(|error| unfinished("no endpoint was asked", &error))?;
     let after =
         |entry: &Registration| Progress { key: key.clone(), from: entry.declared_id.clone() };
     let next = entries.get(ENDPOINTS_PER_REQUEST).map(|entry| encode_cursor(&after(entry)));
@@ -91,8 +93,9 @@ async fn reseal_one(
     key: &str,
 ) -> Result<Resealing> {
     let answer = ask(cx, &Addressee::listed(entry), Command::ResealUnder { key: key.into() }).await;
-    answer.map_err(|Error { code, message, .. }| {
-        let id = &entry.declared_id;
-        code.error(format!("Keep the old master key: {id} is not resealed. {message}"))
-    })
+    answer.map_err(|error| unfinished(&format!("{} is not resealed", entry.declared_id), &error))
+}
+
+fn unfinished(what: &str, cause: &Error) -> Error {
+    cause.code.error(format!("Keep the old master key: {what}. {cause}"))
 }
