@@ -18,6 +18,7 @@ export interface WorkerRef {
 /** The parts of a config that a deploy checks, with its environment applied. */
 export interface WorkerConfig {
   name: string;
+  /** With those that are written as `unsafe.bindings`. */
   vars: Record<string, unknown>;
   objectClasses: string[];
   /** When running objects take a deploy, if the config says. */
@@ -36,9 +37,18 @@ export interface Upload {
 export async function readConfig(ref: WorkerRef): Promise<WorkerConfig> {
   const { unstable_readConfig } = await import("wrangler");
   try {
-    const { name = "", vars, durable_objects } = unstable_readConfig(ref, { hideWarnings: true });
-    const objectClasses = durable_objects.bindings.map((each) => each.class_name);
-    return { name, vars, objectClasses, updateMode: durable_objects.code_update_strategy?.mode };
+    const config = unstable_readConfig(ref, { hideWarnings: true });
+    const { name = "", vars, unsafe, durable_objects } = config;
+    const bindings: Record<string, unknown>[] = unsafe?.bindings ?? [];
+    const rawVars = bindings
+      .filter(({ type }) => type === "plain_text" || type === "secret_text" || type === "json")
+      .map((binding) => [binding.name, binding.text ?? binding.json]);
+    return {
+      name,
+      vars: { ...vars, ...Object.fromEntries(rawVars) },
+      objectClasses: durable_objects.bindings.map((each) => each.class_name),
+      updateMode: durable_objects.code_update_strategy?.mode,
+    };
   } catch (error) {
     const [message = "", ...details] = describeError(error).split("\n");
     throw new UserFacingError(message, ...details.filter((line) => line.trim()));

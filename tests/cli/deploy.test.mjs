@@ -152,6 +152,14 @@ test("the folder's own Worker is never deployed, and --dry-run contacts nobody",
 test("a config that is broken or unsafe is refused before any request", async (t) => {
   const { cloudflare, project } = await setUp(t, "\n[vars]\nALLOW_LOOPBACK_CALLBACKS = true\n");
   assert.match(await fails(project.run(["deploy"])), /sets ALLOW_LOOPBACK_CALLBACKS/);
+  const config = project.read("wrangler.toml");
+  for (const spelling of [
+    '[vars]\nALLOW_LOOPBACK_CALLBACKS = " TRUE\\n"',
+    '[[unsafe.bindings]]\nname = "ALLOW_LOOPBACK_CALLBACKS"\ntype = "plain_text"\ntext = "True"',
+  ]) {
+    project.write("wrangler.toml", config.replace(/\[vars\]\nALLOW_LOOPBACK.*/, spelling));
+    assert.match(await fails(project.run(["deploy"])), /sets ALLOW_LOOPBACK_CALLBACKS/);
+  }
 
   project.write("wrangler.toml", project.read("wrangler.toml").replace("no_bundle =", "no_bundle"));
   assert.match(await fails(project.run(["deploy"])), /wrangler\.toml:4: /);

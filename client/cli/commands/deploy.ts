@@ -75,7 +75,8 @@ function checkForProduction(
       "An environment inherits no bindings: repeat those of the top level in it.",
     );
   }
-  if (String(vars.ALLOW_LOOPBACK_CALLBACKS) === "true") {
+  // The Worker trims the value and ignores its case. U+0085 is white space to Rust alone.
+  if (/^[\s\u0085]*true[\s\u0085]*$/i.test(String(vars.ALLOW_LOOPBACK_CALLBACKS))) {
     throw new UserFacingError(
       `${config} sets ALLOW_LOOPBACK_CALLBACKS`,
       "Remove it. `hookwait dev` sets it by itself.",
