@@ -10,8 +10,9 @@ import { type Waiters, type WaitResult, waiters } from "./waiter.ts";
 import { WaiterApi } from "./waiter-api.ts";
 import type { Endpoint } from "./wire.ts";
 
-/** Keeps a wait from spinning when its long polls end early. */
+/** The pause between polls. It doubles while they end early, as they do when too many are held. */
 const POLL_GAP_MS = 250;
+const LONGEST_POLL_GAP_MS = 8_000;
 /** How long past the waiter's expiry a wait keeps trying a deployment that is down. */
 const OUTAGE_GRACE_MS = 5 * 60_000;
 
@@ -62,13 +63,17 @@ async function longPoll(
   // The first read must succeed, so that a wrong URL is an error and not a silent wait.
   let { result, expiresAt } = await api.read(id, { signal });
   const giveUpAt = Date.parse(expiresAt) + OUTAGE_GRACE_MS;
+  let gapMs = POLL_GAP_MS;
   while (!result) {
+    const askedAt = Date.now();
     try {
       ({ result } = await api.poll(id, signal));
     } catch (error) {
       if (!isTransient(error) || Date.now() > giveUpAt) throw error;
     }
-    if (!result) await pause(POLL_GAP_MS, signal);
+    if (Date.now() - askedAt > LONGEST_POLL_GAP_MS) gapMs = POLL_GAP_MS;
+    if (!result) await pause(gapMs * (0.75 + Math.random() / 2), signal);
+    gapMs = Math.min(2 * gapMs, LONGEST_POLL_GAP_MS);
   }
   return result.ok ? result : { ok: false, error: waitError(result.error) };
 }
