@@ -82,6 +82,17 @@ describe("fal's published keys", TOGETHER, () => {
     assert.deepEqual([status, body.reason], [400, "wrong_account"]);
   });
 
+  test("are not fetched by every delivery while that fails", async () => {
+    const { provider, server } = await connectFal(() => 500);
+    const startedAt = Date.now();
+    const answers = await Promise.all(
+      Array.from({ length: 40 }, () => provider.send({ event: {} })),
+    );
+    assert.deepEqual(new Set(answers.map(({ status }) => status)), new Set([503]));
+    // Once a second, however long this machine took.
+    assert.ok(server.requests.length <= 1 + (Date.now() - startedAt) / 1_000);
+  });
+
   test("when they cannot be fetched, fal is told to try again", async () => {
     let status = 500;
     const { provider } = await connectFal(() => status);
