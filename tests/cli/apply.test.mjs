@@ -60,7 +60,7 @@ test("secret can keep the old one for a while, and can generate the new one", as
     project.run(["secret", "overlap", "--overlap-hours", "1"], { env: { SECRET: "whsec_new" } }),
   );
   const refusal = await fails(project.run(["secret", "overlap", "--generate"]));
-  assert.match(refusal, /provider of overlap chooses its secret/);
+  assert.match(refusal, /its provider chooses it/);
   assert.ok(await verifies("overlap", "whsec_old"));
   assert.ok(await verifies("overlap", "whsec_new"));
 

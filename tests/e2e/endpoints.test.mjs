@@ -168,16 +168,14 @@ describe("secrets", { concurrency: true }, () => {
     assert.ok(!(await app.api("GET", endpoint.path)).text.includes(secret));
   });
 
-  test("a secret is generated for any source that shares one, but not a public key", async () => {
+  test("no secret is generated where the provider chooses it", async () => {
     const stripe = await app.endpoint();
-    const { secret } = await app.post(`${stripe.path}/rotate-secret`, {
-      previousSecretTtlSeconds: 60,
-    });
-    assert.deepEqual(await whichVerify(stripe, [stripe.secret, secret]), [true, true]);
-
     const discord = await app.endpoint({ source: "discord", secret: undefined });
-    const response = await app.api("POST", `${discord.path}/rotate-secret`);
-    assertError(response, 400, "invalid_request", "provider");
+    for (const { path } of [stripe, discord]) {
+      const response = await app.api("POST", `${path}/rotate-secret`);
+      assertError(response, 400, "invalid_request", "provider chooses");
+    }
+    assert.deepEqual(await whichVerify(stripe, [stripe.secret]), [true]);
   });
 
   test("a re-applied file cannot undo a rotation", async () => {

@@ -126,6 +126,7 @@ describe("the management calls", () => {
     const overlap = { previousSecretTtlSeconds: 3600 };
     const set = await client.setWebhookEndpointSecret(endpoint.id, { secret, ...overlap });
     assert.ok(new Date(set.previousSecretExpiresAt) > new Date());
+    await assert.rejects(client.generateWebhookEndpointSecret(endpoint.id), /provider chooses/);
     await endpoint.deliver(payment("o1"), { secret });
 
     const github = (await define(t, { source: "github" })).endpoint;

@@ -2,7 +2,6 @@
 
 import { segment } from "../../core/api.ts";
 import type { SecretChange } from "../../core/wire.ts";
-import { UserFacingError } from "../../local/user-facing-error.ts";
 import { command, wholeNumber } from "../command.ts";
 import { API_OPTIONS, connect } from "../connect.ts";
 import { SECRET_OPTIONS, secretFromEnvironment } from "../endpoint-secret.ts";
@@ -29,13 +28,7 @@ export const secret = command({
       MAX_OVERLAP_HOURS,
     );
     const api = connect(options);
-    const { id, declaredId, secretProvisioning } = await readEndpoint(api, name);
-    if (options.generate && secretProvisioning === "provider") {
-      throw new UserFacingError(
-        `The provider of ${declaredId} chooses its secret, so a generated one would verify nothing`,
-        "Leave out --generate, and put the provider's secret in the environment.",
-      );
-    }
+    const { id, declaredId } = await readEndpoint(api, name);
     const path = `/endpoints/${segment(id)}`;
     const body = { previousSecretTtlSeconds: hours * 3_600 };
     const change = options.generate

@@ -16,7 +16,7 @@ use crate::model::api::{Always, Date, SecretChange};
 use crate::model::checks::check_secret;
 use crate::model::messages::endpoint::{ActiveVerifier, Definition, Resealing, VerifierState};
 use crate::model::seal::url_does_not_open;
-use crate::source::Source;
+use crate::source::{Provisioning, Source};
 
 /// The one option of a source that is itself a secret. It is sealed where it stands.
 const SECRET_OPTION: &str = "verifyToken";
@@ -82,12 +82,15 @@ pub fn set(tx: &mut Tx, given: Option<String>, overlap_ms: i64) -> Result<Secret
     let source = parsed.source()?;
     let generated = match given {
         Some(_) => None,
+        // The provider would never sign with it, and all of its events would be refused.
+        None if source.provisioning() == Provisioning::Provider => None,
         None => source.generate_secret(&random(tx.host)),
     };
     let secret = given.as_ref().or(generated.as_ref()).ok_or_else(|| {
         Error::invalid(
             "secret",
-            "cannot be generated for this source: only its provider can issue one",
+            "cannot be generated for this source: its provider chooses it. Set the one that the \
+             provider gives you",
         )
     })?;
     check_secret(source, secret)?;
