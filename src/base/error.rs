@@ -66,6 +66,8 @@ pub enum Code {
     ErasureUnfinished,
     /// A stored record cannot be read by this release, and has been set aside.
     UnreadableRecord,
+    /// The body did not arrive in time, or there was no memory for it. Nothing was done.
+    BodyNotRead,
     /// Our own fault, or the platform's. The operation may or may not have happened.
     // Also what a code from a later release is read as.
     #[serde(other)]
@@ -110,6 +112,7 @@ impl Code {
             | Self::StorageFull
             | Self::ErasureUnfinished
             | Self::UnreadableRecord
+            | Self::BodyNotRead
             | Self::Unavailable => 503,
         }
     }
@@ -159,7 +162,9 @@ impl Error {
         let response = Response::json(self.code.status(), body);
         match self.code {
             Code::Unauthorized => response.header("www-authenticate", "Bearer"),
-            Code::RateLimited | Code::Unavailable => response.header("retry-after", "1"),
+            Code::RateLimited | Code::BodyNotRead | Code::Unavailable => {
+                response.header("retry-after", "1")
+            }
             _ => response,
         }
     }

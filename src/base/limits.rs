@@ -87,8 +87,9 @@ pub const ENDPOINTS_PER_REQUEST: usize = 500;
 pub const CALLS_PER_REQUEST: usize = 900;
 /// How long a poll is held. Proxies tend to cut a silent connection soon after a minute.
 pub const LONG_POLL_MS: i64 = MINUTE_MS;
-/// Long polls held by one object. Past it a poll is answered at once and the client asks again.
-pub const LONG_POLLS: usize = 20_000;
+/// Long polls held by one isolate. A poll counts at the edge and again at its object, and those
+/// can be in the same one. Past it a poll is answered at once and the client asks again.
+pub const LONG_POLLS: usize = 10_000;
 
 // Endpoints. The whole definition is one row, and a row holds 2 MB.
 
@@ -193,8 +194,20 @@ pub const QUOTA_BLOCK: i64 = 1_000;
 
 /// The least time between two refreshes of a verifier: all that a flood of forgeries costs.
 pub const VERIFIER_REFRESH_MS: i64 = SECOND_MS;
-/// Bodies that failed and are kept until the next refresh, in case it brings a new secret.
-pub const HELD_BODY_BYTES: usize = 24 * MIB;
+/// Bodies that one isolate is reading, verifying or sending on, besides those of one request.
+pub const HELD_BODY_BYTES: usize = 20 * MIB;
+/// What small requests may hold on top of that, so that large ones never hold them up.
+pub const SMALL_BODIES_BYTES: usize = 8 * MIB;
+/// The most that a small request holds: its body, and the copies that go to its object.
+pub const SMALL_BODY_BYTES: usize = 256 * KIB;
+/// A body is read and counted in pieces of this size. Most webhooks fit in one.
+pub const BODY_PIECE_BYTES: usize = 64 * KIB;
+/// How long a body has to arrive. Providers give up on an answer sooner.
+pub const UPLOAD_MS: i64 = 30 * SECOND_MS;
+/// A request that has not run for this long is taken for dead. None waits longer than a long poll.
+pub const DEAD_REQUEST_MS: i64 = LONG_POLL_MS + 30 * SECOND_MS;
+/// Large messages that the objects in one isolate read at once. Any number of edges can send them.
+pub const HELD_MESSAGE_BYTES: usize = 8 * MIB;
 /// Verifiers kept by one isolate.
 pub const VERIFIERS: usize = 1_000;
 /// A provider's published keys are trusted this long, so that a withdrawn one stops verifying.

@@ -1,5 +1,6 @@
 //! What every other folder builds on: errors, limits, time, hashing, SQL and the message codec.
 
+pub mod allowance;
 pub mod codec;
 pub mod digest;
 pub mod error;

@@ -8,6 +8,8 @@ use std::ops::Range;
 
 use serde_json::{Value, json};
 
+use super::allowance::Allowance;
+
 /// What synchronous code may use.
 pub trait Host {
     /// Milliseconds since 1970. In production it moves only after I/O.
@@ -22,6 +24,8 @@ pub trait Host {
 pub trait Runtime: Host + 'static {
     /// Waits for `ms`. Dropping the future cancels the timer.
     fn sleep(&self, ms: i64) -> impl Future<Output = ()>;
+    /// The long polls that this isolate holds, for its edge and all of its objects.
+    fn long_polls(&self) -> Allowance;
 }
 
 /// Bytes that the runtime holds, copied in only while synchronous code needs them.

@@ -1,16 +1,16 @@
 //! The Worker's entry point.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
-use js_sys::{Array, Uint8Array};
-use wasm_bindgen::{JsCast, JsValue};
-use worker::{Context, Env, event, web_sys};
+use js_sys::{Array, Promise};
+use wasm_bindgen::prelude::*;
+use worker::{Env, web_sys};
 
-use super::js::{self, Chunks, JsBytes};
+use super::js::{self, ByteReader, Chunks, ExecutionContext, JsBytes};
 use super::outbound::{Abortable, call_object};
 use super::platform::Platform;
-use super::reply;
+use super::{reply, requests};
 use crate::base::error::Result;
 use crate::base::http::{Headers, Response};
 use crate::base::runtime::{Bytes, Runtime};
@@ -52,18 +52,19 @@ fn edge_for(env: &Env) -> Rc<Edge> {
     })
 }
 
-#[event(fetch)]
-async fn fetch(
-    raw: web_sys::Request,
-    env: Env,
-    _context: Context,
-) -> worker::Result<web_sys::Response> {
-    let request = Request { method: raw.method(), url: raw.url(), headers: headers(&raw)? };
-    let declared_length =
-        request.headers.get("content-length").and_then(|length| length.parse().ok());
-    let edge = edge_for(&env);
-    let platform = Platform { env, role: EdgeRole { raw, declared_length } };
-    Ok(to_js(edge.handle(&platform, &request).await)?)
+#[wasm_bindgen]
+pub fn fetch(raw: web_sys::Request, env: Env, context: &ExecutionContext) -> Promise {
+    let response = requests::run(Box::pin(async move {
+        let request = Request { method: raw.method(), url: raw.url(), headers: headers(&raw)? };
+        let declared_length =
+            request.headers.get("content-length").and_then(|it| js::declared_length(it));
+        let edge = edge_for(&env);
+        let role = EdgeRole { raw, declared_length, reader: OnceCell::new() };
+        to_js(edge.handle(&Platform { env, role }, &request).await)
+    }));
+    // If the caller hangs up, the request gets 30 seconds more to end and free what it holds.
+    context.wait_until(&response);
+    response
 }
 
 fn headers(request: &web_sys::Request) -> std::result::Result<Headers, JsValue> {
@@ -83,25 +84,25 @@ fn to_js(
 
 struct EdgeRole {
     raw: web_sys::Request,
-    declared_length: Option<u64>,
+    declared_length: Option<usize>,
+    reader: OnceCell<Option<ByteReader>>,
 }
 
 impl EdgeRuntime for Platform<EdgeRole> {
     type Body = JsBytes;
 
-    async fn read_body(&self, limit: usize) -> Result<Option<JsBytes>> {
-        let EdgeRole { raw, declared_length } = &self.role;
-        let body = match declared_length {
-            Some(length) if *length > limit as u64 => Ok(None),
-            Some(_) => js::whole_body(raw.array_buffer()).await.map(Some),
-            None => match raw.body() {
-                Some(stream) => Chunks::of(&stream).up_to(limit).await,
-                None => Ok(Some(JsBytes(Uint8Array::new_with_length(0)))),
-            },
-        };
-        let body =
-            body.map_err(|thrown| js::failure("The request's body was cut short", &thrown))?;
-        Ok(body.filter(|body| body.size() <= limit))
+    fn declared_length(&self) -> Option<usize> {
+        self.role.declared_length
+    }
+
+    async fn read_body_piece(&self, bytes: usize) -> Option<JsBytes> {
+        let EdgeRole { raw, declared_length, reader } = &self.role;
+        if declared_length.is_some_and(|length| length < bytes) {
+            // Most bodies are one piece, and this is quicker than a stream.
+            return js::whole_body(raw.array_buffer()).await.ok();
+        }
+        let Some(stream) = raw.body() else { return Some(JsBytes::default()) };
+        reader.get_or_init(|| ByteReader::of(stream).ok()).as_ref()?.next(bytes as u32).await.ok()
     }
 
     async fn call(&self, to: Address, message: Vec<u8>, repeatable: bool) -> Result<Vec<u8>> {

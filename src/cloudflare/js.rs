@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use js_sys::{Array, Function, Object, Promise, Reflect, Uint8Array};
+use js_sys::{Array, Object, Promise, Reflect, Uint8Array};
 use wasm_bindgen::prelude::*;
 use worker::web_sys;
 
@@ -13,7 +13,7 @@ use crate::base::runtime::Bytes;
 #[wasm_bindgen]
 extern "C" {
     #[wasm_bindgen(js_name = setTimeout, catch)]
-    pub fn set_timeout(callback: &Function, ms: f64) -> Result<JsValue, JsValue>;
+    pub fn set_timeout(callback: &Closure<dyn FnMut()>, ms: f64) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(js_name = clearTimeout)]
     pub fn clear_timeout(timer: &JsValue);
     #[wasm_bindgen(js_namespace = crypto, js_name = getRandomValues)]
@@ -37,6 +37,11 @@ extern "C" {
     pub type WorkflowInstance;
     #[wasm_bindgen(method, js_name = sendEvent, catch)]
     pub fn send_event(this: &WorkflowInstance, event: &Object) -> Result<Promise, JsValue>;
+
+    /// What the edge is handed with each request.
+    pub type ExecutionContext;
+    #[wasm_bindgen(method, js_name = waitUntil)]
+    pub fn wait_until(this: &ExecutionContext, task: &Promise);
 
     #[derive(Clone)]
     pub type ObjectState;
@@ -82,6 +87,18 @@ extern "C" {
     pub fn readable(this: &IdentityTransformStream) -> web_sys::ReadableStream;
     #[wasm_bindgen(method, getter)]
     pub fn writable(this: &IdentityTransformStream) -> web_sys::WritableStream;
+
+    pub type ByteStream;
+    #[wasm_bindgen(method, js_name = getReader, catch)]
+    pub fn get_reader(this: &ByteStream, options: &Object) -> Result<ByteReader, JsValue>;
+    #[derive(Clone)]
+    pub type ByteReader;
+    #[wasm_bindgen(method, js_name = readAtLeast, catch)]
+    pub fn read_at_least(
+        this: &ByteReader,
+        bytes: u32,
+        into: &Uint8Array,
+    ) -> Result<Promise, JsValue>;
 
     #[wasm_bindgen(js_name = Object)]
     pub type ReadResult;
@@ -136,6 +153,23 @@ pub async fn whole_body(promise: Result<Promise, JsValue>) -> Result<JsBytes, Js
     Ok(JsBytes(Uint8Array::new(&resolved(promise).await?)))
 }
 
+impl ByteReader {
+    pub fn of(stream: web_sys::ReadableStream) -> Result<Self, JsValue> {
+        stream.unchecked_into::<ByteStream>().get_reader(&object(&[("mode", &"byob".into())]))
+    }
+
+    /// The next `bytes` in one buffer, however they were sent. Fewer only at the end.
+    pub async fn next(&self, bytes: u32) -> Result<JsBytes, JsValue> {
+        let reading = self.read_at_least(bytes, &Uint8Array::new_with_length(bytes));
+        Ok(resolved::<ReadResult>(reading).await?.value().map(JsBytes).unwrap_or_default())
+    }
+}
+
+/// The length that a request gives for its body. One too large to count is the largest there is.
+pub fn declared_length(content_length: &str) -> Option<usize> {
+    content_length.parse::<u64>().ok().map(|length| length.try_into().unwrap_or(usize::MAX))
+}
+
 pub struct Chunks(web_sys::ReadableStreamDefaultReader);
 
 impl Chunks {
@@ -163,6 +197,7 @@ impl Chunks {
 }
 
 /// Bytes on the JavaScript heap, which is collected. WASM's memory only grows.
+#[derive(Default)]
 pub struct JsBytes(pub Uint8Array);
 
 impl Bytes for JsBytes {

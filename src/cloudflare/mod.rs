@@ -6,4 +6,5 @@ mod objects;
 mod outbound;
 mod platform;
 mod reply;
+mod requests;
 mod storage;

@@ -11,10 +11,12 @@ use worker::web_sys::{Request, Response};
 
 use super::js::{self, Chunks, JsBytes, ObjectState};
 use super::outbound::{SenderRole, call_object};
-use super::platform::Platform;
-use super::reply;
+use super::platform::{Platform, sleep};
 use super::storage::ObjectSql;
+use super::{reply, requests};
+use crate::base::allowance::{Allowance, Share};
 use crate::base::error::{Error, Result};
+use crate::base::limits::{HELD_MESSAGE_BYTES, SMALL_BODY_BYTES};
 use crate::endpoint::Actor;
 use crate::endpoint::{EndpointRuntime, Outcomes};
 use crate::model::settings::Settings;
@@ -22,6 +24,8 @@ use crate::registry::Registry;
 use crate::sender::Sender;
 
 const SENDER_BUSY: u16 = 429;
+/// How often a large message that is waiting to be read looks for its turn.
+const MESSAGE_RETRY_MS: i64 = 10;
 
 type Thrown<T> = std::result::Result<T, JsValue>;
 
@@ -37,7 +41,24 @@ fn serve(
     answer: impl AsyncFnOnce(JsBytes) -> Thrown<Response> + 'static,
 ) -> Promise {
     let message = js::whole_body(request.array_buffer());
-    future_to_promise(async move { answer(message.await?).await.map(JsValue::from) })
+    requests::run(Box::pin(async move { answer(message.await?).await }))
+}
+
+/// Leaves a large message unread until the isolate's objects hold few enough others.
+async fn turn_to_read(request: &Request) -> Option<Share> {
+    thread_local! {
+        static MESSAGES: Allowance = Allowance::default();
+    }
+    let bytes = js::declared_length(&request.headers().get("content-length").ok()??)?;
+    if bytes <= SMALL_BODY_BYTES {
+        return None;
+    }
+    loop {
+        match MESSAGES.with(Allowance::clone).take(bytes, HELD_MESSAGE_BYTES) {
+            Some(share) => return Some(share),
+            None => sleep(MESSAGE_RETRY_MS).await,
+        }
+    }
 }
 
 impl ObjectState {
@@ -60,9 +81,14 @@ impl EndpointObject {
         Self(Actor::new(Platform { env, role: EndpointRole(state) }, sql, settings))
     }
 
-    pub fn fetch(&self, request: &Request) -> Promise {
+    pub fn fetch(&self, request: Request) -> Promise {
         let actor = Rc::clone(&self.0);
-        serve(request, async move |message| reply::to_response(actor.handle(message).await))
+        requests::run(Box::pin(async move {
+            let _turn = turn_to_read(&request).await;
+            let message = js::whole_body(request.array_buffer()).await?;
+            drop(request);
+            reply::to_response(actor.handle(message).await)
+        }))
     }
 
     pub fn alarm(&self) -> Promise {

@@ -4,8 +4,8 @@ use js_sys::{Object, Promise, Uint8Array};
 use wasm_bindgen::{JsCast, JsValue};
 use worker::{Env, web_sys};
 
-use super::js;
 use super::platform::Platform;
+use super::{js, requests};
 use crate::sender::SenderRuntime;
 use crate::sender::{Answer, Call};
 
@@ -48,7 +48,9 @@ impl Abortable {
 
 impl Drop for Abortable {
     fn drop(&mut self) {
-        self.0.iter().for_each(web_sys::AbortController::abort);
+        if !requests::is_dropping_dead() {
+            self.0.iter().for_each(web_sys::AbortController::abort);
+        }
     }
 }
 

@@ -1,10 +1,12 @@
 //! Time, randomness, logs and settings: what the edge and every object share.
 
-use js_sys::{Function, JSON, Promise};
-use wasm_bindgen::JsValue;
+use futures_channel::oneshot;
+use js_sys::JSON;
+use wasm_bindgen::prelude::*;
 use worker::Env;
 
-use super::js;
+use super::{js, requests};
+use crate::base::allowance::Allowance;
 use crate::base::runtime::{Host, Runtime};
 use crate::model::environment::Environment;
 
@@ -29,26 +31,34 @@ impl<Role> Host for Platform<Role> {
 }
 
 impl<Role: 'static> Runtime for Platform<Role> {
-    async fn sleep(&self, ms: i64) {
-        let mut _timer = None;
-        let rung = Promise::new(&mut |ring, _| {
-            _timer = js::set_timeout(&ring, ms as f64).ok().map(|id| Timer { id, ring });
-        });
-        let _ = js::resolved::<JsValue>(Ok(rung)).await;
+    fn sleep(&self, ms: i64) -> impl Future<Output = ()> {
+        sleep(ms)
+    }
+
+    fn long_polls(&self) -> Allowance {
+        thread_local! {
+            static LONG_POLLS: Allowance = Allowance::default();
+        }
+        LONG_POLLS.with(Allowance::clone)
     }
 }
 
-/// Our own, since `worker::Delay` expects a timer's id to be a number.
-struct Timer {
-    id: JsValue,
-    ring: Function,
+/// Waits for `ms`. Dropping the future cancels the timer.
+pub async fn sleep(ms: i64) {
+    let (ring, rung) = oneshot::channel::<()>();
+    let callback = Closure::once(move || drop(ring));
+    let _timer = js::set_timeout(&callback, ms as f64).map(Timer);
+    let _ = rung.await;
 }
+
+/// Our own, since `worker::Delay` expects a timer's id to be a number.
+struct Timer(JsValue);
 
 impl Drop for Timer {
     fn drop(&mut self) {
-        js::clear_timeout(&self.id);
-        // The closures that await a promise are freed only when it settles.
-        let _ = self.ring.call0(&JsValue::UNDEFINED);
+        if !requests::is_dropping_dead() {
+            js::clear_timeout(&self.0);
+        }
     }
 }
 

@@ -2,12 +2,14 @@
 
 use std::cell::Cell;
 
+use super::bodies::{Budget, Upload};
 use super::runtime::EdgeRuntime;
 use crate::base::error::{Error, Result};
 use crate::base::http::Headers;
 use crate::base::limits::CALLS_PER_REQUEST;
 use crate::model::seal::Fingerprints;
 use crate::model::settings::Settings;
+use crate::source::Refusal;
 
 /// An HTTP request without its body, which is read only once the request has earned it.
 pub struct Request {
@@ -25,12 +27,27 @@ pub struct RequestContext<'a, R> {
     pub runtime: &'a R,
     pub request: &'a Request,
     pub url: UrlParts<'a>,
+    bodies: &'a Budget,
     calls: Cell<usize>,
 }
 
 impl<'a, R: EdgeRuntime> RequestContext<'a, R> {
-    pub fn new(settings: &'a Settings, runtime: &'a R, request: &'a Request) -> Self {
-        Self { settings, runtime, request, url: UrlParts::of(&request.url), calls: Cell::new(0) }
+    pub fn new(
+        settings: &'a Settings,
+        bodies: &'a Budget,
+        runtime: &'a R,
+        request: &'a Request,
+    ) -> Self {
+        let url = UrlParts::of(&request.url);
+        Self { settings, runtime, request, url, bodies, calls: Cell::new(0) }
+    }
+
+    /// Reads the request's body, which may have up to `limit` bytes.
+    pub fn upload(
+        &self,
+        limit: usize,
+    ) -> impl Future<Output = std::result::Result<Upload<'a, R>, Refusal>> {
+        Upload::read(self.bodies, self.runtime, limit)
     }
 
     /// The origin that the outside world reaches this Worker by.

@@ -7,9 +7,11 @@
 //! - [`api`] serves the routes that need a key, each a row of [`api::ROUTES`].
 //! - `public` serves the dashboard's files, `/health` and the OpenAPI file.
 //!
-//! They share the request's `context`, and reach endpoints and the registry through `objects`.
+//! They share the request's `context`, read its body through `bodies`, and reach endpoints and the
+//! registry through `objects`.
 
 pub mod api;
+mod bodies;
 mod context;
 mod health;
 mod ingest;
@@ -20,8 +22,9 @@ mod public;
 mod routing;
 mod runtime;
 
-use serde_json::json;
+use std::cell::RefCell;
 
+use self::bodies::Budget;
 pub use self::context::Request;
 use self::context::RequestContext;
 pub use self::public::StaticFile;
@@ -29,7 +32,7 @@ use self::routing::API_PATH;
 pub use self::runtime::{Address, EdgeRuntime};
 use crate::base::error::{Code, Result};
 use crate::base::http::Response;
-use crate::base::runtime::log;
+use crate::base::throttle::LogThrottle;
 use crate::model::ids::INGEST_PATH;
 use crate::model::settings::Settings;
 
@@ -40,22 +43,20 @@ pub struct Edge {
     dashboard: &'static [StaticFile],
     caches: ingest::Caches,
     key_check: health::KeyCheck,
+    bodies: Budget,
+    logs: RefCell<LogThrottle>,
 }
 
 impl Edge {
     /// Starts an isolate's edge, with nothing cached.
     pub fn new(settings: Settings, dashboard: &'static [StaticFile]) -> Self {
-        Self {
-            settings,
-            dashboard,
-            caches: ingest::Caches::default(),
-            key_check: health::KeyCheck::default(),
-        }
+        let (caches, key_check, bodies, logs) = Default::default();
+        Self { settings, dashboard, caches, key_check, bodies, logs }
     }
 
     /// Answers one request, and logs a failure that is ours and not the caller's.
     pub async fn handle(&self, runtime: &impl EdgeRuntime, request: &Request) -> Response {
-        let cx = RequestContext::new(&self.settings, runtime, request);
+        let cx = RequestContext::new(&self.settings, &self.bodies, runtime, request);
         self.respond(&cx).await.unwrap_or_else(|error| {
             let event = match error.code {
                 Code::NotConfigured => "not_configured",
@@ -63,18 +64,18 @@ impl Edge {
                 Code::Unavailable => "internal_error",
                 _ => return error.response(),
             };
-            log(runtime, "error", event, json!({ "error": error.message }));
+            self.logs.borrow_mut().error(runtime, event, &error);
             error.response()
         })
     }
 
     async fn respond(&self, cx: &RequestContext<'_, impl EdgeRuntime>) -> Result<Response> {
         let path = cx.url.path;
+        // Each is boxed, so that a request carries the state of its own part alone.
         if let Some(opaque) = path.strip_prefix(INGEST_PATH) {
-            return ingest::serve(cx, &self.caches, opaque.trim_end_matches('/')).await;
+            return Box::pin(ingest::serve(cx, &self.caches, opaque.trim_end_matches('/'))).await;
         }
         if path.starts_with("/api/") || path == "/metrics" {
-            // Boxed, so that the hot path above does not carry the API's state.
             return Box::pin(api::serve(cx, path.strip_prefix(API_PATH).unwrap_or(path))).await;
         }
         Box::pin(public::serve(cx, self.dashboard, &self.key_check)).await

@@ -15,11 +15,14 @@ pub enum Address {
 
 /// One request to the stateless Worker.
 pub trait EdgeRuntime: Runtime {
-    /// A request's body, as the runtime holds it.
+    /// Part of a request's body, as the runtime holds it.
     type Body: Bytes;
 
-    /// Reads the request's body. `None` as soon as it is known to be over `limit`.
-    fn read_body(&self, limit: usize) -> impl Future<Output = Result<Option<Self::Body>>>;
+    /// The length that the request gives for its body, if it gives one.
+    fn declared_length(&self) -> Option<usize>;
+
+    /// Reads the body's next `bytes`, or fewer if they are its last. `None` if it was cut short.
+    fn read_body_piece(&self, bytes: usize) -> impl Future<Output = Option<Self::Body>>;
 
     /// Sends a message to an object and gives its reply. A `repeatable` message may be sent again
     /// when the platform says that this could help.

@@ -26,6 +26,7 @@ struct OrchestratorSetting {
     #[serde(default)]
     batch: bool,
     max_event_bytes: Option<serde_json::Value>,
+    signals: Option<Vec<String>>,
 }
 
 /// A place that runs workflows, as a checked entry of `ORCHESTRATORS`.
@@ -44,6 +45,8 @@ pub struct Orchestrator {
     pub token: Option<String>,
     /// Temporal's namespace.
     pub namespace: String,
+    /// The signals or event types that the waiter key may send, besides hookwait's own.
+    signals: Vec<String>,
 }
 
 /// All of `ORCHESTRATORS`. Each entry keeps its own error, so a bad one stops only the targets that
@@ -82,6 +85,14 @@ impl Orchestrators {
 type Checked<T> = std::result::Result<T, String>;
 
 impl Orchestrator {
+    /// Whether its `signals` has this name. One that ends in `*` stands for all that start so.
+    pub fn lists(&self, signal: &str) -> bool {
+        self.signals.iter().any(|listed| match listed.strip_suffix('*') {
+            Some(start) => signal.starts_with(start),
+            None => signal == listed,
+        })
+    }
+
     fn read(
         entry: serde_json::Value,
         env: &dyn Environment,
@@ -111,6 +122,7 @@ impl Orchestrator {
             binding: entry.binding,
             token: entry.token_secret.map(|name| token(&name, env)).transpose()?,
             namespace: entry.namespace.unwrap_or_else(|| "default".into()),
+            signals: entry.signals.unwrap_or_default(),
         })
     }
 }
@@ -128,6 +140,7 @@ impl OrchestratorSetting {
             ("binding", self.binding.is_some() && !is_workflow && engine != Engine::Http),
             ("batch", self.batch && engine != Engine::Http),
             ("namespace", self.namespace.is_some() && engine != Engine::Temporal),
+            ("signals", self.signals.is_some() && matches!(engine, Engine::Http | Engine::Restate)),
         ];
         match misfits.into_iter().find(|(_, misfit)| *misfit) {
             Some((field, _)) => Err(format!("type {engine} takes no {field}")),

@@ -3,11 +3,12 @@
 
 import assert from "node:assert/strict";
 import { createHmac, randomBytes, randomUUID } from "node:crypto";
-import { on, once } from "node:events";
+import { once } from "node:events";
 import { createServer } from "node:http";
 import { after, before, test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { eventually, freePort, startWorker } from "./support/index.mjs";
+import { memoryOf } from "./support/inspector.mjs";
 
 const MIB = 1024 * 1024;
 const BODY_BYTES = 5 * MIB;
@@ -65,37 +66,8 @@ async function startSink() {
   };
 }
 
-/** Asks V8's inspector for the size of every WebAssembly memory in the isolate. */
-async function wasmMemories() {
-  const socket = new WebSocket(`ws://127.0.0.1:${inspectorPort}/hookwait`);
-  await once(socket, "open");
-  let lastId = 0;
-  async function ask(method, params, isAnswer = (message) => message.id === lastId) {
-    socket.send(JSON.stringify({ id: ++lastId, method, params }));
-    for await (const [{ data }] of on(socket, "message")) {
-      if (isAnswer(JSON.parse(data))) return JSON.parse(data);
-    }
-  }
-  const created = await ask("Runtime.enable", {}, (message) => message.params?.context);
-  const prototype = await ask("Runtime.evaluate", {
-    expression: "WebAssembly.Memory.prototype",
-    contextId: created.params.context.id,
-  });
-  const memories = await ask("Runtime.queryObjects", {
-    prototypeObjectId: prototype.result.result.objectId,
-  });
-  const sizes = await ask("Runtime.callFunctionOn", {
-    objectId: memories.result.objects.objectId,
-    functionDeclaration: "function () { return this.map((it) => it.buffer.byteLength); }",
-    returnByValue: true,
-  });
-  socket.close();
-  await once(socket, "close");
-  return sizes.result.result.value;
-}
-
 async function assertMemoryIsBounded(t) {
-  const [bytes, ...others] = await wasmMemories();
+  const [bytes, ...others] = (await memoryOf(inspectorPort)).wasm;
   t.diagnostic(`WASM memory: ${(bytes / 1e6).toFixed(1)} MB`);
   // After a trap the module starts again with a new memory, which would hide the peak.
   assert.deepEqual(others, []);

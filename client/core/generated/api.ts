@@ -924,6 +924,7 @@ export type ErrorCode =
   | "storage_full"
   | "erasure_unfinished"
   | "unreadable_record"
+  | "body_not_read"
   | "unavailable";
 
 /**

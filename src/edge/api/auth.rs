@@ -1,10 +1,12 @@
 //! Bearer keys, and the role that each gives its holder.
 
 use crate::base::digest::{constant_time_eq, sha256};
-use crate::base::error::{Code, Result};
+use crate::base::error::{Code, Error, Result};
 use crate::base::http::Headers;
+use crate::edge::context::RequestContext;
 use crate::model::rotating::Rotating;
 use crate::model::settings::Settings;
+use crate::model::target::Target;
 
 /// What a key may do. Each role may do all that the one before it may.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,4 +37,22 @@ pub fn role(settings: &Settings, headers: &Headers) -> Result<Role> {
     } else {
         Err(Code::Unauthorized.error("This is not the API key."))
     }
+}
+
+/// A signal goes out with the operator's token, and any workflow may act on it. So the waiter key
+/// may ask only for hookwait's own, and for those that the orchestrator's entry lists.
+pub fn check_signal<R>(cx: &RequestContext<'_, R>, target: &Target) -> Result<()> {
+    let Some((field, signal)) = target.custom_signal() else { return Ok(()) };
+    let is_listed = target.orchestrator(cx.settings).is_some_and(|entry| entry.lists(signal));
+    if is_listed || role(cx.settings, &cx.request.headers)? == Role::Operator {
+        return Ok(());
+    }
+    let name = target.destination();
+    Err(Error::invalid(
+        &format!("resume.{field}"),
+        format!(
+            "the waiter key may not send {signal:?}. Add it to ORCHESTRATORS.{name}.signals, or \
+             use the API key"
+        ),
+    ))
 }

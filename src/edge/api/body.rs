@@ -6,9 +6,9 @@ use serde::de::DeserializeOwned;
 use crate::base::error::{Code, Result};
 use crate::base::input;
 use crate::base::limits::{API_BODY_BYTES, KIB};
-use crate::base::runtime::Bytes;
 use crate::edge::context::RequestContext;
 use crate::edge::runtime::EdgeRuntime;
+use crate::source::Refusal;
 
 /// The body of a route that takes none. A field is refused, since the caller meant something by it.
 #[derive(Deserialize)]
@@ -27,7 +27,11 @@ pub async fn read_body_within<T: DeserializeOwned>(
     cx: &RequestContext<'_, impl EdgeRuntime>,
     limit: usize,
 ) -> Result<T> {
-    let too_large =
-        || Code::PayloadTooLarge.error(format!("The body is over {} KiB.", limit / KIB));
-    input::from_body(&cx.runtime.read_body(limit).await?.ok_or_else(too_large)?.read_all())
+    let body = cx.upload(limit).await.map_err(|refusal| match refusal {
+        Refusal::TooLarge => {
+            Code::PayloadTooLarge.error(format!("The body is over {} KiB.", limit / KIB))
+        }
+        _ => Code::BodyNotRead.error(refusal.message()),
+    })?;
+    input::from_body(&body.read_all())
 }

@@ -61,7 +61,8 @@ pub(super) async fn serve(
     let (rows, id) = find(path)?;
     let response = match rows.iter().find(|(_, route)| route.method == cx.request.method) {
         Some((index, route)) => {
-            let args = admit(cx, role, route, id).await?;
+            // Boxed, so that a long poll does not carry the state of reading a body.
+            let args = Box::pin(admit(cx, role, route, id)).await?;
             let handler = table::handlers().get(*index).ok_or_else(no_route)?;
             Response::with_body(200, route.answer.content_type(), handler(cx, args).await?)
         }

@@ -73,10 +73,7 @@ table![
     (
         Route::new("POST", "/endpoints/{endpoint}/rotate-secret", json::<api::RevealedSecret>())
             .named(Endpoints, "rotateSecret", "Generate a signing secret")
-            .description(
-                "Only for a provider that lets you choose the secret. Refused where it is a \
-                 public key."
-            )
+            .description("Refused where the provider chooses the secret, or it is a public key.")
             .body::<RotateSecretRequest>(),
         secrets::rotate
     ),

@@ -11,7 +11,8 @@ use crate::base::codec::MessageWriter;
 use crate::base::error::{Error, Result};
 use crate::base::http::Response;
 use crate::base::limits::{BATCH_HEADER_BYTES, BODY_BYTES};
-use crate::base::runtime::{Bytes, random};
+use crate::base::runtime::random;
+use crate::edge::bodies::Upload;
 use crate::edge::context::RequestContext;
 use crate::edge::objects::{Addressee, relay_with};
 use crate::edge::runtime::EdgeRuntime;
@@ -23,6 +24,8 @@ use crate::source::{Arrival, Key, Refusal, Unverified, Verified};
 const TRIES: usize = 5;
 /// Enough that no two requests to an endpoint share an id.
 const REQUEST_ID_BYTES: usize = 15;
+/// About what a message says of each event, besides its text.
+const EVENT_HEADER_BYTES: usize = 256;
 
 type Verification = std::result::Result<Verified, Refusal>;
 
@@ -41,7 +44,7 @@ pub async fn serve(
 ) -> Result<Response> {
     let (object, url) =
         cx.settings.id_key.get()?.open(Kind::Url, opaque).ok_or_else(Error::unknown_url)?;
-    let mut body = cx.runtime.read_body(BODY_BYTES).await?;
+    let mut body = cx.upload(BODY_BYTES).await;
     // A timestamp is judged as of arrival, however long a refresh then takes.
     let arrived_at = cx.runtime.now();
     let request_id = BASE64.encode(&random::<REQUEST_ID_BYTES>(cx.runtime));
@@ -51,7 +54,13 @@ pub async fn serve(
         let refusal = match verifier.at(&url) {
             None => Some(Error::unknown_url().response()),
             Some(active) => {
-                match verify(cx, &caches.key_sets, active, body.as_ref(), arrived_at).await? {
+                let verification = match &body {
+                    Ok(body) => {
+                        verify_and_reserve(cx, &caches.key_sets, active, body, arrived_at).await?
+                    }
+                    Err(refusal) => Err(*refusal),
+                };
+                match verification {
                     Ok(verified) => {
                         let version = verifier.version;
                         match store(cx, object, &url, &request_id, version, active, verified)
@@ -68,27 +77,51 @@ pub async fn serve(
                 }
             }
         };
-        let let_go = body.take_if(|body| !slot.borrow_mut().may_hold(body.size())).is_some();
+        // Forgeries wait here for up to a second, and must not keep genuine bodies out.
+        body.iter().for_each(Upload::set_aside);
         let fresh = fresh_verifier(cx, object, &slot).await?;
         if let Some(refusal) = refusal.filter(|_| fresh.version == verifier.version) {
             return Ok(refusal);
         }
-        if let_go {
-            break;
-        }
+        body = body.and_then(|body| body.keep().map(|()| body));
         verifier = fresh;
     }
     Err(Error::unavailable("The endpoint changed while this request was checked"))
 }
 
-async fn verify(
-    cx: &RequestContext<'_, impl EdgeRuntime>,
+/// Verifies the body, and reserves memory for the message that will carry its events.
+async fn verify_and_reserve<R: EdgeRuntime>(
+    cx: &RequestContext<'_, R>,
     key_sets: &KeySets,
     active: &Active,
-    body: Option<&impl Bytes>,
+    body: &Upload<'_, R>,
     now: i64,
 ) -> Result<Verification> {
-    let Some(body) = body else { return Ok(Err(Refusal::TooLarge)) };
+    loop {
+        let bytes = match verify(cx, key_sets, active, body, now).await? {
+            Ok(verified) if !body.try_reserve(message_bytes(&verified)) => message_bytes(&verified),
+            verification => return Ok(verification),
+        };
+        // The events are made again afterwards, since nothing large may wait in WASM's memory.
+        if let Err(refusal) = body.reserve(bytes).await {
+            return Ok(Err(refusal));
+        }
+    }
+}
+
+/// The message is held twice: by us, in case it must be sent again, and by the call that sends it.
+fn message_bytes(verified: &Verified) -> usize {
+    let Verified::Events(Arrival { events, .. }) = verified else { return 0 };
+    2 * events.iter().map(|event| event.json.len() + EVENT_HEADER_BYTES).sum::<usize>()
+}
+
+async fn verify<R: EdgeRuntime>(
+    cx: &RequestContext<'_, R>,
+    key_sets: &KeySets,
+    active: &Active,
+    body: &Upload<'_, R>,
+    now: i64,
+) -> Result<Verification> {
     let url = format!("{}{}", cx.origin()?, cx.url.path_and_query);
     let with = |keys: &[Key]| {
         let (method, headers) = (&cx.request.method, &cx.request.headers);

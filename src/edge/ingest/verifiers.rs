@@ -14,7 +14,7 @@ use lru::LruCache;
 
 use crate::base::digest::constant_time_eq;
 use crate::base::error::{Error, Result};
-use crate::base::limits::{HELD_BODY_BYTES, VERIFIER_REFRESH_MS, VERIFIERS};
+use crate::base::limits::{VERIFIER_REFRESH_MS, VERIFIERS};
 use crate::edge::context::RequestContext;
 use crate::edge::objects::{Addressee, ask};
 use crate::edge::runtime::EdgeRuntime;
@@ -72,8 +72,6 @@ pub struct Slot {
     finished: u64,
     failure: Option<Error>,
     next_refresh_at: i64,
-    /// Of the requests that are waiting for the next refresh.
-    held_bytes: usize,
 }
 
 pub type SharedSlot = Rc<RefCell<Slot>>;
@@ -86,16 +84,8 @@ impl Slot {
         }
     }
 
-    /// Whether a body may be kept until the next refresh. Large forgeries must not fill the isolate.
-    pub fn may_hold(&mut self, bytes: usize) -> bool {
-        let has_room = self.held_bytes + bytes <= HELD_BODY_BYTES;
-        self.held_bytes += if has_room { bytes } else { 0 };
-        has_room
-    }
-
     fn start_refresh(&mut self, now: i64) -> (u64, Command) {
         self.started += 1;
-        self.held_bytes = 0;
         self.next_refresh_at = now + VERIFIER_REFRESH_MS;
         let version = self.verifier.as_ref().map_or(-1, |verifier| verifier.version);
         (self.started, Command::Verifier { version, refused: std::mem::take(&mut self.refused) })

@@ -11,7 +11,7 @@ use super::watchers::{TICK_MS, Watchers};
 use crate::base::codec;
 use crate::base::error::Result;
 use crate::base::limits::{
-    CALLBACK_LEASE_MS, FAILURE_PAUSE_MS, MINUTE_MS, SEND_BATCHES_PER_INVOCATION,
+    CALLBACK_LEASE_MS, FAILURE_PAUSE_MS, LONG_POLLS, MINUTE_MS, SEND_BATCHES_PER_INVOCATION,
 };
 use crate::base::runtime::Bytes;
 use crate::base::sql::Sql;
@@ -95,13 +95,15 @@ impl<R: EndpointRuntime> Actor<R> {
         self.advance().and(answer)
     }
 
-    /// Returns once the waiter is no longer waiting, or at `until`.
+    /// Returns once the waiter is no longer waiting, or at `until`, or at once if the isolate holds
+    /// all the polls that it may.
     async fn hold(self: &Rc<Self>, id: &RowRef, until: i64) {
+        let Some(_held) = self.runtime.long_polls().take(1, LONG_POLLS) else { return };
         while self.runtime.now() < until {
             let found = self.store.borrow_mut().transact(&self.runtime, |tx| end::current(tx, id));
-            let Some(waiter) = found.ok().filter(|it| it.is_waiting()) else { return };
-            let woken = self.watchers.borrow_mut().watch(waiter.seq, until.min(waiter.expires_at));
-            let Some(woken) = woken else { return };
+            let live = found.ok().filter(|it| it.is_waiting()).map(|it| (it.seq, it.expires_at));
+            let Some((seq, expires_at)) = live else { return };
+            let woken = self.watchers.borrow_mut().watch(seq, until.min(expires_at));
             self.keep_ticking();
             let _cancelled = woken.await;
         }

@@ -4,8 +4,6 @@ use std::collections::BTreeMap;
 
 use futures_channel::oneshot;
 
-use crate::base::limits::LONG_POLLS;
-
 /// How late a long poll may end.
 pub const TICK_MS: i64 = 100;
 
@@ -18,14 +16,12 @@ pub struct Watchers {
 }
 
 impl Watchers {
-    /// `None` when too many are held already.
-    pub fn watch(&mut self, waiter: i64, until: i64) -> Option<oneshot::Receiver<()>> {
-        (self.polls.len() < LONG_POLLS).then(|| {
-            let (sender, receiver) = oneshot::channel();
-            self.arrivals += 1;
-            self.polls.insert((waiter, self.arrivals), (until, sender));
-            receiver
-        })
+    /// Gives what ends when the waiter is woken, or at `until`.
+    pub fn watch(&mut self, waiter: i64, until: i64) -> oneshot::Receiver<()> {
+        let (sender, receiver) = oneshot::channel();
+        self.arrivals += 1;
+        self.polls.insert((waiter, self.arrivals), (until, sender));
+        receiver
     }
 
     pub fn wake(&mut self, waiter: i64) {

@@ -6,6 +6,7 @@ use url::Url;
 use super::request::TargetRequest;
 use crate::base::error::{Error, Result};
 use crate::model::engine::Engine;
+use crate::model::ids::Kind;
 use crate::model::orchestrator::Orchestrator;
 use crate::model::settings::Settings;
 
@@ -109,6 +110,23 @@ impl Target {
             Self::Url { .. } | Self::SealedUrl { .. } => None,
             Self::Orchestrator { name, .. } => settings.orchestrators.get(name).ok()?,
         }
+    }
+
+    /// The field that names its signal or event, and that name, unless it is one that hookwait's
+    /// adapters listen for. Those only make a run read its waiter again.
+    pub fn custom_signal(&self) -> Option<(&'static str, &str)> {
+        let Self::Orchestrator { run, .. } = self else { return None };
+        let (field, name, is_ours) = match run {
+            Run::Temporal { signal, .. } => ("signal", signal, signal == "hookwait"),
+            Run::Inngest { signal } => ("signal", signal, signal.starts_with("hookwait/")),
+            Run::Workflow { event_type: Some(name), .. } => {
+                ("eventType", name, name.starts_with(Kind::Waiter.prefix()))
+            }
+            Run::Workflow { event_type: None, .. } | Run::Http | Run::Restate { .. } => {
+                return None;
+            }
+        };
+        (!is_ours).then_some((field, name))
     }
 
     /// The kind of call that it takes, which is known even while its entry is broken.

@@ -33,6 +33,10 @@ pub enum Refusal {
     TooLarge,
     /// The method is not one that carries events, and the request is no handshake.
     MethodNotAllowed,
+    /// The body was cut short, or had not all come by its deadline.
+    UnfinishedBody,
+    /// Other requests' bodies left no memory for this one.
+    TooBusy,
 }
 
 impl Refusal {
@@ -91,6 +95,10 @@ impl Refusal {
                  Send a smaller event, or a link to the data."
             }
             Self::MethodNotAllowed => "Send webhooks to this URL with POST, PUT or PATCH.",
+            Self::UnfinishedBody => {
+                "The body was cut short, or took over 30 seconds to arrive. Send it again."
+            }
+            Self::TooBusy => "Too many large or slow bodies were arriving at once. Send it again.",
         }
     }
 }

@@ -47,6 +47,9 @@ impl Answers {
             Refusal::MethodNotAllowed => {
                 error(405, "method_not_allowed").header("allow", DELIVERY_METHODS.join(", "))
             }
+            Refusal::UnfinishedBody | Refusal::TooBusy => {
+                error(503, "body_not_read").header("retry-after", "1")
+            }
             Refusal::TooDeep | Refusal::BadEncoding => error(400, "invalid_request"),
             _ if self.refused_has_body => error(self.refused_status, "invalid_request"),
             _ => Response::empty(self.refused_status),

@@ -24,6 +24,7 @@ process.on("exit", () => {
  * - `storage`: a folder to keep the data in. The default is removed by `stop`.
  * - `services`: service bindings, each name to the URL of a receiver that answers for it.
  * - `inspectorPort`: where V8's inspector listens.
+ * - `entry`: the path of a module to run in the Worker's place, which can import it as `index.js`.
  */
 export async function startWorker(options = {}) {
   const worker = new Worker(options);
@@ -38,12 +39,14 @@ class Worker {
   #child;
   #services;
   #inspectorPort;
+  #entry;
 
-  constructor({ vars, storage, services = {}, inspectorPort }) {
+  constructor({ vars, storage, services = {}, inspectorPort, entry }) {
     this.vars = { ...defaultVars(), ...vars };
     this.storage = storage ?? join(this.#directory, "storage");
     this.#services = services;
     this.#inspectorPort = inspectorPort;
+    this.#entry = entry;
     mkdirSync(this.storage, { recursive: true });
   }
 
@@ -112,6 +115,7 @@ class Worker {
       vars,
       port: this.#port,
       services: this.#services,
+      entry: this.#entry,
     });
     writeFileSync(file, config);
     const args = ["serve", file, "--control-fd=3"];

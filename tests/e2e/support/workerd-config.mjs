@@ -1,12 +1,12 @@
-import { join, relative } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { WRANGLER_CONFIG } from "./wrangler-config.mjs";
 
 const ROOT = join(import.meta.dirname, "../../..");
 const OBJECTS = WRANGLER_CONFIG.durable_objects.bindings;
 
 /** The Cap'n Proto config that runs the built Worker as its wrangler config describes it. */
-export function workerdConfig({ directory, storage, port, vars, services }) {
-  const embed = (file) => `embed ${quote(relative(directory, join(ROOT, "build", file)))}`;
+export function workerdConfig({ directory, storage, port, vars, services, entry }) {
+  const embed = (file) => `embed ${quote(relative(directory, resolve(ROOT, "build", file)))}`;
   const bindings = [
     ...OBJECTS.map(
       ({ name, class_name }) =>
@@ -26,6 +26,7 @@ const config :Workerd.Config = (
       compatibilityDate = ${quote(WRANGLER_CONFIG.compatibility_date)},
       compatibilityFlags = ${quote(WRANGLER_CONFIG.compatibility_flags)},
       modules = [
+        ${entry ? `(name = "entry.js", esModule = ${embed(entry)}),` : ""}
         (name = "index.js", esModule = ${embed("index.js")}),
         (name = "index_bg.wasm", wasm = ${embed("index_bg.wasm")}),
       ],

@@ -97,3 +97,17 @@ fn past_the_rate_a_verified_event_gets_429_and_is_taken_when_it_comes_again() {
     shop.pay(5);
     assert_eq!(shop.rows("deliveries"), 6);
 }
+
+#[test]
+fn a_failure_of_every_request_is_logged_once_in_ten_seconds_with_its_count() {
+    let world = World::new(1);
+    let shop = Shop::open(&world);
+    world.object("shop").is_unreachable.set(true);
+    let lines = world.logs().len();
+    (0..20).for_each(|_| world.get("/endpoints/shop").assert_refused(503, "unavailable"));
+    assert_eq!(world.logs().len(), lines + 1);
+    world.advance(10 * SECOND_MS);
+    shop.send(payment(1)).assert_refused(503, "unavailable");
+    assert_eq!(world.logs().len(), lines + 2);
+    assert_eq!(world.logs()[lines + 1]["count"], 20);
+}

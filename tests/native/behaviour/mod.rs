@@ -33,3 +33,4 @@ mod stored_data;
 mod subscribers;
 mod timeouts;
 mod unreadable_rows;
+mod waiter_key;

@@ -110,15 +110,27 @@ fn the_largest_endpoint_and_the_largest_waiter_each_fit_in_a_row() {
 }
 
 #[test]
-fn more_long_polls_than_an_object_has_timers_all_hear_of_the_delivery() {
+fn long_polls_past_an_isolates_limit_are_answered_at_once_and_the_rest_hear_of_the_delivery() {
+    // Each counts at the edge and at its object.
+    const HELD: usize = hookwait::base::limits::LONG_POLLS / 2;
     let world = World::new(1);
-    let shop = Shop::open(&world);
-    let path = format!("{}?wait=60s", shop.wait_with(1, json!({ "resume": null })).path());
-    let start = |_| world.start(Request::api("GET", &path, &Value::Null));
-    let polls: Vec<_> = (0..10_001).map(start).collect();
-    world.advance(SECOND_MS);
-    shop.pay(1);
-    assert!(polls.into_iter().all(|mut poll| poll.reply().unwrap().body["status"] == "resumed"));
+    let shops = ["shop", "other"].map(|name| Shop::named(&world, name, json!({})));
+    for order in 0..2 {
+        let waiters = shops.each_ref().map(|it| it.wait_with(order, json!({ "resume": null })));
+        let start = |n: usize| {
+            let path = format!("{}?wait=60s", waiters[n % 2].path());
+            let poll = world.start(Request::api("GET", &path, &Value::Null));
+            world.advance(0);
+            poll
+        };
+        let polls: Vec<_> = (0..HELD + 10).map(start).collect();
+        world.advance(SECOND_MS);
+        shops.iter().for_each(|shop| drop(shop.pay(order)));
+        for (n, mut poll) in polls.into_iter().enumerate() {
+            let status = if n < HELD { "resumed" } else { "waiting" };
+            assert_eq!(poll.reply().unwrap().body["status"], status, "poll {n}");
+        }
+    }
 }
 
 #[test]

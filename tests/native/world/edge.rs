@@ -1,5 +1,6 @@
 //! The stateless Worker: one request in one isolate, and its calls to objects.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use hookwait::base::error::{Error, Result};
@@ -17,13 +18,14 @@ const RETRY_DELAYS_MS: [i64; 2] = [50, 250];
 pub struct EdgeRole {
     label: usize,
     body: Buffer,
+    read: Cell<usize>,
 }
 
 pub async fn serve(platform: Rc<Platform>, request: Request) -> Reply {
     let Request { method, url, headers, body, isolate, label } = request;
     let start = || Rc::new(Edge::new(platform.settings(Part::Isolate(isolate)), &[]));
     let edge = Rc::clone(platform.isolates.borrow_mut().entry(isolate).or_insert_with(start));
-    let role = EdgeRole { label, body: body.into() };
+    let role = EdgeRole { label, body: body.into(), read: Cell::new(0) };
     let invocation = Invocation { platform, budget: Rc::default(), role };
     edge.handle(&invocation, &edge::Request { method, url, headers }).await.into()
 }
@@ -31,8 +33,14 @@ pub async fn serve(platform: Rc<Platform>, request: Request) -> Reply {
 impl EdgeRuntime for Invocation<EdgeRole> {
     type Body = Buffer;
 
-    async fn read_body(&self, limit: usize) -> Result<Option<Buffer>> {
-        Ok(Some(self.role.body.clone()).filter(|body| body.size() <= limit))
+    fn declared_length(&self) -> Option<usize> {
+        Some(self.role.body.size())
+    }
+
+    async fn read_body_piece(&self, bytes: usize) -> Option<Buffer> {
+        let EdgeRole { body, read, .. } = &self.role;
+        let end = body.size().min(read.get() + bytes);
+        Some(body.read(read.replace(end)..end).into())
     }
 
     async fn call(&self, to: Address, message: Vec<u8>, repeatable: bool) -> Result<Vec<u8>> {

@@ -5,6 +5,7 @@ use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
 
+use hookwait::base::allowance::Allowance;
 use hookwait::base::runtime::{Bytes, Host, Runtime};
 
 use super::platform::Platform;
@@ -92,6 +93,10 @@ impl<Role: 'static> Runtime for Invocation<Role> {
     async fn sleep(&self, ms: i64) {
         let _timer = Held::new(&self.budget.timers, TIMERS, "timers");
         self.platform.executor.sleep(ms).await;
+    }
+
+    fn long_polls(&self) -> Allowance {
+        self.platform.long_polls.clone()
     }
 }
 

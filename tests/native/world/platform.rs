@@ -7,6 +7,7 @@ use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use fastrand::Rng;
+use hookwait::base::allowance::Allowance;
 use hookwait::edge::Address;
 use hookwait::edge::Edge;
 use hookwait::model::environment::Environment;
@@ -59,6 +60,8 @@ pub struct Platform {
     pub isolates: RefCell<BTreeMap<usize, Rc<Edge>>>,
     pub objects: RefCell<BTreeMap<Address, Rc<Object>>>,
     pub senders: RefCell<BTreeMap<String, Rc<SenderObject>>>,
+    /// As if everything ran in one isolate, which is the worst case.
+    pub long_polls: Allowance,
     pub receiver: Receiver,
     pub witness: RefCell<Option<Witness>>,
     pub logs: RefCell<Vec<String>>,
@@ -80,6 +83,7 @@ impl Platform {
             isolates: RefCell::default(),
             objects: RefCell::default(),
             senders: RefCell::default(),
+            long_polls: Allowance::default(),
             receiver: Receiver::default(),
             witness: RefCell::default(),
             logs: RefCell::default(),

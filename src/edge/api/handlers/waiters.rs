@@ -4,8 +4,9 @@ use serde::Deserialize;
 
 use super::new_waiter::WaiterRequest;
 use crate::base::error::{Error, Result};
-use crate::base::limits::{LONG_POLL_MS, SECOND_MS};
+use crate::base::limits::{LONG_POLL_MS, LONG_POLLS, SECOND_MS};
 use crate::base::time::parse_duration;
+use crate::edge::api::auth::check_signal;
 use crate::edge::api::body::read_body;
 use crate::edge::api::lookup::{endpoint, relay_about};
 use crate::edge::api::paging::merged_page;
@@ -49,6 +50,7 @@ pub async fn create(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Re
     let endpoint = endpoint(cx, &args.id)?;
     let request = read_body::<WaiterRequest>(cx).await?;
     let mut waiter = Box::new(request.checked(cx.settings, endpoint.object)?);
+    waiter.resume.iter().try_for_each(|target| check_signal(cx, target))?;
     let (mut grant, mut rounds, mut pauses) = (None, 0..CREATE_ROUNDS, search_pauses());
     loop {
         match ask(cx, &endpoint, Command::Create { waiter: waiter.clone(), grant }).await? {
@@ -82,7 +84,9 @@ pub async fn list(cx: &RequestContext<'_, impl EdgeRuntime>, Args { id, query }:
 }
 
 pub async fn get(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
-    let hold_ms = hold_ms(&args.query)?;
+    let asked_ms = hold_ms(&args.query)?;
+    let held = (asked_ms > 0).then(|| cx.runtime.long_polls().take(1, LONG_POLLS)).flatten();
+    let hold_ms = if held.is_some() { asked_ms } else { 0 };
     let is_peek = args.query.parsed(&PEEK, "true or false", |it| it.parse().ok())? == Some(true);
     let read = |waiter| Command::Waiter { waiter, hold_ms, is_peek };
     relay_about(cx, Kind::Waiter, &args.id, read).await
@@ -92,6 +96,7 @@ pub async fn attach(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Re
     let is_held = hold_ms(&args.query)? > 0;
     let AttachRequest { resume } = read_body(cx).await?;
     let target = Box::new(resume.vetted("resume", cx.settings)?);
+    check_signal(cx, &target)?;
     let attach = |waiter| Command::Attach { waiter, target: target.clone() };
     let waiter = relay_about(cx, Kind::Waiter, &args.id, attach).await?;
     if !is_held {

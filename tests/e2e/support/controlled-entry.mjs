@@ -1,0 +1,59 @@
+/**
+ * The built Worker, with switches for what a test cannot wait for or local workerd never does.
+ * It runs inside workerd. `POST /control` with JSON sets switches, and answers `state`.
+ */
+
+import Edge, { EndpointObject as Endpoint } from "index.js";
+
+export { RegistryObject, SenderObject } from "index.js";
+
+const state = {
+  /** Objects answer nothing while this is set. */
+  slowObjects: false,
+  /** Ends a request as soon as its caller hangs up, as production does 30 seconds later. */
+  noWaitUntil: false,
+  /** The time at which the clock stands still, if it does. */
+  stoppedAt: null,
+  /** How far the clock is ahead. */
+  skippedMs: 0,
+  /** Requests that have reached the edge, that it has answered, and that objects are holding. */
+  arrived: 0,
+  answered: 0,
+  atObjects: 0,
+};
+
+const realNow = Date.now;
+Date.now = () => (state.stoppedAt ?? realNow()) + state.skippedMs;
+
+export class EndpointObject {
+  constructor(...given) {
+    this.endpoint = new Endpoint(...given);
+  }
+
+  async fetch(request) {
+    state.atObjects++;
+    try {
+      while (state.slowObjects) await scheduler.wait(50);
+      return await this.endpoint.fetch(request);
+    } finally {
+      state.atObjects--;
+    }
+  }
+
+  alarm() {
+    return this.endpoint.alarm();
+  }
+}
+
+export default {
+  async fetch(request, env, context) {
+    if (request.url.endsWith("/control")) {
+      return Response.json(Object.assign(state, await request.json()));
+    }
+    if (state.noWaitUntil) context.waitUntil = () => {};
+    state.arrived++;
+    const response = await new Edge(context, env).fetch(request);
+    state.answered++;
+    return response;
+  },
+};
