@@ -71,6 +71,17 @@ describe("a callback", { concurrency: true }, () => {
     assert.equal(most, 3);
   });
 
+  test("is held while many fail at its destination, and goes once a probe succeeds", async () => {
+    let status = 503;
+    const receiver = await app.receiver(() => status);
+    const endpoint = await app.endpoint({ resume: { url: receiver.url } });
+    await times(40, () => endpoint.waitFor("o1"));
+    const delivery = await endpoint.deliver(payment("o1"));
+    await eventually(() => receiver.requests.length > 2 * 40, { timeoutMs: 60_000 });
+    status = 200;
+    await app.deliveryWithStatus(delivery, "succeeded");
+  });
+
   test("leaves the event out when its target asks, and the result still has it", async () => {
     const endpoint = await app.endpoint();
     const waiter = await endpoint.waitFor("o1", { resume: { url: engine.url, omitEvent: true } });
