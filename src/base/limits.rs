@@ -19,10 +19,8 @@ pub const MIB: usize = 1_024 * KIB;
 pub const BODY_BYTES: usize = 5 * MIB;
 /// Nesting in an event. Far past real payloads, and within what receivers' parsers take.
 pub const EVENT_DEPTH: usize = 128;
-/// Elements in one provider batch, which is stored in one transaction.
+/// Elements in one provider batch. A description of each is in memory until all are stored.
 pub const BATCH_ELEMENTS: usize = 10_000;
-/// A batch's headers, times its elements: 10,000 elements may have 6 KiB of them.
-pub const BATCH_HEADER_BYTES: usize = 64 * MIB;
 /// Duplicates known by the provider's event id: the longest that providers retry.
 pub const DEDUPE_BY_ID_MS: i64 = 7 * DAY_MS;
 /// Duplicates known by their body alone, which a later, distinct event could share.
@@ -161,6 +159,14 @@ pub const SCAN_ROWS: usize = 5_000;
 pub const INDEX_ROWS: usize = 10_000;
 /// Slices of long work that one request asks for. The object serves others between them.
 pub const SLICES_PER_REQUEST: usize = 20;
+/// The work in one slice of ingest, as the time that it is reckoned to take.
+pub const INGEST_SLICE_NS: i64 = 25_000_000;
+/// A new request's first slice while others are taking turns: ample for an ordinary delivery.
+pub const BUSY_INGEST_SLICE_NS: i64 = INGEST_SLICE_NS / 8;
+/// Messages that one endpoint holds while it takes them in slices. Past it, more of them get 429.
+pub const SLICED_REQUESTS_BYTES: usize = 32 * MIB;
+/// A message so large that even reading it waits for a turn, while others are taking turns.
+pub const LARGE_MESSAGE_BYTES: usize = 512 * KIB;
 /// An event is stored in pieces of this size, since a row holds 2 MB.
 pub const CHUNK_BYTES: usize = MIB;
 /// Records that one slice of the evictor looks at, and the bytes that it removes, past the first.

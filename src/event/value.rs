@@ -42,6 +42,13 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// A text that any two values have in common if a filter's `==` holds between them.
+    pub fn into_equality_key(self) -> Option<Cow<'a, str>> {
+        let text = self.into_text()?;
+        let respelled = Number::parse(&text).ok().filter(|number| number.as_str() != text);
+        Some(respelled.map(|number| number.into_owned().into_text()).unwrap_or(text))
+    }
+
     /// The value for people to read, or `None` if it is missing.
     pub fn describe(&self) -> Option<String> {
         let text = match self {

@@ -14,6 +14,10 @@ use crate::base::http::Headers;
 /// Values remembered for `any` and `all` over one delivery: a few megabytes. Past it, arrays are
 /// read again for each clause.
 const COLUMN_ROOM: usize = 200_000;
+/// About how many comparisons take as long as following a path.
+const PATH_STEPS: usize = 8;
+/// About how much text is scanned in the time of a comparison.
+const BYTES_IN_A_STEP: usize = 16;
 
 /// The values of the `webhook.` paths.
 #[derive(Debug, Clone, Copy)]
@@ -40,6 +44,7 @@ pub struct EventView<'a> {
     decoded: RefCell<BTreeMap<ValueId, Rc<Value<'a>>>>,
     columns: RefCell<BTreeMap<(ValueId, String), Rc<Column<'a>>>>,
     column_room: Cell<usize>,
+    steps: Cell<usize>,
 }
 
 /// The distinct JSON texts at one path in an array's elements. `None` stands for missing.
@@ -63,6 +68,7 @@ impl<'a> EventView<'a> {
             decoded: RefCell::default(),
             columns: RefCell::default(),
             column_room: Cell::new(COLUMN_ROOM),
+            steps: Cell::new(0),
         }
     }
 
@@ -76,11 +82,33 @@ impl<'a> EventView<'a> {
         self.value(path).describe()
     }
 
+    /// What to look up among filters' [required values](super::filter::Filter::required_values).
+    /// `None` if the value can equal none.
+    pub fn equality_key(&self, path: &Path) -> Option<Cow<'a, str>> {
+        let key = Rc::unwrap_or_clone(self.value(path)).into_equality_key()?;
+        self.count_scan(key.len());
+        Some(key)
+    }
+
+    /// The work that has been done on this delivery since the last call, counted in comparisons.
+    pub fn take_steps(&self) -> usize {
+        self.steps.take()
+    }
+
+    pub(super) fn count_steps(&self, steps: usize) {
+        self.steps.update(|so_far| so_far.saturating_add(steps));
+    }
+
+    pub(super) fn count_scan(&self, bytes: usize) {
+        self.count_steps(bytes / BYTES_IN_A_STEP);
+    }
+
     pub(super) fn event(&self) -> Json<'a> {
         self.event
     }
 
     pub(super) fn value(&self, path: &Path) -> Rc<Value<'a>> {
+        self.count_steps(PATH_STEPS);
         let text = match &path.0 {
             Namespace::Event(keys) => return self.decode(self.find(keys)),
             Namespace::Header(name) => self.headers.get(name).map(String::as_str),
@@ -101,6 +129,7 @@ impl<'a> EventView<'a> {
         keys: &str,
         wanted: &dyn Fn(&Value) -> bool,
     ) -> bool {
+        self.count_steps(PATH_STEPS);
         let array = array.map_or(Some(self.event), |path| self.find(path.event_keys()?));
         let Some(array) = array else { return false };
         let is_wanted = |text: Option<&'a str>| match text.map(Json::trusted) {
@@ -110,7 +139,7 @@ impl<'a> EventView<'a> {
         };
         match self.column(array, keys) {
             Some(column) => column.iter().copied().any(is_wanted),
-            None => texts_in_elements(array, keys).any(is_wanted),
+            None => self.texts_in_elements(array, keys).any(is_wanted),
         }
     }
 
@@ -126,7 +155,7 @@ impl<'a> EventView<'a> {
         // Taken, so that after one column has not fitted no other is attempted.
         let room = self.column_room.take().checked_sub(keys.len())?;
         let mut column = Column::new();
-        for text in texts_in_elements(array, keys) {
+        for text in self.texts_in_elements(array, keys) {
             if column.insert(text) && column.len() > room {
                 return None;
             }
@@ -154,8 +183,13 @@ impl<'a> EventView<'a> {
             _ => Rc::new(json.map_or(Value::Missing, Value::from)),
         }
     }
-}
 
-fn texts_in_elements<'a>(array: Json<'a>, keys: &str) -> impl Iterator<Item = Option<&'a str>> {
-    array.elements().into_iter().flatten().map(move |element| element.at(keys).map(Json::text))
+    fn texts_in_elements(
+        &self,
+        array: Json<'a>,
+        keys: &str,
+    ) -> impl Iterator<Item = Option<&'a str>> {
+        self.count_scan(array.text().len());
+        array.elements().into_iter().flatten().map(move |element| element.at(keys).map(Json::text))
+    }
 }

@@ -4,7 +4,6 @@ import {
   assertError,
   bodyOf,
   deploy,
-  idsOf,
   newSecret,
   ORDER_PATH,
   payment,

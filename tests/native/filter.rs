@@ -4,8 +4,16 @@ use hookwait::event::filter::{Filter, Miss};
 
 use crate::json_paths::with_view;
 
-fn check(filter: &str, event: &str) -> Result<(), Miss> {
-    with_view(event, |view| Filter::parse(filter).unwrap().check(view))
+/// It also checks that an index by required values would have found a filter that passes.
+fn check(text: &str, event: &str) -> Result<(), Miss> {
+    let filter = Filter::parse(text).unwrap();
+    with_view(event, |view| {
+        let is_found = filter.required_values().iter().any(|required| {
+            required.iter().all(|(path, key)| view.equality_key(path).as_ref() == Some(key))
+        });
+        assert!(is_found || !filter.passes(view), "an index would miss {text} on {event}");
+        filter.check(view)
+    })
 }
 
 #[track_caller]

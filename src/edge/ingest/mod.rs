@@ -10,7 +10,7 @@ use self::verifiers::{Active, Verifiers, cached_verifier, fresh_verifier};
 use crate::base::codec::MessageWriter;
 use crate::base::error::{Error, Result};
 use crate::base::http::Response;
-use crate::base::limits::{BATCH_HEADER_BYTES, BODY_BYTES};
+use crate::base::limits::BODY_BYTES;
 use crate::base::runtime::random;
 use crate::edge::bodies::Upload;
 use crate::edge::context::RequestContext;
@@ -126,7 +126,7 @@ async fn verify<R: EdgeRuntime>(
     let with = |keys: &[Key]| {
         let (method, headers) = (&cx.request.method, &cx.request.headers);
         let request = Unverified { method, url: &url, headers, body: &body.read_all() };
-        active.source.verify(&request, keys, now).and_then(storable)
+        active.source.verify(&request, keys, now)
     };
     let Some(key_set) = active.source.key_set_url() else { return Ok(with(&active.keys)) };
     match with(&published_keys(cx, key_sets, &active.source, key_set, false).await?) {
@@ -174,15 +174,4 @@ async fn store(
             Some(handshake.unwrap_or_else(|| active.source.accepted(delivery_id.as_deref())))
         }
     })
-}
-
-/// Each element of a batch is stored with its own copy of the headers.
-fn storable(verified: Verified) -> Verification {
-    if let Verified::Events(Arrival { headers, events, .. }) = &verified {
-        let bytes: usize = headers.iter().map(|(name, value)| name.len() + value.len()).sum();
-        if bytes.saturating_mul(events.len()) > BATCH_HEADER_BYTES {
-            return Err(Refusal::TooManyElements);
-        }
-    }
-    Ok(verified)
 }

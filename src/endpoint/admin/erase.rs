@@ -77,7 +77,7 @@ fn remove_delivery(tx: &mut Tx, seq: i64) -> Result<usize> {
 /// The delivery, if it is still stored. It is an error if a pending callback carries it.
 fn unneeded(tx: &Tx, seq: i64) -> Result<Option<Delivery>> {
     let Some(delivery) = deliveries::find(tx.db, seq)? else { return Ok(None) };
-    if delivery_status::of(tx.db, &delivery)?.is_open() {
+    if tx.state.is_fanning_out(seq) || delivery_status::of(tx.db, &delivery)?.is_open() {
         return Err(Code::StillNeeded.error(
             "A pending callback still carries this delivery, or a replay of it. Wait, or cancel it.",
         ));

@@ -1,7 +1,6 @@
-//! Who gets a new delivery: the waiters that it matches, and the subscribers.
+//! Who gets a delivery without a match key: the waiter whose own URL it came to, or the subscribers.
 
-use super::matching::{self, PassedOver};
-use super::record::Takers;
+use super::budget::{Budget, Cost};
 use crate::base::error::{Error, Result};
 use crate::endpoint::outbox::queue;
 use crate::endpoint::store::Tx;
@@ -10,44 +9,29 @@ use crate::endpoint::store::deliveries::SubscriberFate;
 use crate::endpoint::store::waiters::Waiter;
 use crate::endpoint::waiters::criteria::Criteria;
 use crate::endpoint::waiters::settle::Settlement;
-use crate::endpoint::waiters::{match_keys, quota};
 use crate::endpoint::whole_delivery::WholeDelivery;
 use crate::event::EventView;
 use crate::model::messages::endpoint::Subscriber;
 use crate::model::status::WaiterStatus;
 
-/// Resumes the waiters that a delivery to the endpoint's URL matches.
-pub fn to_waiters(
-    tx: &mut Tx,
-    delivery: &WholeDelivery,
-    view: &EventView,
-    passed_over: &mut PassedOver,
-) -> Result<Takers> {
-    let had_live_waiters = quota::live_waiters(tx)? > 0;
-    let mut settlement = Settlement::resumed_by(delivery);
-    if had_live_waiters {
-        for key in match_keys::of_delivery(tx, view)? {
-            matching::resume_by_key(tx, key, view, &mut settlement, passed_over)?;
-        }
-    }
-    Ok(Takers { had_live_waiters, resumed: settlement.finish(tx)?, ..Takers::default() })
-}
-
-/// A delivery to a waiter's own URL, which subscribers never see.
+/// Offers a delivery to the waiter whose own URL it came to, and says how many it resumed.
 pub fn to_owner(
     tx: &mut Tx,
     delivery: &WholeDelivery,
     view: &EventView,
     waiter: &mut Waiter,
-) -> Result<Takers> {
+    budget: &mut Budget,
+) -> Result<i64> {
     let filter = waiter.parsed_filter(tx.db)?;
     let criteria = Criteria { expected: &waiter.details.expected, filter: filter.as_ref() };
-    let mut takers = Takers { had_live_waiters: true, ..Takers::default() };
-    if waiter.is_waiting() && criteria.are_met_by(view) {
-        takers.resumed = Settlement::resumed_by(delivery).settle_one(tx, waiter.as_live())?;
-        waiter.status = WaiterStatus::Resumed;
+    let is_met = waiter.is_waiting() && criteria.are_met_by(view);
+    budget.spend(Cost::FilterText(waiter.filter.as_ref().map_or(0, String::len)));
+    budget.spend(Cost::FilterSteps(view.take_steps()));
+    if !is_met {
+        return Ok(0);
     }
-    Ok(takers)
+    waiter.status = WaiterStatus::Resumed;
+    Settlement::resumed_by(delivery).settle_one(tx, waiter.as_live())
 }
 
 /// Queues a callback for each subscriber whose filter the delivery passes.

@@ -1,144 +1,266 @@
-//! Taking a request that the edge has verified: is it still welcome, and which events are new?
+//! Taking a request's events in order, a slice at a time. One slice is all that most requests need.
+//!
+//! Only [`Intake`] is carried from slice to slice, and it holds no event. If it is lost, the request
+//! comes again, and what was stored is known by its dedupe key.
 
 use super::admission::{self, Admission, Terms};
+use super::budget::Cost;
 use super::dedupe::DedupeKey;
-use super::matching::PassedOver;
-use super::{distribute, record};
+use super::fan_out::{self, Searched, Start};
+use super::matching::Work;
+use super::record::{self, Takers};
+use super::{distribute, welcome};
 use crate::base::error::{Error, Result};
+use crate::base::http::Headers;
 use crate::base::limits::LATE_DELIVERIES;
 use crate::base::runtime::Bytes;
-use crate::endpoint::admin::secrets;
 use crate::endpoint::ids;
-use crate::endpoint::store::Tx;
-use crate::endpoint::store::config::Status;
 use crate::endpoint::store::deliveries::Details;
 use crate::endpoint::store::waiters::{self, Waiter};
-use crate::endpoint::waiters::end;
+use crate::endpoint::store::{Tx, batches};
+use crate::endpoint::waiters::quota;
+use crate::endpoint::whole_delivery::WholeDelivery;
 use crate::model::api::DeliveryId;
-use crate::model::ids::RowRef;
 use crate::model::messages::endpoint::{Content, IncomingEvent, Ingest, Ingested};
+
+/// How far a request has come.
+pub struct Intake<'r> {
+    request: &'r Ingest,
+    headers: &'r Headers,
+    body_hash: &'r str,
+    events: &'r [IncomingEvent],
+    /// The position of the event that is being taken.
+    next: usize,
+    searched: Searched,
+    /// A delivery whose fan-out must finish before this request goes on, or is answered.
+    behind: Option<i64>,
+    admission: Admission,
+    /// The row in `batches` that its elements share, once one is stored.
+    batch: Option<i64>,
+    first_id: Option<DeliveryId>,
+    refusal: Option<Error>,
+}
+
+/// What lasts for one transaction.
+struct Slice<'a, B> {
+    payloads: &'a B,
+    /// The waiter whose own URL the request came to.
+    owner: Option<Waiter>,
+    /// The details that the events have in common, and about how large they are.
+    shared: (Details, usize),
+    elements_stored: i64,
+}
 
 /// What became of one event.
 enum Taken {
-    /// It is stored, now or by an earlier copy.
-    As(DeliveryId),
+    /// It is stored in this row, now or by an earlier copy.
+    As(i64, DeliveryId),
     /// Its waiter has ended, and has had all the late deliveries that are kept.
     Dropped,
     Refused(Error),
+    NotYet,
 }
 
-/// Takes a request that brings no events: a ping, or an offer of a secret.
-pub fn handshake(tx: &mut Tx, request: &Ingest) -> Result<Ingested> {
-    if request.verifier_version != tx.config().version {
-        return Ok(Ingested::Stale);
+impl<'r> Intake<'r> {
+    /// `None` for a handshake.
+    pub fn of(request: &'r Ingest) -> Option<Self> {
+        let Content::Events { headers, body_hash, events } = &request.content else { return None };
+        Some(Self {
+            request,
+            headers,
+            body_hash,
+            events,
+            next: 0,
+            searched: Searched::new(),
+            behind: None,
+            admission: Admission::default(),
+            batch: None,
+            first_id: None,
+            refusal: None,
+        })
     }
-    url_owner(tx, &request.url)?;
-    admission::admit_handshake(tx)?;
-    if let Content::OfferedSecret(secret) = &request.content {
-        secrets::hold_offered(tx, secret)?;
-    }
-    Ok(Ingested::Accepted { delivery_id: None })
-}
 
-/// `payloads` holds the events' bytes. The inner error refuses the request, so that the provider
-/// sends it again, but leaves the transaction to commit the events that were let in.
-pub fn events(tx: &mut Tx, request: &Ingest, payloads: &impl Bytes) -> Result<Result<Ingested>> {
-    if request.verifier_version != tx.config().version {
-        return Ok(Ok(Ingested::Stale));
+    pub fn is_batch(&self) -> bool {
+        self.events.len() > 1
     }
-    let mut owner = url_owner(tx, &request.url)?;
-    let Content::Events { headers, body_hash, events } = &request.content else {
-        return handshake(tx, request).map(Ok);
-    };
-    let shared = Details {
-        headers: headers.clone(),
-        endpoint: record::endpoint_snapshot(tx)?,
-        source: tx.state.parsed.source()?.name().to_owned(),
-        body_hash: body_hash.clone(),
-        external_id: None,
-        subscribers: Vec::new(),
-        waiter_id: owner.as_ref().map(|waiter| ids::waiter(tx, waiter)).transpose()?,
-        replayed_from: None,
-    };
-    let (mut first_id, mut refusal) = (None, None);
-    let (mut admission, mut passed_over) = Default::default();
-    for (position, (details, event)) in
-        std::iter::repeat_n(shared, events.len()).zip(events).enumerate()
-    {
-        let key = DedupeKey::of(tx, request, position, event);
-        let owner = owner.as_mut();
-        match take(tx, (event, key), details, owner, &mut admission, &mut passed_over, payloads)? {
-            Taken::As(id) => first_id = first_id.or(Some(id.0)),
-            Taken::Dropped => {}
-            Taken::Refused(error) => refusal = Some(error),
+
+    /// Does one slice, and gives the answer if it was the last. `payloads` holds the events' bytes.
+    ///
+    /// The inner error refuses the request, so that the provider sends it again, but leaves the
+    /// transaction to commit the events that were let in.
+    pub fn slice(
+        &mut self,
+        tx: &mut Tx,
+        payloads: &impl Bytes,
+        work: &mut Work,
+    ) -> Result<Result<Option<Ingested>>> {
+        let Self { request, headers, body_hash, events, .. } = *self;
+        if !self.catch_up(tx, work)? {
+            return Ok(Ok(None));
         }
-    }
-    Ok(refusal.map_or(Ok(Ingested::Accepted { delivery_id: first_id }), Err))
-}
-
-/// The waiter whose own URL this is, or `None` for the endpoint's.
-fn url_owner(tx: &mut Tx, url: &RowRef) -> Result<Option<Waiter>> {
-    let config = tx.config();
-    if config.status != Status::Active {
-        return Err(Error::unknown_url());
-    }
-    if url.seq == 0 && url.has_nonce(&config.url_nonce) {
-        return Ok(None);
-    }
-    let owner = waiters::find(tx.db, url.seq)?.filter(|waiter| {
-        waiter.seq >= config.first_waiter
-            && waiter.url_nonce.as_ref().is_some_and(|nonce| url.has_nonce(nonce))
-    });
-    end::up_to_date(tx, owner.ok_or_else(Error::unknown_url)?).map(Some)
-}
-
-fn take(
-    tx: &mut Tx,
-    (incoming, key): (&IncomingEvent, Option<DedupeKey>),
-    details: Details,
-    owner: Option<&mut Waiter>,
-    admission: &mut Admission,
-    passed_over: &mut PassedOver,
-    payloads: &impl Bytes,
-) -> Result<Taken> {
-    if let Some(first) = key.as_ref().map(|key| key.count_copy(tx)).transpose()?.flatten() {
-        return ids::delivery(tx, first.seq, &first.nonce).map(Taken::As);
-    }
-    let ended = owner.as_ref().filter(|waiter| !waiter.is_waiting()).map(|waiter| waiter.seq);
-    let terms = match ended {
-        Some(seq) if waiters::late_deliveries(tx.db, seq)? >= LATE_DELIVERIES => {
-            return Ok(Taken::Dropped);
+        // Once every event is stored, a change to the endpoint no longer matters.
+        if self.next < events.len().max(1) {
+            if welcome::is_stale(tx, request) {
+                return Ok(Ok(Some(Ingested::Stale)));
+            }
+            let owner = welcome::url_owner(tx, &request.url)?;
+            let details = record::details(tx, headers, body_hash, owner.as_ref())?;
+            let bytes = headers.iter().map(|(name, value)| name.len() + value.len()).sum();
+            let shared = (details, bytes);
+            let mut slice = Slice { payloads, owner, shared, elements_stored: 0 };
+            self.take_events(tx, &mut slice, work)?;
+            if let Some(batch) = self.batch.filter(|_| slice.elements_stored > 0) {
+                batches::add_elements(tx.db, batch, slice.elements_stored)?;
+            }
         }
-        Some(_) => admission::terms_of_room(tx)?,
-        None => admission.terms(tx)?,
-    };
-    if let Terms::Never(refusal) = terms {
-        return Ok(Taken::Refused(refusal));
+        if self.next < events.len() || self.behind.is_some() {
+            return Ok(Ok(None));
+        }
+        let accepted = Ingested::Accepted { delivery_id: self.first_id.take().map(|id| id.0) };
+        Ok(self.refusal.take().map_or(Ok(Some(accepted)), Err))
     }
-    let event = String::from_utf8(payloads.read(incoming.json.clone()))
-        .map_err(|_| Error::unavailable("An event was damaged on its way"))?;
-    let details = Details { external_id: incoming.external_id.clone(), ..details };
-    let mut delivery = record::begin(tx, details, event)?;
-    delivery.row.own_url_of = owner.as_ref().map(|waiter| waiter.seq);
-    if let Some(key) = key {
-        key.give_to(&mut delivery.row);
+
+    /// Says whether the request may go on.
+    fn catch_up(&mut self, tx: &mut Tx, work: &mut Work) -> Result<bool> {
+        if let Some(delivery) = self.behind
+            && fan_out::finish(tx, delivery, work)?
+        {
+            self.behind = None;
+        }
+        Ok(self.behind.is_none())
     }
-    let view = delivery.view();
-    let mut takers = match owner {
-        Some(waiter) => distribute::to_owner(tx, &delivery, &view, waiter)?,
-        None => distribute::to_waiters(tx, &delivery, &view, passed_over)?,
-    };
-    if takers.resumed > 0 {
-        admission.resumed(tx)?;
-    } else if let Terms::IfItResumes(refusal) = terms {
-        return Ok(Taken::Refused(refusal));
+
+    fn take_events(
+        &mut self,
+        tx: &mut Tx,
+        slice: &mut Slice<impl Bytes>,
+        work: &mut Work,
+    ) -> Result<()> {
+        while self.catch_up(tx, work)?
+            && !work.budget.is_spent()
+            && let Some(event) = self.events.get(self.next)
+        {
+            let taken = self.take(tx, event, slice, work)?;
+            work.budget.spend(Cost::Element);
+            match taken {
+                Taken::As(seq, id) => {
+                    self.first_id.get_or_insert(id);
+                    self.behind = Some(seq);
+                }
+                Taken::Dropped => {}
+                Taken::Refused(refusal) => self.refusal = Some(refusal),
+                Taken::NotYet => continue,
+            }
+            self.searched.clear();
+            self.next += 1;
+        }
+        Ok(())
     }
-    if let Some(waiter) = ended {
-        waiters::count_late_delivery(tx.db, waiter)?;
+
+    fn take(
+        &mut self,
+        tx: &mut Tx,
+        event: &IncomingEvent,
+        slice: &mut Slice<impl Bytes>,
+        work: &mut Work,
+    ) -> Result<Taken> {
+        let key = DedupeKey::of(tx, self.request, self.next, event);
+        if let Some(first) = key.as_ref().map(|key| key.count_copy(tx)).transpose()?.flatten() {
+            work.budget.spend(Cost::Rows(3));
+            return Ok(Taken::As(first.seq, ids::delivery(tx, first.seq, &first.nonce)?));
+        }
+        let ended = slice.owner.as_ref().filter(|it| !it.is_waiting()).map(|it| it.seq);
+        let terms = match ended {
+            Some(waiter) if waiters::late_deliveries(tx.db, waiter)? >= LATE_DELIVERIES => {
+                return Ok(Taken::Dropped);
+            }
+            Some(_) => admission::terms_of_room(tx)?,
+            None => self.admission.terms(tx)?,
+        };
+        let unless_it_resumes = match terms {
+            Terms::Always => None,
+            Terms::IfItResumes(refusal) => Some(refusal),
+            Terms::Never(refusal) => return Ok(Taken::Refused(refusal)),
+        };
+        let mut delivery = slice.delivery(tx, event, key)?;
+        let taken = self.offer(tx, &delivery, slice.owner.as_mut(), unless_it_resumes, work)?;
+        work.budget.spend(Cost::Bytes(delivery.event.len() + slice.shared.1));
+        let takers = match taken {
+            Ok(takers) => takers,
+            Err(not_stored) => return Ok(not_stored),
+        };
+        if let Some(waiter) = ended {
+            waiters::count_late_delivery(tx.db, waiter)?;
+        }
+        if self.is_batch() {
+            let batch = *self.batch.get_or_insert(delivery.row.seq);
+            if slice.elements_stored == 0 {
+                batches::ensure(tx.db, batch, &slice.shared.0)?;
+            }
+            delivery.row.batch = Some(batch);
+            slice.elements_stored += 1;
+        }
+        work.budget.spend(Cost::Rows(1 + tx.state.lookback.shapes.len() as i64));
+        Ok(Taken::As(delivery.row.seq, record::store(tx, delivery, takers)?))
     }
-    if delivery.row.own_url_of.is_none() {
-        takers.subscribers = distribute::to_subscribers(tx, &delivery, &view)?;
+
+    /// Who takes a new delivery, or why it is not to be stored.
+    fn offer(
+        &mut self,
+        tx: &mut Tx,
+        delivery: &WholeDelivery,
+        owner: Option<&mut Waiter>,
+        unless_it_resumes: Option<Error>,
+        work: &mut Work,
+    ) -> Result<std::result::Result<Takers, Taken>> {
+        let view = delivery.view();
+        let had_live_waiters = owner.is_some() || quota::is_any_live(tx)?;
+        let start = match owner {
+            Some(waiter) => {
+                Start::Resumed(distribute::to_owner(tx, delivery, &view, waiter, &mut work.budget)?)
+            }
+            None if !had_live_waiters => Start::Resumed(0),
+            None => fan_out::start(tx, delivery, &view, &mut self.searched, work)?,
+        };
+        let resumed = match start {
+            Start::Resumed(resumed) => resumed,
+            Start::Searching => return Ok(Err(Taken::NotYet)),
+            Start::Behind(earlier) => {
+                self.behind = Some(earlier);
+                return Ok(Err(Taken::NotYet));
+            }
+        };
+        if resumed > 0 {
+            self.admission.resumed(tx)?;
+        } else if let Some(refusal) = unless_it_resumes {
+            return Ok(Err(Taken::Refused(refusal)));
+        }
+        let subscribers = match delivery.row.own_url_of {
+            Some(_) => Vec::new(),
+            None => distribute::to_subscribers(tx, delivery, &view)?,
+        };
+        work.budget.spend(Cost::Rows(subscribers.len() as i64));
+        work.budget.spend(Cost::FilterSteps(view.take_steps()));
+        Ok(Ok(Takers { had_live_waiters, resumed, subscribers }))
     }
-    drop(view);
-    record::store(tx, delivery, takers).map(Taken::As)
+}
+
+impl<B: Bytes> Slice<'_, B> {
+    /// Brings an event into memory, as the next delivery.
+    fn delivery(
+        &self,
+        tx: &mut Tx,
+        event: &IncomingEvent,
+        key: Option<DedupeKey>,
+    ) -> Result<WholeDelivery> {
+        let text = String::from_utf8(self.payloads.read(event.json.clone()))
+            .map_err(|_| Error::unavailable("An event was damaged on its way"))?;
+        let details = Details { external_id: event.external_id.clone(), ..self.shared.0.clone() };
+        let mut delivery = record::begin(tx, details, text)?;
+        delivery.row.own_url_of = self.owner.as_ref().map(|waiter| waiter.seq);
+        if let Some(key) = key {
+            key.give_to(&mut delivery.row);
+        }
+        Ok(delivery)
+    }
 }

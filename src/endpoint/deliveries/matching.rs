@@ -1,56 +1,113 @@
-//! Resuming the waiters that have a delivery's match key, once each one's filter has passed.
+//! Offering a delivery to the waiters that have one of its match keys, in the order of their
+//! creation and for as long as the budget lasts. Each is resumed if its filter passes.
 
-use std::collections::BTreeMap;
-
+use super::budget::{Budget, Cost};
+use super::passed_over::PassedOver;
 use crate::base::error::Result;
-use crate::base::limits::{MIB, SLICE_ROWS};
-use crate::endpoint::store::Tx;
+use crate::base::limits::SLICE_ROWS;
+use crate::endpoint::store::fan_outs::FanOut;
 use crate::endpoint::store::waiters::{self, Candidate};
+use crate::endpoint::store::{Tx, unless_unreadable};
 use crate::endpoint::waiters::criteria::Criteria;
 use crate::endpoint::waiters::settle::Settlement;
 use crate::event::EventView;
+use crate::event::filter::Filter;
 
-/// Filter text that one request keeps parsed: 10,000 filters of 200 bytes.
-const KEPT_FILTER_BYTES: usize = 2 * MIB;
-
-/// By match key, the waiters whose filters failed an earlier element of this request's batch.
-/// Without it, each element would read and parse them all again.
-#[derive(Default)]
-pub struct PassedOver {
-    by_key: BTreeMap<String, Vec<Candidate>>,
-    filter_bytes: usize,
+/// What one slice has to work with.
+pub struct Work<'a> {
+    pub budget: Budget,
+    pub passed_over: &'a mut PassedOver,
+    /// More deliveries follow, so it pays to keep the waiters that this one passes over.
+    pub is_batch: bool,
 }
 
+/// The waiters worth testing in a run of them that ends at `through`.
+struct Page {
+    candidates: Vec<Candidate>,
+    through: i64,
+}
+
+/// Moves `fan_out` on, to its end if the budget allows.
 pub fn resume_by_key(
     tx: &mut Tx,
-    match_key: String,
+    fan_out: &mut FanOut,
     view: &EventView,
     settlement: &mut Settlement,
-    passed_over: &mut PassedOver,
+    work: &mut Work,
 ) -> Result<()> {
-    let is_met = |it: &Candidate| Criteria::beyond_match_key(it.filter.as_ref()).are_met_by(view);
-    if let Some(candidates) = passed_over.by_key.get_mut(&match_key) {
-        let mut met = candidates.extract_if(.., |it| is_met(it));
-        return met.try_for_each(|it| settlement.settle(tx, it.waiter));
-    }
-    let mut left = Some(Vec::new());
-    let mut after = Some(0);
-    while let Some(seq) = after {
-        let slice = waiters::candidates(tx.db, &match_key, seq, tx.now, SLICE_ROWS)?;
-        after = slice.last_seq.filter(|_| slice.rows == SLICE_ROWS);
-        for candidate in slice.records {
-            if is_met(&candidate) {
-                settlement.settle(tx, candidate.waiter)?;
-                continue;
+    while !fan_out.is_finished() && !must_stop(&work.budget, settlement) {
+        // A waiter that is put back has an old row number, which the index would have passed.
+        let mut is_keeping = work.is_batch
+            && !tx.state.may_put_back
+            && work.passed_over.through(&fan_out.match_key) == fan_out.after;
+        let Page { mut candidates, through } = next_page(tx, fan_out, view, work)?;
+        candidates.retain(|it| it.waiter.seq <= fan_out.last_waiter);
+        candidates.retain(|it| it.expires_at > fan_out.arrived_at);
+        fan_out.after = through.min(fan_out.last_waiter);
+        let mut rest = candidates.into_iter();
+        while let Some(candidate) = rest.next() {
+            let seq = candidate.waiter.seq;
+            if let Some(failed) = offer(tx, candidate, view, settlement, &mut work.budget)? {
+                is_keeping = is_keeping
+                    && work.passed_over.keep(&fan_out.match_key, seq, failed, &mut work.budget);
             }
-            passed_over.filter_bytes =
-                passed_over.filter_bytes.saturating_add(candidate.filter_bytes);
-            left = left.filter(|_| passed_over.filter_bytes <= KEPT_FILTER_BYTES);
-            if let Some(left) = &mut left {
-                left.push(candidate);
+            if rest.len() > 0 && must_stop(&work.budget, settlement) {
+                fan_out.after = seq;
+                break;
             }
         }
+        if is_keeping {
+            work.passed_over.skip_to(&fan_out.match_key, fan_out.after);
+        }
     }
-    passed_over.by_key.extend(left.map(|left| (match_key, left)));
     Ok(())
+}
+
+/// A slice's batched callbacks close with it, so it runs over a little to fill them.
+fn must_stop(budget: &Budget, settlement: &Settlement) -> bool {
+    if settlement.has_open_batch() { budget.is_overdrawn() } else { budget.is_spent() }
+}
+
+fn next_page(tx: &Tx, fan_out: &FanOut, view: &EventView, work: &mut Work) -> Result<Page> {
+    let FanOut { match_key, after, last_waiter, .. } = fan_out;
+    let Some(shortlist) = work.passed_over.shortlist(match_key, *after, view, &mut work.budget)
+    else {
+        let slice = waiters::candidates(tx.db, match_key, *after, SLICE_ROWS)?;
+        work.budget.spend(Cost::Page(slice.rows));
+        let through = slice.last_seq.filter(|_| slice.rows == SLICE_ROWS).unwrap_or(*last_waiter);
+        return Ok(Page { candidates: slice.records, through });
+    };
+    let (mut listed, mut candidates) = (shortlist.waiters, Vec::new());
+    if !listed.is_empty() {
+        candidates = waiters::candidates_among(tx.db, &listed)?;
+        work.budget.spend(Cost::Page(listed.len()));
+        listed.retain(|seq| candidates.binary_search_by_key(seq, |it| it.waiter.seq).is_err());
+    }
+    if !listed.is_empty() {
+        work.passed_over.forget(match_key, &listed, view);
+    }
+    Ok(Page { candidates, through: shortlist.through })
+}
+
+/// Resumes the waiter, or returns the filter that the delivery failed.
+fn offer(
+    tx: &mut Tx,
+    candidate: Candidate,
+    view: &EventView,
+    settlement: &mut Settlement,
+    budget: &mut Budget,
+) -> Result<Option<Filter>> {
+    let Some(filter) = unless_unreadable(candidate.parsed_filter(tx.db))? else { return Ok(None) };
+    let is_met = Criteria::beyond_match_key(filter.as_ref()).are_met_by(view);
+    if let Some(text) = &candidate.filter {
+        budget.spend(Cost::FilterText(text.len()));
+        budget.spend(Cost::FilterSteps(view.take_steps()));
+    }
+    if !is_met {
+        return Ok(filter);
+    }
+    let callbacks_before = tx.state.last_callback;
+    settlement.settle(tx, candidate.waiter)?;
+    budget.spend(Cost::Rows(1 + tx.state.last_callback - callbacks_before));
+    Ok(None)
 }

@@ -1,10 +1,12 @@
 //! Making a delivery's record, and storing it once it is known who took it.
 
 use crate::base::error::Result;
+use crate::base::http::Headers;
 use crate::endpoint::ids;
 use crate::endpoint::room::evictor;
 use crate::endpoint::store::Tx;
 use crate::endpoint::store::deliveries::{self, Delivery, Details, Fate, SubscriberFate};
+use crate::endpoint::store::waiters::Waiter;
 use crate::endpoint::waiters::lookback;
 use crate::endpoint::whole_delivery::WholeDelivery;
 use crate::model::api::{DeliveryId, EndpointSnapshot};
@@ -29,6 +31,25 @@ pub fn endpoint_snapshot(tx: &Tx) -> Result<EndpointSnapshot> {
     })
 }
 
+/// What all the events of a request have in common. `owner` is the waiter whose URL it came to.
+pub fn details(
+    tx: &Tx,
+    headers: &Headers,
+    body_hash: &str,
+    owner: Option<&Waiter>,
+) -> Result<Details> {
+    Ok(Details {
+        headers: headers.clone(),
+        endpoint: endpoint_snapshot(tx)?,
+        source: tx.state.parsed.source()?.name().to_owned(),
+        body_hash: body_hash.to_owned(),
+        external_id: None,
+        subscribers: Vec::new(),
+        waiter_id: owner.map(|waiter| ids::waiter(tx, waiter)).transpose()?,
+        replayed_from: None,
+    })
+}
+
 /// The next delivery, not yet offered to anyone. It leaves no trace unless it is stored.
 pub fn begin(tx: &mut Tx, details: Details, event: String) -> Result<WholeDelivery> {
     let row = Delivery {
@@ -44,6 +65,7 @@ pub fn begin(tx: &mut Tx, details: Details, event: String) -> Result<WholeDelive
         copies: 1,
         copied_after: None,
         size: event.len(),
+        batch: None,
         details,
     };
     WholeDelivery::new(tx, row, event)

@@ -7,15 +7,22 @@ use std::rc::Rc;
 use super::background::Background;
 use super::commands;
 use super::runtime::{EndpointRuntime, Outcomes};
+use super::turns::{BETWEEN_TURNS_MS, Turns};
 use super::watchers::{TICK_MS, Watchers};
+use crate::base::allowance::Share;
 use crate::base::codec;
 use crate::base::error::Result;
 use crate::base::limits::{
-    CALLBACK_LEASE_MS, FAILURE_PAUSE_MS, LONG_POLLS, MINUTE_MS, SEND_BATCHES_PER_INVOCATION,
+    CALLBACK_LEASE_MS, FAILURE_PAUSE_MS, LARGE_MESSAGE_BYTES, LONG_POLLS, MINUTE_MS,
+    SEND_BATCHES_PER_INVOCATION,
 };
 use crate::base::runtime::Bytes;
 use crate::base::sql::Sql;
 use crate::base::time::earliest;
+use crate::endpoint::deliveries::budget::Budget;
+use crate::endpoint::deliveries::ingest::Intake;
+use crate::endpoint::deliveries::matching::Work;
+use crate::endpoint::deliveries::passed_over::PassedOver;
 use crate::endpoint::outbox::{BatchId, Dispatcher};
 use crate::endpoint::store::Store;
 use crate::endpoint::waiters::end;
@@ -42,6 +49,8 @@ pub struct Actor<R> {
     background: RefCell<Background>,
     dispatcher: RefCell<Dispatcher>,
     watchers: RefCell<Watchers>,
+    turns: RefCell<Turns>,
+    passed_over: RefCell<PassedOver>,
     alarm: Cell<Alarm>,
     batches_this_invocation: Cell<usize>,
     is_gathering: Cell<bool>,
@@ -56,6 +65,8 @@ impl<R: EndpointRuntime> Actor<R> {
             background: RefCell::default(),
             dispatcher: RefCell::default(),
             watchers: RefCell::default(),
+            turns: RefCell::default(),
+            passed_over: RefCell::default(),
             alarm: Cell::new(Alarm::Unknown),
             batches_this_invocation: Cell::new(0),
             is_gathering: Cell::new(false),
@@ -85,14 +96,75 @@ impl<R: EndpointRuntime> Actor<R> {
             }
         }
         self.batches_this_invocation.set(0);
+        let mut share = None;
+        if request.size() > LARGE_MESSAGE_BYTES && self.turns.borrow().is_running {
+            self.next_turn(&mut share, request.size()).await?;
+        }
         let message: Message = codec::header(&request)?;
+        if let Command::Ingest(ingest) = &message.command
+            && let Some(intake) = Intake::of(ingest)
+        {
+            return self.take_events(intake, &request, share).await;
+        }
         if let Command::Waiter { waiter, hold_ms: hold_ms @ 1.., .. } = &message.command {
             self.hold(waiter, self.runtime.now() + hold_ms).await;
         }
-        let answer =
-            commands::handle(&mut self.store.borrow_mut(), &self.runtime, message, &request);
+        let answer = commands::handle(&mut self.store.borrow_mut(), &self.runtime, message);
         // No 200 goes out for work that no alarm would finish.
         self.advance().and(answer)
+    }
+
+    /// Runs slices until one gives the answer. The first waits for nothing.
+    async fn take_events(
+        self: &Rc<Self>,
+        mut intake: Intake<'_>,
+        payloads: &impl Bytes,
+        mut share: Option<Share>,
+    ) -> Result<Vec<u8>> {
+        let is_batch = intake.is_batch();
+        loop {
+            let is_out_of_turn = share.is_none() && self.turns.borrow().is_running;
+            let answer = commands::take_events(
+                &mut self.store.borrow_mut(),
+                &self.runtime,
+                &mut intake,
+                payloads,
+                &mut Work {
+                    budget: if is_out_of_turn { Budget::out_of_turn() } else { Budget::slice() },
+                    passed_over: &mut self.passed_over.borrow_mut(),
+                    is_batch,
+                },
+            );
+            if let Some(answer) = self.advance().and(answer).transpose() {
+                // A request that came out of turn leaves the index to those that are taking turns.
+                if !is_out_of_turn {
+                    self.passed_over.take();
+                }
+                return answer;
+            }
+            self.next_turn(&mut share, payloads.size()).await?;
+        }
+    }
+
+    /// Waits for the request's turn. `share` is its part of the memory that such requests may hold.
+    async fn next_turn(self: &Rc<Self>, share: &mut Option<Share>, bytes: usize) -> Result<()> {
+        if share.is_none() {
+            let joined = self.turns.borrow().join(bytes);
+            *share = Some(commands::counted(&mut self.store.borrow_mut(), &self.runtime, joined)?);
+        }
+        let turn = self.turns.borrow_mut().wait();
+        if !std::mem::replace(&mut self.turns.borrow_mut().is_running, true) {
+            let actor = Rc::clone(self);
+            self.runtime.spawn(async move {
+                actor.runtime.sleep(BETWEEN_TURNS_MS).await;
+                while actor.turns.borrow_mut().give_next() {
+                    actor.runtime.sleep(BETWEEN_TURNS_MS).await;
+                }
+                actor.passed_over.take();
+            });
+        }
+        let _given = turn.await;
+        Ok(())
     }
 
     /// Returns once the waiter is no longer waiting, or at `until`, or at once if the isolate holds

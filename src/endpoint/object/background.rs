@@ -4,6 +4,7 @@ use crate::base::error::Result;
 use crate::base::limits::FAILURE_PAUSE_MS;
 use crate::base::runtime::Host;
 use crate::endpoint::admin::{delete, upgrade};
+use crate::endpoint::deliveries::fan_out;
 use crate::endpoint::outbox::{self, subscribers};
 use crate::endpoint::room::{evictor, free, lookback_keys, size_trial};
 use crate::endpoint::store::config::Status;
@@ -22,6 +23,10 @@ const AT_ONCE: i64 = 0;
 
 const TASKS: &[Task] = &[
     Task { due: |state, _| state.may_put_back.then_some(AT_ONCE), slice: upgrade::put_back },
+    Task {
+        due: |state, _| state.fan_outs.first().map(|_| AT_ONCE),
+        slice: fan_out::continue_oldest,
+    },
     Task { due: |state, _| state.next_expiry, slice: end::expire },
     Task {
         due: |state, store| lookback::queue::is_due(state, &store.volatile).then_some(AT_ONCE),

@@ -7,7 +7,10 @@ use crate::base::digest::constant_time_eq;
 use crate::base::error::{Error, Result};
 use crate::base::runtime::{Bytes, Host};
 use crate::endpoint::admin::{configure, delete, erase, secrets};
-use crate::endpoint::deliveries::{ingest, replay};
+use crate::endpoint::deliveries::ingest::Intake;
+use crate::endpoint::deliveries::matching::Work;
+use crate::endpoint::deliveries::passed_over::PassedOver;
+use crate::endpoint::deliveries::{replay, welcome};
 use crate::endpoint::outbox::{cancel, redeliver};
 use crate::endpoint::room::{evictor, results};
 use crate::endpoint::sealing;
@@ -15,15 +18,10 @@ use crate::endpoint::store::config::Status;
 use crate::endpoint::store::{Store, Tx};
 use crate::endpoint::waiters::{attach, create, end, quota};
 use crate::endpoint::{inspect, tally};
-use crate::model::messages::endpoint::{Command, Content, Ingest, Message};
+use crate::model::messages::endpoint::{Command, Message};
 
-/// The answer, as JSON. `payloads` holds the bytes that the message names by range.
-pub fn handle(
-    store: &mut Store,
-    host: &dyn Host,
-    message: Message,
-    payloads: &impl Bytes,
-) -> Result<Vec<u8>> {
+/// The answer, as JSON, to any message but one that brings events.
+pub fn handle(store: &mut Store, host: &dyn Host, message: Message) -> Result<Vec<u8>> {
     let needs_room = matches!(
         message.command,
         Command::Ingest(_) | Command::Create { .. } | Command::Replay { .. }
@@ -37,18 +35,34 @@ pub fn handle(
             check_addressee(tx, &message)?;
             check_listed(tx, &message)?;
             check_master_key(tx, &message)?;
-            match &message.command {
-                Command::Ingest(request @ Ingest { content: Content::Events { .. }, .. }) => {
-                    ingest::events(tx, request, payloads).map(json)
-                }
-                _ => run(tx, message),
-            }
+            run(tx, message)
         })
         .flatten();
-    if let (Err(error), true) = (&answer, needs_room) {
-        tally::refusal(&mut store.volatile.refusals, error, host.now());
+    if needs_room { counted(store, host, answer) } else { answer }
+}
+
+/// One slice of a message that brings events, and the answer if it was the last.
+pub fn take_events(
+    store: &mut Store,
+    host: &dyn Host,
+    intake: &mut Intake,
+    payloads: &impl Bytes,
+    work: &mut Work,
+) -> Result<Option<Vec<u8>>> {
+    evictor::catch_up(store, host);
+    let committed = store.transact(host, |tx| {
+        secrets::drop_expired(tx)?;
+        intake.slice(tx, payloads, work)
+    });
+    if committed.is_err() {
+        *work.passed_over = PassedOver::default();
     }
-    answer
+    counted(store, host, committed.flatten())?.map(|answer| json(Ok(answer))).transpose()
+}
+
+/// Counts the answer among the endpoint's refusals, if it is one.
+pub fn counted<T>(store: &mut Store, host: &dyn Host, answer: Result<T>) -> Result<T> {
+    answer.inspect_err(|error| tally::refusal(&mut store.volatile.refusals, error, host.now()))
 }
 
 /// What a deleted endpoint left behind can still be read by id, and its callbacks managed.
@@ -161,7 +175,7 @@ fn run(tx: &mut Tx, message: Message) -> Result<Result<Vec<u8>>> {
             json(inspect::waiters::list(tx, &statuses, &tags, window, origin))
         }
 
-        Command::Ingest(request) => json(ingest::handshake(tx, &request)),
+        Command::Ingest(request) => json(welcome::handshake(tx, &request)),
         Command::Delivery(id) => inspect::deliveries::whole(tx, &id),
         Command::Replay { delivery, subscriber } => {
             json(replay::replay(tx, &delivery, subscriber.as_deref()))

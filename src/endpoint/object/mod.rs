@@ -4,6 +4,7 @@ mod actor;
 mod background;
 mod commands;
 mod runtime;
+mod turns;
 mod watchers;
 
 pub use self::actor::Actor;

@@ -139,6 +139,9 @@ fn evict_waiter(
 }
 
 fn evict_delivery(tx: &mut Tx, seq: i64, rules: Rules, walked: &mut Walked) -> Result<Option<i64>> {
+    if tx.state.is_fanning_out(seq) {
+        return Ok(Some(tx.now));
+    }
     let Some(delivery) = deliveries::find(tx.db, seq)? else { return Ok(None) };
     let has_waiter = delivery.matched > 0 && waiters::any_resumed_by(tx.db, seq)?;
     let its_callbacks = callbacks::among(tx.db, &delivery.details.callbacks())?;

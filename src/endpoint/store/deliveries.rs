@@ -1,9 +1,11 @@
 //! The `deliveries` table: a row for each verified event. What does not fit in it is in `chunks`.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use super::batches;
 use super::database::{Database, Record, Table};
 use crate::base::error::{Error, Result};
 use crate::base::http::Headers;
@@ -48,6 +50,8 @@ pub struct Delivery {
     /// The last waiter that had been created when the latest duplicate came.
     pub copied_after: Option<i64>,
     pub size: usize,
+    /// The row in `batches` that holds most of its details, if it came in one.
+    pub batch: Option<i64>,
     pub details: Details,
 }
 
@@ -67,6 +71,14 @@ pub struct Details {
     pub waiter_id: Option<WaiterId>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replayed_from: Option<DeliveryId>,
+}
+
+/// The [`Details`] that differ between the elements of a batch.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ElementDetails<'a> {
+    external_id: Cow<'a, Option<String>>,
+    subscribers: Cow<'a, [SubscriberFate]>,
 }
 
 /// What became of a delivery at one subscriber.
@@ -106,7 +118,7 @@ impl Record for Delivery {
 
 impl FromRow for Delivery {
     fn from_row(row: &mut Row) -> Result<Self> {
-        Ok(Self {
+        let mut delivery = Self {
             seq: row.take()?,
             nonce: row.take()?,
             created_at: row.take()?,
@@ -119,17 +131,31 @@ impl FromRow for Delivery {
             copies: row.take()?,
             copied_after: row.take()?,
             size: row.take()?,
+            batch: row.take()?,
             details: row.json()?,
-        })
+        };
+        if delivery.batch.is_some() {
+            let own: ElementDetails = row.json()?;
+            delivery.details.external_id = own.external_id.into_owned();
+            delivery.details.subscribers = own.subscribers.into_owned();
+        }
+        Ok(delivery)
     }
 }
 
 pub fn insert(db: &Database, delivery: &Delivery, event: &str) -> Result<()> {
+    let details = match delivery.batch {
+        None => serde_json::to_vec(&delivery.details),
+        Some(_) => serde_json::to_vec(&ElementDetails {
+            external_id: Cow::Borrowed(&delivery.details.external_id),
+            subscribers: Cow::Borrowed(&delivery.details.subscribers),
+        }),
+    }?;
     let mut chunks = event.as_bytes().chunks(CHUNK_BYTES);
     db.sql.write(
         "INSERT INTO deliveries (seq, nonce, created_at, outcome, matched, own_url_of, replay_of,
-            dedupe_key, dedupe_until, size, details, event)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            dedupe_key, dedupe_until, size, batch, details, event)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         params![
             delivery.seq,
             delivery.nonce,
@@ -141,7 +167,8 @@ pub fn insert(db: &Database, delivery: &Delivery, event: &str) -> Result<()> {
             delivery.dedupe_key,
             delivery.dedupe_until,
             delivery.size,
-            serde_json::to_vec(&delivery.details)?,
+            delivery.batch,
+            details,
             chunks.next(),
         ],
     )?;
@@ -154,7 +181,8 @@ pub fn delete(db: &Database, delivery: &Delivery) -> Result<()> {
     if delivery.size > CHUNK_BYTES {
         db.sql.write("DELETE FROM chunks WHERE delivery = ?", params![delivery.seq])?;
     }
-    db.sql.write("DELETE FROM deliveries WHERE seq = ?", params![delivery.seq])
+    db.sql.write("DELETE FROM deliveries WHERE seq = ?", params![delivery.seq])?;
+    delivery.batch.map_or(Ok(()), |batch| batches::remove_element(db, batch))
 }
 
 /// Fails as a full disk does, unless so many more bytes would fit. It leaves nothing stored.
@@ -173,10 +201,10 @@ pub fn count_copy(db: &Database, seq: i64, last_waiter: i64) -> Result<()> {
     db.sql.write(count, params![last_waiter, seq])
 }
 
-/// Notes a waiter that took the delivery after it had been stored.
-pub fn count_late_match(db: &Database, seq: i64) -> Result<()> {
-    let count = "UPDATE deliveries SET matched = matched + 1, outcome = 'routed' WHERE seq = ?";
-    db.sql.write(count, params![seq])
+/// Notes waiters that took the delivery after it had been stored.
+pub fn count_late_matches(db: &Database, seq: i64, waiters: i64) -> Result<()> {
+    let count = "UPDATE deliveries SET matched = matched + ?, outcome = 'routed' WHERE seq = ?";
+    db.sql.write(count, params![waiters, seq])
 }
 
 /// Notes that one of its waiters was erased with a failed callback.
@@ -187,7 +215,9 @@ pub fn count_never_told(db: &Database, seq: i64) -> Result<()> {
 pub fn find(db: &Database, seq: i64) -> Result<Option<Delivery>> {
     db.record(
         "SELECT seq, nonce, created_at, outcome, matched, own_url_of, replay_of, dedupe_key,
-            dedupe_until, copies, copied_after, size, details
+            dedupe_until, copies, copied_after, size, batch,
+            iif(batch IS NULL, details, (SELECT details FROM batches WHERE batches.seq = batch)),
+            iif(batch IS NULL, NULL, details)
          FROM deliveries WHERE seq = ? AND size IS NOT NULL",
         params![seq],
     )

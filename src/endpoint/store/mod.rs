@@ -5,6 +5,7 @@
 //! [`State`] in memory to their callers.
 
 pub mod backfills;
+pub mod batches;
 pub mod callback_counts;
 pub mod callbacks;
 pub mod config;
@@ -16,6 +17,7 @@ pub mod delivery_status;
 mod documents;
 pub mod due_times;
 pub mod eviction;
+pub mod fan_outs;
 pub mod health;
 pub mod lookback_keys;
 pub mod old_keys;

@@ -117,6 +117,21 @@ const VERSION_2: &[&str] = &[
         end  INTEGER NOT NULL
     ) WITHOUT ROWID",
     "INSERT INTO backfills SELECT 'urls_of_config', 0, 1 FROM documents WHERE name = 'config'",
+    // An element of a batch has only its own `details`. The rest are here.
+    "CREATE TABLE batches (
+        seq      INTEGER PRIMARY KEY,
+        elements INTEGER NOT NULL,
+        details  BLOB NOT NULL
+    )",
+    "ALTER TABLE deliveries ADD COLUMN batch INTEGER",
+    // Each has yet to be offered to the key's waiters with `after_waiter < seq <= last_waiter`.
+    "CREATE TABLE fan_outs (
+        match_key    TEXT PRIMARY KEY,
+        delivery     INTEGER NOT NULL,
+        arrived_at   INTEGER NOT NULL,
+        after_waiter INTEGER NOT NULL,
+        last_waiter  INTEGER NOT NULL
+    ) WITHOUT ROWID",
     // Deliveries stored from the waiter's own URL after it had ended.
     "ALTER TABLE waiters ADD COLUMN late_deliveries INTEGER NOT NULL DEFAULT 0",
     // Tombstones move to `old_keys`, which leaves `tombstones_by_expiry` empty.

@@ -8,6 +8,7 @@ use super::config::{self, ParsedConfig};
 use super::counters::{self, Counters};
 use super::database::{Database, Table};
 use super::due_times::DueTimes;
+use super::fan_outs::{self, FanOut};
 use super::lookback_keys::{self, Coverage};
 use super::schema::MIGRATIONS;
 use super::shapes::{self, Shape};
@@ -24,6 +25,8 @@ pub struct State {
     /// No lookback key is from an hour that began before this.
     pub oldest_lookback_hour: Option<i64>,
     pub backfills: Vec<Backfill>,
+    /// The oldest first. No two have the same match key.
+    pub fan_outs: Vec<FanOut>,
     pub last_delivery: i64,
     pub last_callback: i64,
     /// Callbacks before this one are in `callback_counts`. None of their row numbers is used again.
@@ -40,6 +43,11 @@ pub struct State {
 }
 
 impl State {
+    /// Whether this delivery has yet to be offered to some of its waiters.
+    pub fn is_fanning_out(&self, delivery: i64) -> bool {
+        self.fan_outs.iter().any(|it| it.delivery == delivery)
+    }
+
     pub(super) fn load(db: &Database) -> Result<Self> {
         let is_blank = db.sql.migrate(MIGRATIONS)? == 0;
         let counters = counters::load(db)?;
@@ -55,6 +63,7 @@ impl State {
             lookback: Rc::new(lookback_keys::load_coverage(db)?),
             oldest_lookback_hour: lookback_keys::oldest_hour(db)?,
             backfills: backfills::all(db)?,
+            fan_outs: fan_outs::all(db)?,
             last_delivery: delivery.seq.max(counters.tallied_through),
             last_callback: callback.seq.max(first_uncounted_callback - 1),
             first_uncounted_callback,

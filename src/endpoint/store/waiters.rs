@@ -80,8 +80,8 @@ pub struct Live {
 /// A live waiter whose match key a delivery has.
 pub struct Candidate {
     pub waiter: Live,
-    pub filter: Option<Filter>,
-    pub filter_bytes: usize,
+    pub filter: Option<String>,
+    pub expires_at: i64,
 }
 
 /// How a waiter ended.
@@ -113,6 +113,12 @@ impl Waiter {
 
     pub fn parsed_filter(&self, db: &Database) -> Result<Option<Filter>> {
         db.understood(Table::Waiters, self.seq, checked_filter(self.filter.as_deref()))
+    }
+}
+
+impl Candidate {
+    pub fn parsed_filter(&self, db: &Database) -> Result<Option<Filter>> {
+        db.understood(Table::Waiters, self.waiter.seq, checked_filter(self.filter.as_deref()))
     }
 }
 
@@ -156,12 +162,8 @@ impl Record for Candidate {
 
 impl FromRow for Candidate {
     fn from_row(row: &mut Row) -> Result<Self> {
-        let (seq, text): (i64, Option<String>) = (row.take()?, row.take()?);
-        Ok(Self {
-            waiter: Live { seq, targets: row.json()? },
-            filter: checked_filter(text.as_deref())?,
-            filter_bytes: text.map_or(0, |it| it.len()),
-        })
+        let (seq, filter) = (row.take()?, row.take()?);
+        Ok(Self { waiter: Live { seq, targets: row.json()? }, filter, expires_at: row.take()? })
     }
 }
 
@@ -255,20 +257,28 @@ pub fn by_idempotency_key(db: &Database, key: &[u8], now: i64) -> Result<Option<
     db.sql.value(known, params![key, now])?.map(|seq| get(db, seq)).transpose()
 }
 
-/// Up to `count` that have this match key and time left, from after the row `after`.
+/// Up to `count` that have this match key and have not been ended, from after the row `after`.
 pub fn candidates(
     db: &Database,
     match_key: &str,
     after: i64,
-    now: i64,
     count: usize,
 ) -> Result<Slice<Candidate>> {
     db.records(
-        "SELECT seq, filter, targets FROM waiters INDEXED BY waiters_by_probe
-         WHERE status = 'waiting' AND probe = ? AND seq > ? AND expires_at > ?
-         ORDER BY seq LIMIT ?",
-        params![match_key, after, now, count],
+        "SELECT seq, filter, targets, expires_at FROM waiters INDEXED BY waiters_by_probe
+         WHERE status = 'waiting' AND probe = ? AND seq > ? ORDER BY seq LIMIT ?",
+        params![match_key, after, count],
     )
+}
+
+/// Those among `seqs` that have not been ended, in order.
+pub fn candidates_among(db: &Database, seqs: &[i64]) -> Result<Vec<Candidate>> {
+    let slice = db.records(
+        "SELECT waiters.seq, filter, targets, expires_at FROM waiters NOT INDEXED
+         WHERE seq IN (SELECT value FROM json_each(?)) AND status = 'waiting' ORDER BY seq",
+        params![serde_json::to_string(seqs)?],
+    )?;
+    Ok(slice.records)
 }
 
 /// Those of the match keys that some live waiter has.
@@ -293,6 +303,11 @@ pub fn expiring(db: &Database, until: i64, count: usize) -> Result<Vec<Live>> {
 
 pub fn next_expiry(db: &Database) -> Result<Option<i64>> {
     db.sql.value("SELECT min(expires_at) FROM waiters WHERE status = 'waiting'", &[])
+}
+
+pub fn any_has_time_left(db: &Database, now: i64) -> Result<bool> {
+    let any = "SELECT 1 FROM waiters WHERE status = 'waiting' AND expires_at > ? LIMIT 1";
+    Ok(db.sql.value::<bool>(any, params![now])?.is_some())
 }
 
 /// How many are past their time and have yet to be ended, counted no further than [`INDEX_ROWS`].

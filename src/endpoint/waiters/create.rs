@@ -57,7 +57,7 @@ pub fn create(
     if let Some(delivery) = searched.found {
         let waiter = insert(tx, new, key.as_deref(), None, searched.since)?;
         Settlement::resumed_by(&delivery).settle_one(tx, waiter.as_live())?;
-        deliveries::count_late_match(tx.db, delivery.row.seq)?;
+        deliveries::count_late_matches(tx.db, delivery.row.seq, 1)?;
         return created(tx, &Waiter { status: WaiterStatus::Resumed, ..waiter }, false, origin);
     }
     if let Some(live) = quota::shortfall(tx)? {

@@ -1,11 +1,14 @@
 //! The ways that a waiter ends without a delivery: its time runs out, or it is cancelled.
+//! Neither overtakes a delivery that is committed and still on its way to the waiter.
 
+use super::criteria::Criteria;
 use super::settle::Settlement;
 use crate::base::error::Result;
 use crate::base::limits::SLICE_ROWS;
 use crate::base::sql::FAR;
-use crate::endpoint::store::Tx;
 use crate::endpoint::store::waiters::{self, Waiter};
+use crate::endpoint::store::{Tx, deliveries, fan_outs, unless_unreadable};
+use crate::endpoint::whole_delivery::WholeDelivery;
 use crate::model::api::Cancellation;
 use crate::model::ids::RowRef;
 use crate::model::status::WaiterStatus;
@@ -15,14 +18,16 @@ pub fn is_any_due(tx: &Tx) -> bool {
     tx.state.next_expiry.is_some_and(|at| at <= tx.now)
 }
 
-/// Times out one slice of the waiters whose time is up.
+/// Times out one slice of the waiters whose time is up, and was before any unfinished fan-out began.
 pub fn expire(tx: &mut Tx) -> Result<()> {
-    if is_any_due(tx) { end_slice(tx, WaiterStatus::TimedOut, tx.now) } else { Ok(()) }
+    let until = tx.state.fan_outs.first().map_or(tx.now, |oldest| oldest.arrived_at);
+    if is_any_due(tx) { end_slice(tx, WaiterStatus::TimedOut, until) } else { Ok(()) }
 }
 
 /// Ends one slice of all the waiters. One whose time was up has timed out, however late the alarm.
 pub fn cancel_slice(tx: &mut Tx) -> Result<()> {
-    if is_any_due(tx) { expire(tx) } else { end_slice(tx, WaiterStatus::Cancelled, FAR) }
+    let must_wait = is_any_due(tx) || !tx.state.fan_outs.is_empty();
+    if must_wait { expire(tx) } else { end_slice(tx, WaiterStatus::Cancelled, FAR) }
 }
 
 fn end_slice(tx: &mut Tx, status: WaiterStatus, expiring_by: i64) -> Result<()> {
@@ -34,13 +39,31 @@ fn end_slice(tx: &mut Tx, status: WaiterStatus, expiring_by: i64) -> Result<()> 
     settlement.finish(tx).map(drop)
 }
 
-/// The waiter as it is now: timed out, if its time is up and the alarm is late.
+/// The waiter as it is now: resumed, if a fan-out has yet to reach it, or timed out, if its time is
+/// up and the alarm is late.
 pub fn up_to_date(tx: &mut Tx, waiter: Waiter) -> Result<Waiter> {
-    if !waiter.is_waiting() || waiter.expires_at > tx.now {
+    if !waiter.is_waiting() {
         return Ok(waiter);
     }
-    Settlement::new(WaiterStatus::TimedOut, None).settle_one(tx, waiter.as_live())?;
+    if let Some(delivery) = match_on_its_way(tx, &waiter)? {
+        Settlement::resumed_by(&delivery).settle_one(tx, waiter.as_live())?;
+        deliveries::count_late_matches(tx.db, delivery.row.seq, 1)?;
+    } else if waiter.expires_at <= tx.now {
+        Settlement::new(WaiterStatus::TimedOut, None).settle_one(tx, waiter.as_live())?;
+    } else {
+        return Ok(waiter);
+    }
     waiters::get(tx.db, waiter.seq)
+}
+
+fn match_on_its_way(tx: &Tx, waiter: &Waiter) -> Result<Option<WholeDelivery>> {
+    if tx.state.fan_outs.is_empty() {
+        return Ok(None);
+    }
+    let Some(seq) = fan_outs::on_its_way_to(tx.db, waiter.seq)? else { return Ok(None) };
+    let filter = waiter.parsed_filter(tx.db)?;
+    let delivery = unless_unreadable(WholeDelivery::find(tx, seq))?.flatten();
+    Ok(delivery.filter(|it| Criteria::beyond_match_key(filter.as_ref()).are_met_by(&it.view())))
 }
 
 /// The waiter that an id names, [`up_to_date`].

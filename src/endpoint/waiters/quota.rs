@@ -11,6 +11,14 @@ pub fn live_waiters(tx: &Tx) -> Result<i64> {
     Ok(tx.state.counters.waiting - overdue)
 }
 
+/// Whether [`live_waiters`] is more than none, at a cost that does not follow how many are overdue.
+pub fn is_any_live(tx: &Tx) -> Result<bool> {
+    if end::is_any_due(tx) {
+        return waiters::any_has_time_left(tx.db, tx.now);
+    }
+    Ok(tx.state.counters.waiting > 0)
+}
+
 /// Takes on a grant from the registry, unless a later one or a release has made it void.
 pub fn accept(tx: &mut Tx, grant: Grant) {
     if grant.epoch > tx.state.counters.grant.epoch {

@@ -55,6 +55,11 @@ impl<'a> Settlement<'a> {
         Ok(())
     }
 
+    /// Whether some batched callback has room for more waiters.
+    pub fn has_open_batch(&self) -> bool {
+        !self.open_batches.is_empty()
+    }
+
     /// Queues the batches that are still open, and says how many waiters were ended.
     pub fn finish(mut self, tx: &mut Tx) -> Result<i64> {
         while let Some((target, (callback, waiters))) = self.open_batches.pop_first() {

@@ -1,6 +1,5 @@
 //! Decides whether a delivery passes, and which clause to blame if it does not.
 
-use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::fmt;
 
@@ -63,13 +62,17 @@ impl Expression {
 impl Clause {
     fn holds(&self, view: &EventView) -> bool {
         match self {
-            Self::Field(path, test) => test.holds(&view.value(path)),
+            Self::Field(path, test) => test.holds(view, &view.value(path)),
             Self::TwoFields(left, comparison, right) => {
-                comparison.holds(&view.value(left), &view.value(right))
+                let (left, right) = (view.value(left), view.value(right));
+                view.count_scan(left.text().map_or(0, str::len));
+                comparison.holds(&left, &right)
             }
             Self::Elements { array, quantifier, keys, test } => {
                 let any = |wanted| {
-                    view.any_element(array.as_ref(), keys, &|value| test.holds(value) == wanted)
+                    view.any_element(array.as_ref(), keys, &|value| {
+                        test.holds(view, value) == wanted
+                    })
                 };
                 match quantifier {
                     Quantifier::Any => any(true),
@@ -95,7 +98,11 @@ impl Clause {
 }
 
 impl Test {
-    fn holds(&self, value: &Value) -> bool {
+    fn holds(&self, view: &EventView, value: &Value) -> bool {
+        view.count_steps(self.operands());
+        if let Self::Search(Search::Contains, _) = self {
+            view.count_scan(value.text().map_or(0, str::len));
+        }
         match self {
             Self::Compare(comparison, literal) => comparison.holds_for_literal(value, literal),
             Self::In(list) => list.iter().any(|l| Comparison::Equal.holds_for_literal(value, l)),
@@ -121,15 +128,10 @@ impl Search {
 
 impl Comparison {
     fn holds_for_literal(self, value: &Value, literal: &Literal) -> bool {
-        let operand = match literal {
-            // The literal `null` asks about presence, so any value can answer.
-            Literal::Null => {
-                let is_absent = matches!(value, Value::Missing | Value::Null);
-                return self == if is_absent { Self::Equal } else { Self::NotEqual };
-            }
-            Literal::Bool(value) => Value::Bool(*value),
-            Literal::Number(number) => Value::Number(number.borrowed()),
-            Literal::String(text) => Value::String(Cow::Borrowed(text)),
+        // The literal `null` asks about presence, so any value can answer.
+        let Some(operand) = literal.value() else {
+            let is_absent = matches!(value, Value::Missing | Value::Null);
+            return self == if is_absent { Self::Equal } else { Self::NotEqual };
         };
         self.holds(value, &operand)
     }

@@ -8,8 +8,10 @@ mod evaluate;
 mod parse;
 mod parsed;
 mod reader;
+mod required;
 mod syntax;
 
 pub use error::FilterError;
 pub use evaluate::Miss;
 pub use parsed::Filter;
+pub use required::RequiredValues;

@@ -5,6 +5,7 @@ use std::fmt;
 use super::error::FilterError;
 use super::evaluate::Miss;
 use super::parse;
+use super::required::RequiredValues;
 use super::syntax::Expression;
 use crate::base::limits::FILTER_BYTES;
 use crate::event::path::Path;
@@ -37,6 +38,16 @@ impl Filter {
     /// Every namespaced path in the filter, in order.
     pub fn paths(&self) -> Vec<&Path> {
         self.root.paths()
+    }
+
+    /// The ways that it might pass. A delivery that passes has all the values of at least one.
+    pub fn required_values(&self) -> Vec<RequiredValues<'_>> {
+        self.root.required_values()
+    }
+
+    /// About how much memory it takes.
+    pub fn memory_bytes(&self) -> usize {
+        size_of::<Self>() + 2 * self.written.len() + self.root.parts() * size_of::<Expression>()
     }
 }
 

@@ -1,11 +1,13 @@
 //! The shape of a filter, and its canonical spelling.
 
+use std::borrow::Cow;
 use std::fmt::{self, Display, Formatter};
 
 use strum::EnumString;
 
 use crate::event::number::Number;
 use crate::event::path::Path;
+use crate::event::value::Value;
 
 /// A filter, or a part of one in parentheses.
 #[derive(Debug, Clone, PartialEq)]
@@ -103,12 +105,45 @@ impl Expression {
         }
     }
 
+    /// How many clauses and literals it has.
+    pub fn parts(&self) -> usize {
+        match self {
+            Self::Clause(Clause::Field(_, test) | Clause::Elements { test, .. }) => {
+                1 + test.operands()
+            }
+            Self::Clause(Clause::TwoFields(..)) => 1,
+            Self::Joined(_, parts) => parts.iter().map(Self::parts).sum(),
+        }
+    }
+
     pub fn paths(&self) -> Vec<&Path> {
         match self {
             Self::Clause(Clause::Field(path, _)) => vec![path],
             Self::Clause(Clause::TwoFields(left, _, right)) => vec![left, right],
             Self::Clause(Clause::Elements { array, .. }) => array.iter().collect(),
             Self::Joined(_, parts) => parts.iter().flat_map(Self::paths).collect(),
+        }
+    }
+}
+
+impl Test {
+    /// How many values it compares with.
+    pub fn operands(&self) -> usize {
+        match self {
+            Self::In(literals) | Self::NotIn(literals) => literals.len(),
+            Self::Compare(..) | Self::Search(..) => 1,
+        }
+    }
+}
+
+impl Literal {
+    /// `None` for `null`, which asks whether a value is there.
+    pub fn value(&self) -> Option<Value<'_>> {
+        match self {
+            Self::Null => None,
+            Self::Bool(value) => Some(Value::Bool(*value)),
+            Self::Number(number) => Some(Value::Number(number.borrowed())),
+            Self::String(text) => Some(Value::String(Cow::Borrowed(text))),
         }
     }
 }

@@ -191,7 +191,7 @@ fn the_window_stands_still_through_a_search_and_a_crash() {
     let world = World::new(1);
     let shop = batch_shop(&world);
     send_orders(&shop, 0..1_500);
-    world.advance(MINUTE_MS);
+    advance_to(&world, START_MS + MINUTE_MS);
     let reads = count_reads(&world);
     let create = world.start(shop.create_request(0, json!({ "lookback": "1m", "resume": null })));
     world.advance(2);
@@ -205,7 +205,7 @@ fn a_retry_with_the_same_key_takes_over_the_search_and_its_window() {
     let world = World::new(1);
     let shop = batch_shop(&world);
     send_orders(&shop, 0..1_000);
-    world.advance(MINUTE_MS);
+    advance_to(&world, START_MS + MINUTE_MS);
     let fields = json!({ "lookback": "1m", "idempotencyKey": "run" });
     let first = world.start(shop.create_request(0, fields.clone()));
     world.advance(1);

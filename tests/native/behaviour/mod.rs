@@ -9,6 +9,7 @@ mod changing_sources;
 mod copies;
 mod duplicates;
 mod erasure;
+mod fan_outs;
 mod forgeries;
 mod idempotency;
 mod long_lists;

@@ -6,7 +6,9 @@ pub use hookwait::base::limits::{DAY_MS, HOUR_MS, KIB, MIB, MINUTE_MS, SECOND_MS
 use rusqlite::types::ValueRef;
 pub use serde_json::{Value, json};
 
-pub use crate::world::{Reaction, Received, Reply, Request, START_MS, STRIPE_SECRET, World};
+pub use crate::world::{
+    Pending, Reaction, Received, Reply, Request, START_MS, STRIPE_SECRET, World,
+};
 
 pub const APP: &str = "https://app.example.com/resume";
 
@@ -52,6 +54,34 @@ impl<'a> Shop<'a> {
         self.wait_with(order, json!({}))
     }
 
+    /// Copies the newest waiter `count` times, much faster than creating them. `filter` is an SQL
+    /// expression of `n`, which counts from 1. The copies have no ids that a test can name.
+    pub fn copy_last_waiter(&self, count: i64, filter: &str) {
+        let copy = format!(
+            "WITH RECURSIVE copies (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < {count})
+             INSERT INTO waiters (seq, nonce, status, probe, created_at, expires_at, filter, targets, details)
+             SELECT seq + n, nonce, status, probe, created_at, expires_at, {filter}, targets, details
+             FROM copies, (SELECT * FROM waiters ORDER BY seq DESC LIMIT 1);
+             UPDATE documents SET json = json_set(json,
+                '$.waiting', json ->> 'waiting' + {count}, '$.lastWaiter', json ->> 'lastWaiter' + {count})
+             WHERE name = 'counters'"
+        );
+        self.world.db(&self.id).execute_batch(&copy).unwrap();
+        self.world.crash(&self.id);
+    }
+
+    /// Sends a request, and runs the world until that has stored something and yielded.
+    pub fn begin(&self, request: Request) -> Pending {
+        let (stored, mut pending) = (self.rows("deliveries"), self.world.start(request));
+        self.world.advance(0);
+        while self.rows("deliveries") == stored {
+            assert!(pending.reply().is_none(), "it stored nothing");
+            self.world.advance(1);
+        }
+        assert!(pending.reply().is_none(), "it took one slice");
+        pending
+    }
+
     pub fn send(&self, event: impl ToString) -> Reply {
         self.world.deliver(&self.url, event)
     }
@@ -63,8 +93,11 @@ impl<'a> Shop<'a> {
 
     /// For an endpoint made by [`Shop::for_batches`].
     pub fn batch_request(&self, elements: impl IntoIterator<Item = Value>) -> Request {
-        let body = Value::from_iter(elements).to_string();
-        let request = Request::stripe(&self.url, STRIPE_SECRET, &body, self.world.now());
+        self.signed_batch(&Value::from_iter(elements).to_string())
+    }
+
+    pub fn signed_batch(&self, body: &str) -> Request {
+        let request = Request::stripe(&self.url, STRIPE_SECRET, body, self.world.now());
         let signature = request.headers["stripe-signature"].clone();
         request.with_header("tailscale-webhook-signature", &signature)
     }
