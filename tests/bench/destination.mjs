@@ -5,17 +5,22 @@ import { afterRow } from "./cleanup.mjs";
 import { readMessages } from "./http.mjs";
 
 const ACCEPTED = Buffer.from("HTTP/1.1 204 No Content\r\n\r\n");
+const DOWN = Buffer.from("HTTP/1.1 503 Service Unavailable\r\ncontent-length: 0\r\n\r\n");
 
-/** Takes callbacks and answers each after `delayMs`, or never if that is Infinity. */
-export async function startDestination({ delayMs = 0 } = {}) {
+/**
+ * Takes callbacks and answers each after `delayMs`, or never if that is Infinity. One that `isDown`
+ * answers 503. Of a callback that it does not accept, it keeps only the time.
+ */
+export async function startDestination({ delayMs = 0, isDown = false } = {}) {
+  const accepts = !isDown && delayMs < Infinity;
   const sockets = new Set();
   const unanswered = new Set();
   const arrived = [];
   const server = createServer({ noDelay: true }, (socket) => {
     sockets.add(socket);
-    const answer = () => unanswered.delete(socket) && socket.write(ACCEPTED);
+    const answer = () => unanswered.delete(socket) && socket.write(isDown ? DOWN : ACCEPTED);
     readMessages(socket, (message) => {
-      arrived.push(message);
+      arrived.push(accepts ? message : { at: message.at });
       destination.peak = Math.max(destination.peak, unanswered.add(socket).size);
       if (delayMs === 0) answer();
       else if (delayMs < Infinity) setTimeout(answer, delayMs);

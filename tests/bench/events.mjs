@@ -7,6 +7,10 @@ export const SECRET = "whsec_benchmark_0123456789abcdefghijkl";
 export const SMALL_BYTES = 2_000;
 export const LARGE_BYTES = 500_000;
 export const SHAPES = 25;
+/** No bulk at all, which leaves about 700 bytes. */
+export const BARE_BYTES = 0;
+/** A type of event that no waiter from `matchFor` wants. */
+export const INVOICE = "invoice.paid";
 
 const TYPE = "payment_intent.succeeded";
 const ORDER = "ORDER_ID_HERE";
@@ -29,8 +33,9 @@ export function matchFor(order, shape = 0) {
 
 export const orderOf = (event) => event.data.object.metadata.orderId;
 
-export function signedEvents(url, orders, { bytes = SMALL_BYTES, now = Date.now() } = {}) {
-  const pieces = eventText(bytes).split(ORDER);
+export function signedEvents(url, orders, options = {}) {
+  const { bytes = SMALL_BYTES, type = TYPE, now = Date.now() } = options;
+  const pieces = eventText(bytes, type).split(ORDER);
   const timestamp = Math.floor(now / 1000);
   return orders.map((order) => {
     const body = pieces.join(order);
@@ -40,7 +45,7 @@ export function signedEvents(url, orders, { bytes = SMALL_BYTES, now = Date.now(
 }
 
 /** The bulk is real structure, and comes before the matched fields: a reader must get past it. */
-function eventText(bytes) {
+function eventText(bytes, type) {
   const lines = [];
   const object = { id: `pi_${ORDER}`, amount: 4200, lines, ...Object.fromEntries(FIELDS) };
   const event = {
@@ -49,7 +54,7 @@ function eventText(bytes) {
     created: 1_790_000_000,
     data: { object: { ...object, metadata: { orderId: ORDER } } },
     livemode: false,
-    type: TYPE,
+    type,
   };
   for (let size = JSON.stringify(event).length; size < bytes; ) {
     const line = {

@@ -1,7 +1,8 @@
 /**
- * Adds waiters straight to a stopped endpoint's SQLite file: a million creates would take a quarter
- * of an hour. Each row is a copy of one that the API wrote, for another order. What is computed
- * here mirrors src/endpoint/{shapes,create,state}.rs, and is first checked against those rows.
+ * Adds records straight to a stopped endpoint's SQLite file: a million requests would take a quarter
+ * of an hour. Each row is a copy of one that the Worker wrote, for another order, so only the columns
+ * that tell rows apart are named here. Keys are made as src/endpoint/{ids,waiters/match_keys}.rs
+ * make them, and are first checked against the Worker's.
  */
 
 import assert from "node:assert/strict";
@@ -13,29 +14,99 @@ import { matchFor } from "./events.mjs";
 import { keyFor } from "./servers.mjs";
 
 const NONCE_BYTES = 8;
-const PROBE_BYTES = 18;
+const MATCH_KEY_BYTES = 18;
 const KEY_BYTES = 16;
+/** Between one copy's time and the next: a million span under three hours. */
+const STEP_MS = 10;
+const TIMES = {
+  waiters: ["created_at", "settled_at"],
+  deliveries: ["created_at"],
+  callbacks: ["created_at", "updated_at", "round_from"],
+};
+
+/** Runs `work` as one transaction on the database of the server's only endpoint. */
+export function inDatabase(server, work) {
+  const files = databasesIn(join(server.storage, "EndpointObject"));
+  const database = new DatabaseSync(files.find((it) => !it.endsWith("metadata.sqlite")));
+  try {
+    database.exec("PRAGMA journal_mode = DELETE; PRAGMA cache_size = -300000; BEGIN");
+    const result = work(database);
+    database.exec("COMMIT; PRAGMA journal_mode = WAL");
+    return result;
+  } finally {
+    database.close();
+  }
+}
 
 /** The API has made one waiter for each of `seeds`, of that index's shape. Orders take turns. */
-export function fill(storage, seeds, orders) {
-  const file = databasesIn(join(storage, "EndpointObject")).find(
-    (it) => !it.endsWith("metadata.sqlite"),
-  );
-  const database = new DatabaseSync(file);
-  database.exec("PRAGMA journal_mode = DELETE; PRAGMA cache_size = -300000; BEGIN");
-  const counters = readDocument(database, "counters");
-  const copiers = seeds.map((seed, shape) => copier(database, seed, shape));
-  const nonces = randomBytes(orders.length * NONCE_BYTES);
-  for (const [index, order] of orders.entries()) {
-    const nonce = nonces.subarray(index * NONCE_BYTES, (index + 1) * NONCE_BYTES);
-    copiers[index % copiers.length](++counters.lastWaiter, nonce, order);
-  }
-  counters.waiting += orders.length;
-  database
-    .prepare("UPDATE documents SET json = ? WHERE name = 'counters'")
-    .run(JSON.stringify(counters));
-  database.exec("COMMIT; PRAGMA journal_mode = WAL");
-  database.close();
+export function addLiveWaiters(server, seeds, orders) {
+  inDatabase(server, (database) => {
+    const counters = readDocument(database, "counters");
+    const copiers = seeds.map((seed, shape) => copier(database, seed, shape));
+    const nonces = randomBytes(orders.length * NONCE_BYTES);
+    for (const [index, order] of orders.entries()) {
+      const nonce = nonces.subarray(index * NONCE_BYTES, (index + 1) * NONCE_BYTES);
+      copiers[index % copiers.length](++counters.lastWaiter, nonce, order);
+    }
+    counters.waiting += orders.length;
+    saveCounters(database, counters);
+  });
+}
+
+/** The order of the `n`th record that `multiply` leaves, from 2 on. */
+export const copiedOrder = (order, n) => `${order}-${n}`;
+
+/**
+ * The endpoint holds one delivery, for `order`, and at most one ended waiter and one callback that
+ * go with it. This makes that `count` of each, with the last at the time of the original. A pending
+ * callback is next due in an hour.
+ */
+export function multiply(server, order, count) {
+  const ownOrder = (text) => `replace(${text}, '${order}', '${copiedOrder(order, "")}' || n)`;
+  const ownKey = `randomblob(${KEY_BYTES})`;
+  const columns = {
+    waiters: {
+      key: ownKey,
+      delivery: "n",
+      targets: "json_set(targets, '$[0].callback', n)",
+      details: ownOrder("details"),
+    },
+    deliveries: {
+      dedupe_key: ownKey,
+      size: `length(${ownOrder("CAST(event AS TEXT)")})`,
+      details: `CAST(json_replace(CAST(details AS TEXT), '$.routes[0].callback', n) AS BLOB)`,
+      event: `CAST(${ownOrder("CAST(event AS TEXT)")} AS BLOB)`,
+    },
+    callbacks: { delivery: "n", letter: "json_replace(letter, '$.subject.waiters.waiters[0]', n)" },
+  };
+  inDatabase(server, (database) => {
+    database.exec("UPDATE callbacks SET leased_until = 0, due_at = due_at + 3600000");
+    for (const [table, own] of Object.entries(columns)) multiplyRow(database, table, own, count);
+    const { lastWaiter } = database.prepare("SELECT count(*) AS lastWaiter FROM waiters").get();
+    saveCounters(database, { ...readDocument(database, "counters"), lastWaiter });
+  });
+}
+
+function multiplyRow(database, table, own, count) {
+  const [row, ...others] = database.prepare(`SELECT * FROM ${table}`).all();
+  if (!row) return;
+  assert(row.seq === 1 && others.length === 0, `More than one row has been in ${table}`);
+  const earlier = TIMES[table].map((time) => `${time} = ${time} - ${count * STEP_MS}`);
+  database.exec(`UPDATE ${table} SET ${earlier.join(", ")}`);
+  const values = { seq: "n", nonce: `randomblob(${NONCE_BYTES})`, ...own };
+  for (const time of TIMES[table]) values[time] = `${time} + n * ${STEP_MS}`;
+  // From a copy, since SQLite would set aside every row of a statement that read its own table.
+  database.exec(`
+    CREATE TEMP TABLE original AS SELECT * FROM ${table};
+    WITH RECURSIVE numbers (n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM numbers WHERE n < ${count})
+    INSERT INTO ${table} SELECT ${Object.keys(row).map((column) => values[column] ?? column)}
+    FROM numbers CROSS JOIN original;
+    DROP TABLE original`);
+}
+
+function saveCounters(database, counters) {
+  const save = "UPDATE documents SET json = ? WHERE name = 'counters'";
+  database.prepare(save).run(JSON.stringify(counters));
 }
 
 function readDocument(database, name) {
@@ -43,10 +114,10 @@ function readDocument(database, name) {
 }
 
 function copier(database, seed, shape) {
-  const [keyOf, probeOf] = [keyMaker(database), probeMaker(database, shape)];
+  const [keyOf, matchKeyOf] = [keyMaker(database), matchKeyMaker(database, shape)];
   const row = database.prepare("SELECT * FROM waiters WHERE key = ?").get(keyOf(seed));
   assert(row, "Idempotency keys are no longer stored as this file expects");
-  assert.equal(row.probe, probeOf(seed), "Probes are no longer made as this file expects");
+  assert.equal(row.probe, matchKeyOf(seed), "Match keys are no longer made as this file expects");
   const details = row.details.split(seed);
   const own = { seq: "?1", nonce: "?2", probe: "?3", key: "?4", details: "?5" };
   const columns = Object.keys(row).map((column) => own[column] ?? column);
@@ -54,7 +125,7 @@ function copier(database, seed, shape) {
     `INSERT INTO waiters SELECT ${columns.join(", ")} FROM waiters WHERE seq = ${row.seq}`,
   );
   return (seq, nonce, order) =>
-    insert.run(seq, nonce, probeOf(order), keyOf(order), details.join(order));
+    insert.run(seq, nonce, matchKeyOf(order), keyOf(order), details.join(order));
 }
 
 function keyMaker(database) {
@@ -66,13 +137,13 @@ function keyMaker(database) {
     );
 }
 
-function probeMaker(database, shape) {
+function matchKeyMaker(database, shape) {
   const paths = Object.keys(matchFor("", shape)).sort();
   const json = JSON.stringify(paths);
   const { id } = database.prepare("SELECT id FROM shapes WHERE paths = ?").get(json);
   return (order) => {
     const match = matchFor(order, shape);
     const text = json + paths.map((path) => `${match[path].length}:${match[path]}`).join("");
-    return `${id}:${hash("sha256", text, "base64").slice(0, (PROBE_BYTES / 3) * 4)}`;
+    return `${id}:${hash("sha256", text, "base64").slice(0, (MATCH_KEY_BYTES / 3) * 4)}`;
   };
 }

@@ -33,10 +33,12 @@ export function headersOf({ head }) {
 }
 
 /** A whole POST, ready to be written. */
-export function post(url, headers, body) {
-  const { host, pathname } = new URL(url);
+export const post = (url, headers, body) => request("POST", url, headers, body);
+
+export function request(method, url, headers, body = "") {
+  const { host, pathname, search } = new URL(url);
   const length = Buffer.byteLength(body);
   const all = { host, "content-type": "application/json", "content-length": length, ...headers };
   const lines = Object.entries(all).map(([name, value]) => `${name}: ${value}\r\n`);
-  return Buffer.from(`POST ${pathname} HTTP/1.1\r\n${lines.join("")}\r\n${body}`);
+  return Buffer.from(`${method} ${pathname}${search} HTTP/1.1\r\n${lines.join("")}\r\n${body}`);
 }

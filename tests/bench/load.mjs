@@ -5,17 +5,17 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { readMessages } from "./http.mjs";
 
 const CONNECTIONS = 16;
-const SILENCE_MS = 60_000;
+const SILENCE_MS = 120_000;
+const PAUSE_MS = 5;
 
 /**
  * Sends prebuilt requests over keep-alive sockets, as fast as they are answered or one every
- * `everyMs`. Gives `{sentAt, at, json}` for each. Answers are parsed only after the last has come.
+ * `everyMs`. Gives `{sentAt, at, status, json}` for each. Answers are parsed only after the last has
+ * come, and must be 200 unless `mayRefuse`.
  */
-export async function send(port, requests, { everyMs } = {}) {
-  const count = Math.min(CONNECTIONS, requests.length);
-  const sockets = Array.from({ length: count }, () =>
-    connect({ host: "127.0.0.1", port, noDelay: true }),
-  );
+export async function send(port, requests, { everyMs, mayRefuse, connections = CONNECTIONS } = {}) {
+  const count = Math.min(connections, requests.length);
+  const sockets = Array.from({ length: count }, () => socketTo(port));
   const answers = new Array(requests.length);
   try {
     await Promise.all(sockets.map((socket) => once(socket, "connect")));
@@ -32,10 +32,33 @@ export async function send(port, requests, { everyMs } = {}) {
   } finally {
     for (const socket of sockets) socket.destroy();
   }
-  return answers.map(({ head, body, sentAt, at }) => {
-    assert(head.startsWith("HTTP/1.1 200 "), `${head}\n\n${body}`);
-    return { sentAt, at, json: JSON.parse(body) };
-  });
+  return answers.map((answer) => parsed(answer, mayRefuse));
+}
+
+/** Sends one request from `next` at a time, with a short pause after each, until `signal` aborts. */
+export async function sendUntil(port, next, signal) {
+  const socket = socketTo(port);
+  const answers = [];
+  try {
+    await once(socket, "connect");
+    const exchange = exchanger(socket);
+    do {
+      answers.push(parsed(await exchange(next())));
+      await sleep(PAUSE_MS);
+    } while (!signal.aborted);
+  } finally {
+    socket.destroy();
+  }
+  return answers;
+}
+
+const socketTo = (port) => connect({ host: "127.0.0.1", port, noDelay: true });
+
+function parsed({ head, body, sentAt, at }, mayRefuse) {
+  const status = Number(head.split(" ", 2)[1]);
+  if (status !== 200 && !(mayRefuse && [429, 503].includes(status)))
+    assert.fail(`${head}\n\n${body}`);
+  return { sentAt, at, status, json: JSON.parse(body) };
 }
 
 function exchanger(socket) {

@@ -9,8 +9,12 @@ const TOP_FUNCTIONS = 30;
 
 /** With --profile, does one more run under V8's profiler. `prepare` gives it, and is left out. */
 export async function profile(name, server, prepare) {
-  if (!options.profile) return;
-  const run = await prepare();
+  if (options.profile) await profiled(name, server, await prepare());
+}
+
+/** For work that can be done only once: runs it, and with --profile does so under the profiler. */
+export async function profiled(name, server, run) {
+  if (!options.profile) return run();
   const socket = new WebSocket(`ws://127.0.0.1:${server.inspectorPort}/hookwait`);
   await once(socket, "open", { signal: AbortSignal.timeout(10_000) });
   const call = caller(socket);
@@ -18,8 +22,9 @@ export async function profile(name, server, prepare) {
     await call("Profiler.enable");
     await call("Profiler.setSamplingInterval", { interval: SAMPLE_EVERY_US });
     await call("Profiler.start");
-    await run();
+    const result = await run();
     save(name, (await call("Profiler.stop")).profile);
+    return result;
   } finally {
     socket.close();
   }

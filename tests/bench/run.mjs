@@ -6,12 +6,34 @@ import { options, USAGE } from "./options.mjs";
 import { number, table } from "./report.mjs";
 import { bundle } from "./rows/bundle.mjs";
 import { cost } from "./rows/cost.mjs";
-import { batch, fanout, hang } from "./rows/fan-out.mjs";
+import { batch, fanout, hang, hangLarge } from "./rows/fan-out.mjs";
 import { large, million, unmatched } from "./rows/ingest.mjs";
+import { lookback } from "./rows/lookback.mjs";
 import { latency, resume } from "./rows/resume.mjs";
+import { soak } from "./rows/soak.mjs";
+import { backlog, crowd, deletion, history, upgrade } from "./rows/stalls.mjs";
 import { WORKERD_VERSION } from "./workerd.mjs";
 
-const ROWS = { unmatched, million, resume, latency, large, fanout, batch, hang, cost, bundle };
+const ROWS = {
+  unmatched,
+  million,
+  resume,
+  latency,
+  large,
+  fanout,
+  batch,
+  hang,
+  "hang-large": hangLarge,
+  soak,
+  history,
+  backlog,
+  deletion,
+  upgrade,
+  crowd,
+  lookback,
+  cost,
+  bundle,
+};
 
 const unknown = options.names.find((name) => !Object.hasOwn(ROWS, name));
 if (unknown !== undefined) {

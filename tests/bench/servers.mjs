@@ -5,14 +5,15 @@ import { randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { Webhook } from "standardwebhooks";
 import { eventually } from "../e2e/support/eventually.mjs";
-import { matchFor, orderOf, SECRET } from "./events.mjs";
-import { headersOf, post } from "./http.mjs";
+import { INVOICE, matchFor, orderOf, SECRET } from "./events.mjs";
+import { headersOf, request } from "./http.mjs";
 import { send } from "./load.mjs";
 import { BUILD } from "./options.mjs";
 import { Workerd } from "./workerd.mjs";
 
-export const BUILD_FILES = ["index.js", "index_bg.wasm"].map((file) => join(BUILD, file));
-export const ENDPOINT = "/endpoints/stripe";
+const filesOf = (build) => ["index.js", "index_bg.wasm"].map((file) => join(build, file));
+
+export const BUILD_FILES = filesOf(BUILD);
 
 const API_PREFIX = "/api/v1/webhooks";
 const KEY = randomBytes(24).toString("hex");
@@ -61,17 +62,44 @@ export class Floor extends Server {
 }
 
 export class Hookwait extends Server {
+  #endpoints = 0;
+
   /** `metered` puts workers/meter.mjs around the build. */
-  constructor({ vars, metered } = {}) {
-    super([...(metered ? [workerFile("meter.mjs")] : []), ...BUILD_FILES], { ...VARS, ...vars });
+  constructor({ vars, metered, build = BUILD } = {}) {
+    super([...(metered ? [workerFile("meter.mjs")] : []), ...filesOf(build)], { ...VARS, ...vars });
+  }
+
+  /** Makes a new endpoint, and sets `endpoint` to its path. The other methods use it from then on. */
+  async declare(definition) {
+    this.endpoint = `/endpoints/shop-${++this.#endpoints}`;
+    const body = { source: "stripe", secret: SECRET, ...definition };
+    this.ingestUrl = (await this.api("PUT", this.endpoint, body)).url;
+  }
+
+  stats() {
+    return this.api("GET", `${this.endpoint}/stats`);
+  }
+
+  /** A request to the API, for `send`. */
+  request(method, path, body) {
+    return request(method, this.url + API_PREFIX + path, AUTHORIZATION, JSON.stringify(body));
+  }
+
+  createRequest(body) {
+    return this.request("POST", `${this.endpoint}/waiters`, body);
   }
 
   async api(method, path, body) {
+    return JSON.parse(await this.call(method, path, body));
+  }
+
+  /** Gives the text of an answer, which must be a 200. */
+  async call(method, path, body) {
     const init = { method, headers: AUTHORIZATION, body: JSON.stringify(body) };
     const response = await fetch(this.url + API_PREFIX + path, init);
     const text = await response.text();
     assert.equal(response.status, 200, text);
-    return JSON.parse(text);
+    return text;
   }
 
   async meter(action) {
@@ -80,8 +108,7 @@ export class Hookwait extends Server {
 
   /** Takes bodies from `waiterFor`, and gives the new waiters' ids. */
   async createWaiters(bodies) {
-    const url = `${this.url}${API_PREFIX}${ENDPOINT}/waiters`;
-    const requests = bodies.map((body) => post(url, AUTHORIZATION, JSON.stringify(body)));
+    const requests = bodies.map((body) => this.createRequest(body));
     return (await send(this.port, requests)).map(({ json }) => {
       assert(json.status === "waiting" && !json.isCached, `Not new: ${JSON.stringify(json)}`);
       return json.id;
@@ -101,13 +128,17 @@ export async function startFloor(options) {
   return floor;
 }
 
-export async function startHookwait(options) {
+export async function startHookwait({ definition, ...options } = {}) {
   const hookwait = new Hookwait(options);
   await hookwait.start();
-  const endpoint = await hookwait.api("PUT", ENDPOINT, { source: "stripe", secret: SECRET });
-  hookwait.ingestUrl = endpoint.url;
+  await hookwait.declare(definition);
   return hookwait;
 }
+
+/** The part of an endpoint's definition that sends every invoice to this destination. */
+export const invoicesTo = ({ url }) => ({
+  subscribers: [{ id: "ledger", filter: `event.type == '${INVOICE}'`, url }],
+});
 
 export const keyFor = (order) => `payment-${order}`;
 

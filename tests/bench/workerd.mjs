@@ -16,16 +16,15 @@ export const WORKERD_VERSION = workerd.compatibilityDate;
 /** Plain workerd with the tests' config, running `files` as its modules. The first is the entry. */
 export class Workerd {
   #directory = mkdtempSync(join(tmpdir(), "hookwait-bench-"));
-  #files;
-  #vars;
   #child;
   #closed;
   storage = join(this.#directory, "storage");
   port = 0;
 
+  /** Both may be changed between a stop and a start, as by a deploy. */
   constructor(files, vars) {
-    this.#files = files;
-    this.#vars = vars;
+    this.files = files;
+    this.vars = vars;
     mkdirSync(this.storage);
     afterRow(() => this.remove());
   }
@@ -64,8 +63,8 @@ export class Workerd {
   #config() {
     const { storage, port } = this;
     const directory = this.#directory;
-    const config = workerdConfig({ directory, storage, port, vars: this.#vars, services: {} });
-    const modules = this.#files.map((file) => {
+    const config = workerdConfig({ directory, storage, port, vars: this.vars, services: {} });
+    const modules = this.files.map((file) => {
       const [name, path] = [basename(file), relative(directory, file)].map((it) =>
         JSON.stringify(it),
       );

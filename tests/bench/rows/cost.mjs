@@ -6,7 +6,7 @@ import { startDestination } from "../destination.mjs";
 import { newOrders, signedEvents } from "../events.mjs";
 import { sized } from "../options.mjs";
 import { number } from "../report.mjs";
-import { checkCallbacks, ENDPOINT, startHookwait, waiterFor } from "../servers.mjs";
+import { checkCallbacks, startHookwait, waiterFor } from "../servers.mjs";
 
 const PAST_RETENTION_MS = 31 * 24 * 60 * 60 * 1000;
 const ROWS_TARGET = 15;
@@ -97,7 +97,7 @@ class Bill {
   }
 
   async #checkPurged() {
-    for (const list of [`${ENDPOINT}/waiters`, "/deliveries", "/callbacks"]) {
+    for (const list of [`${this.hookwait.endpoint}/waiters`, "/deliveries", "/callbacks"]) {
       assert.deepEqual((await this.hookwait.api("GET", list)).data, [], `${list} was not purged`);
     }
   }

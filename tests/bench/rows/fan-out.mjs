@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { startDestination } from "../destination.mjs";
-import { newOrders, signedEvents } from "../events.mjs";
+import { LARGE_BYTES, newOrders, signedEvents } from "../events.mjs";
 import { elapsedMs } from "../load.mjs";
 import { rounds, sized } from "../options.mjs";
 import { profile } from "../profile.mjs";
@@ -16,6 +16,8 @@ const BATCH_WAITERS = 500;
 const DESTINATION_LIMIT = 96;
 const OBJECT_LIMIT = 6;
 const BYSTANDER_EVERY_MS = 200;
+/** The full count outlasts the first attempts' 10 seconds, so it also meets their timeouts. */
+const HANG_BYSTANDERS = sized(60);
 const WORK = `One delivery resumes ${number(WAITERS)} waiters`;
 
 export async function fanout() {
@@ -50,7 +52,7 @@ export async function batch() {
   const ORCHESTRATORS = { app: { type: "http", url: destination.url, batch: true } };
   const hookwait = await startHookwait({ vars: { ORCHESTRATORS } });
   const runs = await repeat("batch", hookwait, async () => {
-    const requests = WAITERS / BATCH_WAITERS;
+    const requests = Math.ceil(WAITERS / BATCH_WAITERS);
     const fanOut = await prepareFanOut(hookwait, destination, { orchestrator: "app" }, requests);
     return async () => (await fanOut()).figures();
   });
@@ -58,15 +60,36 @@ export async function batch() {
 }
 
 export async function hang() {
-  const hung = await startDestination({ delayMs: Infinity });
   const hookwait = await startHookwait();
-  const { order } = await createCrowd(hookwait, { url: hung.url }, sized(1_000));
-  // The full count outlasts the first attempts' 10 seconds, so it also meets their timeouts.
-  const bystanders = await prepareBystanders(hookwait, sized(60));
-  await hookwait.deliver(signedEvents(hookwait.ingestUrl, [order]));
+  const bystanders = await prepareBystanders(hookwait, HANG_BYSTANDERS);
+  const hung = await oweHanging(hookwait, sized(1_000, DESTINATION_LIMIT));
   await hung.take(DESTINATION_LIMIT / 2);
   const work = "Slowest callback to another destination while one hangs";
   return [timeResult(work, await bystanders(), 2)];
+}
+
+/** What they are owed is ten times the memory that callbacks may take. */
+export async function hangLarge() {
+  const hookwait = await startHookwait();
+  const small = await prepareBystanders(hookwait, HANG_BYSTANDERS);
+  const large = await prepareBystanders(hookwait, HANG_BYSTANDERS, LARGE_BYTES);
+  const hung = [];
+  while (hung.length < 10) hung.push(await oweHanging(hookwait, sized(100, 10), LARGE_BYTES));
+  const [smallMs, largeMs] = await Promise.all([small(), large()]);
+  await Promise.all(hung.map((destination) => destination.take(1)));
+  const work = "Slowest 2 KB callback to another destination while ten hang, owed 500 KB events";
+  return [
+    timeResult(work, smallMs, 2),
+    timeResult("The same: slowest 500 KB callback", largeMs, 2),
+  ];
+}
+
+/** Starts a destination that never answers, and resumes `count` waiters that call it. */
+async function oweHanging(hookwait, count, bytes) {
+  const hung = await startDestination({ delayMs: Infinity });
+  const { order } = await createCrowd(hookwait, { url: hung.url }, count);
+  await hookwait.deliver(signedEvents(hookwait.ingestUrl, [order], { bytes }));
+  return hung;
 }
 
 async function repeat(name, hookwait, prepare) {
@@ -102,13 +125,13 @@ async function prepareFanOut(hookwait, destination, resume, requests) {
 }
 
 /** Waiters on the same endpoint, for a healthy destination. The run gives the slowest one's time. */
-async function prepareBystanders(hookwait, count) {
+async function prepareBystanders(hookwait, count, bytes) {
   const destination = await startDestination();
   const orders = newOrders(count);
   const bodies = orders.map((order) => waiterFor(order, { url: destination.url }));
   const ids = await hookwait.createWaiters(bodies);
   return async () => {
-    const requests = signedEvents(hookwait.ingestUrl, orders);
+    const requests = signedEvents(hookwait.ingestUrl, orders, { bytes });
     const answers = await hookwait.deliver(requests, { everyMs: BYSTANDER_EVERY_MS });
     const callbacks = checkCallbacks(await destination.take(count), ids, orders);
     return Math.max(...answers.map(({ sentAt }, index) => callbacks[index].at - sentAt));

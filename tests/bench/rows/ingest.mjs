@@ -3,12 +3,12 @@
 import assert from "node:assert/strict";
 import { startDestination } from "../destination.mjs";
 import { LARGE_BYTES, newOrders, SHAPES, SMALL_BYTES, signedEvents } from "../events.mjs";
-import { fill } from "../fill.mjs";
+import { addLiveWaiters } from "../fill.mjs";
 import { elapsedMs, watchOwnCpu } from "../load.mjs";
-import { rounds, sized } from "../options.mjs";
+import { options, rounds, sized } from "../options.mjs";
 import { profile } from "../profile.mjs";
-import { number, rateResult } from "../report.mjs";
-import { checkCallbacks, ENDPOINT, startFloor, startHookwait, waiterFor } from "../servers.mjs";
+import { number, PREVIOUS, rateResult } from "../report.mjs";
+import { checkCallbacks, startFloor, startHookwait, waiterFor } from "../servers.mjs";
 import { compare, interleave } from "../statistics.mjs";
 
 const ROUNDS = rounds(7);
@@ -16,19 +16,18 @@ const SMALL = { count: sized(4_000), bytes: SMALL_BYTES };
 const LARGE = { count: sized(200), bytes: LARGE_BYTES };
 const SAMPLES = 100;
 
-export async function unmatched() {
+export function unmatched() {
   const live = sized(10_000);
   const work = `Unmatched 2 KB deliveries, ${number(live)} waiters live`;
-  return [rateResult(work, await besideFloor("unmatched", live, SMALL), "the floor", 0.7)];
+  return besideFloor("unmatched", work, live, SMALL);
 }
 
-export async function large() {
-  const comparison = await besideFloor("large", sized(1_000), LARGE);
-  return [rateResult("500 KB deliveries", comparison, "the floor", 0.7)];
+export function large() {
+  return besideFloor("large", "500 KB deliveries", sized(1_000), LARGE);
 }
 
 export async function million() {
-  const live = sized(1_000_000);
+  const live = sized(1_000_000, SAMPLES * SHAPES * 2);
   const destination = await startDestination();
   const resume = { url: destination.url };
   const [ten, onePerShape, many] = [
@@ -53,15 +52,22 @@ export async function million() {
   ];
 }
 
-async function besideFloor(name, live, load) {
-  const hookwait = await withWaiters(newOrders(live), { url: (await startDestination()).url }, 1);
+async function besideFloor(name, work, live, load) {
+  const resume = { url: (await startDestination()).url };
+  const start = (build) => withWaiters(newOrders(live), resume, 1, build);
+  const hookwait = await start();
   const runs = await interleave(ROUNDS, {
     hookwait: flood(hookwait, load),
     floor: flood(await startFloor(), load),
+    ...(options.previous && { previous: flood(await start(options.previous), load) }),
   });
   await profile(name, hookwait, () => flood(hookwait, load));
   await checkUnmatched(hookwait, live);
-  return compare(runs.hookwait, runs.floor, "rate");
+  const against = (baseline) => compare(runs.hookwait, baseline, "rate");
+  return [
+    rateResult(work, against(runs.floor), "the floor", 0.7),
+    ...(runs.previous ? [rateResult("The same", against(runs.previous), PREVIOUS)] : []),
+  ];
 }
 
 function flood(server, { count, bytes }) {
@@ -73,8 +79,8 @@ function flood(server, { count, bytes }) {
   };
 }
 
-async function withWaiters(orders, resume, shapes) {
-  const hookwait = await startHookwait();
+async function withWaiters(orders, resume, shapes, build) {
+  const hookwait = await startHookwait({ build });
   await hookwait.createWaiters(
     orders.map((order, index) => waiterFor(order, resume, { shape: index % shapes })),
   );
@@ -86,17 +92,17 @@ async function withFilledWaiters(live, resume) {
   const [seeds, orders] = [newOrders(SHAPES), newOrders(live - SHAPES)];
   const hookwait = await withWaiters(seeds, resume, SHAPES);
   await hookwait.stop();
-  fill(hookwait.storage, seeds, orders);
+  addLiveWaiters(hookwait, seeds, orders);
   await hookwait.start();
   const sample = Array.from({ length: SAMPLES }, (_, n) => {
-    const index = n * (live / SAMPLES) + (n % SHAPES);
+    const index = Math.floor((n * orders.length) / SAMPLES / SHAPES) * SHAPES + (n % SHAPES);
     return { order: orders[index], shape: index % SHAPES };
   });
   return { hookwait, sample };
 }
 
 async function checkUnmatched(hookwait, live) {
-  const { liveWaiters, totals } = await hookwait.api("GET", `${ENDPOINT}/stats`);
+  const { liveWaiters, totals } = await hookwait.stats();
   assert.equal(liveWaiters, live);
   assert.equal(totals.unmatched, hookwait.delivered);
 }
@@ -106,7 +112,7 @@ async function checkResumes({ hookwait, sample }, destination) {
   const ids = [];
   for (const { order, shape } of sample) {
     const body = waiterFor(order, undefined, { shape });
-    const { id, isCached } = await hookwait.api("POST", `${ENDPOINT}/waiters`, body);
+    const { id, isCached } = await hookwait.api("POST", `${hookwait.endpoint}/waiters`, body);
     assert(isCached, "A waiter that was filled in is not found by its key");
     ids.push(id);
   }

@@ -4,9 +4,9 @@ import assert from "node:assert/strict";
 import { startDestination } from "../destination.mjs";
 import { newOrders, orderOf, signedEvents } from "../events.mjs";
 import { elapsedMs, watchOwnCpu } from "../load.mjs";
-import { rounds, sized } from "../options.mjs";
+import { options, rounds, sized } from "../options.mjs";
 import { profile } from "../profile.mjs";
-import { number, rateResult, ratioText } from "../report.mjs";
+import { PREVIOUS, rateResult, slowdownResult } from "../report.mjs";
 import { checkCallbacks, startFloor, startHookwait, waiterFor } from "../servers.mjs";
 import { compare, interleave, percentile } from "../statistics.mjs";
 
@@ -18,7 +18,11 @@ export async function resume() {
     rate: (1000 * answers.length) / elapsedMs(answers, callbacks),
   }));
   const work = "Deliveries that each resume one waiter, callback included";
-  return [rateResult(work, compare(runs.hookwait, runs.floor, "rate"), AGAINST, 0.5)];
+  const against = (baseline) => compare(runs.hookwait, baseline, "rate");
+  return [
+    rateResult(work, against(runs.floor), AGAINST, 0.5),
+    ...(runs.previous ? [rateResult("The same", against(runs.previous), PREVIOUS)] : []),
+  ];
 }
 
 /** At a steady rate that both sides sustain. Flat out, this would only measure a queue. */
@@ -28,15 +32,12 @@ export async function latency() {
     const times = answers.map(({ sentAt }, index) => callbacks[index].at - sentAt);
     return { p50: percentile(times, 50), p99: percentile(times, 99) };
   });
-  return ["p50", "p99"].map((figure) => {
-    const comparison = compare(runs.hookwait, runs.floor, figure);
-    const { ours, baseline, ratio } = comparison;
-    return {
-      work: `Time from delivery to callback, ${figure}`,
-      measured: `${ratioText(comparison)} times ${AGAINST}: ${number(ours)} against ${number(baseline)} ms`,
-      target: "at most 2",
-      isMet: ratio <= 2,
-    };
+  return ["p50", "p99"].flatMap((figure) => {
+    const against = (baseline) => compare(runs.hookwait, baseline, figure);
+    return [
+      slowdownResult(`Time from delivery to callback, ${figure}`, against(runs.floor), AGAINST, 2),
+      ...(runs.previous ? [slowdownResult("The same", against(runs.previous), PREVIOUS)] : []),
+    ];
   });
 }
 
@@ -55,7 +56,7 @@ async function besideFloor(name, { rounds, count, everyMs }, figuresOf) {
     return { ...figuresOf(answers, await check(callbacks)), "generator CPU %": cpu };
   }
 
-  async function prepareHookwait() {
+  async function prepare(hookwait) {
     const orders = newOrders(count);
     const bodies = orders.map((order) => waiterFor(order, { url: destination.url }));
     const ids = await hookwait.createWaiters(bodies);
@@ -66,14 +67,16 @@ async function besideFloor(name, { rounds, count, everyMs }, figuresOf) {
       });
   }
 
+  const side = (server) => async () => (await prepare(server))();
   const runs = await interleave(rounds, {
-    hookwait: async () => (await prepareHookwait())(),
+    hookwait: side(hookwait),
     floor() {
       const orders = newOrders(count);
       return run(floor, orders, (posts) => checkPosts(posts, orders));
     },
+    ...(options.previous && { previous: side(await startHookwait({ build: options.previous })) }),
   });
-  await profile(name, hookwait, prepareHookwait);
+  await profile(name, hookwait, () => prepare(hookwait));
   return runs;
 }
 
