@@ -234,12 +234,18 @@ pub fn by_id(db: &Database, id: &RowRef) -> Result<Delivery> {
 
 /// The first copy of an event, if it came after `since` and its key is still in force.
 pub fn by_dedupe_key(db: &Database, key: &[u8], since: i64, now: i64) -> Result<Option<RowRef>> {
+    // Under a short window, one key can be on any number of rows. All but the latest have lapsed,
+    // unless the window has been changed in between.
+    const LATEST_USES: usize = 10;
     let first = db.sql.first(
-        "SELECT seq, nonce FROM deliveries
-         WHERE dedupe_key = ?1 AND dedupe_until > ?2 AND created_at > ?3
+        "SELECT seq, nonce FROM (SELECT seq, nonce, created_at, dedupe_until FROM deliveries
+            WHERE dedupe_key = ?1 ORDER BY seq DESC LIMIT ?4)
+         WHERE dedupe_until > ?2 AND created_at > ?3
          UNION ALL
-         SELECT delivery, nonce FROM old_keys WHERE key = ?1 AND until > ?2 AND created_at > ?3",
-        params![key, now, since],
+         SELECT delivery, nonce FROM (SELECT delivery, nonce, created_at, until FROM old_keys
+            WHERE key = ?1 ORDER BY seq DESC LIMIT ?4)
+         WHERE until > ?2 AND created_at > ?3",
+        params![key, now, since, LATEST_USES],
     )?;
     Ok(first.map(|(seq, nonce)| RowRef { seq, nonce }))
 }

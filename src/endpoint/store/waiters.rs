@@ -253,7 +253,9 @@ pub fn by_id(db: &Database, id: &RowRef) -> Result<Waiter> {
 }
 
 pub fn by_idempotency_key(db: &Database, key: &[u8], now: i64) -> Result<Option<Waiter>> {
-    let known = "SELECT seq FROM waiters WHERE key = ? AND key_until > ?";
+    // A key is used again only once it has lapsed, so only its latest waiter can still hold it.
+    let known = "SELECT seq FROM waiters
+                 WHERE seq = (SELECT max(seq) FROM waiters WHERE key = ?) AND key_until > ?";
     db.sql.value(known, params![key, now])?.map(|seq| get(db, seq)).transpose()
 }
 

@@ -206,3 +206,22 @@ fn an_endpoint_that_cannot_answer_is_a_metric_beside_the_others() {
     );
     world.get("/metrics?endpoint=b,typo").assert_refused(404, "webhook_endpoint_not_found");
 }
+
+#[test]
+fn a_key_that_has_lapsed_on_many_records_costs_no_more_to_look_up() {
+    let [few, many] = [20, 2_000].map(|uses| {
+        let world = World::new(1);
+        let mut meter = Meter::on(&world);
+        let shop = Shop::named(&world, "shop", json!({ "dedupeWindow": "1s" }));
+        let keyed = || json!({ "idempotencyKey": "key", "idempotencyKeyTTL": "1s" });
+        shop.wait_with(1, keyed());
+        shop.pay(1);
+        world.advance(2 * SECOND_MS);
+        ["waiters", "deliveries"].iter().for_each(|table| copy_last(&shop, table, uses, &[]));
+        let waiter = meter.measure("create", || shop.wait_with(1, keyed()));
+        let delivery = meter.measure("delivery", || shop.pay(1));
+        assert_eq!((shop.wait_with(1, keyed()).id, shop.pay(1)), (waiter.id, delivery));
+        meter.costs
+    });
+    assert_eq!(few, many);
+}
