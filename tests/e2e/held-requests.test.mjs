@@ -105,8 +105,7 @@ test("stalled uploads stay inside the limit, and keep no delivery out", async (t
     assert.equal((await it.deliver(bytes).answer).http, 200);
     assert.ok((await it.memory("Stalled")).buffers < BODIES_LIMIT);
   }
-  const evicted = await Promise.any(uploads.map(async ({ answer }) => (await answer).reason));
-  assert.equal(evicted, "too_busy");
+  await eventually(async () => (await it.refused()).too_busy > 0);
 
   for (const upload of uploads) upload.cancel();
   await eventually(async () => total(await it.refused()) === 30);

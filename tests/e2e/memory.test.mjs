@@ -4,7 +4,8 @@
 import assert from "node:assert/strict";
 import { createHmac, randomBytes, randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { createServer } from "node:http";
+import { createServer, request } from "node:http";
+import { json } from "node:stream/consumers";
 import { after, before, test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { eventually, freePort, startWorker } from "./support/index.mjs";
@@ -92,14 +93,16 @@ const waitFor = (endpoint, order, fields) =>
     ...fields,
   });
 
+/** Not by `fetch`, which copies every body first: on a busy machine, its uploads would stall. */
 async function send(endpoint, order, body, { secret = SECRET, headers } = {}) {
   const signature = createHmac("sha256", secret).update(body).digest("hex");
-  const response = await fetch(endpoint.url, {
+  const outgoing = request(endpoint.url, {
     method: "POST",
+    agent: false,
     headers: { "x-signature": signature, "x-order": order, ...headers },
-    body,
   });
-  return { status: response.status, ...(await response.json()) };
+  const [response] = await once(outgoing.end(body), "response");
+  return { status: response.statusCode, ...(await json(response)) };
 }
 
 /** JSON of exactly the largest size. */
