@@ -11,17 +11,14 @@
 //! HOOKWAIT_SEED=17 cargo test --test native every_seed -- --nocapture   # one, with its trace
 //! ```
 
+pub mod explore;
 mod model;
 mod op;
 mod plan;
 mod run;
 mod workload;
 
-use std::collections::BTreeMap;
-use std::panic::catch_unwind;
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicU64, Ordering};
-
+use explore::{Findings, explore};
 use run::Simulation;
 
 const SEEDS: u64 = 500;
@@ -82,35 +79,6 @@ fn number_in(variable: &str) -> Option<u64> {
     Some(std::env::var(variable).ok()?.parse().expect(variable))
 }
 
-#[derive(Default)]
-struct Findings {
-    failed_seeds: Vec<u64>,
-    /// In how many seeds each situation came up.
-    seeds_with: BTreeMap<&'static str, u64>,
-}
-
-/// Seeds are started in order and none after a failure, so the lowest failing one is always found.
-fn explore(seeds: u64) -> Findings {
-    let (next, findings) = (AtomicU64::new(0), Mutex::new(Findings::default()));
-    let work = || {
-        while let Some(seed) = Some(next.fetch_add(1, Ordering::SeqCst)).filter(|it| *it < seeds) {
-            let tally = catch_unwind(|| Simulation::new(seed, false).run().platform.tally.take());
-            let mut findings = findings.lock().unwrap();
-            let Ok(tally) = tally else {
-                next.store(seeds, Ordering::SeqCst);
-                return findings.failed_seeds.push(seed);
-            };
-            tally.into_keys().for_each(|it| *findings.seeds_with.entry(it).or_default() += 1);
-        }
-    };
-    std::thread::scope(|scope| {
-        for _ in 0..std::thread::available_parallelism().unwrap().get() {
-            scope.spawn(work);
-        }
-    });
-    findings.into_inner().unwrap()
-}
-
 #[test]
 fn every_seed_keeps_every_promise() {
     if let Some(seed) = number_in("HOOKWAIT_SEED") {
@@ -118,8 +86,8 @@ fn every_seed_keeps_every_promise() {
         return;
     }
     let seeds = number_in("HOOKWAIT_SEEDS").unwrap_or(SEEDS);
-    let Findings { failed_seeds, seeds_with } = explore(seeds);
-    if let Some(seed) = failed_seeds.iter().min() {
+    let Findings { failed_seeds, seeds_with, .. } = explore(0..seeds, |_| {});
+    if let Some(seed) = failed_seeds.first() {
         panic!("replay: HOOKWAIT_SEED={seed} cargo test --test native every_seed -- --nocapture");
     }
     println!("Of {seeds} seeds, those with each situation: {seeds_with:#?}");
