@@ -1,7 +1,7 @@
 //! The simulator's long mode: `cargo simulate [SEEDS] [FIRST_SEED]`.
 //!
 //! Each line of progress names the seeds that have all passed, so a run that is stopped still has
-//! its count, and another can go on from there.
+//! its count, and another can go on from there. With `HOOKWAIT_SEED` it traces that seed alone.
 
 // A panic is how a seed fails. The native tests use the parts that this does not.
 #![allow(
@@ -29,6 +29,10 @@ const SEEDS: u64 = 100_000;
 const REPORT_EVERY: Duration = Duration::from_secs(10);
 
 fn main() -> ExitCode {
+    if let Ok(seed) = std::env::var("HOOKWAIT_SEED") {
+        simulator::trace(seed.parse().expect("HOOKWAIT_SEED"));
+        return ExitCode::SUCCESS;
+    }
     let numbers: Result<Vec<u64>, _> = std::env::args().skip(1).map(|it| it.parse()).collect();
     let (count, first) = match numbers.as_deref() {
         Ok([]) => (SEEDS, 0),
@@ -54,6 +58,6 @@ fn main() -> ExitCode {
     println!("Seeds with each situation: {:#?}", findings.seeds_with);
     report(&findings);
     let Some(seed) = findings.failed_seeds.first() else { return ExitCode::SUCCESS };
-    eprintln!("replay: HOOKWAIT_SEED={seed} cargo test --test native every_seed -- --nocapture");
+    eprintln!("replay: HOOKWAIT_SEED={seed} cargo simulate");
     ExitCode::FAILURE
 }

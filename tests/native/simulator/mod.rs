@@ -11,11 +11,14 @@
 //! HOOKWAIT_SEED=17 cargo test --test native every_seed -- --nocapture   # one, with its trace
 //! ```
 
+mod calm;
 pub mod explore;
 mod model;
 mod op;
 mod plan;
+mod rollout;
 mod run;
+mod storm;
 mod workload;
 
 use explore::{Findings, explore};
@@ -72,6 +75,43 @@ const SITUATIONS: &[&str] = &[
     "failed callback redelivered",
     "failed callback of a deleted endpoint",
     "callback gives up after three days",
+    "clocks differ",
+    "clock steps back",
+    "old keys deleted",
+    "old keys deleted during their deploy",
+    "held-back object refuses",
+    "0.1.0 refuses a command",
+    "delivery replayed",
+    "delivery erased",
+    "replay erased with its original",
+    "erasure refused",
+    "erased event is not sent",
+    "lookback passes an erasure",
+    "duplicate of a delivery that is gone",
+    "callback follows its subscriber",
+    "callback ends with its subscriber",
+    "callback cancelled",
+    "cancelled callback redelivered",
+    "attempt outlives its callback",
+    "retries wait on probes",
+    "late delivery stored",
+    "late deliveries capped",
+    "resumed by after",
+    "latest match picked",
+    "lookback takes several turns",
+    "lookback's event was dropped",
+    "lookback is told of a gap",
+    "waiter dropped for room",
+    "delivery dropped for room",
+    "key's wait was dropped",
+    "key dropped for room",
+    "unread result outlasts retention",
+    "history is not whole",
+    "refused for room",
+    "resumed although full",
+    "disk refuses a request",
+    "refused for rate",
+    "resumed past the rate",
 ];
 const SEEDS_PER_SITUATION: u64 = 3;
 
@@ -79,11 +119,15 @@ fn number_in(variable: &str) -> Option<u64> {
     Some(std::env::var(variable).ok()?.parse().expect(variable))
 }
 
+/// Runs one seed, and prints all that happens in it.
+pub fn trace(seed: u64) {
+    Simulation::new(seed, true).run();
+}
+
 #[test]
 fn every_seed_keeps_every_promise() {
     if let Some(seed) = number_in("HOOKWAIT_SEED") {
-        Simulation::new(seed, true).run();
-        return;
+        return trace(seed);
     }
     let seeds = number_in("HOOKWAIT_SEEDS").unwrap_or(SEEDS);
     let Findings { failed_seeds, seeds_with, .. } = explore(0..seeds, |_| {});

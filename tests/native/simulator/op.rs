@@ -1,6 +1,8 @@
 //! The things that runs, providers and operators do, and the HTTP request for each.
 
+use data_encoding::HEXLOWER;
 use serde_json::{Map, Value, json};
+use sha2::{Digest, Sha256};
 
 use super::plan::{Plan, SECOND};
 use crate::world::Request;
@@ -10,8 +12,36 @@ pub type Target = &'static str;
 
 pub const BATCH_URL: Target = "https://batch.example.com/resume";
 pub const DEFAULT_URL: Target = "https://app.example.com/default";
-pub const SUBSCRIBER_URL: Target = "https://app.example.com/subscriber";
+/// It asks for callbacks without the event.
+pub const LEAN_URL: Target = "https://app.example.com/lean";
 pub const OUTAGE_URL: Target = "https://down.example.com/resume";
+
+/// The ids that an endpoint's subscribers can have.
+pub const SUBSCRIBERS: [&str; 2] = ["audit", "books"];
+
+const ID_BYTES: usize = 96;
+
+/// A waiter's or a delivery's id, in a form that can be copied.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Id([u8; ID_BYTES], usize);
+
+impl Id {
+    pub fn new(text: &str) -> Self {
+        let mut bytes = [0; ID_BYTES];
+        bytes[..text.len()].copy_from_slice(text.as_bytes());
+        Self(bytes, text.len())
+    }
+
+    pub fn as_str(&self) -> &str {
+        str::from_utf8(&self.0[..self.1]).unwrap()
+    }
+}
+
+impl std::fmt::Debug for Id {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(self.as_str())
+    }
+}
 
 #[derive(Debug, Clone)]
 pub enum Op {
@@ -20,21 +50,32 @@ pub enum Op {
     SetActive { name: &'static str, is_active: bool },
     Delete { name: &'static str },
     List,
+    Stats { name: &'static str },
+    Reseal { master_key: &'static str },
     Create { name: &'static str, wait: Wait },
     Deliver { name: &'static str, url: String, secret: String, event: Event },
-    Read { waiter: String, hold_ms: i64 },
-    Attach { waiter: String, target: Target },
-    Cancel { waiter: String },
-    Erase { waiter: String },
-    Redeliver { waiter: String },
+    Read { waiter: Id, hold_ms: i64, is_peek: bool },
+    Attach { waiter: Id, target: Target },
+    Cancel { waiter: Id },
+    Erase { waiter: Id },
+    Redeliver { waiter: Id },
     RedeliverAll,
+    CancelCallbacks { destination: Option<Target> },
+    Replay { delivery: Id, only: Option<&'static str> },
+    EraseDelivery { delivery: Id },
 }
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Definition {
     pub has_default_target: bool,
-    /// A subscriber to the events of at least this amount.
-    pub subscriber_from: Option<u8>,
+    /// In the order of [`SUBSCRIBERS`].
+    pub subscribers: [Option<Subscriber>; 2],
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Subscriber {
+    pub least_amount: u8,
+    pub url: Target,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -45,6 +86,8 @@ pub struct Event {
     pub order: u8,
     pub is_paid: bool,
     pub amount: u8,
+    /// Bytes that only take up room.
+    pub padding: usize,
 }
 
 /// With neither `order` nor `is_paid`, the waiter has its own URL.
@@ -61,18 +104,26 @@ pub struct Wait {
     pub timeout_ms: i64,
     pub key: Option<usize>,
     pub key_ttl_ms: Option<i64>,
-    pub lookback_ms: Option<i64>,
+    pub reach: Option<Reach>,
+    pub picks_latest: bool,
     pub target: Option<Target>,
     pub context: usize,
+}
+
+/// Where a lookback starts.
+#[derive(Debug, Clone, Copy)]
+pub enum Reach {
+    Back(i64),
+    After(Id),
 }
 
 impl Event {
     /// An order's number is text in every other event, and matches all the same.
     pub fn json(&self) -> Value {
-        let Self { id, copy, order, is_paid, amount } = self;
+        let Self { id, copy, order, is_paid, amount, padding } = self;
         let order = if id % 2 == 0 { json!(order) } else { json!(order.to_string()) };
         let data = json!({ "order": order, "paid": is_paid, "amount": amount });
-        json!({ "id": format!("evt_{id}"), "copy": copy, "data": data })
+        json!({ "id": format!("evt_{id}"), "copy": copy, "data": data, "note": "x".repeat(*padding) })
     }
 }
 
@@ -92,6 +143,10 @@ impl Condition {
 }
 
 impl Op {
+    pub fn wait(&self) -> Option<&Wait> {
+        if let Self::Create { wait, .. } = self { Some(wait) } else { None }
+    }
+
     pub fn request(&self, plan: &Plan, now: i64) -> Request {
         let (method, path, body) = match self {
             Self::Deliver { url, secret, event, .. } => {
@@ -114,52 +169,85 @@ impl Op {
             Self::Create { name, wait } => {
                 ("POST", format!("/endpoints/{name}/waiters"), waiter(wait))
             }
-            Self::Read { waiter, hold_ms } => {
-                ("GET", format!("/waiters/{waiter}?wait={hold_ms}ms"), Value::Null)
+            Self::Stats { name } => ("GET", format!("/endpoints/{name}/stats"), Value::Null),
+            Self::Reseal { master_key } => {
+                let digest = Sha256::digest(format!("hookwait fingerprint {master_key}"));
+                ("POST", format!("/keys/reseal?key={}", HEXLOWER.encode(&digest[..8])), Value::Null)
+            }
+            Self::Read { waiter, hold_ms, is_peek } => {
+                ("GET", format!("/waiters/{waiter:?}?wait={hold_ms}ms&peek={is_peek}"), Value::Null)
             }
             Self::Attach { waiter, target } => {
-                ("POST", format!("/waiters/{waiter}/wait"), json!({ "resume": resume(target) }))
+                ("POST", format!("/waiters/{waiter:?}/wait"), json!({ "resume": resume(target) }))
             }
-            Self::Cancel { waiter } => ("POST", format!("/waiters/{waiter}/cancel"), Value::Null),
-            Self::Erase { waiter } => ("DELETE", format!("/waiters/{waiter}"), Value::Null),
+            Self::Cancel { waiter } => ("POST", format!("/waiters/{waiter:?}/cancel"), Value::Null),
+            Self::Erase { waiter } => ("DELETE", format!("/waiters/{waiter:?}"), Value::Null),
             Self::Redeliver { waiter } => {
-                ("POST", format!("/waiters/{waiter}/redeliver"), Value::Null)
+                ("POST", format!("/waiters/{waiter:?}/redeliver"), Value::Null)
             }
             Self::RedeliverAll => ("POST", "/callbacks/redeliver".into(), Value::Null),
+            Self::CancelCallbacks { destination: to } => {
+                let filter = without_nulls(json!({ "destination": to.map(destination) }));
+                ("POST", "/callbacks/cancel".into(), filter)
+            }
+            Self::Replay { delivery, only } => {
+                let query = only.map(|id| format!("?targetId={id}")).unwrap_or_default();
+                ("POST", format!("/deliveries/{delivery:?}/replay{query}"), Value::Null)
+            }
+            Self::EraseDelivery { delivery } => {
+                ("DELETE", format!("/deliveries/{delivery:?}"), Value::Null)
+            }
         };
         Request::api(method, &path, &body)
     }
 }
 
 fn endpoint(secret: &Option<String>, definition: &Definition, plan: &Plan) -> Value {
-    let subscriber =
-        |least| json!([{ "id": "all", "filter": filter(least), "url": SUBSCRIBER_URL }]);
+    let subscribers = SUBSCRIBERS.into_iter().zip(definition.subscribers).filter_map(|(id, it)| {
+        Some(json!({ "id": id, "filter": filter(it?.least_amount), "url": it?.url }))
+    });
     without_nulls(json!({
         "source": "stripe",
         "secret": secret,
         "dedupeWindow": plan.dedupe_ms.map(duration),
         "resume": definition.has_default_target.then(|| resume(DEFAULT_URL)),
-        "subscribers": definition.subscriber_from.map(subscriber),
+        "subscribers": subscribers.collect::<Value>(),
     }))
 }
 
 fn waiter(wait: &Wait) -> Value {
     let Condition { order, is_paid, least_amount } = wait.condition;
     let paths = without_nulls(json!({ "event.data.order": order, "event.data.paid": is_paid }));
+    let (lookback, after) = match &wait.reach {
+        None => (None, None),
+        Some(Reach::Back(ms)) => (Some(duration(*ms)), None),
+        Some(Reach::After(id)) => (None, Some(id.as_str())),
+    };
     without_nulls(json!({
         "match": wait.condition.shape().map(|_| paths),
         "filter": least_amount.map(filter),
         "timeout": duration(wait.timeout_ms),
         "idempotencyKey": wait.key.map(|key| format!("key-{key}")),
         "idempotencyKeyTTL": wait.key_ttl_ms.map(duration),
-        "lookback": wait.lookback_ms.map(duration),
+        "lookback": lookback,
+        "after": after,
+        "pick": wait.picks_latest.then_some("latest"),
         "resume": wait.target.map(resume),
         "context": wait.context,
     }))
 }
 
 fn resume(target: &str) -> Value {
-    if target == BATCH_URL { json!({ "orchestrator": "batch" }) } else { json!({ "url": target }) }
+    match target {
+        BATCH_URL => json!({ "orchestrator": "batch" }),
+        LEAN_URL => json!({ "url": target, "omitEvent": true }),
+        _ => json!({ "url": target }),
+    }
+}
+
+/// What filters know a target by: its orchestrator's name, or its origin.
+pub fn destination(target: Target) -> &'static str {
+    if target == BATCH_URL { "batch" } else { target.rsplit_once('/').unwrap().0 }
 }
 
 fn filter(least_amount: u8) -> String {

@@ -1,4 +1,4 @@
-//! One seed: a storm of requests and faults, and then the calm in which everything must finish.
+//! One seed's world, model and workload, and how a request passes between them.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -6,22 +6,22 @@ use std::rc::Rc;
 use fastrand::Rng;
 
 use super::model::Model;
-use super::op::{OUTAGE_URL, Op, Wait};
-use super::plan::{CROWD, DAY, HOUR, ISOLATES, MINUTE, Plan, SECOND, pick};
-use super::workload::{LONGEST_TIMEOUT_MS, Workload};
-use crate::world::{Faults, Reaction, Received, Reply, Request, World};
-
-const STORM_OPS: usize = 120;
-/// The longest wait between two attempts, with its jitter and a late alarm.
-const LONGEST_RETRY_MS: i64 = 70 * MINUTE;
+use super::op::{OUTAGE_URL, Op};
+use super::plan::{Clocks, ISOLATES, MINUTE, Plan, SECOND, pick};
+use super::rollout::Rollout;
+use super::workload::Workload;
+use crate::world::{Commit, Part, Reaction, Received, Reply, Request, World};
 
 pub struct Simulation {
-    world: World,
-    plan: Plan,
-    dice: Rng,
-    workload: Workload,
-    model: Rc<RefCell<Model>>,
-    is_healed: Rc<Cell<bool>>,
+    pub world: World,
+    pub plan: Plan,
+    pub dice: Rng,
+    pub workload: Workload,
+    pub model: Rc<RefCell<Model>>,
+    pub rollout: Rollout,
+    pub is_healed: Rc<Cell<bool>>,
+    /// The destination of [`OUTAGE_URL`] is down.
+    pub is_down: Rc<Cell<bool>>,
 }
 
 impl Simulation {
@@ -31,21 +31,65 @@ impl Simulation {
         let world = plan.world(dice.u64(..));
         world.platform.is_tracing.set(is_tracing);
         world.platform.trace(format_args!("{plan:?}"));
-        let model = Rc::new(RefCell::new(Model::new(plan, Rc::clone(&world.platform))));
-        let workload = Workload::new(dice.fork(), plan);
-        let mut simulation = Self { world, plan, dice, workload, model, is_healed: Rc::default() };
-        simulation.connect_model();
+        let mut simulation = Self {
+            model: Rc::new(RefCell::new(Model::new(plan, &world))),
+            workload: Workload::new(dice.fork(), plan),
+            rollout: Rollout::default(),
+            is_healed: Rc::default(),
+            is_down: Rc::new(plan.has_outage.into()),
+            world,
+            plan,
+            dice,
+        };
+        simulation.skew_clocks();
+        simulation.connect_witness();
+        simulation.connect_receiver();
         simulation
     }
 
-    fn connect_model(&mut self) {
+    /// Within what a provider's timestamp may be off by.
+    fn skew_clocks(&mut self) {
+        if self.plan.clocks == Clocks::Agree {
+            return;
+        }
+        self.world.platform.note("clocks differ");
+        let objects = self.plan.names().iter().map(|it| self.world.object(it).part());
+        for part in (0..ISOLATES).map(Part::Isolate).chain([Part::Senders]).chain(objects) {
+            self.world.platform.shift_clock(part, self.dice.i64(-MINUTE..=MINUTE));
+        }
+    }
+
+    fn connect_witness(&mut self) {
         let model = Rc::clone(&self.model);
-        self.world.on_commit(move |commit| model.borrow_mut().on_commit(commit));
+        self.world.on_turn(move |object| model.borrow_mut().on_turn(object));
         let (model, is_healed) = (Rc::clone(&self.model), Rc::clone(&self.is_healed));
-        let (plan, mut dice) = (self.plan, self.dice.fork());
-        self.world.on_callback(move |call| {
-            let trouble = (!is_healed.get()).then(|| trouble(&plan, &mut dice, call)).flatten();
-            let reaction = trouble.unwrap_or(Reaction::Status(200));
+        let (steps_back, dice) = (self.plan.clocks == Clocks::StepBack, self.dice.fork());
+        let dice = RefCell::new(dice);
+        self.world.on_commit(move |commit: Commit| {
+            let (mut model, mut dice) = (model.borrow_mut(), dice.borrow_mut());
+            let waiters = model.waiters.len();
+            model.on_commit(&commit);
+            // Only after a record is stored is it known how far back the endpoint's time may go.
+            if steps_back && !is_healed.get() && model.waiters.len() > waiters && dice.u8(..8) == 0
+            {
+                model.hold_clock();
+                commit.object.restart_behind(pick(&mut dice, &[50, SECOND, 30 * SECOND]));
+            }
+        });
+    }
+
+    fn connect_receiver(&mut self) {
+        let (model, is_healed) = (Rc::clone(&self.model), Rc::clone(&self.is_healed));
+        let (is_down, share) = (Rc::clone(&self.is_down), self.plan.receiver_trouble);
+        let mut dice = self.dice.fork();
+        self.world.on_callback(move |call: &Received| {
+            let reaction = if is_down.get() && call.url == OUTAGE_URL {
+                Reaction::Status(503)
+            } else if !is_healed.get() && dice.f64() < share {
+                trouble(&mut dice)
+            } else {
+                Reaction::Status(200)
+            };
             model.borrow_mut().on_callback(call, &reaction);
             reaction
         });
@@ -54,129 +98,15 @@ impl Simulation {
     pub fn run(mut self) -> World {
         self.open_endpoints();
         self.storm();
-        self.heal();
-        self.finish_unprompted();
-        self.redeliver_failures();
-        self.read_everything();
-        self.fill_every_slot();
-        self.fall_idle();
+        self.calm();
         self.world
     }
 
-    fn open_endpoints(&mut self) {
+    pub fn open_endpoints(&mut self) {
         for name in self.plan.names() {
             let put = self.workload.put(name, &self.model.borrow());
             self.call(put);
             self.call(Op::SetActive { name, is_active: true }).ok();
-        }
-    }
-
-    fn storm(&mut self) {
-        self.world.set_faults(self.plan.faults);
-        let crowd_at = self.dice.usize(..STORM_OPS);
-        for step in 0..STORM_OPS {
-            if step == crowd_at && self.plan.environment_limit > CROWD {
-                self.fan_out();
-            }
-            let op = self.workload.next(&self.model.borrow());
-            self.start(op);
-            if self.dice.u8(..100) == 0 {
-                self.world.platform.note("deploy");
-                self.world.restart();
-            }
-            let pause = self.pause();
-            self.world.advance(pause);
-        }
-    }
-
-    fn fan_out(&mut self) {
-        let Some((creates, delivery)) = self.workload.crowd(&self.model.borrow()) else { return };
-        creates.into_iter().for_each(|create| self.start(create));
-        self.world.advance(10 * SECOND);
-        self.start(delivery);
-    }
-
-    /// Mostly so short that requests overlap.
-    fn pause(&mut self) -> i64 {
-        let longest = match self.dice.u8(..100) {
-            0..40 => 0,
-            40..70 => 4 * self.plan.faults.latency_ms,
-            70..90 => SECOND,
-            90..96 => 30 * SECOND,
-            96..98 => 30 * MINUTE,
-            _ => pick(&mut self.dice, &[6 * HOUR, 5 * DAY, 3 * self.plan.retention_ms / 2]),
-        };
-        self.dice.i64(longest / 4..=longest)
-    }
-
-    fn heal(&mut self) {
-        self.world.platform.trace(format_args!("HEALED"));
-        self.world.set_faults(Faults::default());
-        self.is_healed.set(true);
-        self.world.advance(10 * MINUTE);
-        self.model.borrow_mut().expect_calm();
-        // Only a request can mend an alarm that the platform failed to keep. No other object gets
-        // one, since it would also mend an alarm that the product forgot.
-        for name in self.plan.names() {
-            let alarm = &self.world.object(name).alarm;
-            if alarm.is_lost.get() || alarm.is_outdated.get() {
-                self.world.get(&format!("/endpoints/{name}"));
-            }
-        }
-    }
-
-    fn finish_unprompted(&self) {
-        self.world.advance(LONGEST_RETRY_MS);
-        self.model.borrow_mut().expect_accepted_or_failed();
-    }
-
-    fn redeliver_failures(&mut self) {
-        let mut failed = Vec::new();
-        let mut after = String::new();
-        loop {
-            let page = self.world.get(&format!("/callbacks?status=failed{after}")).ok();
-            failed.extend(page["data"].as_array().unwrap().iter().cloned());
-            let Some(next) = page["pagination"]["next"].as_str() else { break };
-            after = format!("&page[after]={next}");
-        }
-        self.model.borrow_mut().expect_listed_as_failed(&failed);
-        assert!(
-            self.call(Op::RedeliverAll).ok()["redelivered"].as_u64() >= Some(failed.len() as u64)
-        );
-        self.world.advance(MINUTE);
-        self.model.borrow_mut().expect_accepted();
-    }
-
-    fn read_everything(&mut self) {
-        self.call(Op::List).ok();
-        let waiters: Vec<_> = self.model.borrow().waiters.iter().map(|it| it.id.clone()).collect();
-        for waiter in waiters {
-            self.call(Op::Read { waiter, hold_ms: 0 });
-        }
-    }
-
-    /// A slot that leaked would leave the environment short of its limit.
-    fn fill_every_slot(&mut self) {
-        self.open_endpoints();
-        let wait = Wait { timeout_ms: HOUR, ..Wait::default() };
-        for name in self.plan.names().iter().rev() {
-            while self.call(Op::Create { name, wait }).status == 200 {}
-        }
-        assert_eq!(self.model.borrow().live().count(), self.plan.environment_limit);
-    }
-
-    fn fall_idle(&self) {
-        self.world.advance(LONGEST_TIMEOUT_MS + MINUTE);
-        self.model.borrow_mut().expect_accepted();
-        // A dedupe key can outlast its delivery by a week.
-        self.world.advance(self.plan.retention_ms + 8 * DAY);
-        for name in self.plan.names() {
-            assert_eq!(self.world.alarm(name), None, "{name} is idle, yet has an alarm");
-            for table in ["waiters", "deliveries", "callbacks"] {
-                let count = format!("SELECT count(*) FROM {table}");
-                let rows: i64 = self.world.db(name).query_row(&count, [], |it| it.get(0)).unwrap();
-                assert_eq!(rows, 0, "{name} keeps {table} past retention");
-            }
         }
     }
 
@@ -186,13 +116,20 @@ impl Simulation {
         Request { label, isolate: self.dice.usize(..ISOLATES), ..request }
     }
 
-    fn start(&mut self, op: Op) {
-        let (request, model) = (self.request(op), Rc::clone(&self.model));
-        let label = request.label;
-        self.world.start_then(request, move |reply| model.borrow_mut().on_reply(label, &reply));
+    pub fn start(&mut self, op: Op) {
+        self.start_then(op, |_| {});
     }
 
-    fn call(&mut self, op: Op) -> Reply {
+    pub fn start_then(&mut self, op: Op, on_reply: impl FnOnce(&Reply) + 'static) {
+        let (request, model) = (self.request(op), Rc::clone(&self.model));
+        let label = request.label;
+        self.world.start_then(request, move |reply| {
+            model.borrow_mut().on_reply(label, &reply);
+            on_reply(&reply);
+        });
+    }
+
+    pub fn call(&mut self, op: Op) -> Reply {
         let request = self.request(op);
         let label = request.label;
         let reply = self.world.send(request);
@@ -201,16 +138,16 @@ impl Simulation {
     }
 }
 
-fn trouble(plan: &Plan, dice: &mut Rng, call: &Received) -> Option<Reaction> {
-    if plan.has_outage && call.url == OUTAGE_URL {
-        return Some(Reaction::Status(503));
-    }
-    (dice.f64() < plan.receiver_trouble).then(|| match dice.u8(..10) {
+fn trouble(dice: &mut Rng) -> Reaction {
+    match dice.u8(..11) {
         0 => Reaction::Status(410),
         1 => Reaction::RetryAfter(429, "90".into()),
         2 => Reaction::Unreachable,
         3 | 4 => Reaction::Hang,
-        5 | 6 => Reaction::Slow { ms: dice.i64(0..15 * SECOND), status: 200 },
+        5..8 => Reaction::Slow {
+            ms: dice.i64(0..15 * SECOND),
+            status: pick(dice, &[200, 200, 410, 500]),
+        },
         _ => Reaction::Status(pick(dice, &[302, 400, 404, 500])),
-    })
+    }
 }

@@ -3,21 +3,31 @@
 use fastrand::Rng;
 
 use super::model::Model;
-use super::op::{BATCH_URL, Condition, Definition, Event, OUTAGE_URL, Op, Target, Wait};
+use super::op::{
+    BATCH_URL, Condition, Event, Id, LEAN_URL, OUTAGE_URL, Op, Reach, SUBSCRIBERS, Subscriber,
+    Target, Wait,
+};
 use super::plan::{CROWD, DAY, HOUR, MINUTE, Plan, SECOND, pick};
 
 pub const LONGEST_TIMEOUT_MS: i64 = DAY;
 
 const ORDERS: u8 = 3;
 const AMOUNTS: u8 = 4;
-const TARGETS: [Target; 6] = [
+const TARGETS: [Target; 7] = [
     "https://app.example.com/one",
     "https://app.example.com/two",
     "https://other.example.com/resume",
     OUTAGE_URL,
     BATCH_URL,
     BATCH_URL,
+    LEAN_URL,
 ];
+const SUBSCRIBER_URLS: [Target; 3] =
+    ["https://app.example.com/events", "https://app.example.com/corrected", OUTAGE_URL];
+/// More than a create reads in its own turn.
+const FLOOD: usize = 130;
+/// More than are stored at the URL of a waiter that has ended.
+const LATE_EVENTS: usize = 12;
 
 type Choice = fn(&mut Workload, &Model) -> Option<Op>;
 
@@ -37,29 +47,34 @@ impl Workload {
 
     pub fn next(&mut self, model: &Model) -> Op {
         let churn = self.plan.churn;
-        let choices: [(u32, Choice); 14] = [
+        let choices: [(u32, Choice); 18] = [
             (60, Self::create),
             (40, Self::deliver),
             (14, Self::deliver_to_own_url),
             (26, Self::again),
             (10, |it, model| Some(Op::Cancel { waiter: it.waiter(model)? })),
-            (4, |it, model| Some(Op::Erase { waiter: it.waiter(model)? })),
+            (4, Self::erase),
             (12, Self::attach),
             (12, Self::read),
             (5, Self::redeliver),
+            (3, Self::cancel_callbacks),
+            (6, Self::replay),
+            (5, |it, model| Some(Op::EraseDelivery { delivery: it.delivery_id(None, model)? })),
+            (3, |it, _| Some(Op::Stats { name: it.name() })),
             (3 + churn, |_, _| Some(Op::List)),
-            (5 * churn, Self::put_any),
+            (4 + 5 * churn, Self::put_any),
             (4 * churn, Self::rotate),
             (3 * churn, Self::toggle),
             (2 * churn, |it, _| Some(Op::Delete { name: it.name() })),
         ];
-        let tickets: Vec<_> = choices
-            .iter()
-            .flat_map(|(weight, choice)| std::iter::repeat_n(*choice, *weight as usize))
-            .collect();
+        let total: u32 = choices.iter().map(|(weight, _)| weight).sum();
         loop {
             self.serial += 1;
-            if let Some(op) = pick(&mut self.dice, &tickets)(self, model) {
+            let mut ticket = self.dice.u32(..total);
+            let is_drawn = |(weight, _): &&(u32, Choice)| {
+                ticket.checked_sub(*weight).map(|rest| ticket = rest).is_none()
+            };
+            if let Some(op) = choices.iter().find(is_drawn).unwrap().1(self, model) {
                 if matches!(op, Op::Create { .. } | Op::Deliver { .. }) {
                     self.history.push(op.clone());
                 }
@@ -69,26 +84,58 @@ impl Workload {
     }
 
     pub fn put(&mut self, name: &'static str, model: &Model) -> Op {
-        let definition = Definition {
-            has_default_target: self.dice.bool(),
-            subscriber_from: self.one_in(3).then(|| self.dice.u8(..AMOUNTS)),
-        };
+        let mut definition = model.endpoint(name).map(|it| it.definition).unwrap_or_default();
+        definition.has_default_target = self.dice.bool();
+        // One subscriber is added, corrected or removed.
+        let (least_amount, url) = (self.dice.u8(..AMOUNTS), pick(&mut self.dice, &SUBSCRIBER_URLS));
+        definition.subscribers[self.dice.usize(..3) / 2] =
+            self.dice.bool().then_some(Subscriber { least_amount, url });
         let has_secret = model.endpoint(name).is_some_and(|it| !it.secrets.is_empty());
         let secret = (!has_secret || self.one_in(8)).then(|| self.secret());
         Op::Put { name, secret, definition }
     }
 
-    /// Many waiters, and then the one event that resumes them all.
-    pub fn crowd(&mut self, model: &Model) -> Option<(Vec<Op>, Op)> {
-        let delivery = self.deliver(model)?;
+    /// Waiters, and then the one event that resumes them all.
+    pub fn waits(
+        &mut self,
+        count: usize,
+        to: Option<Target>,
+        model: &Model,
+    ) -> Option<(Vec<Op>, Op)> {
+        let delivery = self.event_for(self.plan.names()[0], model)?;
         let Op::Deliver { name, event, .. } = delivery else { unreachable!() };
         let condition = Condition { order: Some(event.order), ..Condition::default() };
-        let creates = (0..CROWD).map(|context| {
-            let target = Some(pick(&mut self.dice, &TARGETS));
+        let creates = (0..count).map(|context| {
+            let target = to.or_else(|| Some(pick(&mut self.dice, &TARGETS)));
             let wait = Wait { condition, timeout_ms: HOUR, target, context, ..Wait::default() };
             Op::Create { name, wait }
         });
         Some((creates.collect(), delivery))
+    }
+
+    /// During an outage, most crowds wait for the destination that is down.
+    pub fn crowd(&mut self, model: &Model) -> Option<(Vec<Op>, Op)> {
+        let to = (self.plan.has_outage && !self.one_in(4)).then_some(OUTAGE_URL);
+        self.waits(CROWD, to, model)
+    }
+
+    pub fn flood(&mut self, model: &Model) -> Vec<Op> {
+        (0..FLOOD).filter_map(|_| self.event_for(self.plan.names()[0], model)).collect()
+    }
+
+    /// A provider that goes on posting to one waiter's URL.
+    pub fn late_events(&mut self, model: &Model) -> Vec<Op> {
+        let Some(Op::Deliver { name, url, .. }) = self.deliver_to_own_url(model) else {
+            return Vec::new();
+        };
+        (0..LATE_EVENTS).filter_map(|_| self.delivery(name, url.clone(), model)).collect()
+    }
+
+    /// A new event that the endpoint will verify.
+    pub fn event_for(&mut self, name: &'static str, model: &Model) -> Option<Op> {
+        let endpoint = model.endpoint(name)?;
+        let (url, secret) = (endpoint.url.clone(), endpoint.secrets.last()?.0.clone());
+        Some(Op::Deliver { name, url, secret, event: self.event() })
     }
 
     /// Prefers a name that has been deleted.
@@ -110,7 +157,8 @@ impl Workload {
         Some(Op::SetActive { name: disabled.unwrap_or(self.name()), is_active: disabled.is_some() })
     }
 
-    fn create(&mut self, _: &Model) -> Option<Op> {
+    fn create(&mut self, model: &Model) -> Option<Op> {
+        let name = self.name();
         let (order, is_paid) = (Some(self.dice.u8(..ORDERS)), Some(self.dice.bool()));
         let shapes =
             [(order, None), (order, None), (order, is_paid), (None, is_paid), (None, None)];
@@ -118,42 +166,54 @@ impl Workload {
         let least_amount = self.one_in(3).then(|| self.dice.u8(..AMOUNTS));
         let condition = Condition { order, is_paid, least_amount };
         let key = self.dice.bool().then(|| self.serial - self.serial % 8);
-        let looks_back = condition.shape().is_some() && self.one_in(5);
+        let looks_back = condition.shape().is_some() && self.one_in(3);
+        let reach = looks_back.then(|| self.reach(name, model));
         let timeouts = [300, 2 * SECOND, 20 * SECOND, 5 * MINUTE, HOUR, LONGEST_TIMEOUT_MS];
         let wait = Wait {
             condition,
             timeout_ms: pick(&mut self.dice, &timeouts),
             key,
             key_ttl_ms: key.and(pick(&mut self.dice, &[None, None, Some(SECOND), Some(HOUR)])),
-            lookback_ms: looks_back.then(|| pick(&mut self.dice, &[SECOND, MINUTE, DAY])),
+            reach,
+            picks_latest: looks_back && self.one_in(3),
             target: (!self.one_in(5)).then(|| pick(&mut self.dice, &TARGETS)),
             context: self.serial,
         };
-        Some(Op::Create { name: self.name(), wait })
+        Some(Op::Create { name, wait })
+    }
+
+    fn reach(&mut self, name: &str, model: &Model) -> Reach {
+        let after = self.delivery_id(Some(name), model).filter(|_| self.one_in(3));
+        after.map_or(Reach::Back(pick(&mut self.dice, &[SECOND, MINUTE, DAY])), Reach::After)
     }
 
     fn deliver(&mut self, model: &Model) -> Option<Op> {
         let name = self.name();
-        let url = self.mostly_last(&model.past(name).urls)?;
+        let url = self.mostly_last(&model.site(name).urls)?;
         self.delivery(name, url, model)
     }
 
     fn deliver_to_own_url(&mut self, model: &Model) -> Option<Op> {
-        let urls = model.waiters.iter().filter_map(|it| Some((it.name, it.url.clone()?)));
+        let urls = model.waiters.iter().filter_map(|it| Some((it.name, it.url.as_ref()?)));
         let (name, url) = self.recent(&urls.collect::<Vec<_>>())?;
-        self.delivery(name, url, model)
+        self.delivery(name, url.clone(), model)
     }
 
     fn delivery(&mut self, name: &'static str, url: String, model: &Model) -> Option<Op> {
-        let event = Event {
+        let secret = self.mostly_last(&model.site(name).secrets)?;
+        Some(Op::Deliver { name, url, secret, event: self.event() })
+    }
+
+    fn event(&mut self) -> Event {
+        self.serial += 1;
+        Event {
             id: self.serial,
             copy: 0,
             order: self.dice.u8(..ORDERS),
             is_paid: self.dice.bool(),
             amount: self.dice.u8(..AMOUNTS),
-        };
-        let secret = self.mostly_last(&model.past(name).secrets)?;
-        Some(Op::Deliver { name, url, secret, event })
+            padding: self.dice.usize(..=self.plan.padding),
+        }
     }
 
     /// A provider's retry, or a run's.
@@ -161,7 +221,7 @@ impl Workload {
         let mut op = self.history[recent_index(&mut self.dice, self.history.len())?].clone();
         match &mut op {
             Op::Deliver { name, secret, event, .. } => {
-                *secret = self.mostly_last(&model.past(name).secrets)?;
+                *secret = self.mostly_last(&model.site(name).secrets)?;
                 event.copy = self.serial;
             }
             Op::Create { wait, .. } if self.one_in(3) => {
@@ -178,7 +238,33 @@ impl Workload {
 
     fn read(&mut self, model: &Model) -> Option<Op> {
         let hold_ms = pick(&mut self.dice, &[0, 0, 3 * SECOND]);
-        Some(Op::Read { waiter: self.waiter(model)?, hold_ms })
+        Some(Op::Read { waiter: self.waiter(model)?, hold_ms, is_peek: self.one_in(3) })
+    }
+
+    /// Spares a waiter whose time an endpoint's clock is still held at.
+    fn erase(&mut self, model: &Model) -> Option<Op> {
+        let waiter = &model.waiters[recent_index(&mut self.dice, model.waiters.len())?];
+        let site = model.site(waiter.name);
+        let is_spared =
+            site.object.now() < site.clock_floor && waiter.created_at == site.clock_floor;
+        (!is_spared).then_some(Op::Erase { waiter: waiter.id })
+    }
+
+    fn cancel_callbacks(&mut self, _: &Model) -> Option<Op> {
+        let destination = (!self.one_in(4)).then(|| pick(&mut self.dice, &TARGETS));
+        // An outage must often last until the retries run out.
+        (!self.plan.has_outage || self.one_in(3)).then_some(Op::CancelCallbacks { destination })
+    }
+
+    fn replay(&mut self, model: &Model) -> Option<Op> {
+        let only = self.one_in(3).then(|| pick(&mut self.dice, &SUBSCRIBERS));
+        Some(Op::Replay { delivery: self.delivery_id(None, model)?, only })
+    }
+
+    fn delivery_id(&mut self, name: Option<&str>, model: &Model) -> Option<Id> {
+        let deliveries =
+            model.deliveries.iter().filter(|it| name.is_none_or(|name| it.name == name));
+        Some(self.recent(&deliveries.collect::<Vec<_>>())?.id)
     }
 
     fn redeliver(&mut self, model: &Model) -> Option<Op> {
@@ -186,8 +272,8 @@ impl Workload {
         Some(if self.one_in(3) { Op::RedeliverAll } else { Op::Redeliver { waiter } })
     }
 
-    fn waiter(&mut self, model: &Model) -> Option<String> {
-        Some(model.waiters[recent_index(&mut self.dice, model.waiters.len())?].id.clone())
+    fn waiter(&mut self, model: &Model) -> Option<Id> {
+        Some(model.waiters[recent_index(&mut self.dice, model.waiters.len())?].id)
     }
 
     /// The first endpoint is the busiest.

@@ -63,7 +63,7 @@ impl Alarm {
 /// Killed as soon as the alarm is set again, or cleared by a handler that succeeds.
 async fn ring(object: Rc<Object>, at: i64) {
     let Object { platform, alarm, .. } = &*object;
-    platform.executor.sleep(at - platform.now()).await;
+    platform.executor.sleep(at - object.now()).await;
     if platform.happens("lost alarm", |faults| faults.lost_alarm) {
         return alarm.lose(&object);
     }

@@ -1,6 +1,7 @@
 //! An object's storage: SQLite under the platform's limits, durable at the end of each turn.
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use hookwait::base::error::Result;
@@ -25,6 +26,10 @@ pub struct Disk {
     pub connection: Rc<Connection>,
     /// Past this, a statement that takes more room fails. Deleting still works.
     pub cap_bytes: Cell<Option<i64>>,
+    /// The cap has refused a statement in this turn.
+    pub was_full: Cell<bool>,
+    /// The tables that this turn has tried to delete from.
+    pub deleted_from: RefCell<BTreeSet<&'static str>>,
     /// Sees every statement before it runs, and makes it fail by returning true.
     pub failing: RefCell<Option<StatementTest>>,
     /// Still to happen in this turn.
@@ -41,6 +46,8 @@ impl Disk {
         Rc::new(Self {
             connection: Rc::new(connection),
             cap_bytes: Cell::default(),
+            was_full: Cell::default(),
+            deleted_from: RefCell::default(),
             failing: RefCell::default(),
             mishap: Cell::default(),
         })
@@ -85,7 +92,7 @@ impl Disk {
         let rows = self.connection.prepare_cached(statement).and_then(|mut prepared| {
             let columns = prepared.column_count();
             // Production reads a row as an object, where a repeated name would lose a column.
-            let names: std::collections::BTreeSet<_> = prepared.column_names().collect();
+            let names: BTreeSet<_> = prepared.column_names().collect();
             let is_numbered = names.iter().any(|name| name.parse::<u32>().is_ok());
             assert!(columns < 2 || (names.len() == columns && !is_numbered), "{statement}");
             let read = |row: &rusqlite::Row| {
@@ -105,6 +112,7 @@ impl Disk {
             fits = statement.starts_with("DELETE") || self.used_bytes() <= room;
             fits
         });
+        self.was_full.update(|was| was || !fits);
         if fits { Ok(rows) } else { Err(sql::failure("database or disk is full: SQLITE_FULL")) }
     }
 
@@ -138,6 +146,8 @@ impl Sql for DiskSql {
         if statement.starts_with("SELECT") {
             return Ok(disk.run(statement, params));
         }
+        let table = statement.strip_prefix("DELETE FROM ").and_then(|it| it.split(' ').next());
+        disk.deleted_from.borrow_mut().extend(table);
         let rows = disk.write(statement, params)?;
         assert!(rows.is_empty() || sql::returns_rows(statement), "production reads no rows of it");
         Ok(rows)
@@ -158,6 +168,7 @@ impl Sql for DiskSql {
     }
 
     fn delete_all(&self) -> Result<()> {
+        self.0.deleted_from.borrow_mut().extend(["waiters", "deliveries"]);
         let tables = self.0.run("SELECT name FROM sqlite_schema WHERE type = 'table'", &[]);
         self.0.savepoint(|| {
             for table in tables.concat() {

@@ -26,7 +26,8 @@ pub async fn serve(platform: Rc<Platform>, request: Request) -> Reply {
     let start = || Rc::new(Edge::new(platform.settings(Part::Isolate(isolate)), &[]));
     let edge = Rc::clone(platform.isolates.borrow_mut().entry(isolate).or_insert_with(start));
     let role = EdgeRole { label, body: body.into(), read: Cell::new(0) };
-    let invocation = Invocation { platform, budget: Rc::default(), role };
+    let invocation =
+        Invocation { platform, part: Part::Isolate(isolate), budget: Rc::default(), role };
     edge.handle(&invocation, &edge::Request { method, url, headers }).await.into()
 }
 

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use hookwait::base::allowance::Allowance;
 use hookwait::base::runtime::{Bytes, Host, Runtime};
 
-use super::platform::Platform;
+use super::platform::{Part, Platform};
 
 const FETCHES_AWAITING_HEADERS: usize = 6;
 /// The free plan's two allowances.
@@ -70,13 +70,15 @@ impl Drop for Held {
 /// `Role` is what only the edge, an endpoint or a sender has.
 pub struct Invocation<Role> {
     pub platform: Rc<Platform>,
+    /// Whose clock it reads.
+    pub part: Part,
     pub budget: Rc<Budget>,
     pub role: Role,
 }
 
 impl<Role> Host for Invocation<Role> {
     fn now(&self) -> i64 {
-        self.platform.now()
+        self.platform.clock(self.part)
     }
 
     fn fill_random(&self, bytes: &mut [u8]) {

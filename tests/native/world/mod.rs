@@ -26,7 +26,7 @@ use futures_channel::oneshot;
 use hookwait::edge::Address;
 use hookwait::model::ids::ObjectName;
 pub use http::{Reply, Request, hmac_sha256};
-use object::Object;
+pub use object::Object;
 pub use platform::{Part, Platform};
 pub use receiver::{Reaction, Received};
 use rusqlite::Connection;
@@ -98,7 +98,7 @@ impl World {
 
     /// The same for an endpoint's object, by its declared id.
     pub fn hold_back_object(&self, id: &str) {
-        self.hold_back(Part::Object(self.object(id).address));
+        self.hold_back(self.object(id).part());
     }
 
     /// Until [`World::finish_deploy`], the object knows only 0.1.0's commands and fields.
@@ -251,6 +251,11 @@ impl World {
         self.platform.witness.replace(Some(Box::new(witness)));
     }
 
+    /// After every turn of every object, and after that turn's commit has been told.
+    pub fn on_turn(&self, witness: impl Fn(&Object) + 'static) {
+        self.platform.turn_witness.replace(Some(Box::new(witness)));
+    }
+
     pub fn set_faults(&self, faults: Faults) {
         self.platform.faults.set(faults);
     }
@@ -265,6 +270,7 @@ impl Drop for World {
             self.platform.objects.take();
             self.platform.receiver.script.take();
             self.platform.witness.take();
+            self.platform.turn_witness.take();
         }
     }
 }

@@ -40,11 +40,15 @@ pub struct Object {
     pub alarm: Alarm,
     /// Spoils the next turn.
     pub next_mishap: Cell<Option<Mishap>>,
+    /// A mishap or a full disk has struck the latest turn.
+    pub is_turn_spoiled: Cell<bool>,
     pub is_unreachable: Cell<bool>,
     /// It knows only the commands and fields that 0.1.0 does.
     pub is_0_1_0: Cell<bool>,
     /// Messages that have reached it.
     pub requests: Cell<usize>,
+    /// This turn's mishap has been called off.
+    is_spared: Cell<bool>,
     instance: RefCell<Option<Instance>>,
     tasks: RefCell<Group>,
     held_output: RefCell<Vec<Box<dyn FnOnce()>>>,
@@ -59,9 +63,11 @@ impl Object {
             disk: Disk::new(),
             alarm: Alarm::default(),
             next_mishap: Cell::default(),
+            is_turn_spoiled: Cell::default(),
             is_unreachable: Cell::default(),
             is_0_1_0: Cell::default(),
             requests: Cell::default(),
+            is_spared: Cell::default(),
             instance: RefCell::default(),
             tasks: RefCell::default(),
             held_output: RefCell::default(),
@@ -70,7 +76,26 @@ impl Object {
     }
 
     pub fn settings(&self) -> Rc<Settings> {
-        self.platform.settings(Part::Object(self.address)).into()
+        self.platform.settings(self.part()).into()
+    }
+
+    pub fn part(&self) -> Part {
+        Part::Object(self.address)
+    }
+
+    pub fn now(&self) -> i64 {
+        self.platform.clock(self.part())
+    }
+
+    /// Crashes, and starts again on a machine whose clock is this far behind.
+    pub fn restart_behind(&self, ms: i64) {
+        self.platform.note("clock steps back");
+        self.crash();
+        self.platform.shift_clock(self.part(), -ms);
+    }
+
+    pub fn call_off_mishap(&self) {
+        self.is_spared.set(self.disk.mishap.take().is_some());
     }
 
     /// Loses its memory, and every request and task in progress.
@@ -104,7 +129,10 @@ impl Object {
 
     async fn answer(self: &Rc<Self>, label: usize, message: Buffer) -> Vec<u8> {
         let message = match self.is_0_1_0.get().then(|| read_as_0_1_0(&message)) {
-            Some(Err(unknown)) => return codec::encode_reply(Err(unknown)),
+            Some(Err(unknown)) => {
+                self.platform.note("0.1.0 refuses a command");
+                return codec::encode_reply(Err(unknown));
+            }
             Some(Ok(known)) => known,
             None => message,
         };
@@ -117,7 +145,12 @@ impl Object {
     fn invoke(self: &Rc<Self>) -> Rc<Actor<Invocation<Rc<Self>>>> {
         let start = || {
             let (platform, budget) = (Rc::clone(&self.platform), Rc::<Budget>::default());
-            let runtime = Invocation { platform, budget: budget.clone(), role: Rc::clone(self) };
+            let runtime = Invocation {
+                platform,
+                part: self.part(),
+                budget: budget.clone(),
+                role: Rc::clone(self),
+            };
             let actor = Actor::new(runtime, self.disk.sql(), self.settings());
             Instance { actor, budget }
         };
@@ -154,15 +187,22 @@ impl Object {
         use Mishap::{CrashAfterDisk, CrashAfterOutput, CrashBeforeDisk};
         let mishap = self.next_mishap.take().or_else(|| self.chance_mishap());
         self.disk.mishap.set(mishap);
+        self.disk.was_full.set(false);
+        self.disk.deleted_from.take();
         let result = work();
         let crashes = matches!(mishap, Some(CrashBeforeDisk | CrashAfterDisk | CrashAfterOutput));
-        let has_struck = self.disk.mishap.take().is_none() || crashes;
+        let is_spared = self.is_spared.take();
+        let has_struck = (self.disk.mishap.take().is_none() && !is_spared) || crashes;
         let mishap = mishap.filter(|_| has_struck).inspect(|it| self.platform.note(it.name()));
         let is_durable = mishap != Some(CrashBeforeDisk);
+        self.is_turn_spoiled.set(mishap.is_some() || self.disk.was_full.get());
         self.disk.end_turn(is_durable);
         self.alarm.end_turn(self, mishap);
         if let Some((watched, reply)) = self.answered.take().filter(|_| is_durable) {
             watched.report(self, reply);
+        }
+        if let Some(witness) = &*self.platform.turn_witness.borrow() {
+            witness(self);
         }
         if is_durable && mishap != Some(CrashAfterDisk) {
             self.held_output.take().into_iter().for_each(|send| send());
@@ -193,7 +233,7 @@ impl EndpointRuntime for Invocation<Rc<Object>> {
 
     fn set_alarm(&self, at: i64) -> Result<()> {
         let Object { alarm, disk, .. } = &*self.role;
-        assert!(at > self.platform.now(), "an alarm must be set in the future");
+        assert!(at > self.role.now(), "an alarm must be set in the future");
         let is_struck = disk.mishap.get() == Some(Mishap::AlarmWriteFails);
         if is_struck {
             disk.mishap.take();

@@ -19,7 +19,7 @@ use super::faults::Faults;
 use super::object::Object;
 use super::receiver::Receiver;
 use super::sender::SenderObject;
-use super::witness::Witness;
+use super::witness::{TurnWitness, Witness};
 
 /// Longer than a callback's lease, so that a late message can outlive one.
 const LATE_MS: i64 = 45_000;
@@ -57,6 +57,8 @@ pub struct Platform {
     pub env: RefCell<Env>,
     /// The parts that deploys do not reach for now, each with the settings that it keeps.
     pub held_back: RefCell<BTreeMap<Part, Env>>,
+    /// How far each part's clock is ahead of the true time.
+    skews: RefCell<BTreeMap<Part, i64>>,
     pub isolates: RefCell<BTreeMap<usize, Rc<Edge>>>,
     pub objects: RefCell<BTreeMap<Address, Rc<Object>>>,
     pub senders: RefCell<BTreeMap<String, Rc<SenderObject>>>,
@@ -64,6 +66,12 @@ pub struct Platform {
     pub long_polls: Allowance,
     pub receiver: Receiver,
     pub witness: RefCell<Option<Witness>>,
+    /// False if a rehearsal of a create or a delivery could differ from the real turn, as it does
+    /// when the answer depends on an object's memory: of its rate, its room or its searches.
+    pub can_rehearse_storing: Cell<bool>,
+    pub turn_witness: RefCell<Option<TurnWitness>>,
+    /// The moment at which the batch that a sender is working on left its endpoint.
+    pub batch_in_hand: Cell<u64>,
     pub logs: RefCell<Vec<String>>,
     /// How often each notable thing has happened.
     pub tally: RefCell<BTreeMap<&'static str, u64>>,
@@ -80,12 +88,16 @@ impl Platform {
             faults: Cell::default(),
             env: RefCell::default(),
             held_back: RefCell::default(),
+            skews: RefCell::default(),
             isolates: RefCell::default(),
             objects: RefCell::default(),
             senders: RefCell::default(),
             long_polls: Allowance::default(),
             receiver: Receiver::default(),
             witness: RefCell::default(),
+            can_rehearse_storing: true.into(),
+            turn_witness: RefCell::default(),
+            batch_in_hand: Cell::default(),
             logs: RefCell::default(),
             tally: RefCell::default(),
             is_tracing: Cell::default(),
@@ -98,6 +110,19 @@ impl Platform {
 
     pub fn settings(&self, part: Part) -> Settings {
         Settings::read(self.held_back.borrow().get(&part).unwrap_or(&self.env.borrow()))
+    }
+
+    pub fn var(&self, part: Part, name: &str) -> Option<String> {
+        self.held_back.borrow().get(&part).unwrap_or(&self.env.borrow()).var(name)
+    }
+
+    /// The time as this part has it.
+    pub fn clock(&self, part: Part) -> i64 {
+        self.now() + self.skews.borrow().get(&part).unwrap_or(&0)
+    }
+
+    pub fn shift_clock(&self, part: Part, ms: i64) {
+        *self.skews.borrow_mut().entry(part).or_default() += ms;
     }
 
     /// An object exists from the first time that it is named.

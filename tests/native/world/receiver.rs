@@ -12,6 +12,8 @@ use super::platform::Platform;
 #[derive(Debug, Clone)]
 pub struct Received {
     pub at: i64,
+    /// When its batch left the endpoint, among the executor's ids.
+    pub handed_over: u64,
     /// For a Workflows event: `workflow:{instance id}/{event type}`.
     pub url: String,
     pub headers: Headers,
@@ -55,7 +57,7 @@ pub struct Receiver {
 impl Receiver {
     pub async fn answer(&self, platform: &Platform, call: Call) -> Answer {
         let is_event = matches!(call, Call::SendEvent { .. });
-        let received = arrival(platform.now(), call);
+        let received = arrival(platform, call);
         let scripted = self.script.borrow_mut().as_mut().map(|script| script(&received));
         let reaction = scripted.unwrap_or(Reaction::Status(200));
         platform.trace(format_args!("callback {} {} -> {reaction:?}", received.url, received.text));
@@ -75,7 +77,7 @@ impl Receiver {
     }
 }
 
-fn arrival(at: i64, call: Call) -> Received {
+fn arrival(platform: &Platform, call: Call) -> Received {
     let (url, headers, body) = match call {
         Call::Post { url, headers, body, .. } => (url, headers, body),
         Call::SendEvent { instance_id, event_type, payload, .. } => {
@@ -83,5 +85,6 @@ fn arrival(at: i64, call: Call) -> Received {
         }
     };
     let headers = headers.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
-    Received { at, url, headers, text: String::from_utf8(body).unwrap() }
+    let (at, handed_over) = (platform.now(), platform.batch_in_hand.get());
+    Received { at, handed_over, url, headers, text: String::from_utf8(body).unwrap() }
 }

@@ -1,5 +1,6 @@
 //! Sender objects, and the streams that carry their outcomes back.
 
+use std::future::poll_fn;
 use std::rc::Rc;
 
 use futures_channel::{mpsc, oneshot};
@@ -28,7 +29,12 @@ impl SenderObject {
         let start = || {
             let (group, budget) = (Group::default(), Rc::<Budget>::default());
             let role = SenderRole { name: name.to_owned(), group: group.clone() };
-            let runtime = Invocation { platform: platform.clone(), budget: budget.clone(), role };
+            let runtime = Invocation {
+                platform: platform.clone(),
+                part: Part::Senders,
+                budget: budget.clone(),
+                role,
+            };
             let sender = Sender::new(runtime, platform.settings(Part::Senders).into());
             Rc::new(Self { group, budget, sender })
         };
@@ -36,21 +42,27 @@ impl SenderObject {
     }
 
     /// `None` when it is busy.
-    fn accept(&self, platform: &Rc<Platform>, message: Buffer) -> Option<Stream> {
+    fn accept(&self, platform: &Rc<Platform>, message: Buffer, handed_over: u64) -> Option<Stream> {
         self.budget.start_invocation();
         let Some(batch) = self.sender.accept(message).unwrap() else {
             platform.note("busy sender");
             return None;
         };
         let (writer, lines) = mpsc::unbounded();
-        platform.executor.spawn(&self.group, batch.run(move |it| drop(writer.unbounded_send(it))));
+        let mut run = Box::pin(batch.run(move |line| drop(writer.unbounded_send(line))));
+        let in_hand = Rc::clone(platform);
+        let labelled = poll_fn(move |context| {
+            in_hand.batch_in_hand.set(handed_over);
+            run.as_mut().poll(context)
+        });
+        platform.executor.spawn(&self.group, labelled);
         Some(Stream { platform: Rc::clone(platform), lines, unread: Vec::new() })
     }
 }
 
 /// Runs one batch to its end on a perfect network, and gives every line that the sender wrote.
 pub fn run_alone(platform: &Rc<Platform>, message: Buffer) -> Vec<u8> {
-    let mut stream = SenderObject::named(platform, "alone").accept(platform, message).unwrap();
+    let mut stream = SenderObject::named(platform, "alone").accept(platform, message, 0).unwrap();
     platform.executor.run_until(platform.now() + CALLBACK_LEASE_MS);
     std::iter::from_fn(|| stream.lines.try_recv().ok()).flatten().collect()
 }
@@ -63,10 +75,11 @@ pub fn hand_over(
     reply: oneshot::Sender<Option<Stream>>,
 ) {
     let round_trip = {
-        let platform = Rc::clone(platform);
+        let (platform, handed_over) = (Rc::clone(platform), platform.executor.next_id());
         async move {
             platform.travel().await?;
-            let stream = SenderObject::named(&platform, &name).accept(&platform, message);
+            let stream =
+                SenderObject::named(&platform, &name).accept(&platform, message, handed_over);
             platform.travel().await?;
             reply.send(stream).ok()
         }

@@ -17,6 +17,7 @@ use super::object::Object;
 use super::sender::Stream;
 
 pub type Witness = Box<dyn Fn(Commit)>;
+pub type TurnWitness = Box<dyn Fn(&Object)>;
 
 pub struct Commit<'a> {
     /// Of the request that the message was sent for.
@@ -24,7 +25,7 @@ pub struct Commit<'a> {
     pub object: &'a Object,
     pub command: Command,
     pub answer: Result<Value>,
-    /// The object said that it had failed, and `answer` is what it did.
+    /// The object said that it had failed, and `answer` is what it did, if anything.
     pub is_disowned: bool,
 }
 
@@ -43,7 +44,12 @@ impl Watched {
             object.disk.mishap.get(),
             Some(Mishap::CommitFailsYetPersists(_) | Mishap::AlarmWriteFails)
         );
-        let rehearsed = may_hide_answer.then(|| rehearse(object, message.clone())).flatten();
+        let mut rehearsed = None;
+        if may_hide_answer && can_rehearse(object, message) {
+            rehearsed = rehearse(object, message.clone());
+        } else if may_hide_answer {
+            object.call_off_mishap();
+        }
         Some(Self { label, message: message.clone(), rehearsed })
     }
 
@@ -52,9 +58,8 @@ impl Watched {
         let said = decode(reply);
         let is_disowned = said.as_ref().is_err_and(|error| error.code == Code::Unavailable);
         let answer = match self.rehearsed {
-            _ if !is_disowned => said,
-            Some(rehearsed) => decode(rehearsed),
-            None => return,
+            Some(rehearsed) if is_disowned => decode(rehearsed),
+            _ => said,
         };
         let Message { command, .. } = codec::header(&self.message).unwrap();
         if let Some(witness) = &*object.platform.witness.borrow() {
@@ -67,12 +72,24 @@ fn decode(reply: Vec<u8>) -> Result<Value> {
     codec::decode_reply(reply).map(|json| serde_json::from_slice(&json).unwrap())
 }
 
+fn can_rehearse(object: &Object, message: &Buffer) -> bool {
+    let Message { command, .. } = codec::header(message).unwrap();
+    let stores =
+        matches!(command, Command::Ingest(_) | Command::Create { .. } | Command::Replay { .. });
+    !stores || object.platform.can_rehearse_storing.get()
+}
+
 /// The answer that the message would get with nothing going wrong. It draws the same random
 /// numbers as the real turn will, and leaves no trace. `None` for a long poll.
 fn rehearse(object: &Object, message: Buffer) -> Option<Vec<u8>> {
     let Object { platform, disk, .. } = object;
     let (mishap, entropy) = (disk.mishap.take(), platform.entropy.borrow().clone());
-    let runtime = Invocation { platform: platform.clone(), budget: Rc::default(), role: Rehearsal };
+    let runtime = Invocation {
+        platform: platform.clone(),
+        part: object.part(),
+        budget: Rc::default(),
+        role: Rehearsal,
+    };
     let actor = Actor::new(runtime, disk.sql(), object.settings());
     let mut reply = None;
     disk.savepoint(|| {

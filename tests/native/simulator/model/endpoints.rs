@@ -1,60 +1,31 @@
-//! Endpoints, their secrets, and the deliveries that they take.
-
-use std::collections::BTreeMap;
+//! Endpoints, their definitions and their secrets.
 
 use serde_json::json;
 
-use super::callbacks::Addressee;
 use super::waiters::End;
-use super::{Model, NO_ENDPOINT, Outcome, is_refused, minted, refuse};
-use crate::simulator::op::{Definition, Event, SUBSCRIBER_URL};
-use crate::simulator::plan::{CROWD, DAY, MINUTE};
+use super::{Model, NO_ENDPOINT, Name, Outcome, minted, refuse};
+use crate::simulator::op::{Definition, SUBSCRIBERS};
 
 const SECRETS: usize = 5;
-const LATE_DELIVERIES: usize = 10;
-const REPEATED_MESSAGE_MS: i64 = 5 * MINUTE;
-const DEDUPE_MS: i64 = 7 * DAY;
 
 /// From a PUT to the next DELETE.
 pub struct Endpoint {
     pub url: String,
+    pub created_at: i64,
     pub is_active: bool,
     pub definition: Definition,
     /// Each with the time at which it stops verifying. The current one is last.
     pub secrets: Vec<(String, i64)>,
-    pub deliveries: Vec<Delivery>,
-    /// By waiter: the new events that came to its own URL after it had ended.
-    late: BTreeMap<usize, usize>,
-}
-
-/// All that a name has ever had, oldest first.
-#[derive(Default)]
-pub struct Past {
-    pub urls: Vec<String>,
-    pub secrets: Vec<String>,
-}
-
-#[derive(Debug, Clone)]
-pub struct Delivery {
-    pub id: String,
-    pub url: String,
-    pub at: i64,
-    pub event: Event,
-    /// Of the request that brought it.
-    label: usize,
 }
 
 impl Model {
-    pub fn endpoint(&self, name: &str) -> Option<&Endpoint> {
-        self.endpoints.get(name)
-    }
-
-    pub fn past(&self, name: &str) -> &Past {
-        &self.pasts[name]
-    }
-
     fn existing(&mut self, name: &str) -> Result<&mut Endpoint, String> {
-        self.endpoints.get_mut(name).ok_or(NO_ENDPOINT.into())
+        self.site_mut(name).endpoint.as_mut().ok_or(NO_ENDPOINT.into())
+    }
+
+    /// Whether the endpoint that has this name now is the one that had this URL.
+    pub(super) fn is_current(&self, name: &str, endpoint_url: &str) -> bool {
+        self.endpoint(name).is_some_and(|it| it.url == endpoint_url)
     }
 
     pub(super) fn describe(&self, name: &str) -> Outcome {
@@ -69,7 +40,7 @@ impl Model {
 
     pub(super) fn put(
         &mut self,
-        name: &'static str,
+        name: Name,
         secret: &Option<String>,
         definition: Definition,
         actual: &Outcome,
@@ -85,27 +56,24 @@ impl Model {
             _ => {}
         }
         self.existing(name)?.definition = definition;
-        if definition.subscriber_from.is_none() {
-            for delivery in &self.endpoints[name].deliveries {
-                let id = delivery.id.clone();
-                self.callbacks.forgive(&Addressee { id, target: SUBSCRIBER_URL.into() });
-            }
+        for (id, subscriber) in SUBSCRIBERS.into_iter().zip(definition.subscribers) {
+            self.follow_subscriber(name, id, subscriber.map(|it| it.url));
         }
         self.describe(name)
     }
 
-    fn open(&mut self, name: &'static str, url: String) {
-        let urls = &self.past(name).urls;
+    fn open(&mut self, name: Name, url: String) {
+        let urls = &self.site(name).urls;
         assert!(!urls.contains(&url), "{name} has a deleted endpoint's URL");
         self.note_if(!urls.is_empty(), "endpoint created again");
-        self.pasts.get_mut(name).unwrap().urls.push(url.clone());
-        let (definition, secrets, deliveries, late) = Default::default();
-        self.endpoints
-            .insert(name, Endpoint { url, is_active: true, definition, secrets, deliveries, late });
+        let site = self.site_mut(name);
+        site.urls.push(url.clone());
+        let (created_at, (definition, secrets)) = (site.now(), Default::default());
+        site.endpoint = Some(Endpoint { url, created_at, is_active: true, definition, secrets });
     }
 
     pub(super) fn set_secret(&mut self, name: &str, secret: &str, overlap_ms: i64) -> Outcome {
-        let now = self.now();
+        let now = self.now(name);
         let secrets = &mut self.existing(name)?.secrets;
         let mut kept = secrets.clone();
         kept.retain(|(earlier, until)| overlap_ms > 0 && *until > now && earlier != secret);
@@ -117,7 +85,7 @@ impl Model {
         }
         kept.push((secret.to_owned(), i64::MAX));
         *secrets = kept;
-        self.pasts.get_mut(name).unwrap().secrets.push(secret.to_owned());
+        self.site_mut(name).secrets.push(secret.to_owned());
         Ok(json!({ "secretSet": true }))
     }
 
@@ -127,17 +95,17 @@ impl Model {
     }
 
     pub(super) fn delete(&mut self, name: &str) -> Outcome {
-        self.endpoints.remove(name).ok_or(NO_ENDPOINT)?;
+        self.site_mut(name).endpoint.take().ok_or(NO_ENDPOINT)?;
         for waiter in self.live_where(|it| it.name == name) {
             self.platform.note("delete cancels a waiter");
-            self.end(waiter, End::Cancelled, self.now());
+            self.end(waiter, End::Cancelled, self.now(name));
         }
         Ok(json!({}))
     }
 
     pub(super) fn verifies(&self, name: &str, secret: &str) -> bool {
         let mut secrets = self.endpoint(name).into_iter().flat_map(|it| &it.secrets);
-        secrets.any(|(known, until)| known == secret && *until > self.now())
+        secrets.any(|(known, until)| known == secret && *until > self.now(name))
     }
 
     /// The waiter whose own URL this is, or `None` for the endpoint's.
@@ -146,93 +114,9 @@ impl Model {
         if endpoint.url == url {
             return Ok(None);
         }
-        let owner = self.waiters.iter().position(|waiter| {
+        let owner = self.waiters.iter().rposition(|waiter| {
             waiter.url.as_deref() == Some(url) && waiter.endpoint_url == endpoint.url
         });
         owner.map(Some).ok_or("not_found".into())
-    }
-
-    pub(super) fn deliver(
-        &mut self,
-        name: &'static str,
-        url: &str,
-        secret: &str,
-        event: &Event,
-        actual: &Outcome,
-    ) -> Outcome {
-        let owner = self.owner_of(name, url)?;
-        assert!(self.verifies(name, secret), "{name} let the revoked secret {secret} through");
-        let is_current = self.endpoints[name].secrets.last().is_some_and(|(it, _)| it == secret);
-        self.note_if(!is_current, "previous secret verifies");
-        if owner.is_some_and(|it| self.is_purged(it, is_refused(actual, "not_found"))) {
-            return refuse("not_found");
-        }
-        let takers = self.takers(name, url, event);
-        if let Some(first) = self.first_copy(name, url, event) {
-            self.note_if(!takers.is_empty(), "duplicate that would have matched");
-            return Ok(json!({ "deliveryId": first.id }));
-        }
-        if let Some(owner) = owner.filter(|it| self.waiters[*it].end.is_some()) {
-            let late = self.existing(name)?.late.entry(owner).or_default();
-            *late += 1;
-            if *late > LATE_DELIVERIES {
-                return Ok(json!({ "deliveryId": null }));
-            }
-        }
-        let delivery = self.store(name, url, event, minted(actual, "deliveryId"));
-        self.note_if(takers.len() > CROWD / 2, "crowd resumed");
-        for waiter in takers {
-            let how = if owner.is_some() { "resumed at its own URL" } else { "resumed by a match" };
-            self.platform.note(how);
-            self.end(waiter, End::Resumed(delivery.clone()), self.now());
-        }
-        let least = self.endpoints[name].definition.subscriber_from.filter(|_| owner.is_none());
-        if least.is_some_and(|least| event.amount >= least) {
-            let body = json!({ "type": "delivery", "ok": true, "output": delivery.output() });
-            let addressee = Addressee { id: delivery.id.clone(), target: SUBSCRIBER_URL.into() };
-            self.callbacks.owe(addressee, name, body, self.platform.now());
-        }
-        Ok(json!({ "deliveryId": delivery.id }))
-    }
-
-    /// The live waiters that this event would resume.
-    fn takers(&self, name: &str, url: &str, event: &Event) -> Vec<usize> {
-        for waiter in self.waiters.iter().filter(|it| it.name == name && it.listens_at(url)) {
-            let condition = waiter.wait.condition;
-            let is_held_back = condition.matches(event) && !condition.takes(event);
-            self.note_if(waiter.end.is_none() && is_held_back, "filter keeps a waiter waiting");
-            let has_just_expired =
-                matches!(waiter.end, Some((End::TimedOut, at)) if self.now() - at < 1_000);
-            self.note_if(has_just_expired && condition.takes(event), "event just too late");
-        }
-        self.live_where(|waiter| waiter.listens_at(url) && waiter.wait.condition.takes(event))
-    }
-
-    fn first_copy(&self, name: &str, url: &str, event: &Event) -> Option<&Delivery> {
-        let deliveries = &self.endpoints[name].deliveries;
-        if self.plan.dedupe_ms == Some(0) {
-            let repeated = deliveries.iter().rfind(|it| it.label == self.label);
-            return repeated.filter(|it| self.now() < it.at + REPEATED_MESSAGE_MS);
-        }
-        let latest = deliveries.iter().rfind(|it| it.url == url && it.event.id == event.id)?;
-        let is_recent = self.now() < latest.at + self.plan.dedupe_ms.unwrap_or(DEDUPE_MS);
-        self.note_if(!is_recent, "duplicate after its window");
-        is_recent.then_some(latest)
-    }
-
-    fn store(&mut self, name: &str, url: &str, event: &Event, id: String) -> Delivery {
-        let delivery =
-            Delivery { id, url: url.to_owned(), at: self.now(), event: *event, label: self.label };
-        let deliveries = &mut self.endpoints.get_mut(name).unwrap().deliveries;
-        let earlier = deliveries.iter().find(|it| it.id == delivery.id);
-        assert!(earlier.is_none(), "{event:?} was taken for a copy of {earlier:?}");
-        deliveries.push(delivery.clone());
-        delivery
-    }
-}
-
-impl Delivery {
-    pub fn output(&self) -> serde_json::Value {
-        json!({ "deliveryId": self.id, "event": self.event.json() })
     }
 }

@@ -2,33 +2,43 @@
 //!
 //! The model is told the order in which requests commit, and the ids that they mint. From the
 //! requests alone it works out every answer and every callback, and panics at any other.
-//! A purge is the one thing that it cannot foresee: it checks that one was allowed, and goes along.
+//! It cannot foresee when a record is dropped, or a request refused for room or rate. It sees each
+//! happen, checks that the rules allowed it, and goes along.
 
-mod callbacks;
+mod admission;
+mod attempts;
+mod debts;
+mod deliveries;
 mod endpoints;
+mod lookback;
 mod replies;
+mod room;
+mod site;
 mod waiters;
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use hookwait::edge::Address;
-use hookwait::model::ids::ObjectName;
 use hookwait::model::messages::endpoint::Command;
 use serde_json::{Value, json};
 
-use self::callbacks::Callbacks;
-use self::endpoints::{Endpoint, Past};
-use self::replies::RequestContext;
+use self::debts::Debts;
+use self::deliveries::Delivery;
+use self::endpoints::Endpoint;
+use self::lookback::LongSearch;
+use self::replies::Exchanges;
+use self::site::Site;
 use self::waiters::Waiter;
 use super::op::Op;
-use super::plan::{HOUR, NAMES, Plan, SECOND};
-use crate::world::{Commit, Platform};
+use super::plan::{Plan, SECOND};
+use crate::world::{Commit, Object, Platform, World};
 
 /// How long an object rests its timed work after a failure.
 const FAILURE_PAUSE_MS: i64 = 5 * SECOND;
 
 const NO_ENDPOINT: &str = "webhook_endpoint_not_found";
+
+/// An endpoint's declared id.
+type Name = &'static str;
 
 /// The fields that an answer must have, or the reason (else the code) that it is refused with.
 type Outcome = Result<Value, String>;
@@ -36,69 +46,109 @@ type Outcome = Result<Value, String>;
 pub struct Model {
     plan: Plan,
     platform: Rc<Platform>,
-    endpoints: BTreeMap<&'static str, Endpoint>,
-    pasts: BTreeMap<&'static str, Past>,
+    sites: Vec<Site>,
     pub waiters: Vec<Waiter>,
-    callbacks: Callbacks,
-    /// By label.
-    exchanges: BTreeMap<usize, RequestContext>,
-    /// Of the request whose commit is being applied.
-    label: usize,
+    /// The places in `waiters` of those that have not ended.
+    live: Vec<usize>,
+    pub deliveries: Vec<Delivery>,
+    debts: Debts,
+    long_searches: Vec<LongSearch>,
+    exchanges: Exchanges,
+    /// From this time nothing goes wrong.
     calm_since: Option<i64>,
+    /// Every result has been handed over, so nothing may be refused for room.
+    has_room: bool,
 }
 
 impl Model {
-    pub fn new(plan: Plan, platform: Rc<Platform>) -> Self {
+    pub fn new(plan: Plan, world: &World) -> Self {
         Self {
             plan,
-            platform,
-            endpoints: BTreeMap::new(),
-            pasts: NAMES.into_iter().map(|name| (name, Past::default())).collect(),
+            platform: Rc::clone(&world.platform),
+            sites: plan.names().iter().map(|name| Site::new(name, world.object(name))).collect(),
             waiters: Vec::new(),
-            callbacks: Callbacks::default(),
-            exchanges: BTreeMap::new(),
-            label: 0,
+            live: Vec::new(),
+            deliveries: Vec::new(),
+            debts: Debts::default(),
+            long_searches: Vec::new(),
+            exchanges: Exchanges::default(),
             calm_since: None,
+            has_room: false,
         }
     }
 
-    pub fn on_commit(&mut self, commit: Commit) {
-        let Some(op) = self.exchanges.get(&commit.label).map(|it| it.op.clone()) else { return };
-        let is_named =
-            |name: &&str| commit.object.address == Address::Endpoint(ObjectName::of(name));
-        let name = NAMES.into_iter().find(is_named).unwrap();
+    pub fn on_commit(&mut self, commit: &Commit) {
+        let (label, name) = (commit.label, self.name_of(commit.object).unwrap());
+        let Some(op) = self.exchanges.op(label) else { return };
         match &commit.answer {
-            Ok(answer) => self.trace(format_args!("#{} commits at {name}: {answer}", commit.label)),
-            Err(error) => {
-                self.trace(format_args!("#{} is refused at {name}: {error}", commit.label))
-            }
+            Ok(answer) => self.trace(format_args!("#{label} commits at {name}: {answer}")),
+            Err(error) => self.trace(format_args!("#{label} is refused at {name}: {error}")),
         }
         self.catch_up();
-        if let Some(actual) = self.as_api_answer(&commit) {
-            self.label = commit.label;
-            let expected = self.apply(name, &op, &actual);
+        // Any other request makes its room first.
+        if !matches!(*op, Op::Erase { .. } | Op::EraseDelivery { .. }) {
+            self.check_drops(name);
+        }
+        if let Some(actual) = self.as_api_answer(name, &op, commit) {
+            let expected = self.apply(name, label, &op, &actual);
             assert!(agrees(&expected, &actual), "{op:?}\nexpected {expected:?}\ngot {actual:?}");
-            self.exchanges.get_mut(&commit.label).unwrap().committed.push(expected);
+            self.exchanges.note_commit(label, name, expected);
             self.note_if(commit.is_disowned, "work done but reported as failed");
         }
-        let live = self.live().count();
+        let live = self.live.len();
         assert!(live <= self.plan.environment_limit, "{live} waiters are live");
-        self.check_alarm(name, &commit);
+        self.check_alarm(name, commit);
         self.catch_up();
     }
 
-    /// `None` for a step on the way to an answer, which changes nothing that a user can see.
-    fn as_api_answer(&self, commit: &Commit) -> Option<Outcome> {
+    /// After every turn of an object, and after its commit if it had one.
+    pub fn on_turn(&mut self, object: &Object) {
+        let Some(name) = self.name_of(object) else { return };
+        self.check_drops(name);
+        if object.is_turn_spoiled.get() {
+            // It may have been a delivery's, which used some of the rate and left no trace.
+            self.use_rate(name);
+        }
+        if self.plan.limit.is_some() {
+            self.site_mut(name).note_size();
+        }
+    }
+
+    /// `None` for a step on the way to an answer, or a failure, which changes nothing that a user
+    /// can see.
+    fn as_api_answer(&mut self, name: Name, op: &Op, commit: &Commit) -> Option<Outcome> {
         use Command::{Create, Delete, Ingest, Release, Retire, Verifier};
-        self.note_if(
-            matches!(commit.command, Release { .. }) && !self.is_calm(),
-            "slot taken back",
-        );
-        match (&commit.command, &commit.answer) {
-            (Verifier { .. } | Release { .. } | Retire { .. }, _)
-            | (_, Err(hookwait::base::error::Error { unlisted: Some(_), .. })) => None,
-            (_, Err(error)) => Some(Err(refusal(&json!(error)))),
-            (Create { .. }, Ok(answer)) => answer.get("Waiter").cloned().map(Ok),
+        let is_release = matches!(commit.command, Release { .. });
+        self.note_if(is_release && !self.is_calm(), "slot taken back");
+        let answer = match &commit.answer {
+            Ok(answer) => Ok(answer),
+            Err(error) if error.unlisted.is_some() => return None,
+            Err(error) => Err(refusal(&json!(error))),
+        };
+        match (&commit.command, answer) {
+            (Verifier { .. } | Release { .. } | Retire { .. }, _) => None,
+            (_, Err(reason)) if reason == "storage_full" && commit.object.disk.was_full.get() => {
+                self.platform.note("disk refuses a request");
+                None
+            }
+            (_, Err(reason)) if reason == "unavailable" => {
+                let is_held_back =
+                    self.platform.held_back.borrow().contains_key(&commit.object.part());
+                let is_refusal = is_held_back && !commit.object.is_turn_spoiled.get();
+                self.note_if(is_refusal, "held-back object refuses");
+                // A long poll is not rehearsed, so it may have been read although it failed.
+                if let Op::Read { waiter, hold_ms: 1.., is_peek } = op {
+                    self.note_read(self.waiter_by_id(waiter), *is_peek);
+                }
+                None
+            }
+            (_, Err(reason)) => Some(Err(reason)),
+            (Create { .. }, Ok(answer)) => {
+                if let Some(began_at) = answer["Searching"]["began_at"].as_i64() {
+                    self.note_long_search(name, commit.label, began_at);
+                }
+                answer.get("Waiter").cloned().map(Ok)
+            }
             (Ingest(_), Ok(answer)) => {
                 Some(Ok(json!({ "deliveryId": answer.get("Accepted")?["delivery_id"] })))
             }
@@ -107,35 +157,40 @@ impl Model {
         }
     }
 
-    fn apply(&mut self, name: &'static str, op: &Op, actual: &Outcome) -> Outcome {
+    fn apply(&mut self, name: Name, label: usize, op: &Op, actual: &Outcome) -> Outcome {
         match op {
             Op::Put { secret, definition, .. } => self.put(name, secret, *definition, actual),
             Op::SetSecret { secret, overlap_ms, .. } => self.set_secret(name, secret, *overlap_ms),
             Op::SetActive { is_active, .. } => self.set_active(name, *is_active),
             Op::Delete { .. } => self.delete(name),
             Op::List => self.describe(name),
+            Op::Stats { .. } => self.stats(name, actual),
             Op::Deliver { url, secret, event, .. } => {
-                self.deliver(name, url, secret, event, actual)
+                self.deliver(name, label, url, secret, event, actual)
             }
-            Op::Create { wait, .. } => self.create(name, wait, actual),
-            Op::Read { waiter, .. } => self.kept(waiter, actual).map(|it| self.view(it)),
+            Op::Replay { delivery, only } => self.replay(*delivery, *only, actual),
+            Op::EraseDelivery { delivery } => self.erase_delivery(*delivery, actual),
+            Op::Create { wait, .. } => self.create(name, label, wait, actual),
+            Op::Read { waiter, is_peek, .. } => self.kept(waiter).map(|it| self.read(it, *is_peek)),
             Op::Attach { waiter, target } => {
-                let waiter = self.kept(waiter, actual)?;
-                self.attach(waiter, target);
-                Ok(self.view(waiter))
+                let waiter = self.kept(waiter)?;
+                self.attach(waiter, target)?;
+                Ok(self.read(waiter, false))
             }
-            Op::Cancel { waiter } => self.kept(waiter, actual).map(|it| self.cancel(it)),
-            Op::Erase { waiter } => self.kept(waiter, actual).and_then(|it| self.erase(it, actual)),
-            Op::Redeliver { waiter } => self.kept(waiter, actual).map(|it| self.redeliver(it)),
-            Op::RedeliverAll => Ok(json!({})),
+            Op::Cancel { waiter } => self.kept(waiter).map(|it| self.cancel(it)),
+            Op::Erase { waiter } => self.kept(waiter).and_then(|it| self.erase(it, actual)),
+            Op::Redeliver { waiter } => self.kept(waiter).and_then(|it| self.redeliver(it)),
+            Op::CancelCallbacks { destination } => Ok(self.cancel_callbacks(name, *destination)),
+            Op::RedeliverAll | Op::Reseal { .. } => Ok(json!({})),
         }
     }
 
     /// No success is reported while a waiter has no alarm to time it out.
-    fn check_alarm(&self, name: &str, commit: &Commit) {
+    fn check_alarm(&self, name: Name, commit: &Commit) {
         let alarm = &commit.object.alarm;
         let expiry = self.live().filter(|it| it.name == name).map(|it| it.expires_at).min();
-        if let Some(expiry) = expiry.filter(|_| !commit.is_disowned && !alarm.is_lost.get()) {
+        let is_success = commit.answer.is_ok() && !commit.is_disowned;
+        if let Some(expiry) = expiry.filter(|_| is_success && !alarm.is_lost.get()) {
             let is_in_time = alarm.at().is_some_and(|at| at <= expiry + FAILURE_PAUSE_MS);
             assert!(is_in_time, "{name} has a waiter until {expiry}, and alarm {:?}", alarm.at());
         }
@@ -147,17 +202,30 @@ impl Model {
         self.widen_spans();
     }
 
-    /// What ended at or before this time may have been purged. A sweep can be 5% early.
-    fn purge_horizon(&self) -> i64 {
-        self.now() - self.plan.retention_ms + (self.plan.retention_ms / 20).min(HOUR)
+    pub fn site(&self, name: &str) -> &Site {
+        self.sites.iter().find(|site| site.name == name).unwrap()
+    }
+
+    fn site_mut(&mut self, name: &str) -> &mut Site {
+        self.sites.iter_mut().find(|site| site.name == name).unwrap()
+    }
+
+    pub fn endpoint(&self, name: &str) -> Option<&Endpoint> {
+        self.site(name).endpoint.as_ref()
+    }
+
+    /// `None` for the registry.
+    fn name_of(&self, object: &Object) -> Option<Name> {
+        self.sites.iter().find(|site| site.object.address == object.address).map(|site| site.name)
     }
 
     fn is_calm(&self) -> bool {
         self.calm_since.is_some()
     }
 
-    fn now(&self) -> i64 {
-        self.platform.now()
+    /// Every time in the model is by the clock of the endpoint that it belongs to.
+    fn now(&self, name: &str) -> i64 {
+        self.site(name).now()
     }
 
     fn note_if(&self, has_happened: bool, situation: &'static str) {
@@ -187,6 +255,12 @@ fn is_refused(outcome: &Outcome, reason: &str) -> bool {
 fn minted(actual: &Outcome, field: &str) -> String {
     let text = actual.as_ref().ok().and_then(|answer| answer[field].as_str());
     text.unwrap_or_else(|| panic!("expected a new {field}, got {actual:?}")).to_owned()
+}
+
+/// In milliseconds, if the answer has it.
+fn date_in(actual: &Outcome, field: &str) -> Option<i64> {
+    let text = actual.as_ref().ok()?[field].as_str()?;
+    Some(chrono::DateTime::parse_from_rfc3339(text).unwrap().timestamp_millis())
 }
 
 fn agrees(expected: &Outcome, actual: &Outcome) -> bool {

@@ -2,38 +2,60 @@
 //! by the edge that was true at some moment while the request was under way.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use serde_json::Value;
 
-use super::{Model, NO_ENDPOINT, Outcome, agrees, refusal};
+use super::{Model, NO_ENDPOINT, Name, Outcome, agrees, refusal};
 use crate::simulator::op::Op;
+use crate::simulator::plan::NAMES;
 use crate::world::Reply;
 
-pub struct RequestContext {
-    pub op: Op,
-    /// More than one if a message was repeated.
-    pub committed: Vec<Outcome>,
-    /// Until the reply.
-    span: Option<Span>,
+/// Every request so far, by its label.
+#[derive(Default)]
+pub struct Exchanges {
+    /// Labels begin at 1.
+    ops: Vec<Rc<Op>>,
+    unanswered: BTreeMap<usize, Span>,
+}
+
+impl Exchanges {
+    pub fn op(&self, label: usize) -> Option<Rc<Op>> {
+        self.ops.get(label.checked_sub(1)?).cloned()
+    }
+
+    pub fn note_commit(&mut self, label: usize, name: Name, outcome: Outcome) {
+        if let Some(span) = self.unanswered.get_mut(&label) {
+            span.committed.push((name, outcome));
+        }
+    }
 }
 
 /// What has been true at any moment since the request was sent.
 #[derive(Debug, Default)]
 struct Span {
-    most_live: BTreeMap<&'static str, usize>,
-    present: BTreeSet<&'static str>,
-    absent: BTreeSet<&'static str>,
+    /// More than one if a message was repeated, or went to every endpoint.
+    committed: Vec<(Name, Outcome)>,
+    sites: [Seen; NAMES.len()],
     had_closed_url: bool,
     had_bad_secret: bool,
+}
+
+#[derive(Debug, Default)]
+struct Seen {
+    name: Name,
+    most_live: usize,
+    was_present: bool,
+    was_absent: bool,
 }
 
 impl Model {
     /// The request's label.
     pub fn on_request(&mut self, op: Op) -> usize {
-        let label = self.exchanges.len() + 1;
+        let label = self.exchanges.ops.len() + 1;
         self.trace(format_args!("#{label} {op:?}"));
-        let exchange = RequestContext { op, committed: Vec::new(), span: Some(Span::default()) };
-        self.exchanges.insert(label, exchange);
+        self.exchanges.ops.push(op.into());
+        self.exchanges.unanswered.insert(label, Span::default());
         self.catch_up();
         label
     }
@@ -41,28 +63,31 @@ impl Model {
     pub fn on_reply(&mut self, label: usize, reply: &Reply) {
         self.trace(format_args!("#{label} gets {} {}", reply.status, reply.text));
         self.catch_up();
-        let span = self.exchanges.get_mut(&label).unwrap().span.take().unwrap();
-        let RequestContext { op, committed, .. } = &self.exchanges[&label];
-        if reply.status == 503 && !self.is_calm() {
-            return;
-        }
+        let span = self.exchanges.unanswered.remove(&label).unwrap();
+        let op = self.exchanges.op(label).unwrap();
         let told =
             if reply.status == 200 { Ok(reply.body.clone()) } else { Err(refusal(&reply.body)) };
-        let is_true = match (op, &told) {
+        let is_true = match (&*op, &told) {
+            // Every setting is right throughout, so no stored secret may fail to open.
+            (_, Err(reason)) if reason == "not_configured" => false,
+            _ if reply.status == 503 && !self.is_calm() => true,
             (Op::List, Ok(page)) => span.allows_list(page),
-            (Op::RedeliverAll, Ok(_)) => true,
-            _ if committed.iter().any(|outcome| agrees(outcome, &told)) => true,
-            (_, Err(reason)) => self.allows_refusal(op, reason, &span),
+            (Op::RedeliverAll | Op::CancelCallbacks { .. } | Op::Reseal { .. }, Ok(_)) => {
+                let has_done = |name| span.committed.iter().any(|it| it.0 == name && it.1.is_ok());
+                span.present_throughout().all(has_done)
+            }
+            _ if span.committed.iter().any(|(_, outcome)| agrees(outcome, &told)) => true,
+            (_, Err(reason)) => self.allows_refusal(&op, reason, &span),
             _ => false,
         };
-        assert!(is_true, "#{label} {op:?}\nwas told {told:?}\nafter {committed:?}\nin {span:?}");
+        assert!(is_true, "#{label} {op:?}\nwas told {told:?}\nin {span:?}");
     }
 
     /// From here on nothing goes wrong, so nothing may fail.
     pub fn expect_calm(&mut self) {
-        let open: Vec<_> = self.exchanges.values().filter(|it| it.span.is_some()).collect();
-        assert!(open.is_empty(), "never answered: {:?}", open[0].op);
-        self.calm_since = Some(self.now());
+        let unanswered = &self.exchanges.unanswered;
+        assert!(unanswered.is_empty(), "never answered: {:?}", unanswered.keys());
+        self.calm_since = self.sites.iter().map(|site| site.now()).min();
     }
 
     fn allows_refusal(&self, op: &Op, reason: &str, span: &Span) -> bool {
@@ -73,12 +98,13 @@ impl Model {
             }
             // Endpoints are asked one after another, so each slot was in use at some moment.
             (Op::Create { .. }, "environment_limit") => {
-                let in_use: usize = span.most_live.values().sum();
+                let in_use: usize = span.sites.iter().map(|it| it.most_live).sum();
                 (in_use >= self.plan.environment_limit, "environment limit")
             }
-            (Op::Create { name, .. }, NO_ENDPOINT) => {
-                (span.absent.contains(name), "deleted during a create")
-            }
+            (Op::Create { name, .. }, NO_ENDPOINT) => (
+                span.sites.iter().any(|it| it.name == *name && it.was_absent),
+                "deleted during a create",
+            ),
             _ => return false,
         };
         self.note_if(!self.is_calm(), situation);
@@ -86,11 +112,11 @@ impl Model {
     }
 
     pub(super) fn widen_spans(&mut self) {
-        let mut exchanges = std::mem::take(&mut self.exchanges);
-        for RequestContext { op, span, .. } in exchanges.values_mut() {
-            span.iter_mut().for_each(|span| self.widen(span, op));
+        let mut unanswered = std::mem::take(&mut self.exchanges.unanswered);
+        for (label, span) in &mut unanswered {
+            self.widen(span, &self.exchanges.ops[label - 1]);
         }
-        self.exchanges = exchanges;
+        self.exchanges.unanswered = unanswered;
     }
 
     fn widen(&self, span: &mut Span, op: &Op) {
@@ -99,11 +125,13 @@ impl Model {
             span.had_bad_secret |= !self.verifies(name, secret);
             return;
         }
-        for name in self.plan.names() {
-            let most = span.most_live.entry(name).or_default();
-            *most = self.live_at(name).max(*most);
-            let exists = self.endpoint(name).is_some();
-            if exists { &mut span.present } else { &mut span.absent }.insert(name);
+        for (seen, site) in span.sites.iter_mut().zip(&self.sites) {
+            seen.name = site.name;
+            seen.was_present |= site.endpoint.is_some();
+            seen.was_absent |= site.endpoint.is_none();
+            if matches!(op, Op::Create { .. }) {
+                seen.most_live = self.live_at(site.name).max(seen.most_live);
+            }
         }
     }
 }
@@ -113,7 +141,11 @@ impl Span {
         let endpoints = page["data"].as_array().unwrap();
         let listed: BTreeSet<_> =
             endpoints.iter().map(|it| it["declaredId"].as_str().unwrap()).collect();
-        let mut throughout = self.present.difference(&self.absent);
-        listed.is_subset(&self.present) && throughout.all(|name| listed.contains(name))
+        listed.iter().all(|name| self.sites.iter().any(|it| it.name == *name && it.was_present))
+            && self.present_throughout().all(|name| listed.contains(name))
+    }
+
+    fn present_throughout(&self) -> impl Iterator<Item = Name> {
+        self.sites.iter().filter(|it| it.was_present && !it.was_absent).map(|it| it.name)
     }
 }

@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::callbacks::Addressee;
-use super::endpoints::Delivery;
-use super::{Model, NO_ENDPOINT, Outcome, is_refused, minted, refuse};
-use crate::simulator::op::{DEFAULT_URL, Target, Wait};
+use super::room::Gone;
+use super::{Model, NO_ENDPOINT, Name, Outcome, is_refused, minted, refuse};
+use crate::simulator::op::{DEFAULT_URL, Id, Target, Wait};
 
 pub struct Waiter {
-    pub id: String,
-    pub name: &'static str,
+    pub id: Id,
+    pub row: i64,
+    pub name: Name,
     /// Tells the endpoints that have had this name apart.
     pub endpoint_url: String,
     pub url: Option<String>,
@@ -20,12 +20,16 @@ pub struct Waiter {
     pub expires_at: i64,
     pub targets: BTreeSet<Target>,
     pub end: Option<(End, i64)>,
-    /// By retention, or on request.
-    pub is_purged: bool,
+    /// New events that came to its own URL after its end.
+    pub late_deliveries: usize,
+    /// A request has been answered with its result.
+    pub was_read: bool,
+    pub gone: Option<Gone>,
 }
 
+#[derive(Clone, Copy)]
 pub enum End {
-    Resumed(Delivery),
+    Resumed(usize),
     TimedOut,
     Cancelled,
 }
@@ -35,11 +39,15 @@ impl Waiter {
         self.url.as_ref().unwrap_or(&self.endpoint_url) == url
     }
 
-    pub fn addressees(&self) -> impl Iterator<Item = Addressee> {
-        self.targets.iter().map(|it| Addressee { id: self.id.clone(), target: (*it).into() })
+    /// The delivery that resumed it.
+    pub fn took(&self) -> Option<usize> {
+        match self.end {
+            Some((End::Resumed(delivery), _)) => Some(delivery),
+            _ => None,
+        }
     }
 
-    fn status(&self) -> &'static str {
+    pub fn status(&self) -> &'static str {
         match self.end {
             None => "waiting",
             Some((End::Resumed(_), _)) => "resumed",
@@ -48,24 +56,15 @@ impl Waiter {
         }
     }
 
-    fn result(&self) -> Value {
-        let failure = |name| json!({ "ok": false, "error": { "name": name } });
-        match &self.end {
-            None => Value::Null,
-            Some((End::Resumed(delivery), _)) => json!({ "ok": true, "output": delivery.output() }),
-            Some((End::TimedOut, _)) => failure("WaitpointTimeoutError"),
-            Some((End::Cancelled, _)) => failure("WebhookWaiterCancelledError"),
-        }
-    }
-
     fn created(&self, is_cached: bool) -> Value {
-        json!({ "id": self.id, "url": self.url, "isCached": is_cached, "status": self.status() })
+        let id = self.id.as_str();
+        json!({ "id": id, "url": self.url, "isCached": is_cached, "status": self.status() })
     }
 }
 
 impl Model {
     pub fn live(&self) -> impl Iterator<Item = &Waiter> {
-        self.waiters.iter().filter(|waiter| waiter.end.is_none())
+        self.live.iter().map(|index| &self.waiters[*index])
     }
 
     pub(super) fn live_at(&self, name: &str) -> usize {
@@ -73,40 +72,61 @@ impl Model {
     }
 
     pub(super) fn live_where(&self, test: impl Fn(&Waiter) -> bool) -> Vec<usize> {
-        let fits =
-            |index: &usize| self.waiters[*index].end.is_none() && test(&self.waiters[*index]);
-        (0..self.waiters.len()).filter(fits).collect()
+        self.live.iter().copied().filter(|index| test(&self.waiters[*index])).collect()
     }
 
-    pub(super) fn create(&mut self, name: &'static str, wait: &Wait, actual: &Outcome) -> Outcome {
+    pub(super) fn create(
+        &mut self,
+        name: Name,
+        label: usize,
+        wait: &Wait,
+        actual: &Outcome,
+    ) -> Outcome {
         let is_active = self.endpoint(name).ok_or(NO_ENDPOINT)?.is_active;
-        if let Some(known) = self.key_holder(name, wait, actual) {
+        if let Some(known) = self.key_holder(name, wait, actual)? {
             return self.create_again(known, wait);
         }
         if !is_active {
             return refuse("endpoint_disabled");
         }
-        let earlier = self.look_back(name, wait, actual)?;
+        self.check_room(name, false, actual)?;
+        let earlier = self.look_back(name, label, wait, actual)?;
         if earlier.is_none() {
             self.check_limits(name, wait)?;
         }
         let waiter = self.insert(name, wait, actual);
         if let Some(delivery) = earlier {
             self.platform.note("resumed by lookback");
-            self.end(waiter, End::Resumed(delivery), self.now());
+            self.end(waiter, End::Resumed(delivery), self.now(name));
         }
         Ok(self.waiters[waiter].created(false))
     }
 
-    fn key_holder(&mut self, name: &str, wait: &Wait, actual: &Outcome) -> Option<usize> {
+    /// A key whose wait was dropped for room is refused, for as long as the wait would have stayed.
+    fn key_holder(
+        &self,
+        name: &str,
+        wait: &Wait,
+        actual: &Outcome,
+    ) -> Result<Option<usize>, String> {
+        let now = self.now(name);
         let holder = self.waiters.iter().rposition(|it| {
-            it.endpoint_url == self.endpoints[name].url
-                && wait.key.is_some_and(|key| it.wait.key == Some(key))
-                && it.wait.key_ttl_ms.is_none_or(|ttl| self.now() < it.created_at + ttl)
-        })?;
-        let is_found = is_refused(actual, "idempotency_key_reused")
-            || actual.as_ref().is_ok_and(|answer| answer["isCached"] == true);
-        Some(holder).filter(|_| !self.is_purged(holder, !is_found))
+            wait.key.is_some_and(|key| it.wait.key == Some(key))
+                && self.is_current(name, &it.endpoint_url)
+                && it.wait.key_ttl_ms.is_none_or(|ttl| now < it.created_at + ttl)
+        });
+        let Some(waiter) = holder.map(|it| &self.waiters[it]) else { return Ok(None) };
+        let (Some(gone), Some((_, ended_at))) = (waiter.gone, waiter.end) else {
+            return Ok(holder);
+        };
+        let is_remembered = !gone.may_be_for_age
+            && now < ended_at + self.plan.retention_ms
+            && !self.may_have_shed_key(name, waiter.gone);
+        if gone.may_be_for_room && (is_remembered || is_refused(actual, "result_expired")) {
+            self.platform.note("key's wait was dropped");
+            return refuse("result_expired");
+        }
+        Ok(None)
     }
 
     fn create_again(&mut self, waiter: usize, wait: &Wait) -> Outcome {
@@ -115,27 +135,8 @@ impl Model {
             return refuse("idempotency_key_reused");
         }
         self.platform.note("cached create");
-        wait.target.into_iter().for_each(|target| self.attach(waiter, target));
+        wait.target.into_iter().try_for_each(|target| self.attach(waiter, target))?;
         Ok(self.waiters[waiter].created(true))
-    }
-
-    fn look_back(
-        &self,
-        name: &str,
-        wait: &Wait,
-        actual: &Outcome,
-    ) -> Result<Option<Delivery>, String> {
-        let Some(window_ms) = wait.lookback_ms else { return Ok(None) };
-        let endpoint = &self.endpoints[name];
-        let is_searched =
-            |it: &&Delivery| it.url == endpoint.url && it.at >= self.now() - window_ms;
-        let mut window = endpoint.deliveries.iter().filter(is_searched);
-        let may_have_gap = window.clone().any(|it| it.at <= self.purge_horizon());
-        if may_have_gap && is_refused(actual, "invalid_request") {
-            self.platform.note("lookback past retention");
-            return refuse("invalid_request");
-        }
-        Ok(window.find(|it| wait.condition.takes(&it.event)).cloned())
     }
 
     /// The environment's limit is the edge's to report, and is checked with its reply.
@@ -154,111 +155,146 @@ impl Model {
         Ok(())
     }
 
-    fn insert(&mut self, name: &'static str, wait: &Wait, actual: &Outcome) -> usize {
-        let (id, endpoint) = (minted(actual, "id"), &self.endpoints[name]);
-        assert!(self.waiters.iter().all(|it| it.id != id), "{wait:?} was given {id} again");
+    fn insert(&mut self, name: Name, wait: &Wait, actual: &Outcome) -> usize {
+        let (id, endpoint) = (Id::new(&minted(actual, "id")), self.endpoint(name).unwrap());
+        assert!(self.waiters.iter().all(|it| it.id != id), "{wait:?} was given {id:?} again");
         let default_target = endpoint.definition.has_default_target.then_some(DEFAULT_URL);
+        let site = self.site(name);
         self.waiters.push(Waiter {
             id,
+            row: site.newest_row("waiters"),
             name,
             endpoint_url: endpoint.url.clone(),
             url: wait.condition.shape().is_none().then(|| minted(actual, "url")),
             wait: *wait,
-            created_at: self.now(),
-            expires_at: self.now() + wait.timeout_ms,
+            created_at: site.now(),
+            expires_at: site.now() + wait.timeout_ms,
             targets: wait.target.or(default_target).into_iter().collect(),
             end: None,
-            is_purged: false,
+            late_deliveries: 0,
+            was_read: false,
+            gone: None,
         });
+        self.live.push(self.waiters.len() - 1);
         self.waiters.len() - 1
     }
 
+    /// The object's clock is about to step back, just after it stored the newest waiter.
+    pub fn hold_clock(&mut self) {
+        let Waiter { name, created_at, .. } = *self.waiters.last().unwrap();
+        self.site_mut(name).clock_floor = created_at;
+    }
+
     pub(super) fn time_out_waiters(&mut self) {
-        let now = self.now();
-        for waiter in self.live_where(|it| it.expires_at <= now) {
+        let latest = self.sites.iter().map(|site| site.now()).max();
+        let is_past =
+            |it: &Waiter| Some(it.expires_at) <= latest && it.expires_at <= self.now(it.name);
+        for waiter in self.live_where(is_past) {
             self.end(waiter, End::TimedOut, self.waiters[waiter].expires_at);
         }
     }
 
     pub(super) fn end(&mut self, waiter: usize, end: End, at: i64) {
         self.waiters[waiter].end = Some((end, at));
+        self.live.retain(|it| *it != waiter);
+        if let End::Resumed(delivery) = end {
+            self.deliveries[delivery].was_wanted = true;
+        }
         for target in self.waiters[waiter].targets.clone() {
-            self.call_back(waiter, target, at);
+            self.owe_waiter(waiter, target, at);
         }
     }
 
-    fn call_back(&mut self, waiter: usize, target: Target, at: i64) {
-        let waiter = &self.waiters[waiter];
-        let mut body = waiter.result();
-        body["type"] = format!("waiter.{}", waiter.status()).into();
-        body["context"] = waiter.wait.context.into();
-        let addressee = Addressee { id: waiter.id.clone(), target: target.into() };
-        self.callbacks.owe(addressee, waiter.name, body, at);
+    pub(super) fn result(&self, waiter: &Waiter) -> Value {
+        let failure = |name| json!({ "ok": false, "error": { "name": name } });
+        match waiter.end {
+            None => Value::Null,
+            Some((End::Resumed(delivery), _)) => {
+                let delivery = &self.deliveries[delivery];
+                let is_erased = delivery.gone.map(|_| true);
+                let mut output = delivery.output();
+                if is_erased.is_some() {
+                    output["event"] = Value::Null;
+                }
+                json!({ "ok": true, "eventErased": is_erased, "output": output })
+            }
+            Some((End::TimedOut, _)) => failure("WaitpointTimeoutError"),
+            Some((End::Cancelled, _)) => failure("WebhookWaiterCancelledError"),
+        }
     }
 
-    pub(super) fn attach(&mut self, waiter: usize, target: Target) {
-        if self.waiters[waiter].targets.insert(target) && self.waiters[waiter].end.is_some() {
+    /// Nothing can be called back with an event that has been erased.
+    fn check_event_is_kept(&self, waiter: usize) -> Result<(), String> {
+        if self.waiters[waiter].took().is_some_and(|it| self.deliveries[it].gone.is_some()) {
+            self.platform.note("erased event is not sent");
+            return refuse("not_found");
+        }
+        Ok(())
+    }
+
+    pub(super) fn attach(&mut self, waiter: usize, target: Target) -> Result<(), String> {
+        if self.waiters[waiter].targets.contains(target) {
+            return Ok(());
+        }
+        self.check_event_is_kept(waiter)?;
+        self.waiters[waiter].targets.insert(target);
+        if self.waiters[waiter].end.is_some() {
             self.platform.note("attached after the end");
-            self.call_back(waiter, target, self.now());
+            self.owe_waiter(waiter, target, self.now(self.waiters[waiter].name));
         }
+        Ok(())
     }
 
     pub(super) fn cancel(&mut self, waiter: usize) -> Value {
         if self.waiters[waiter].end.is_none() {
-            self.end(waiter, End::Cancelled, self.now());
+            self.end(waiter, End::Cancelled, self.now(self.waiters[waiter].name));
         }
         let waiter = &self.waiters[waiter];
         let is_cancelled = waiter.status() == "cancelled";
         self.note_if(!is_cancelled, "cancel too late");
-        json!({ "cancelled": is_cancelled, "deliveryId": waiter.result()["output"]["deliveryId"] })
+        let delivery = waiter.took().map(|it| self.deliveries[it].id.as_str());
+        json!({ "cancelled": is_cancelled, "deliveryId": delivery })
     }
 
     /// Whether an attempt's outcome has been recorded yet is not known here, so any waiter with a
     /// target may still be needed.
     pub(super) fn erase(&mut self, index: usize, actual: &Outcome) -> Outcome {
-        let (now, waiter) = (self.now(), &mut self.waiters[index]);
-        let may_go = waiter.end.is_some()
-            && waiter.addressees().all(|it| self.callbacks.may_be_over_by(&it, now));
+        let waiter = &self.waiters[index];
+        let now = self.now(waiter.name);
+        let may_go =
+            waiter.end.is_some() && self.debts.of_waiter(waiter).all(|it| it.may_be_over_by(now));
         if !may_go || (!waiter.targets.is_empty() && is_refused(actual, "still_needed")) {
             return refuse("still_needed");
         }
         self.platform.note("waiter erased");
-        waiter.is_purged = true;
-        waiter.addressees().for_each(|it| self.callbacks.forgive(&it));
+        self.lose_waiter(index, Gone::erased(now));
         Ok(json!({ "erased": true }))
     }
 
-    pub(super) fn redeliver(&mut self, waiter: usize) -> Value {
-        let waiter = &self.waiters[waiter];
-        let addressees: Vec<_> = waiter.addressees().filter(|_| waiter.end.is_some()).collect();
-        addressees.iter().for_each(|it| self.callbacks.owe_again(it, self.platform.now()));
-        json!({ "redelivered": addressees.len() })
+    pub(super) fn redeliver(&mut self, index: usize) -> Outcome {
+        self.check_event_is_kept(index)?;
+        Ok(json!({ "redelivered": self.owe_again(index) }))
     }
 
-    pub(super) fn view(&self, waiter: usize) -> Value {
-        let waiter = &self.waiters[waiter];
-        json!({ "id": waiter.id, "status": waiter.status(), "result": waiter.result() })
+    pub(super) fn read(&mut self, index: usize, is_peek: bool) -> Value {
+        self.note_read(index, is_peek);
+        let waiter = &self.waiters[index];
+        json!({ "id": waiter.id.as_str(), "status": waiter.status(), "result": self.result(waiter) })
     }
 
-    /// The waiter with this id, unless it has been purged.
-    pub(super) fn kept(&mut self, id: &str, actual: &Outcome) -> Result<usize, String> {
-        let waiter = self.waiters.iter().position(|it| it.id == id).unwrap();
-        let is_purged = self.is_purged(waiter, is_refused(actual, "not_found"));
-        if is_purged { refuse("not_found") } else { Ok(waiter) }
+    /// 0.1.0 knows no peeks.
+    pub(super) fn note_read(&mut self, index: usize, is_peek: bool) {
+        let counts = !is_peek || self.site(self.waiters[index].name).object.is_0_1_0.get();
+        let waiter = &mut self.waiters[index];
+        waiter.was_read |= counts && waiter.end.is_some();
     }
 
-    pub(super) fn is_purged(&mut self, waiter: usize, seems_gone: bool) -> bool {
-        if seems_gone && !self.waiters[waiter].is_purged {
-            assert!(self.may_be_purged(waiter), "{} is gone too soon", self.waiters[waiter].id);
-            self.platform.note("waiter purged");
-            self.waiters[waiter].is_purged = true;
-        }
-        self.waiters[waiter].is_purged
+    pub(super) fn waiter_by_id(&self, id: &Id) -> usize {
+        self.waiters.iter().rposition(|it| it.id == *id).unwrap()
     }
 
-    fn may_be_purged(&self, waiter: usize) -> bool {
-        let (waiter, horizon) = (&self.waiters[waiter], self.purge_horizon());
-        waiter.end.as_ref().is_some_and(|(_, at)| *at <= horizon)
-            && waiter.addressees().all(|it| self.callbacks.may_be_over_by(&it, horizon))
+    pub(super) fn kept(&self, id: &Id) -> Result<usize, String> {
+        let waiter = Some(self.waiter_by_id(id));
+        waiter.filter(|it| self.waiters[*it].gone.is_none()).ok_or("not_found".into())
     }
 }

@@ -1,0 +1,92 @@
+//! One declared id and its object, through all the endpoints that have had it. This is the only
+//! place where the model looks at storage, and only to see what has happened.
+
+use std::rc::Rc;
+
+use rusqlite::types::FromSql;
+
+use super::endpoints::Endpoint;
+use crate::world::Object;
+
+pub struct Site {
+    pub name: &'static str,
+    pub object: Rc<Object>,
+    pub endpoint: Option<Endpoint>,
+    /// Of every endpoint so far, oldest first, as for the next.
+    pub urls: Vec<String>,
+    pub secrets: Vec<String>,
+    /// The time of a record that was stored just before the object's clock stepped back.
+    pub clock_floor: i64,
+    /// When a request may have used some of the rate.
+    pub rate_uses: Vec<i64>,
+    /// When keys of records that are gone were last rightly dropped for room.
+    pub keys_shed_at: Option<i64>,
+    bytes_before_turn: i64,
+    pub most_bytes: i64,
+}
+
+impl Site {
+    pub fn new(name: &'static str, object: Rc<Object>) -> Self {
+        Self {
+            name,
+            object,
+            endpoint: None,
+            urls: Vec::new(),
+            secrets: Vec::new(),
+            clock_floor: 0,
+            rate_uses: Vec::new(),
+            keys_shed_at: None,
+            bytes_before_turn: 0,
+            most_bytes: 0,
+        }
+    }
+
+    /// An endpoint's time stands still while its object's clock is behind its newest record.
+    pub fn now(&self) -> i64 {
+        self.object.now().max(self.clock_floor)
+    }
+
+    /// Called as each turn ends.
+    pub fn note_size(&mut self) {
+        self.bytes_before_turn = self.object.disk.used_bytes();
+        self.most_bytes = self.most_bytes.max(self.bytes_before_turn);
+    }
+
+    /// The larger of its sizes before and after this turn.
+    pub fn bytes_in_turn(&self) -> i64 {
+        self.bytes_before_turn.max(self.object.disk.used_bytes())
+    }
+
+    /// No statement or commit of this turn has failed.
+    pub fn is_turn_sound(&self) -> bool {
+        !self.object.is_turn_spoiled.get()
+    }
+
+    pub fn rows(&self, table: &str) -> Vec<i64> {
+        self.column(&format!("SELECT seq FROM {table} ORDER BY seq"), [])
+    }
+
+    pub fn newest_row(&self, table: &str) -> i64 {
+        self.column(&format!("SELECT max(seq) FROM {table}"), [])[0]
+    }
+
+    /// The id of the delivery that resumed the newest waiter, which a create does not answer with.
+    pub fn taken_by_newest_waiter(&self) -> Option<String> {
+        self.column("SELECT delivery_id FROM waiters ORDER BY seq DESC LIMIT 1", []).remove(0)
+    }
+
+    /// A waiter that is past its time stays so until the alarm comes, and has no callback yet.
+    pub fn is_stored_as_waiting(&self, row: i64) -> bool {
+        self.column::<bool>("SELECT status = 'waiting' FROM waiters WHERE seq = ?", [row]) == [true]
+    }
+
+    /// A database that has been freed has no tables, and so no rows.
+    fn column<T: FromSql>(&self, query: &str, params: impl rusqlite::Params) -> Vec<T> {
+        match self.object.disk.connection.prepare_cached(query).and_then(|mut query| {
+            query.query_map(params, |row| row.get(0))?.collect::<Result<_, _>>()
+        }) {
+            Err(error) if error.to_string().starts_with("no such table") => Vec::new(),
+            rows => rows.unwrap(),
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! The first part of a seed: overlapping requests, while everything that its plan names goes wrong.
+
+use std::rc::Rc;
+
+use super::op::Op;
+use super::plan::{DAY, HOUR, Limit, MINUTE, SECOND, pick};
+use super::run::Simulation;
+
+const STORM_OPS: usize = 130;
+
+impl Simulation {
+    pub fn storm(&mut self) {
+        self.world.set_faults(self.plan.faults);
+        let [crowd_at, deploy_at] = [(); 2].map(|()| self.dice.usize(..STORM_OPS));
+        let flood_at = self.dice.usize(..STORM_OPS / 2);
+        let late_events_at = self.dice.usize(..8 * STORM_OPS);
+        for step in 0..STORM_OPS {
+            if step == crowd_at && self.plan.has_crowd() {
+                self.fan_out();
+            }
+            if step == flood_at && self.plan.has_flood {
+                let flood = self.workload.flood(&self.model.borrow());
+                self.start_all(flood);
+            }
+            if step == late_events_at {
+                let events = self.workload.late_events(&self.model.borrow());
+                self.start_all(events);
+            }
+            if step == deploy_at {
+                self.rollout.begin(&self.world, &self.plan, &mut self.dice);
+            }
+            if self.dice.u8(..4) == 0 {
+                self.rotate_keys();
+            }
+            let op = self.workload.next(&self.model.borrow());
+            self.start(op);
+            if self.dice.u8(..100) == 0 {
+                self.world.platform.note("deploy");
+                self.world.restart();
+            }
+            let pause = self.pause();
+            self.rollout.advance(&self.world, pause);
+        }
+    }
+
+    /// The operator's next step, if a rotation is under way.
+    pub fn rotate_keys(&mut self) {
+        let Some(reseal) = self.rollout.next_op(&self.world) else { return };
+        let is_resealed = Rc::clone(&self.rollout.is_resealed);
+        self.start_then(reseal, move |reply| {
+            is_resealed.update(|was| was || reply.body["done"] == true)
+        });
+    }
+
+    fn fan_out(&mut self) {
+        let Some((creates, delivery)) = self.workload.crowd(&self.model.borrow()) else { return };
+        self.start_all(creates);
+        self.rollout.advance(&self.world, 10 * SECOND);
+        self.start(delivery);
+    }
+
+    fn start_all(&mut self, ops: Vec<Op>) {
+        ops.into_iter().for_each(|op| self.start(op));
+    }
+
+    /// Mostly so short that requests overlap. An object whose disk is full may try again every few
+    /// seconds, so those seeds are spared the days.
+    fn pause(&mut self) -> i64 {
+        let has_cap = matches!(self.plan.limit, Some(Limit::Disk(_)));
+        let longest = match self.dice.u8(..if has_cap { 98 } else { 100 }) {
+            0..40 => 0,
+            40..70 => 4 * self.plan.faults.latency_ms,
+            70..90 => SECOND,
+            90..96 => 30 * SECOND,
+            96..98 => 30 * MINUTE,
+            _ => pick(&mut self.dice, &[6 * HOUR, 5 * DAY, 3 * self.plan.retention_ms / 2]),
+        };
+        self.dice.i64(longest / 4..=longest)
+    }
+}
