@@ -84,7 +84,7 @@ impl<R: SenderRuntime, B: Bytes> AcceptedBatch<R, B> {
         let job: Job = codec::parse(job.get().as_bytes())?;
         let sending = runtime.send(call_for(&job, self.body(&job), settings, runtime.now())?);
         let answer = within(runtime, ATTEMPT_MS, sending).await.unwrap_or(Answer::TimedOut);
-        Ok(answer.verdict(job.target.engine(), runtime.now()))
+        Ok(answer.verdict(&job.target, runtime.now()))
     }
 
     fn body(&self, job: &Job) -> Vec<u8> {

@@ -5,10 +5,15 @@ use std::time::UNIX_EPOCH;
 use super::runtime::Answer;
 use crate::base::limits::{ATTEMPT_MS, SECOND_MS};
 use crate::model::engine::Engine;
-use crate::model::messages::sender::Verdict;
+use crate::model::messages::sender::{RUN_NOT_WAITING, Verdict};
+use crate::model::target::Target;
 
 impl Answer {
-    pub(super) fn verdict(self, engine: Engine, now: i64) -> Verdict {
+    pub(super) fn verdict(self, target: &Target, now: i64) -> Verdict {
+        let engine = target.engine();
+        let no_such_run = |error: String| Verdict::NoSuchRun {
+            error: if target.only_wakes() { format!("{RUN_NOT_WAITING} ({error})") } else { error },
+        };
         match self {
             Self::EventSent | Self::Status { status: 200..=299, .. } => Verdict::Accepted,
             Self::Status { status, retry_after } => {
@@ -18,7 +23,8 @@ impl Answer {
                     (Engine::Restate | Engine::Temporal | Engine::Inngest, 400 | 413) => {
                         Verdict::Final { error }
                     }
-                    (Engine::Temporal, 404) => Verdict::NoSuchRun { error },
+                    (Engine::Temporal, 404) => no_such_run(error),
+                    (Engine::Inngest, 404) if target.only_wakes() => no_such_run(error),
                     (_, 300..=399) => {
                         Verdict::retry(format!("{error}: redirects are not followed"))
                     }
@@ -32,8 +38,10 @@ impl Answer {
             Self::TimedOut => Verdict::retry(format!("No answer in {} s", ATTEMPT_MS / SECOND_MS)),
             Self::EventRefused(message) => {
                 let error: String = message.chars().take(200).collect();
-                if error.contains("instance.not_found") {
-                    Verdict::NoSuchRun { error }
+                if error.contains("instance.not_found")
+                    || error.contains("instance.in_finite_state")
+                {
+                    no_such_run(error)
                 } else {
                     Verdict::retry(error)
                 }

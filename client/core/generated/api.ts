@@ -5,6 +5,10 @@
  */
 export interface AttachRequest {
   /**
+   * A target that `resume` takes the place of, if the waiter is live and has it.
+   */
+  replaces?: Target;
+  /**
    * Whom to call when it ends.
    */
   resume: Target;
@@ -191,7 +195,7 @@ export interface CallbackStats {
    */
   failed: number;
   /**
-   * When the oldest pending one was queued.
+   * When the oldest pending one was queued, leaving out those whose run is not there to wake.
    */
   oldestPendingAt: string | null;
   /**
@@ -1722,6 +1726,10 @@ export interface WaiterRequest {
    * A lookback that starts just after this delivery, which is at most 24 hours old.
    */
   after?: DeliveryId;
+  /**
+   * A target that you mean to attach later. It is checked as `resume` is, and not attached.
+   */
+  checkResume?: Target;
   /**
    * Any JSON up to 4 KiB, echoed in the callback.
    */

@@ -155,9 +155,12 @@ fn run(tx: &mut Tx, message: Message) -> Result<Result<Vec<u8>>> {
             }
             inspect::waiters::whole(tx, waiter, origin)
         }
-        Command::Attach { waiter, target } => {
+        Command::Attach { waiter, target, replaces } => {
             let mut waiter = end::current(tx, &waiter)?;
-            attach::attach(tx, &mut waiter, *target)?;
+            match replaces {
+                Some(old) => attach::replace(tx, &mut waiter, &old, *target)?,
+                None => attach::attach(tx, &mut waiter, *target)?,
+            }
             results::note_read(tx, &waiter)?;
             inspect::waiters::whole(tx, waiter, origin)
         }

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::outage::Outage;
-use super::retry;
+use super::{cancel, retry};
 use crate::base::error::Result;
 use crate::base::limits::{ATTEMPT_MS, CALLBACK_LEASE_MS};
 use crate::base::runtime::random;
@@ -51,7 +51,13 @@ pub fn record(tx: &mut Tx, attempt: &Attempt, outage: Option<&mut Outage>) -> Re
         return callbacks::unlease(tx.db, seq);
     };
     let [jitter] = random(tx.host);
-    let scheduled = retry::next_attempt(&callback.round, verdict, tx.now, jitter);
+    let scheduled = retry::next_attempt(&callback, verdict, tx.now, jitter);
+    // The loser of a race calls a run that has finished. That is no fault, and alerts nobody.
+    let is_unwanted =
+        matches!(verdict, Verdict::NoSuchRun { .. }) && callback.spec.target.only_wakes();
+    if is_unwanted && scheduled.is_none() {
+        return cancel::end(tx, &[seq], error);
+    }
     let mut deferral = None;
     if let (Verdict::Retry { not_before_ms, .. }, Some(outage)) = (verdict, outage) {
         let has_hung = tx.now >= leased_until - CALLBACK_LEASE_MS + ATTEMPT_MS;
@@ -72,6 +78,8 @@ pub fn record(tx: &mut Tx, attempt: &Attempt, outage: Option<&mut Outage>) -> Re
         tx.state.note_due(&callback.destination, at);
     }
     let event = if next_attempt.is_some() { "callbacks_retrying" } else { "callbacks_failed" };
-    tx.warn(event, 1, json!({ "destination": callback.destination, "error": error }));
+    if !is_unwanted {
+        tx.warn(event, 1, json!({ "destination": callback.destination, "error": error }));
+    }
     Ok(())
 }

@@ -1,7 +1,8 @@
 //! The retry schedule.
 
 use crate::base::limits::{HOUR_MS, MINUTE_MS, RETRY_WINDOW_MS, SECOND_MS};
-use crate::endpoint::store::callbacks::Round;
+use crate::endpoint::store::callbacks::{Callback, Round};
+use crate::model::engine::Engine;
 use crate::model::messages::sender::Verdict;
 
 /// The wait after each failure. After these it is an hour.
@@ -16,13 +17,17 @@ const DELAYS_MS: [i64; 7] = [
 ];
 /// Long enough for a run that was named before it started, short of three days for one that ended.
 const NO_SUCH_RUN_WINDOW_MS: i64 = 5 * MINUTE_MS;
+/// Inngest says the same of a run that has yet to reach its wait, as one in a queue has.
+const QUEUED_RUN_WINDOW_MS: i64 = HOUR_MS;
 
 /// When to try again after `verdict`. `None`: give up.
-pub fn next_attempt(round: &Round, verdict: &Verdict, now: i64, random: u8) -> Option<i64> {
+pub fn next_attempt(callback: &Callback, verdict: &Verdict, now: i64, random: u8) -> Option<i64> {
+    let round = &callback.round;
     let (window_ms, not_before_ms) = match verdict {
         Verdict::Retry { not_before_ms, .. } => (RETRY_WINDOW_MS, *not_before_ms),
         Verdict::NoSuchRun { error } if round.last_error.as_ref() == Some(error) => {
-            (NO_SUCH_RUN_WINDOW_MS, 0)
+            let may_be_queued = callback.spec.target.engine() == Engine::Inngest;
+            (if may_be_queued { QUEUED_RUN_WINDOW_MS } else { NO_SUCH_RUN_WINDOW_MS }, 0)
         }
         // An engine that is coming back from an outage can say so once by mistake.
         Verdict::NoSuchRun { .. } => (RETRY_WINDOW_MS, 0),

@@ -10,6 +10,7 @@ use crate::base::error::Result;
 use crate::base::limits::INDEX_ROWS;
 use crate::base::sql::params;
 use crate::model::api::{CallbackStats, Date};
+use crate::model::messages::sender::RUN_NOT_WAITING;
 
 /// Row numbers in a block. The triggers have this figure too.
 const BLOCK: i64 = 1_000;
@@ -73,9 +74,9 @@ pub fn any_needs_attention(db: &Database) -> Result<bool> {
 pub fn stats(db: &Database, first_uncounted: i64) -> Result<CallbackStats> {
     let (mut pending, mut failed, mut cancelled) = indexed(db, RECENT)?;
     let mut oldest: Option<i64> = db.sql.value(
-        "SELECT min(seq) FROM (SELECT seq FROM callbacks INDEXED BY pending_callbacks
-            WHERE status = 'pending' LIMIT ?)",
-        params![RECENT],
+        "SELECT min(seq) FROM (SELECT seq, last_error FROM callbacks INDEXED BY pending_callbacks
+            WHERE status = 'pending' LIMIT ?) WHERE instr(last_error, ?) IS NOT 1",
+        params![RECENT, RUN_NOT_WAITING],
     )?;
     if [pending, failed, cancelled].contains(&RECENT) {
         let (all, first_pending) = from_blocks(db, first_uncounted)?;
@@ -103,8 +104,8 @@ fn from_blocks(db: &Database, first_uncounted: i64) -> Result<(Counts, Option<i6
     let (pending, failed, cancelled, start): (_, _, _, Option<i64>) = sums.unwrap_or_default();
     let first_pending = db.sql.value(
         "SELECT seq FROM callbacks WHERE seq >= ?1 AND seq < ?1 + ?2 AND +status = 'pending'
-         ORDER BY seq LIMIT 1",
-        params![start, BLOCK],
+            AND instr(last_error, ?3) IS NOT 1 ORDER BY seq LIMIT 1",
+        params![start, BLOCK, RUN_NOT_WAITING],
     )?;
     Ok(((pending, failed, cancelled), first_pending))
 }

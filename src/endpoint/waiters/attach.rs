@@ -11,9 +11,7 @@ use crate::model::target::Target;
 
 /// Adds a target that the waiter lacks, and calls it now if the waiter has ended.
 pub fn attach(tx: &mut Tx, waiter: &mut Waiter, target: Target) -> Result<()> {
-    // Opened, since the same URL may be stored under an earlier data key, or not sealed yet.
-    let is_same = |it: &Attachment| sealing::open(tx, &it.target).is_ok_and(|it| it == target);
-    if waiter.targets.iter().any(is_same) {
+    if waiter.targets.iter().any(|attached| is_same(tx, attached, &target)) {
         return Ok(());
     }
     if waiter.targets.len() >= TARGETS {
@@ -24,6 +22,19 @@ pub fn attach(tx: &mut Tx, waiter: &mut Waiter, target: Target) -> Result<()> {
     let callback = (!waiter.is_waiting()).then(|| call_late(tx, waiter, &target)).transpose()?;
     waiter.targets.push(Attachment { target, callback });
     waiters::save_targets(tx.db, waiter)
+}
+
+/// As [`attach`], but on a live waiter the new target takes the place of the `old` one.
+pub fn replace(tx: &mut Tx, waiter: &mut Waiter, old: &Target, new: Target) -> Result<()> {
+    if waiter.is_waiting() && !waiter.targets.iter().any(|attached| is_same(tx, attached, &new)) {
+        waiter.targets.retain(|attached| !is_same(tx, attached, old));
+    }
+    attach(tx, waiter, new)
+}
+
+/// Opened, since the same URL may be stored under an earlier data key, or not sealed yet.
+fn is_same(tx: &Tx, attached: &Attachment, target: &Target) -> bool {
+    sealing::open(tx, &attached.target).is_ok_and(|it| it == *target)
 }
 
 fn call_late(tx: &mut Tx, waiter: &Waiter, target: &Target) -> Result<i64> {

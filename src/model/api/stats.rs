@@ -44,7 +44,7 @@ pub struct CallbackStats {
     /// Those that were called off, and are still stored.
     #[serde(default)]
     pub cancelled: i64,
-    /// When the oldest pending one was queued.
+    /// When the oldest pending one was queued, leaving out those whose run is not there to wake.
     pub oldest_pending_at: Option<Date>,
 }
 

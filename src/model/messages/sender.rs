@@ -113,3 +113,6 @@ impl Verdict {
         Self::Retry { error: error.into(), not_before_ms: 0 }
     }
 }
+
+/// How the last error begins when a callback that only wakes a run has found no run to wake.
+pub const RUN_NOT_WAITING: &str = "The run has ended, or is not waiting yet";

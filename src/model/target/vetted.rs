@@ -84,6 +84,12 @@ pub enum Run {
 }
 
 impl Target {
+    /// Whether it is an adapter's, whose callback only wakes the run. Such a run has a timer of its
+    /// own to fall back on, and often ends before all its waiters do.
+    pub fn only_wakes(&self) -> bool {
+        self.engine() != Engine::Http && self.omit_event() && self.custom_signal().is_none()
+    }
+
     /// Whether the target asked for callbacks without the event.
     pub fn omit_event(&self) -> bool {
         match self {

@@ -32,6 +32,7 @@ mod slots;
 mod stale_settings;
 mod stored_data;
 mod subscribers;
+mod targets;
 mod timeouts;
 mod unreadable_rows;
 mod waiter_key;

@@ -134,6 +134,46 @@ fn a_run_that_its_engine_does_not_know_is_given_five_minutes_to_start() {
 }
 
 #[test]
+fn waking_a_run_that_has_ended_is_soon_called_off_and_alerts_nobody() {
+    let ended = Reaction::Throw("instance.in_finite_state".into());
+    for (engine, run, reaction, within_ms) in [
+        (
+            "temporal",
+            json!({ "workflowId": "run", "signal": "hookwait" }),
+            Reaction::Status(404),
+            HOUR_MS,
+        ),
+        ("inngest", json!({ "signal": "hookwait/run/0" }), Reaction::Status(404), 3 * HOUR_MS),
+        ("workflow", json!({ "instanceId": "run" }), ended, HOUR_MS),
+    ] {
+        let place = match engine {
+            "workflow" => json!({ "binding": "RUNS" }),
+            _ => json!({ "url": "https://engine.example.com" }),
+        };
+        let orchestrators = json!({ "engine": with(json!({ "type": engine }), place) });
+        let world = World::new(1).with_binding("RUNS").with_var("ORCHESTRATORS", orchestrators);
+        let shop = Shop::open(&world);
+        world.on_callback(move |_| reaction.clone());
+        let target = with(json!({ "orchestrator": "engine", "omitEvent": true }), run);
+        let waiter = shop.wait_with(1, json!({ "resume": target }));
+        shop.pay(1);
+        world.advance(MINUTE_MS);
+        let callbacks = shop.stats()["callbacks"].take();
+        assert_eq!(
+            (&callbacks["pending"], &callbacks["oldestPendingAt"]),
+            (&json!(1), &Value::Null)
+        );
+        world.advance(within_ms);
+        assert_eq!(waiter.callback()["status"], "cancelled", "{engine}");
+        assert_eq!(world.logs(), [Value::Null; 0]);
+
+        world.on_callback(|_| Reaction::Status(200));
+        waiter.post("redeliver", Value::Null).ok();
+        assert_eq!(waiter.callback()["status"], "accepted", "{engine}");
+    }
+}
+
+#[test]
 fn an_attempt_that_a_crash_cut_off_is_repeated_within_thirty_seconds() {
     let world = World::new(1);
     let shop = Shop::open(&world);

@@ -44,6 +44,8 @@ pub struct WaiterRequest {
     idempotency_key_ttl: Option<String>,
     /// Whom to call when it ends. The endpoint's `resume` by default.
     resume: Option<TargetRequest>,
+    /// A target that you mean to attach later. It is checked as `resume` is, and not attached.
+    pub(super) check_resume: Option<TargetRequest>,
     /// Any JSON up to 4 KiB, echoed in the callback.
     context: Option<RawJson>,
     /// Also take a matching delivery stored this recently: 24 hours at most.

@@ -44,11 +44,16 @@ const SEARCH_POLLS: usize = 600;
 pub struct AttachRequest {
     /// Whom to call when it ends.
     resume: TargetRequest,
+    /// A target that `resume` takes the place of, if the waiter is live and has it.
+    replaces: Option<TargetRequest>,
 }
 
 pub async fn create(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
     let endpoint = endpoint(cx, &args.id)?;
-    let request = read_body::<WaiterRequest>(cx).await?;
+    let mut request = read_body::<WaiterRequest>(cx).await?;
+    if let Some(target) = request.check_resume.take() {
+        check_signal(cx, &target.vetted("checkResume", cx.settings)?)?;
+    }
     let mut waiter = Box::new(request.checked(cx.settings, endpoint.object)?);
     waiter.resume.iter().try_for_each(|target| check_signal(cx, target))?;
     let (mut grant, mut rounds, mut pauses) = (None, 0..CREATE_ROUNDS, search_pauses());
@@ -94,10 +99,13 @@ pub async fn get(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply
 
 pub async fn attach(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
     let is_held = hold_ms(&args.query)? > 0;
-    let AttachRequest { resume } = read_body(cx).await?;
+    let AttachRequest { resume, replaces } = read_body(cx).await?;
     let target = Box::new(resume.vetted("resume", cx.settings)?);
     check_signal(cx, &target)?;
-    let attach = |waiter| Command::Attach { waiter, target: target.clone() };
+    let replaces =
+        replaces.map(|it| it.vetted("replaces", cx.settings).map(Box::new)).transpose()?;
+    let attach =
+        |waiter| Command::Attach { waiter, target: target.clone(), replaces: replaces.clone() };
     let waiter = relay_about(cx, Kind::Waiter, &args.id, attach).await?;
     if !is_held {
         return Ok(waiter);

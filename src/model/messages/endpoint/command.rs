@@ -110,6 +110,9 @@ pub enum Command {
         waiter: RowRef,
         /// Where to call.
         target: Box<Target>,
+        /// A target that it takes the place of. An object that ignores this only calls that too.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        replaces: Option<Box<Target>>,
     },
     /// Cancels a waiter, if it is still live.
     Cancel(RowRef),
