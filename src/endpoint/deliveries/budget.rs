@@ -45,7 +45,7 @@ impl Budget {
             Cost::Page(waiters) => 20_000 + 4_000 * waiters as i64,
             Cost::FilterText(bytes) => 1_000 + 20 * bytes as i64,
             Cost::FilterSteps(steps) => 50 * steps as i64,
-            Cost::Rows(rows) => 20_000 * rows,
+            Cost::Rows(rows) => 30_000 * rows,
         };
     }
 

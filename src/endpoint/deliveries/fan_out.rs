@@ -2,9 +2,10 @@
 //!
 //! Until it has resumed one it is not stored, and its request only remembers how far it has looked.
 //! The slice that resumes the first commits it, with a row for each match key that has waiters
-//! left. Its request and the alarm then work those rows off. Meanwhile the waiters are as good as
-//! resumed: a later delivery with the key waits, and [`end`](crate::endpoint::waiters::end) offers
-//! the delivery to a waiter before it lets that be read, cancelled or timed out.
+//! left. Its request then works those rows off, or the alarm does if the request has died.
+//! Meanwhile the waiters are as good as resumed: a later delivery with the key waits, so do
+//! timeouts, and [`end`](crate::endpoint::waiters::end) offers the delivery to a waiter before it
+//! lets that be read or cancelled.
 
 use std::collections::BTreeMap;
 
@@ -12,12 +13,17 @@ use super::budget::{Budget, Cost};
 use super::matching::{self, Work};
 use super::passed_over::PassedOver;
 use crate::base::error::Result;
+use crate::base::limits::SECOND_MS;
 use crate::endpoint::store::fan_outs::{self, FanOut};
-use crate::endpoint::store::{Tx, deliveries, unless_unreadable};
+use crate::endpoint::store::{State, Tx, deliveries, unless_unreadable};
 use crate::endpoint::waiters::match_keys;
 use crate::endpoint::waiters::settle::Settlement;
 use crate::endpoint::whole_delivery::WholeDelivery;
 use crate::event::EventView;
+
+/// The alarm leaves a fan-out to its request for this long after each slice. If both ran slices, a
+/// bystander would wait for two.
+const LEFT_TO_REQUEST_MS: i64 = SECOND_MS;
 
 /// By match key, the last waiter that a delivery which is not yet stored has been offered to.
 pub type Searched = BTreeMap<String, i64>;
@@ -49,6 +55,7 @@ pub fn start(
         arrived_at: tx.now,
         after: searched.get(&match_key).copied().unwrap_or(0),
         last_waiter: tx.state.counters.last_waiter,
+        alarm_from: tx.now + LEFT_TO_REQUEST_MS,
         match_key,
     };
     let mut fan_outs: Vec<_> = keys.into_iter().map(from_the_last_searched).collect();
@@ -64,9 +71,28 @@ pub fn start(
 
 /// Goes on with a stored delivery's fan-out, if it has one, and says whether that is finished.
 pub fn finish(tx: &mut Tx, seq: i64, work: &mut Work) -> Result<bool> {
-    if !tx.state.is_fanning_out(seq) || work.budget.is_spent() {
-        return Ok(!tx.state.is_fanning_out(seq));
+    if tx.state.is_fanning_out(seq) && !work.budget.is_spent() {
+        go_on(tx, seq, tx.now + LEFT_TO_REQUEST_MS, work)?;
     }
+    Ok(!tx.state.is_fanning_out(seq))
+}
+
+/// When the alarm has a fan-out to take over.
+pub fn due(state: &State) -> Option<i64> {
+    state.fan_outs.iter().map(|it| it.alarm_from).min()
+}
+
+/// One slice of the oldest fan-out that no request is at work on.
+pub fn take_over(tx: &mut Tx) -> Result<()> {
+    let Some(oldest) = tx.state.fan_outs.iter().find(|it| it.alarm_from <= tx.now) else {
+        return Ok(());
+    };
+    let passed_over = &mut PassedOver::default();
+    let mut work = Work { budget: Budget::slice(), passed_over, is_batch: false };
+    go_on(tx, oldest.delivery, tx.now, &mut work)
+}
+
+fn go_on(tx: &mut Tx, seq: i64, alarm_from: i64, work: &mut Work) -> Result<()> {
     let mut fan_outs: Vec<_> =
         tx.state.fan_outs.iter().filter(|it| it.delivery == seq).cloned().collect();
     match unless_unreadable(WholeDelivery::find(tx, seq))?.flatten() {
@@ -80,16 +106,8 @@ pub fn finish(tx: &mut Tx, seq: i64, work: &mut Work) -> Result<bool> {
         // It can resume nobody, and must not hold up the deliveries that can.
         None => fan_outs.iter_mut().for_each(|it| it.after = it.last_waiter),
     }
-    save(tx, seq, fan_outs)?;
-    Ok(!tx.state.is_fanning_out(seq))
-}
-
-/// One slice of the oldest fan-out, for the alarm: its request may have died.
-pub fn continue_oldest(tx: &mut Tx) -> Result<()> {
-    let Some(oldest) = tx.state.fan_outs.first().map(|it| it.delivery) else { return Ok(()) };
-    let passed_over = &mut PassedOver::default();
-    finish(tx, oldest, &mut Work { budget: Budget::slice(), passed_over, is_batch: false })
-        .map(drop)
+    fan_outs.iter_mut().for_each(|it| it.alarm_from = alarm_from);
+    save(tx, seq, fan_outs)
 }
 
 /// How many waiters it resumed.

@@ -23,10 +23,7 @@ const AT_ONCE: i64 = 0;
 
 const TASKS: &[Task] = &[
     Task { due: |state, _| state.may_put_back.then_some(AT_ONCE), slice: upgrade::put_back },
-    Task {
-        due: |state, _| state.fan_outs.first().map(|_| AT_ONCE),
-        slice: fan_out::continue_oldest,
-    },
+    Task { due: |state, _| fan_out::due(state), slice: fan_out::take_over },
     Task { due: |state, _| state.next_expiry, slice: end::expire },
     Task {
         due: |state, store| lookback::queue::is_due(state, &store.volatile).then_some(AT_ONCE),

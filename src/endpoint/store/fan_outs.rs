@@ -15,6 +15,8 @@ pub struct FanOut {
     /// The waiters with `after < seq <= last_waiter` are left. Later ones came after the delivery.
     pub after: i64,
     pub last_waiter: i64,
+    /// When the alarm takes over from the requests that are at work on it. It is not stored.
+    pub alarm_from: i64,
 }
 
 impl FanOut {
@@ -31,6 +33,7 @@ impl FromRow for FanOut {
             arrived_at: row.take()?,
             after: row.take()?,
             last_waiter: row.take()?,
+            alarm_from: 0,
         })
     }
 }
@@ -46,7 +49,7 @@ pub(super) fn all(db: &Database) -> Result<Vec<FanOut>> {
 
 /// Stores its progress, or deletes it once it is finished.
 pub fn save(db: &Database, fan_out: &FanOut) -> Result<()> {
-    let FanOut { delivery, match_key, arrived_at, after, last_waiter } = fan_out;
+    let FanOut { delivery, match_key, arrived_at, after, last_waiter, .. } = fan_out;
     if fan_out.is_finished() {
         return db.sql.write("DELETE FROM fan_outs WHERE match_key = ?", params![match_key]);
     }

@@ -54,6 +54,7 @@ fn a_bystander_is_served_during_a_fan_out_and_its_provider_at_the_end() {
     let id = world.finish(pending).ok()["deliveryId"].take();
     assert_eq!((resumed(&shop), shop.rows("fan_outs")), (CROWD + 1, 0));
     assert_eq!(matched(&world, &id), CROWD);
+    assert_eq!(world.object("shop").alarm.runs.get(), 0);
 }
 
 #[test]
@@ -106,7 +107,7 @@ fn the_first_slice_sets_the_alarm_that_finishes_it() {
     let _lost = shop.begin(request(&shop, "first"));
     world.object("shop").is_unreachable.set(true);
     world.crash("shop");
-    world.advance(SECOND_MS);
+    world.advance(2 * SECOND_MS);
     assert_eq!(resumed(&shop), CROWD);
 }
 
