@@ -240,8 +240,10 @@ fn large_requests_past_what_an_endpoint_holds_at_once_are_told_to_come_again() {
     let world = World::new(1);
     let shop = Shop::for_batches(&world, json!({}));
     let first = shop.begin(shop.batch_request(elements(ELEMENTS)));
-    let large =
-        [0, 1, 2, 3, 4, 5, 6].map(|n| world.start(shop.signed_batch(&padded_payment(n, 5 * MIB))));
+    // One isolate's edge would hold them back itself.
+    let large = [1, 2, 3, 4, 5, 6, 7].map(|isolate| {
+        world.start(Request { isolate, ..shop.signed_batch(&padded_payment(isolate, 5 * MIB)) })
+    });
     let statuses = large.map(|it| world.finish(it).status);
     assert_eq!(statuses, [200, 200, 200, 200, 200, 200, 429]);
     world.finish(first).ok();
