@@ -159,6 +159,9 @@ pub const SCAN_ROWS: usize = 5_000;
 pub const INDEX_ROWS: usize = 10_000;
 /// Slices of long work that one request asks for. The object serves others between them.
 pub const SLICES_PER_REQUEST: usize = 20;
+/// The pause between a request's slices. Without a timer, a runtime that has the edge and the object
+/// on one thread goes straight from each to the next, and never looks for new requests.
+pub const BETWEEN_SLICES_MS: i64 = 1;
 /// The work in one slice of ingest, as the time that it is reckoned to take.
 pub const INGEST_SLICE_NS: i64 = 25_000_000;
 /// A new request's first slice while others are taking turns: ample for an ordinary delivery.

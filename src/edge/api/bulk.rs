@@ -12,7 +12,9 @@ use super::lookup::{ENDPOINT, endpoints_in};
 use super::paging::{AFTER, cursor, encode_cursor, registrations_and_next};
 use super::query::Query;
 use crate::base::error::Result;
-use crate::base::limits::{ENDPOINTS_PER_REQUEST, FETCHES_IN_FLIGHT, SLICES_PER_REQUEST};
+use crate::base::limits::{
+    BETWEEN_SLICES_MS, ENDPOINTS_PER_REQUEST, FETCHES_IN_FLIGHT, SLICES_PER_REQUEST,
+};
 use crate::base::sql::FAR;
 use crate::edge::context::RequestContext;
 use crate::edge::objects::{Addressee, ask, pooled};
@@ -57,6 +59,8 @@ pub async fn change(
         if open.is_empty() {
             let few = unasked.drain(..unasked.len().min(FETCHES_IN_FLIGHT));
             open = few.map(|(_, endpoint)| (endpoint, 0..FAR)).collect();
+        } else {
+            cx.runtime.sleep(BETWEEN_SLICES_MS).await;
         }
         let answers =
             pooled(open.iter().map(|(to, left)| ask(cx, to, command(left.clone())))).await;

@@ -7,14 +7,14 @@ use std::rc::Rc;
 use super::background::Background;
 use super::commands;
 use super::runtime::{EndpointRuntime, Outcomes};
-use super::turns::{BETWEEN_TURNS_MS, Turns};
+use super::turns::Turns;
 use super::watchers::{TICK_MS, Watchers};
 use crate::base::allowance::Share;
 use crate::base::codec;
 use crate::base::error::Result;
 use crate::base::limits::{
-    CALLBACK_LEASE_MS, FAILURE_PAUSE_MS, LARGE_MESSAGE_BYTES, LONG_POLLS, MINUTE_MS,
-    SEND_BATCHES_PER_INVOCATION,
+    BETWEEN_SLICES_MS, CALLBACK_LEASE_MS, FAILURE_PAUSE_MS, LARGE_MESSAGE_BYTES, LONG_POLLS,
+    MINUTE_MS, SEND_BATCHES_PER_INVOCATION,
 };
 use crate::base::runtime::Bytes;
 use crate::base::sql::Sql;
@@ -156,9 +156,9 @@ impl<R: EndpointRuntime> Actor<R> {
         if !std::mem::replace(&mut self.turns.borrow_mut().is_running, true) {
             let actor = Rc::clone(self);
             self.runtime.spawn(async move {
-                actor.runtime.sleep(BETWEEN_TURNS_MS).await;
+                actor.runtime.sleep(BETWEEN_SLICES_MS).await;
                 while actor.turns.borrow_mut().give_next() {
-                    actor.runtime.sleep(BETWEEN_TURNS_MS).await;
+                    actor.runtime.sleep(BETWEEN_SLICES_MS).await;
                 }
                 actor.passed_over.take();
             });

@@ -9,8 +9,6 @@ use crate::base::allowance::{Allowance, Share};
 use crate::base::error::{Code, Result};
 use crate::base::limits::{KIB, SLICED_REQUESTS_BYTES};
 
-/// Long enough that the platform looks for new requests before it rings.
-pub const BETWEEN_TURNS_MS: i64 = 1;
 /// The least that a request counts for, which also bounds how long a round takes.
 const LEAST_BYTES: usize = 64 * KIB;
 

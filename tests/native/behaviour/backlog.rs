@@ -82,6 +82,31 @@ fn counts_stay_true_as_a_backlog_is_cancelled_fails_and_is_deleted() {
 }
 
 #[test]
+fn a_bystander_is_answered_between_the_slices_of_a_cancellation() {
+    let world = World::new(1);
+    let shop = Shop::with_subscriber(&world);
+    owe(&shop, 3 * SLICE_ROWS);
+    let cancel = world.start(Request::api("POST", "/callbacks/cancel", &Value::Null));
+    world.advance(0);
+    assert_eq!(shop.stats()["callbacks"]["cancelled"], SLICE_ROWS);
+    assert_eq!(world.finish(cancel).ok()["cancelled"], 3 * SLICE_ROWS);
+}
+
+#[test]
+fn a_bystander_is_answered_between_the_slices_of_a_deletion() {
+    let world = World::new(1);
+    let shop = Shop::open(&world);
+    let waiter = shop.wait_for(1);
+    shop.copy_last_waiter(4 * SLICE_ROWS as i64, "NULL");
+    let delete = world.start(Request::api("DELETE", "/endpoints/shop", &Value::Null));
+    world.advance(0);
+    assert_eq!(waiter.status(), "cancelled");
+    assert_eq!(shop.rows("callbacks"), SLICE_ROWS as i64);
+    world.finish(delete).ok();
+    assert_eq!(shop.rows("waiters WHERE status = 'waiting'"), 0);
+}
+
+#[test]
 fn row_numbers_that_were_counted_are_not_used_again() {
     let world = World::new(1);
     let shop = Shop::with_subscriber(&world);
@@ -105,13 +130,13 @@ fn a_redelivery_that_is_followed_reaches_each_callback_of_each_endpoint_once() {
         let shops = ids.map(|id| Shop::named(&world, id, subscribers.clone()));
         shops.iter().zip(sizes).for_each(|(shop, size)| owe(shop, size));
         world.on_callback(|_| Reaction::Hang);
+        let began_at = world.now();
         let answers =
             follow(&world, "POST", &format!("/callbacks/redeliver?{named}"), "next", None);
         let total: u64 = answers.iter().map(|it| it["redelivered"].as_u64().unwrap()).sum();
         assert_eq!((answers.len(), total as usize), (2, sizes.iter().sum()));
         assert_eq!(answers[0]["next"], answers[0]["pagination"]["next"]);
-        let left_out =
-            format!("SELECT 'row ' || seq FROM callbacks WHERE round_from < {}", world.now());
+        let left_out = format!("SELECT 'row ' || seq FROM callbacks WHERE round_from < {began_at}");
         assert!(ids.iter().all(|id| column(&world.db(id), &left_out).is_empty()));
     }
 }
@@ -172,8 +197,8 @@ fn deleting_an_endpoint_cancels_a_slice_in_each_message() {
     (0..2 * SLICE_ROWS + 1).for_each(|n| drop(shop.wait_with(n, json!({ "resume": null }))));
     let before = world.object("shop").requests.get();
     world.api("DELETE", "/endpoints/shop", Value::Null).ok();
-    // Three slices, and one to retire it.
-    assert_eq!(world.object("shop").requests.get() - before, 4);
+    // Two slices, between which the alarm does a third, and one to retire it.
+    assert_eq!(world.object("shop").requests.get() - before, 3);
     assert_eq!(Shop::open(&world).stats()["liveWaiters"], 0);
 }
 

@@ -1,7 +1,7 @@
 //! The routes that list, read, replay and erase deliveries.
 
 use crate::base::error::Code;
-use crate::base::limits::{MERGED_ENDPOINTS, SLICES_PER_REQUEST};
+use crate::base::limits::{BETWEEN_SLICES_MS, MERGED_ENDPOINTS, SLICES_PER_REQUEST};
 use crate::base::sql::FAR;
 use crate::base::time::{parse_date, parse_duration};
 use crate::edge::api::lookup::{endpoints_in, relay_about};
@@ -47,7 +47,10 @@ pub async fn erase(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Rep
     loop {
         match relay_about(cx, Kind::Delivery, &args.id, Command::EraseDelivery).await {
             Err(error)
-                if error.code == Code::ErasureUnfinished && further_slices.next().is_some() => {}
+                if error.code == Code::ErasureUnfinished && further_slices.next().is_some() =>
+            {
+                cx.runtime.sleep(BETWEEN_SLICES_MS).await
+            }
             answer => return answer,
         }
     }

@@ -2,7 +2,7 @@
 
 use super::definition::{EndpointRequest, bad_name};
 use crate::base::error::{Code, Error, Result};
-use crate::base::limits::SLICES_PER_REQUEST;
+use crate::base::limits::{BETWEEN_SLICES_MS, SLICES_PER_REQUEST};
 use crate::edge::api::body::read_body;
 use crate::edge::api::lookup::{endpoint, is_name, registrations};
 use crate::edge::api::paging::registration_page;
@@ -92,6 +92,7 @@ pub async fn delete(cx: &RequestContext<'_, impl EdgeRuntime>, Args { id, .. }: 
 /// named by its `wh_` id, so that a new endpoint of the same name is safe. The alarm does the rest.
 async fn hasten_deletion(cx: &RequestContext<'_, impl EdgeRuntime>, deleted: &Addressee) {
     for _ in 1..SLICES_PER_REQUEST {
+        cx.runtime.sleep(BETWEEN_SLICES_MS).await;
         let answer = ask(cx, deleted, Command::Delete).await;
         if !matches!(answer, Ok(Some(Deletion { is_unfinished: true, .. }))) {
             return;
