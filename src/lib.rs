@@ -21,7 +21,8 @@
 //!
 //! What must stay true:
 //!
-//! 1. One operation is one synchronous transaction, which also writes the callbacks it causes. Work
+//! 1. An operation, or each slice of a long one, is one synchronous transaction, which also writes
+//!    the callbacks that it causes. Work
 //!    too large for one goes in slices, each of which is such a transaction.
 //! 2. A waiter settles once. The order of commits decides, not the clock.
 //! 3. Work that is left always has an alarm, set before the work is acknowledged or begun.

@@ -73,18 +73,22 @@ async function exerciseWaiters(endpoint, receiver) {
       idempotencyKey,
       idempotencyKeyTTL: "1d",
       resume: { url: receiver.url },
+      checkResume: { url: receiver.url },
       context: { run: 1 },
       lookback: "1m",
     });
   const [paid, abandoned] = [await create("paid"), await create("abandoned")];
-  await api("POST", `/waiters/${paid.id}/wait?wait=0s`, { resume: { url: receiver.url } });
+  await api("POST", `/waiters/${paid.id}/wait?wait=0s`, {
+    resume: { url: receiver.url },
+    replaces: { url: receiver.url },
+  });
   const after = await endpoint.deliver(payment("paid"));
   await api("POST", `${endpoint.path}/waiters`, {
     match: { "event.id": 1 },
     after,
     pick: "latest",
   });
-  await api("GET", `/waiters/${paid.id}?wait=1s`);
+  await api("GET", `/waiters/${paid.id}?wait=1s&peek=true`);
   await api("GET", `/waiters/${abandoned.id}/explain`);
   await pageBothWays(
     `${endpoint.path}/waiters?filter[status]=waiting,resumed&filter[tag]=checkout`,
@@ -149,7 +153,8 @@ async function exerciseIngest() {
 async function exerciseService() {
   const { pagination } = await api("GET", "/endpoints?page[size]=1");
   await api("GET", `/endpoints?page[after]=${pagination.next}`);
-  await api("POST", `/keys/reseal?page[after]=${pagination.next}`);
+  const { key } = await api("POST", `/keys/reseal?page[after]=${pagination.next}`);
+  await api("POST", `/keys/reseal?key=${key}`);
   for (const prefix of ["", API_PREFIX]) {
     await call("GET", `${prefix}/metrics?filter[endpoint]=shop`);
     await call("GET", `${prefix}/openapi.json`);

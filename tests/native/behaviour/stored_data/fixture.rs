@@ -27,6 +27,10 @@ impl Fixture {
         entries.filter(|path| path.is_dir()).map(read).collect()
     }
 
+    pub fn is_of_the_first_release(&self) -> bool {
+        self.folder.ends_with("schema-1-1")
+    }
+
     /// Named for the schema versions of an endpoint and of the registry.
     pub fn folder_for(world: &World) -> PathBuf {
         let [endpoint, registry] = ["shop", REGISTRY].map(|it| schema_version(&world.db(it)));

@@ -126,6 +126,37 @@ fn waiters_time_out_when_they_were_due_and_everything_is_purged_in_the_end() {
     }
 }
 
+#[test]
+fn a_migration_changes_the_schema_at_once_and_the_rows_in_slices_while_the_endpoint_serves() {
+    let fixture = Fixture::all().into_iter().find(Fixture::is_of_the_first_release).unwrap();
+    let world = fixture.open();
+    let db = world.db("shop");
+    db.execute_batch(
+        "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1200)
+         INSERT INTO deliveries (nonce, created_at, outcome, dedupe_key, dedupe_until)
+         SELECT nonce, created_at, outcome, randomblob(16), dedupe_until FROM n, deliveries
+         WHERE size IS NULL",
+    )
+    .unwrap();
+    let count = |rows: &str| -> i64 {
+        db.query_row(&format!("SELECT count(*) FROM {rows}"), [], |row| row.get(0)).unwrap()
+    };
+    let mut left = Vec::new();
+    while left.last() != Some(&0) {
+        for seen in fixture.notes("duplicate") {
+            let answer = world.deliver(&text(&seen["url"]), &seen["event"]).ok();
+            assert_eq!(answer["deliveryId"], seen["deliveryId"]);
+        }
+        assert_eq!(schema_version(&db), 2);
+        left.push(count("deliveries WHERE size IS NULL"));
+        assert!(left.len() < 20 && left[left.len() - 1] + count("old_keys") == 1_201, "{left:?}");
+        world.advance(1);
+        world.crash("shop");
+    }
+    left.dedup();
+    assert_eq!(left, [1_201, 702, 202, 0]);
+}
+
 /// Fails if a released migration is edited, where a new one should be added.
 #[test]
 fn a_migrated_database_has_the_schema_of_a_new_one() {
