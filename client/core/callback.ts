@@ -1,7 +1,8 @@
 /** Verifies a callback on a route of your own, as Standard Webhooks specifies. */
 
 import { type ApiOptions, segment, setting } from "./api.ts";
-import { CallbackVerificationError, waitError } from "./errors.ts";
+import { ApiError, CallbackVerificationError, waitError } from "./errors.ts";
+import type { StreamPage } from "./generated/api.ts";
 import { parse } from "./json.ts";
 import type { WaitResult } from "./waiter.ts";
 import { WaiterApi } from "./waiter-api.ts";
@@ -107,7 +108,9 @@ function fromBase64(text: string): Uint8Array<ArrayBuffer> | undefined {
 function waitersOf(body: CallbackBody): CallbackWaiter[] {
   if ("waiters" in body) return body.waiters;
   if (!("waiterId" in body)) return [];
-  return [{ waiterId: body.waiterId, tags: body.tags, context: body.context }];
+  const { waiterId, tags, context, n, eventCount } = body;
+  const stream = { ...(n !== undefined && { n }), ...(eventCount !== undefined && { eventCount }) };
+  return [{ waiterId, tags, context, ...stream }];
 }
 
 async function resultOf(
@@ -118,9 +121,23 @@ async function resultOf(
   if (!body.ok) return { ok: false, error: waitError(body.error) };
   if (!body.eventOmitted) return { ok: true, output: body.output };
   const api = new WaiterApi(options);
+  if (body.type === "waiter.event" && first?.n) {
+    const event = await streamEvent(api, first.waiterId, first.n);
+    return { ok: true, output: { ...body.output, event } };
+  }
   // The waiter key can read a waiter, but not a delivery.
   if (first) return (await api.read(first.waiterId)).result as WaitResult;
   const path = `/deliveries/${segment(body.output.deliveryId)}`;
   const { event } = await api.request<Delivery>("GET", path);
   return { ok: true, output: { ...body.output, event } };
+}
+
+/** Only a peek: the page may go on to the stream's end, which this caller is not given. */
+async function streamEvent(api: WaiterApi, id: string, n: number): Promise<unknown> {
+  const query = { after: String(n - 1), peek: "true" };
+  const { data } = await api.request<StreamPage>("GET", `/waiters/${segment(id)}/events`, {
+    query,
+  });
+  if (data[0] && !data[0].eventErased) return data[0].event;
+  throw new ApiError(410, `Event ${n} of ${id} has been erased`, "event_erased");
 }

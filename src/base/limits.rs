@@ -142,6 +142,12 @@ pub const LOOKBACK_SLICE_BYTES: usize = 4 * MIB;
 pub const LOOKBACK_SEARCHES: usize = 256;
 /// The longest that a lookback's window is held still, through its client's retries.
 pub const LOOKBACK_SEARCH_MS: i64 = HOUR_MS;
+/// Events in one stream. Its lookback takes them, and its removal deletes them, in one turn.
+pub const STREAM_EVENTS: i64 = 1_000;
+/// The stored events that a stream can begin with: all of them, at 32 KiB each.
+pub const STREAM_LOOKBACK_BYTES: usize = 32 * MIB;
+/// A page of a stream's events, unless its first is larger.
+pub const STREAM_PAGE_BYTES: usize = 4 * MIB;
 /// Deliveries that explain reads from each of the four places where it looks.
 pub const EXPLAIN_DELIVERIES: usize = 250;
 /// Events that explain reads from each of those places.

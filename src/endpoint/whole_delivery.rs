@@ -32,6 +32,10 @@ impl WholeDelivery {
         Self::new(tx, row, event)
     }
 
+    pub fn get(tx: &Tx, seq: i64) -> Result<Self> {
+        Self::of(tx, deliveries::get(tx.db, seq)?)
+    }
+
     /// `None` if it has been erased or dropped.
     pub fn find(tx: &Tx, seq: i64) -> Result<Option<Self>> {
         deliveries::find(tx.db, seq)?.map(|row| Self::of(tx, row)).transpose()

@@ -86,9 +86,17 @@ export type CallbackBody =
        */
       error?: WaiterError;
       /**
+       * For a stream that has ended, how many events it took.
+       */
+      eventCount?: number;
+      /**
        * `output` has no event: read it from the waiter or the delivery.
        */
       eventOmitted?: true;
+      /**
+       * For a stream, the place of `output` among its events, from 1.
+       */
+      n?: number;
       /**
        * True with an `output`, and false with an `error`.
        */
@@ -144,6 +152,14 @@ export type CallbackBody =
          * The waiter's context, or null.
          */
         context: unknown;
+        /**
+         * For a stream that has ended, how many events it took.
+         */
+        eventCount?: number;
+        /**
+         * For a stream, the place of `output` among its events, from 1.
+         */
+        n?: number;
         /**
          * `webhook:<declared id>`, then the waiter's own.
          */
@@ -212,7 +228,8 @@ export type CallbackStatus = "pending" | "accepted" | "failed" | "cancelled";
 /**
  * What a callback reports.
  */
-export type CallbackType = "waiter.resumed" | "waiter.timed_out" | "waiter.cancelled" | "delivery";
+export type CallbackType =
+  "waiter.event" | "waiter.resumed" | "waiter.timed_out" | "waiter.cancelled" | "delivery";
 
 /**
  * Whether a cancel came in time.
@@ -292,6 +309,17 @@ export type Cause =
        */
       deliveryId: DeliveryId;
       kind: "filter_failed";
+      /**
+       * What is wrong and how to mend it.
+       */
+      message: string;
+    }
+  | {
+      /**
+       * The delivery that shows it.
+       */
+      deliveryId: DeliveryId;
+      kind: "until_not_met";
       /**
        * What is wrong and how to mend it.
        */
@@ -1429,6 +1457,70 @@ export interface StorageStats {
 }
 
 /**
+ * One of a stream's events.
+ */
+export interface StreamEvent {
+  /**
+   * The id to read it by.
+   */
+  deliveryId: DeliveryId;
+  /**
+   * The verified body.
+   */
+  event: unknown;
+  /**
+   * The delivery was erased: `event` is null and `headers` is empty.
+   */
+  eventErased?: true;
+  /**
+   * Lower-case names, without signatures or other credentials.
+   */
+  headers: {
+    [k: string]: string;
+  };
+  /**
+   * Its place in the stream, from 1, with no gaps.
+   */
+  n: number;
+}
+
+/**
+ * A run of a stream's events, in the order of their commits.
+ */
+export interface StreamPage {
+  /**
+   * Up to 4 MiB of events, or one that is larger.
+   */
+  data: StreamEvent[];
+  /**
+   * The stream already has events beyond this page.
+   */
+  hasMore: boolean;
+  /**
+   * Whether the stream still waits, or how it ended.
+   */
+  status: WaiterStatus;
+}
+
+/**
+ * What ends a stream, and how far it has come.
+ */
+export interface StreamSummary {
+  /**
+   * How many events it has taken.
+   */
+  eventCount: number;
+  /**
+   * As given at create, or else 1,000.
+   */
+  maxEvents: number;
+  /**
+   * As given at create, or null.
+   */
+  until: string | null;
+}
+
+/**
  * A standing target, which is sent every delivery that passes its filter.
  */
 export interface Subscriber {
@@ -1672,6 +1764,10 @@ export interface Waiter {
    */
   status: WaiterStatus;
   /**
+   * Present if it is a stream.
+   */
+  stream?: StreamSummary;
+  /**
    * `webhook:<declared id>`, then the waiter's own.
    */
   tags: string[];
@@ -1755,6 +1851,10 @@ export interface WaiterRequest {
    */
   match?: Match;
   /**
+   * Makes it a stream, which ends with this many events if `until` has not ended it.
+   */
+  maxEvents?: number;
+  /**
    * Which stored match `lookback` or `after` takes. The earliest by default.
    */
   pick?: LookbackPick;
@@ -1770,6 +1870,10 @@ export interface WaiterRequest {
    * A duration or an ISO date: 24 hours by default, 90 days at most.
    */
   timeout?: string;
+  /**
+   * Makes it a stream, which takes every match up to the first that passes this filter.
+   */
+  until?: string;
 }
 
 /**
@@ -1821,6 +1925,10 @@ export interface WaiterSummary {
    * Whether it still waits, or how it ended.
    */
   status: WaiterStatus;
+  /**
+   * Present if it is a stream.
+   */
+  stream?: StreamSummary;
   /**
    * `webhook:<declared id>`, then the waiter's own.
    */

@@ -7,7 +7,7 @@ use super::handlers::deliveries::{self, FROM, PERIOD, TARGET_ID, TO};
 use super::handlers::new_waiter::WaiterRequest;
 use super::handlers::secrets::{self, RotateSecretRequest, SetSecretRequest};
 use super::handlers::test_events::{self, SignRequest};
-use super::handlers::waiters::{self, AttachRequest, PEEK, TAG, WAIT};
+use super::handlers::waiters::{self, AFTER_EVENT, AttachRequest, PEEK, TAG, WAIT, WAIT_FOR_EVENT};
 use super::handlers::{description, endpoints, metrics, reseal};
 use super::lookup::ENDPOINT;
 use super::paging::{AFTER, BEFORE, ENDPOINTS_SIZE, SIZE};
@@ -133,6 +133,17 @@ table![
             .least_role(Role::Run)
             .query(&[WAIT, PEEK]),
         waiters::get
+    ),
+    (
+        Route::new("GET", "/waiters/{waiter}/events", json::<api::StreamPage>())
+            .named(Waiters, "listStreamEvents", "Read a stream's events, in order")
+            .description(
+                "Repeat with the last `n` as `after`, until `status` is not `waiting` and \
+                 `hasMore` is false."
+            )
+            .least_role(Role::Run)
+            .query(&[AFTER_EVENT, WAIT_FOR_EVENT, PEEK]),
+        waiters::events
     ),
     (
         Route::new("DELETE", "/waiters/{waiter}", json::<api::Erased>())

@@ -2,10 +2,10 @@
 
 use crate::base::error::{Code, Error, Result};
 use crate::base::limits::{SLICE_ROWS, SMALL_EVENT_BYTES};
-use crate::endpoint::room::{evictor, remove};
+use crate::endpoint::room::{evictor, remove, results};
 use crate::endpoint::store::deliveries::{self, Delivery};
 use crate::endpoint::store::waiters::Waiter;
-use crate::endpoint::store::{Tx, callbacks, delivery_status};
+use crate::endpoint::store::{Tx, callbacks, delivery_status, stream_events};
 use crate::endpoint::waiters::lookback;
 use crate::endpoint::{ids, tally};
 use crate::model::api::{Always, Erased};
@@ -18,11 +18,12 @@ pub fn waiter(tx: &mut Tx, waiter: &Waiter) -> Result<Erased> {
     }
     let its_callbacks = callbacks::among(tx.db, &waiter.callbacks())?;
     let any_is = |status| its_callbacks.iter().any(|callback| callback.status == status);
-    if any_is(CallbackStatus::Pending) {
+    if any_is(CallbackStatus::Pending) || results::event_callbacks(tx, waiter)?.any_pending {
         return Err(Code::StillNeeded.error("A callback for this waiter is still pending."));
     }
     let was_never_told = any_is(CallbackStatus::Failed) || any_is(CallbackStatus::Cancelled);
-    if let Some(delivery) = waiter.delivery.filter(|_| was_never_told) {
+    let events = stream_events::never_told(tx.db, waiter.seq)?;
+    for delivery in events.into_iter().chain(waiter.delivery.filter(|_| was_never_told)) {
         deliveries::count_never_told(tx.db, delivery)?;
     }
     remove::waiter(tx, waiter, its_callbacks)?;

@@ -1,6 +1,7 @@
 //! Who gets a delivery without a match key: the waiter whose own URL it came to, or the subscribers.
 
 use super::budget::{Budget, Cost};
+use super::matching;
 use crate::base::error::{Error, Result};
 use crate::endpoint::outbox::queue;
 use crate::endpoint::store::Tx;
@@ -8,13 +9,13 @@ use crate::endpoint::store::callbacks::Recipient;
 use crate::endpoint::store::deliveries::SubscriberFate;
 use crate::endpoint::store::waiters::Waiter;
 use crate::endpoint::waiters::criteria::Criteria;
-use crate::endpoint::waiters::settle::Settlement;
+use crate::endpoint::waiters::take::{Left, Taking};
 use crate::endpoint::whole_delivery::WholeDelivery;
 use crate::event::EventView;
 use crate::model::messages::endpoint::Subscriber;
 use crate::model::status::WaiterStatus;
 
-/// Offers a delivery to the waiter whose own URL it came to, and says how many it resumed.
+/// Offers a delivery to the waiter whose own URL it came to, and says how many took it.
 pub fn to_owner(
     tx: &mut Tx,
     delivery: &WholeDelivery,
@@ -26,12 +27,15 @@ pub fn to_owner(
     let criteria = Criteria { expected: &waiter.details.expected, filter: filter.as_ref() };
     let is_met = waiter.is_waiting() && criteria.are_met_by(view);
     budget.spend(Cost::FilterText(waiter.filter.as_ref().map_or(0, String::len)));
-    budget.spend(Cost::FilterSteps(view.take_steps()));
-    if !is_met {
-        return Ok(0);
+    let mut taking = Taking::of(delivery);
+    if is_met {
+        let stream = waiter.stream.as_ref();
+        if matching::give(tx, &mut taking, waiter.as_live(), stream, view, budget)? == Left::Ended {
+            waiter.status = WaiterStatus::Resumed;
+        }
     }
-    waiter.status = WaiterStatus::Resumed;
-    Settlement::resumed_by(delivery).settle_one(tx, waiter.as_live())
+    budget.spend(Cost::FilterSteps(view.take_steps()));
+    taking.finish(tx)
 }
 
 /// Queues a callback for each subscriber whose filter the delivery passes.

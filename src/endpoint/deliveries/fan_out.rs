@@ -17,7 +17,7 @@ use crate::base::limits::SECOND_MS;
 use crate::endpoint::store::fan_outs::{self, FanOut};
 use crate::endpoint::store::{State, Tx, deliveries, unless_unreadable};
 use crate::endpoint::waiters::match_keys;
-use crate::endpoint::waiters::settle::Settlement;
+use crate::endpoint::waiters::take::Taking;
 use crate::endpoint::whole_delivery::WholeDelivery;
 use crate::event::EventView;
 
@@ -110,7 +110,7 @@ fn go_on(tx: &mut Tx, seq: i64, alarm_from: i64, work: &mut Work) -> Result<()> 
     save(tx, seq, fan_outs)
 }
 
-/// How many waiters it resumed.
+/// How many waiters took it. Here a stream that takes it counts as resumed.
 fn advance(
     tx: &mut Tx,
     delivery: &WholeDelivery,
@@ -118,11 +118,11 @@ fn advance(
     fan_outs: &mut [FanOut],
     work: &mut Work,
 ) -> Result<i64> {
-    let mut settlement = Settlement::resumed_by(delivery);
+    let mut taking = Taking::of(delivery);
     for fan_out in fan_outs {
-        matching::resume_by_key(tx, fan_out, view, &mut settlement, work)?;
+        matching::resume_by_key(tx, fan_out, view, &mut taking, work)?;
     }
-    settlement.finish(tx)
+    taking.finish(tx)
 }
 
 fn save(tx: &mut Tx, delivery: i64, fan_outs: Vec<FanOut>) -> Result<()> {

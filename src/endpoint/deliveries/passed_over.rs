@@ -1,5 +1,6 @@
-//! The waiters whose filters failed an earlier element of a batch, indexed by the values that those
-//! filters require. Without it, each element would read and test them all again.
+//! The waiters that an earlier element of a batch left waiting, because it failed their filters or
+//! they are streams. They are indexed by the values that their filters require. Without it, each
+//! element would read and test them all again.
 //!
 //! It only ever says which waiters are worth reading. Their rows decide, so it stays right while
 //! waiters are cancelled, resumed or given targets, and those created since are read as usual.
@@ -73,7 +74,7 @@ impl PassedOver {
         &mut self,
         match_key: &str,
         waiter: i64,
-        filter: Filter,
+        filter: Option<Filter>,
         budget: &mut Budget,
     ) -> bool {
         if self.bytes > INDEXED_BYTES {
@@ -83,12 +84,15 @@ impl PassedOver {
             self.bytes += MATCH_KEY_BYTES;
             Index::default()
         });
-        let hashes = index.hashes_of_filter(&filter, &mut self.bytes);
+        let hashes = match &filter {
+            Some(filter) => index.hashes_of_filter(filter, &mut self.bytes),
+            None => vec![EVERY_DELIVERY],
+        };
         budget.spend(Cost::Keys(hashes.len()));
         let is_shared = |hash: &u64| index.entries_after(*hash, 0).next().is_some();
         let is_worth_keeping = self.bytes <= PARSED_BYTES
             && hashes.iter().any(|hash| *hash == EVERY_DELIVERY || is_shared(hash));
-        let filter = is_worth_keeping.then(|| Rc::new(filter));
+        let filter = filter.filter(|_| is_worth_keeping).map(Rc::new);
         self.bytes +=
             hashes.len() * ENTRY_BYTES + filter.as_ref().map_or(0, |it| it.memory_bytes());
         index.entries.extend(hashes.into_iter().map(|hash| ((hash, waiter), filter.clone())));

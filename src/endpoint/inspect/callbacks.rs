@@ -51,7 +51,7 @@ fn show(tx: &Tx, callback: Callback) -> Result<api::Callback> {
     Ok(api::Callback {
         id: Some(ids::callback(tx, &callback)?),
         endpoint: ids::endpoint_ref(tx, ids::endpoint(tx)?),
-        r#type: Some(callback_type(recipient)?),
+        r#type: Some(callback_type(recipient)),
         destination: callback.destination,
         status: callback.status,
         attempts: callback.attempts,

@@ -5,4 +5,5 @@ pub mod deliveries;
 pub mod endpoint;
 pub mod explain;
 mod page;
+pub mod streams;
 pub mod waiters;

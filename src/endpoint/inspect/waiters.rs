@@ -1,6 +1,6 @@
 //! How the API shows waiters.
 
-use super::{callbacks, page};
+use super::{callbacks, page, streams};
 use crate::base::error::Result;
 use crate::base::exact_alloc;
 use crate::base::sql::FAR;
@@ -48,6 +48,7 @@ fn summary(tx: &Tx, waiter: &Waiter, origin: &str) -> Result<WaiterSummary> {
         endpoint: ids::endpoint_ref(tx, details.endpoint_id.clone()),
         r#match: details.written_match.clone(),
         filter: details.written_filter.clone(),
+        stream: streams::summary(tx, waiter)?,
         tags: details.tags.clone(),
         url: ids::waiter_url(tx, waiter, origin)?,
         created_at: Date(waiter.created_at),

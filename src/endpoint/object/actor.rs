@@ -24,7 +24,7 @@ use crate::endpoint::deliveries::ingest::Intake;
 use crate::endpoint::deliveries::matching::Work;
 use crate::endpoint::deliveries::passed_over::PassedOver;
 use crate::endpoint::outbox::{BatchId, Dispatcher};
-use crate::endpoint::store::Store;
+use crate::endpoint::store::{Store, stream_events};
 use crate::endpoint::waiters::end;
 use crate::model::ids::RowRef;
 use crate::model::messages::endpoint::{Command, Message};
@@ -106,8 +106,12 @@ impl<R: EndpointRuntime> Actor<R> {
         {
             return self.take_events(intake, &request, share).await;
         }
-        if let Command::Waiter { waiter, hold_ms: hold_ms @ 1.., .. } = &message.command {
-            self.hold(waiter, self.runtime.now() + hold_ms).await;
+        match &message.command {
+            Command::Waiter { waiter, hold_ms, .. } => self.hold(waiter, None, *hold_ms).await,
+            Command::Events { waiter, after, hold_ms, .. } => {
+                self.hold(waiter, Some(*after), *hold_ms).await;
+            }
+            _ => {}
         }
         let answer = commands::handle(&mut self.store.borrow_mut(), &self.runtime, message);
         // No 200 goes out for work that no alarm would finish.
@@ -167,14 +171,24 @@ impl<R: EndpointRuntime> Actor<R> {
         Ok(())
     }
 
-    /// Returns once the waiter is no longer waiting, or at `until`, or at once if the isolate holds
-    /// all the polls that it may.
-    async fn hold(self: &Rc<Self>, id: &RowRef, until: i64) {
-        let Some(_held) = self.runtime.long_polls().take(1, LONG_POLLS) else { return };
+    /// Returns once the waiter is no longer waiting, or has an event beyond `after_event`, or in
+    /// `ms`. It returns at once if the isolate holds all the polls that it may.
+    async fn hold(self: &Rc<Self>, id: &RowRef, after_event: Option<i64>, ms: i64) {
+        let held = (ms > 0).then(|| self.runtime.long_polls().take(1, LONG_POLLS));
+        let Some(_held) = held.flatten() else { return };
+        let until = self.runtime.now() + ms;
         while self.runtime.now() < until {
-            let found = self.store.borrow_mut().transact(&self.runtime, |tx| end::current(tx, id));
-            let live = found.ok().filter(|it| it.is_waiting()).map(|it| (it.seq, it.expires_at));
-            let Some((seq, expires_at)) = live else { return };
+            let found = self.store.borrow_mut().transact(&self.runtime, |tx| {
+                let waiter = end::current(tx, id)?;
+                let has_news = match after_event {
+                    Some(n) => {
+                        waiter.stream.is_none() || stream_events::count(tx.db, waiter.seq)? > n
+                    }
+                    None => false,
+                };
+                Ok((waiter.is_waiting() && !has_news).then_some((waiter.seq, waiter.expires_at)))
+            });
+            let Ok(Some((seq, expires_at))) = found else { return };
             let woken = self.watchers.borrow_mut().watch(seq, until.min(expires_at));
             self.keep_ticking();
             let _cancelled = woken.await;

@@ -24,7 +24,10 @@ use crate::model::messages::endpoint::{Command, Message};
 pub fn handle(store: &mut Store, host: &dyn Host, message: Message) -> Result<Vec<u8>> {
     let needs_room = matches!(
         message.command,
-        Command::Ingest(_) | Command::Create { .. } | Command::Replay { .. }
+        Command::Ingest(_)
+            | Command::Create { .. }
+            | Command::CreateStream { .. }
+            | Command::Replay { .. }
     );
     if needs_room {
         evictor::catch_up(store, host);
@@ -75,6 +78,7 @@ fn check_addressee(tx: &Tx, message: &Message) -> Result<()> {
         | Command::ConfirmSecret
         | Command::Source
         | Command::Create { .. }
+        | Command::CreateStream { .. }
         | Command::Waiters { .. }
         | Command::Replay { .. } => !config.exists(),
         Command::Deliveries { .. } | Command::Stats => !message.across_all && !config.exists(),
@@ -146,7 +150,9 @@ fn run(tx: &mut Tx, message: Message) -> Result<Result<Vec<u8>>> {
             json(secrets::verifier_state(tx))
         }
 
-        Command::Create { waiter, grant } => json(create::create(tx, *waiter, grant, origin)),
+        Command::Create { waiter, grant } | Command::CreateStream { waiter, grant } => {
+            json(create::create(tx, *waiter, grant, origin))
+        }
         Command::Release { epoch } => json(quota::release(tx, epoch)),
         Command::Waiter { waiter, is_peek, .. } => {
             let waiter = end::current(tx, &waiter)?;
@@ -154,6 +160,14 @@ fn run(tx: &mut Tx, message: Message) -> Result<Result<Vec<u8>>> {
                 results::note_read(tx, &waiter)?;
             }
             inspect::waiters::whole(tx, waiter, origin)
+        }
+        Command::Events { waiter, after, is_peek, .. } => {
+            let waiter = end::current(tx, &waiter)?;
+            let page = inspect::streams::Page::read(tx, &waiter, after)?;
+            if !is_peek && !page.has_more {
+                results::note_last_page(tx, &waiter, page.is_empty())?;
+            }
+            page.to_json(&waiter)
         }
         Command::Attach { waiter, target, replaces } => {
             let mut waiter = end::current(tx, &waiter)?;

@@ -147,7 +147,7 @@ impl<'a> BatchWriter<'a> {
 
     fn add(&mut self, tx: &Tx, callback: &Callback) -> Result<()> {
         let id = ids::callback(tx, callback)?;
-        let opening = body::opening(tx, &callback.spec)?;
+        let opening = body::opening(tx, callback)?;
         let mut closing = None;
         if let Some(key) = callback.delivery.map(|delivery| (delivery, callback.spec.omit_event)) {
             if !self.closings.contains_key(&key) {

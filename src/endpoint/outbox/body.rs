@@ -1,11 +1,11 @@
 //! A callback's body, in two pieces. The second holds the event and is the same for every waiter,
 //! so a fan-out builds it, and hands it to a sender, once.
 
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::exact_alloc;
 use crate::endpoint::ids;
-use crate::endpoint::store::callbacks::{CallbackSpec, Recipient};
-use crate::endpoint::store::{Tx, deliveries, waiters};
+use crate::endpoint::store::callbacks::{Callback, Recipient};
+use crate::endpoint::store::{Tx, deliveries, stream_events, waiters};
 use crate::endpoint::whole_delivery::{WholeDelivery, output_without_event};
 use crate::model::api::{
     Always, CallbackBody, CallbackRecipient, CallbackType, CallbackWaiter, WaiterError, WaiterId,
@@ -18,18 +18,23 @@ pub struct Opening {
     pub waiter_id: Option<WaiterId>,
 }
 
-pub fn callback_type(recipient: &Recipient) -> Result<CallbackType> {
+pub fn callback_type(recipient: &Recipient) -> CallbackType {
     match recipient {
-        Recipient::Subscriber(_) => Ok(CallbackType::Delivery),
-        Recipient::Waiters { status, .. } => CallbackType::of(*status)
-            .ok_or_else(|| Error::unavailable("A callback names a waiter that has not ended")),
+        Recipient::Subscriber(_) => CallbackType::Delivery,
+        Recipient::Waiters { status, .. } => CallbackType::of(*status),
     }
 }
 
-pub fn opening(tx: &Tx, spec: &CallbackSpec) -> Result<Opening> {
+pub fn opening(tx: &Tx, callback: &Callback) -> Result<Opening> {
+    let (spec, r#type) = (&callback.spec, callback_type(&callback.spec.recipient));
     let told = spec.recipient.waiters().iter().map(|seq| {
         let waiter = waiters::get(tx.db, *seq)?;
+        let is_stream = waiter.stream.is_some();
+        let place = |delivery| stream_events::place_of(tx.db, *seq, delivery);
+        let has_count = is_stream && r#type != CallbackType::Event;
         Ok(CallbackWaiter {
+            n: callback.delivery.filter(|_| is_stream).map(place).transpose()?.flatten(),
+            event_count: has_count.then(|| stream_events::count(tx.db, *seq)).transpose()?,
             waiter_id: ids::waiter(tx, &waiter)?,
             tags: waiter.details.tags,
             context: waiter.details.context,
@@ -47,7 +52,7 @@ pub fn opening(tx: &Tx, spec: &CallbackSpec) -> Result<Opening> {
         }
     };
     let mut bytes = serde_json::to_vec(&CallbackBody {
-        r#type: callback_type(&spec.recipient)?,
+        r#type,
         recipient,
         ok: error.is_none(),
         event_omitted: spec.omit_event.then_some(Always),

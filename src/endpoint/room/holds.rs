@@ -5,6 +5,7 @@ use super::retention::Retention;
 use crate::base::sql::FAR;
 use crate::endpoint::store::callbacks::Callback;
 use crate::endpoint::store::deliveries::Delivery;
+use crate::endpoint::store::stream_events::EventCallbacks;
 use crate::endpoint::store::waiters::Waiter;
 use crate::model::status::CallbackStatus;
 
@@ -26,13 +27,21 @@ pub struct Rules {
 }
 
 impl Rules {
-    pub fn for_waiter(self, waiter: &Waiter, its_callbacks: &[Callback]) -> Ruling {
-        let settled_at = waiter.settled_at.unwrap_or(self.now);
-        if results::is_handed_over(waiter, its_callbacks) {
-            return self.for_history(settled_at, its_callbacks);
+    pub fn for_waiter(
+        self,
+        waiter: &Waiter,
+        its_callbacks: &[Callback],
+        events: &EventCallbacks,
+    ) -> Ruling {
+        let since = waiter.settled_at.unwrap_or(self.now).max(events.updated_at);
+        if events.any_pending {
+            return Ruling::HeldUntil(since + self.retention.ms);
+        }
+        if results::is_handed_over(waiter, its_callbacks, events) {
+            return self.for_history(since, its_callbacks);
         }
         // Its run may look for the result at any time until the wait would have timed out.
-        match (Self { is_short_of_room: false, ..self }).for_history(settled_at, its_callbacks) {
+        match (Self { is_short_of_room: false, ..self }).for_history(since, its_callbacks) {
             Ruling::HeldUntil(until) => Ruling::HeldUntil(until.max(waiter.expires_at)),
             _ if waiter.expires_at > self.now => Ruling::HeldUntil(waiter.expires_at),
             ruling => ruling,

@@ -5,12 +5,16 @@ use crate::endpoint::store::callbacks::{self, Callback, Recipient};
 use crate::endpoint::store::deliveries::{self, Delivery};
 use crate::endpoint::store::old_keys::{self, OldKey};
 use crate::endpoint::store::waiters::{self, Waiter};
-use crate::endpoint::store::{Tx, shapes};
+use crate::endpoint::store::{Tx, shapes, stream_events};
 use crate::endpoint::tally;
 use crate::model::ids::{Kind, RowRef};
 
-/// `its_callbacks` go with it, but for batches that other waiters share.
+/// `its_callbacks` go with it, but for batches that other waiters share. So do a stream's
+/// events, though not their deliveries.
 pub fn waiter(tx: &Tx, waiter: &Waiter, its_callbacks: Vec<Callback>) -> Result<()> {
+    if waiter.stream.is_some() {
+        stream_events::delete(tx.db, waiter.seq)?;
+    }
     for mut callback in its_callbacks {
         match &mut callback.spec.recipient {
             // What is left of a batch has another body, so it gets another id.

@@ -2,12 +2,22 @@
 
 use super::holds::{Rules, Ruling};
 use super::retention::Retention;
-use super::{limit, lookback_keys, remove};
+use super::{limit, lookback_keys, remove, results};
 use crate::base::error::Result;
 use crate::base::limits::{EVICTION_BYTES, EVICTION_RECORDS};
 use crate::base::sql::FAR;
 use crate::endpoint::store::eviction::Cursor;
-use crate::endpoint::store::{Tx, callbacks, deliveries, old_keys, unless_unreadable, waiters};
+use crate::endpoint::store::waiters::{self, Waiter};
+use crate::endpoint::store::{
+    Tx, callbacks, deliveries, old_keys, stream_events, unless_unreadable,
+};
+
+/// The work of one record, as the bytes that would take as long to remove.
+const RECORD_BYTES: usize = EVICTION_BYTES / EVICTION_RECORDS;
+/// The work of one callback.
+const CALLBACK_BYTES: usize = RECORD_BYTES / 4;
+/// The work of a row that SQLite only passes over.
+const SCANNED_BYTES: usize = RECORD_BYTES / 32;
 
 /// A record's place in the history. Of one moment, waiters come first: they hold their deliveries.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -103,8 +113,8 @@ fn upcoming(tx: &Tx, after: Cursor, end: End) -> Result<Vec<Record>> {
     Ok(records)
 }
 
-/// Until when it is held, or `None` if it is gone, as for the next. Its delivery is tried too, if
-/// that is among those which have been `passed`.
+/// Until when it is held, or `None` if it is gone, as for the next. Its deliveries are tried too,
+/// if they are among those which have been `passed`.
 fn evict_waiter(
     tx: &mut Tx,
     seq: i64,
@@ -115,7 +125,9 @@ fn evict_waiter(
     let waiter = waiters::get(tx.db, seq)?;
     let its_callbacks = callbacks::among(tx.db, &waiter.callbacks())?;
     let settled_at = waiter.settled_at.unwrap_or(tx.now);
-    match rules.for_waiter(&waiter, &its_callbacks) {
+    let (taken, events) = (taken_by(tx, &waiter)?, results::event_callbacks(tx, &waiter)?);
+    walked.bytes += (taken.len().saturating_sub(1) + events.count) * SCANNED_BYTES;
+    match rules.for_waiter(&waiter, &its_callbacks, &events) {
         Ruling::HeldUntil(until) => return Ok(Some(until)),
         Ruling::Aged => {}
         Ruling::Early => {
@@ -130,12 +142,32 @@ fn evict_waiter(
     remove::waiter(tx, &waiter, its_callbacks)?;
     tx.state.counters.eviction.note_dropped(settled_at);
     walked.removed += 1;
-    let passed = waiter.delivery.filter(|seq| *seq <= passed);
-    let freed = passed.map(|seq| unless_unreadable(evict_delivery(tx, seq, rules, walked)));
-    if let Some(until) = freed.transpose()?.flatten().flatten() {
-        note_held(tx, until, rules.retention);
+    walked.bytes += events.count * CALLBACK_BYTES;
+    for (count, seq) in taken.into_iter().take_while(|seq| *seq <= passed).enumerate() {
+        if count > 0 && walked.bytes >= EVICTION_BYTES {
+            leave_to_second_walk(tx, rules);
+            break;
+        }
+        if let Some(until) = unless_unreadable(evict_delivery(tx, seq, rules, walked))?.flatten() {
+            note_held(tx, until, rules.retention);
+        }
+        walked.bytes += count.min(1) * RECORD_BYTES;
     }
     Ok(None)
+}
+
+/// The deliveries that a waiter holds, oldest first.
+fn taken_by(tx: &Tx, waiter: &Waiter) -> Result<Vec<i64>> {
+    if waiter.stream.is_none() {
+        return Ok(Vec::from_iter(waiter.delivery));
+    }
+    Ok(stream_events::after(tx.db, waiter.seq, 0)?.iter().map(|event| event.delivery).collect())
+}
+
+/// For the deliveries of a stream that has more than a slice takes. If room is short, it is due now.
+fn leave_to_second_walk(tx: &mut Tx, Rules { retention, now, is_short_of_room }: Rules) {
+    let since = if is_short_of_room { now - retention.ms } else { retention.soon(now) };
+    tx.state.counters.eviction.note_released(since);
 }
 
 fn evict_delivery(tx: &mut Tx, seq: i64, rules: Rules, walked: &mut Walked) -> Result<Option<i64>> {
@@ -143,7 +175,7 @@ fn evict_delivery(tx: &mut Tx, seq: i64, rules: Rules, walked: &mut Walked) -> R
         return Ok(Some(tx.now));
     }
     let Some(delivery) = deliveries::find(tx.db, seq)? else { return Ok(None) };
-    let has_waiter = delivery.matched > 0 && waiters::any_resumed_by(tx.db, seq)?;
+    let has_waiter = delivery.matched > 0 && waiters::any_has_taken(tx.db, seq)?;
     let its_callbacks = callbacks::among(tx.db, &delivery.details.callbacks())?;
     let counters = &mut tx.state.counters;
     let lookback_lacks = match rules.for_delivery(&delivery, &its_callbacks, has_waiter) {
@@ -162,7 +194,6 @@ fn evict_delivery(tx: &mut Tx, seq: i64, rules: Rules, walked: &mut Walked) -> R
     lookback_keys::note_dropped(tx, delivery.created_at);
     remove::delivery(tx, &delivery)?;
     walked.removed += 1;
-    // Four callbacks count for as much work as a record.
-    walked.bytes += delivery.size + its_callbacks.len() * (EVICTION_BYTES / EVICTION_RECORDS / 4);
+    walked.bytes += delivery.size + its_callbacks.len() * CALLBACK_BYTES;
     Ok(None)
 }

@@ -57,6 +57,11 @@ pub enum Recipient {
 }
 
 impl Recipient {
+    /// A stream that has taken the callback's delivery, and goes on waiting.
+    pub fn stream(waiter: i64, batch: bool) -> Self {
+        Self::Waiters { status: WaiterStatus::Waiting, waiters: vec![waiter], batch }
+    }
+
     pub fn waiters(&self) -> &[i64] {
         match self {
             Self::Waiters { waiters, .. } => waiters,

@@ -39,7 +39,7 @@ pub struct Delivery {
     pub nonce: Vec<u8>,
     pub created_at: i64,
     pub fate: Fate,
-    /// How many waiters it has resumed.
+    /// How many waiters have taken it, as their result or as one of a stream's events.
     pub matched: i64,
     pub own_url_of: Option<i64>,
     /// The original that this is a copy of, however many replays lie between.
@@ -268,6 +268,12 @@ pub fn event(db: &Database, delivery: &Delivery) -> Result<String> {
 /// The event's size, without reading the rest. `None` if it is gone.
 pub fn size(db: &Database, seq: i64) -> Result<Option<usize>> {
     db.sql.value("SELECT size FROM deliveries WHERE seq = ?", params![seq])
+}
+
+/// Whether none of these has been erased or dropped.
+pub fn are_stored(db: &Database, seqs: &[i64]) -> Result<bool> {
+    let stored = "SELECT count(*) FROM json_each(?) CROSS JOIN deliveries ON seq = value";
+    Ok(db.sql.value(stored, params![serde_json::to_string(seqs)?])? == Some(seqs.len()))
 }
 
 /// Up to `count` of its replays that still have their content.

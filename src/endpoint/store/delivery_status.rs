@@ -97,9 +97,12 @@ fn untold(db: &Database, delivery: &Delivery) -> Result<(Untold, i64)> {
              GROUP BY waiter.value"
         ),
         None => by_waiter!(
-            "FROM waiters, json_each(iif(json_valid(targets), targets, '[]')) AS attachment
-             JOIN callbacks ON callbacks.seq = json_extract(attachment.value, '$.callback')
-             WHERE waiters.delivery = ? AND callbacks.status != 'accepted' GROUP BY waiters.seq"
+            "FROM (SELECT seq AS waiter, json_extract(value, '$.callback') AS callback
+                FROM waiters, json_each(iif(json_valid(targets), targets, '[]')) WHERE delivery = ?1
+                UNION ALL
+                SELECT waiter, value FROM stream_events, json_each(callbacks) WHERE delivery = ?1)
+             CROSS JOIN callbacks ON callbacks.seq = callback
+             WHERE callbacks.status != 'accepted' GROUP BY waiter"
         ),
     };
     let (waiters, failed, an_error, any_pending): (i64, i64, _, _) =

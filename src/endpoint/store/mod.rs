@@ -27,6 +27,7 @@ pub mod searches;
 pub mod set_aside;
 pub mod shapes;
 mod state;
+pub mod stream_events;
 pub mod tallies;
 mod transaction;
 pub mod volatile;

@@ -134,6 +134,18 @@ const VERSION_2: &[&str] = &[
     ) WITHOUT ROWID",
     // Deliveries stored from the waiter's own URL after it had ended.
     "ALTER TABLE waiters ADD COLUMN late_deliveries INTEGER NOT NULL DEFAULT 0",
+    // NULL unless the waiter is a stream.
+    "ALTER TABLE waiters ADD COLUMN stream TEXT",
+    // `callbacks` lists the row numbers of its `waiter.event` callbacks.
+    "CREATE TABLE stream_events (
+        waiter      INTEGER NOT NULL,
+        n           INTEGER NOT NULL,
+        delivery    INTEGER NOT NULL,
+        delivery_id TEXT NOT NULL,
+        callbacks   TEXT NOT NULL,
+        PRIMARY KEY (waiter, n)
+    ) WITHOUT ROWID",
+    "CREATE INDEX stream_events_by_delivery ON stream_events (delivery)",
     // Tombstones move to `old_keys`, which leaves `tombstones_by_expiry` empty.
     "INSERT INTO backfills SELECT 'tombstones', (SELECT min(seq) FROM deliveries),
         (SELECT max(seq) FROM deliveries) + 1

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 
 use crate::event::Path;
-use crate::model::messages::endpoint::Pick;
+use crate::model::messages::endpoint::{Pick, StreamEnd};
 
 /// One create's search, and how far it has come.
 pub struct Search {
@@ -14,13 +14,17 @@ pub struct Search {
     pub expected: BTreeMap<Path, String>,
     pub filter: Option<String>,
     pub pick: Pick,
+    pub stream: Option<StreamEnd>,
+    /// For a stream, the matches so far that do not end it, oldest first, and the size of them all.
+    pub earlier: Vec<i64>,
+    pub earlier_bytes: usize,
     /// When its create first came. The window does not slide while it is searched.
     pub began_at: i64,
     /// When its create last came.
     pub asked_at: i64,
     /// No delivery in its window arrived before this.
     pub since: i64,
-    /// The deliveries that it has not ruled out, oldest first. A match stays among them.
+    /// The deliveries that it has not ruled out, oldest first. Its result stays among them.
     pub left: VecDeque<Range<i64>>,
     /// It has yet to take the deliveries after this one into `left`.
     pub last_delivery: i64,

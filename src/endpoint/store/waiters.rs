@@ -14,7 +14,7 @@ use crate::event::Path;
 use crate::event::filter::Filter;
 use crate::model::api::{DeliveryId, EndpointId};
 use crate::model::ids::RowRef;
-use crate::model::messages::endpoint::RawJson;
+use crate::model::messages::endpoint::{RawJson, StreamEnd};
 use crate::model::status::WaiterStatus;
 use crate::model::target::Target;
 
@@ -35,6 +35,23 @@ pub struct Waiter {
     pub details: Details,
     /// How often its result has been read, counted until it is handed over.
     pub reads: usize,
+    pub stream: Option<Stream>,
+}
+
+/// What a waiter that takes many events has besides.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Stream {
+    pub end: StreamEnd,
+    pub reads: FinalReads,
+}
+
+/// The reads that reached an ended stream's end, counted until it is handed over. One reader may
+/// make one of each kind.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct FinalReads {
+    pub with_last_event: usize,
+    pub empty: usize,
 }
 
 /// One of a waiter's targets.
@@ -82,6 +99,7 @@ pub struct Candidate {
     pub waiter: Live,
     pub filter: Option<String>,
     pub expires_at: i64,
+    pub stream: Option<Stream>,
 }
 
 /// How a waiter ended.
@@ -116,6 +134,12 @@ impl Waiter {
     }
 }
 
+impl Stream {
+    pub fn parsed_until(&self, db: &Database, waiter: i64) -> Result<Option<Filter>> {
+        db.understood(Table::Waiters, waiter, checked_filter(self.end.until.as_deref()))
+    }
+}
+
 impl Candidate {
     pub fn parsed_filter(&self, db: &Database) -> Result<Option<Filter>> {
         db.understood(Table::Waiters, self.waiter.seq, checked_filter(self.filter.as_deref()))
@@ -142,6 +166,7 @@ impl FromRow for Waiter {
             targets: row.json()?,
             details: row.json()?,
             reads: row.take()?,
+            stream: row.json()?,
         })
     }
 }
@@ -163,15 +188,16 @@ impl Record for Candidate {
 impl FromRow for Candidate {
     fn from_row(row: &mut Row) -> Result<Self> {
         let (seq, filter) = (row.take()?, row.take()?);
-        Ok(Self { waiter: Live { seq, targets: row.json()? }, filter, expires_at: row.take()? })
+        let waiter = Live { seq, targets: row.json()? };
+        Ok(Self { waiter, filter, expires_at: row.take()?, stream: row.json()? })
     }
 }
 
 pub fn insert(db: &Database, waiter: &Waiter, keys: &Keys) -> Result<()> {
     db.sql.write(
         "INSERT INTO waiters (seq, nonce, url_nonce, status, probe, key, key_until, created_at,
-            expires_at, filter, targets, details)
-         VALUES (?, ?, ?, 'waiting', ?, ?, ?, ?, ?, ?, ?, ?)",
+            expires_at, filter, targets, details, stream)
+         VALUES (?, ?, ?, 'waiting', ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         params![
             waiter.seq,
             waiter.nonce,
@@ -184,6 +210,7 @@ pub fn insert(db: &Database, waiter: &Waiter, keys: &Keys) -> Result<()> {
             waiter.filter,
             serde_json::to_string(&waiter.targets)?,
             serde_json::to_string(&waiter.details)?,
+            waiter.stream.as_ref().map(serde_json::to_string).transpose()?,
         ],
     )
 }
@@ -231,6 +258,11 @@ pub fn count_read(db: &Database, seq: i64) -> Result<()> {
     db.sql.write("UPDATE waiters SET reads = reads + 1 WHERE seq = ?", params![seq])
 }
 
+pub fn save_stream(db: &Database, seq: i64, stream: &Stream) -> Result<()> {
+    let save = "UPDATE waiters SET stream = ? WHERE seq = ?";
+    db.sql.write(save, params![serde_json::to_string(stream)?, seq])
+}
+
 pub fn delete(db: &Database, seq: i64) -> Result<()> {
     db.sql.write("DELETE FROM waiters WHERE seq = ?", params![seq])
 }
@@ -238,7 +270,8 @@ pub fn delete(db: &Database, seq: i64) -> Result<()> {
 pub fn find(db: &Database, seq: i64) -> Result<Option<Waiter>> {
     db.record(
         "SELECT seq, nonce, url_nonce, status, created_at, expires_at, settled_at, delivery,
-            delivery_id, filter, targets, details, reads FROM waiters WHERE seq = ?",
+            delivery_id, filter, targets, details, reads, coalesce(stream, 'null')
+         FROM waiters WHERE seq = ?",
         params![seq],
     )
 }
@@ -267,7 +300,8 @@ pub fn candidates(
     count: usize,
 ) -> Result<Slice<Candidate>> {
     db.records(
-        "SELECT seq, filter, targets, expires_at FROM waiters INDEXED BY waiters_by_probe
+        "SELECT seq, filter, targets, expires_at, coalesce(stream, 'null')
+         FROM waiters INDEXED BY waiters_by_probe
          WHERE status = 'waiting' AND probe = ? AND seq > ? ORDER BY seq LIMIT ?",
         params![match_key, after, count],
     )
@@ -276,7 +310,8 @@ pub fn candidates(
 /// Those among `seqs` that have not been ended, in order.
 pub fn candidates_among(db: &Database, seqs: &[i64]) -> Result<Vec<Candidate>> {
     let slice = db.records(
-        "SELECT waiters.seq, filter, targets, expires_at FROM waiters NOT INDEXED
+        "SELECT waiters.seq, filter, targets, expires_at, coalesce(stream, 'null')
+         FROM waiters NOT INDEXED
          WHERE seq IN (SELECT value FROM json_each(?)) AND status = 'waiting' ORDER BY seq",
         params![serde_json::to_string(seqs)?],
     )?;
@@ -331,8 +366,10 @@ pub fn settled(db: &Database, after: (i64, i64), count: usize) -> Result<Vec<(i6
     )
 }
 
-pub fn any_resumed_by(db: &Database, delivery: i64) -> Result<bool> {
-    let any = "SELECT 1 FROM waiters WHERE delivery = ? LIMIT 1";
+/// Whether it is the result of a waiter that is still stored, or one of a stream's events.
+pub fn any_has_taken(db: &Database, delivery: i64) -> Result<bool> {
+    let any = "SELECT 1 FROM waiters WHERE delivery = ?1
+               UNION ALL SELECT 1 FROM stream_events WHERE delivery = ?1 LIMIT 1";
     Ok(db.sql.value::<bool>(any, params![delivery])?.is_some())
 }
 

@@ -1,6 +1,7 @@
 //! Giving a waiter another target.
 
 use super::settle::Settlement;
+use super::take;
 use crate::base::error::{Code, Error, Result};
 use crate::base::limits::TARGETS;
 use crate::endpoint::sealing;
@@ -9,7 +10,8 @@ use crate::endpoint::store::waiters::{self, Attachment, Waiter};
 use crate::endpoint::whole_delivery::WholeDelivery;
 use crate::model::target::Target;
 
-/// Adds a target that the waiter lacks, and calls it now if the waiter has ended.
+/// Adds a target that the waiter lacks, and calls it now if the waiter has ended, or is a stream
+/// that has events.
 pub fn attach(tx: &mut Tx, waiter: &mut Waiter, target: Target) -> Result<()> {
     if waiter.targets.iter().any(|attached| is_same(tx, attached, &target)) {
         return Ok(());
@@ -20,16 +22,24 @@ pub fn attach(tx: &mut Tx, waiter: &mut Waiter, target: Target) -> Result<()> {
     }
     let target = sealing::admit(tx, target)?;
     let callback = (!waiter.is_waiting()).then(|| call_late(tx, waiter, &target)).transpose()?;
+    if waiter.is_waiting() && waiter.stream.is_some() {
+        take::call_for_latest(tx, waiter.seq, &target)?;
+    }
     waiter.targets.push(Attachment { target, callback });
     waiters::save_targets(tx.db, waiter)
 }
 
-/// As [`attach`], but on a live waiter the new target takes the place of the `old` one.
+/// As [`attach`], but on a live waiter the new target takes the place of the `old` one. It is not
+/// called for a stream's earlier events: a run that replaces its target each time it is woken would
+/// never sleep.
 pub fn replace(tx: &mut Tx, waiter: &mut Waiter, old: &Target, new: Target) -> Result<()> {
-    if waiter.is_waiting() && !waiter.targets.iter().any(|attached| is_same(tx, attached, &new)) {
-        waiter.targets.retain(|attached| !is_same(tx, attached, old));
-    }
-    attach(tx, waiter, new)
+    let may_replace = waiter.is_waiting() && !waiter.targets.iter().any(|it| is_same(tx, it, &new));
+    let Some(replaced) = waiter.targets.iter_mut().find(|it| may_replace && is_same(tx, it, old))
+    else {
+        return attach(tx, waiter, new);
+    };
+    replaced.target = sealing::admit(tx, new)?;
+    waiters::save_targets(tx.db, waiter)
 }
 
 /// Opened, since the same URL may be stored under an earlier data key, or not sealed yet.

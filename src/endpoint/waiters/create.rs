@@ -5,8 +5,7 @@ use serde_json::value::to_raw_value;
 use super::attach::attach;
 use super::criteria::Criteria;
 use super::lookback::queue::{self, Progress, Searched};
-use super::settle::Settlement;
-use super::{end, match_keys, quota};
+use super::{end, match_keys, quota, take};
 use crate::base::error::{Code, Error, Limit, Result};
 use crate::base::limits::TIMEOUT_MAX_MS;
 use crate::base::sql::FAR;
@@ -15,14 +14,17 @@ use crate::endpoint::ids;
 use crate::endpoint::room::limit;
 use crate::endpoint::sealing;
 use crate::endpoint::store::config::{Status, checked_filter};
-use crate::endpoint::store::waiters::{self, Attachment, Details, Keys, Waiter};
-use crate::endpoint::store::{Tx, deliveries, old_keys};
+use crate::endpoint::store::waiters::{
+    self, Attachment, Details, FinalReads, Keys, Stream, Waiter,
+};
+use crate::endpoint::store::{Tx, old_keys};
+use crate::endpoint::whole_delivery::WholeDelivery;
 use crate::event::Path;
 use crate::event::filter::Filter;
 use crate::model::api::{CreatedWaiter, Date};
 use crate::model::checks::check_headers_are_kept;
 use crate::model::ids::Kind;
-use crate::model::messages::endpoint::{Created, NewWaiter};
+use crate::model::messages::endpoint::{Created, NewWaiter, StreamEnd};
 use crate::model::messages::registry::Grant;
 use crate::model::status::WaiterStatus;
 use crate::model::target::Target;
@@ -41,7 +43,7 @@ pub fn create(
     let criteria = Criteria { expected: &new.expected, filter: filter.as_ref() };
     let key = new.idempotency_key.as_ref().map(|key| ids::scoped_key(tx, 0, key));
     // Before every check that time or load could change: a retried run must find its waiter.
-    if let Some(mut waiter) = cached_waiter(tx, key.as_deref(), criteria)? {
+    if let Some(mut waiter) = cached_waiter(tx, key.as_deref(), criteria, new.stream.as_ref())? {
         if let Some(target) = new.resume {
             attach(tx, &mut waiter, target)?;
         }
@@ -56,8 +58,8 @@ pub fn create(
     // One that is resumed at once needs no slot and no shape.
     if let Some(delivery) = searched.found {
         let waiter = insert(tx, new, key.as_deref(), None, searched.since)?;
-        Settlement::resumed_by(&delivery).settle_one(tx, waiter.as_live())?;
-        deliveries::count_late_matches(tx.db, delivery.row.seq, 1)?;
+        take_earlier(tx, &waiter, &searched.earlier)?;
+        take::stored(tx, &waiter, &delivery)?;
         return created(tx, &Waiter { status: WaiterStatus::Resumed, ..waiter }, false, origin);
     }
     if let Some(live) = quota::shortfall(tx)? {
@@ -68,7 +70,17 @@ pub fn create(
         .then(|| match_keys::of_waiter(tx, &new.expected, *tx.settings.shapes.get()?))
         .transpose()?;
     let waiter = insert(tx, new, key.as_deref(), match_key.as_deref(), searched.since)?;
+    take_earlier(tx, &waiter, &searched.earlier)?;
     created(tx, &waiter, false, origin)
+}
+
+/// Gives a new stream the stored matches that do not end it.
+fn take_earlier(tx: &mut Tx, stream: &Waiter, deliveries: &[i64]) -> Result<()> {
+    for seq in deliveries {
+        let delivery = WholeDelivery::get(tx, *seq)?;
+        take::stored(tx, stream, &delivery)?;
+    }
+    Ok(())
 }
 
 /// `webhook.id` reads the declared id. The API takes the `wh_` id wherever it takes that one.
@@ -82,7 +94,12 @@ fn accept_either_endpoint_id(tx: &Tx, new: &mut NewWaiter) -> Result<()> {
     Ok(())
 }
 
-fn cached_waiter(tx: &mut Tx, key: Option<&[u8]>, criteria: Criteria) -> Result<Option<Waiter>> {
+fn cached_waiter(
+    tx: &mut Tx,
+    key: Option<&[u8]>,
+    criteria: Criteria,
+    stream: Option<&StreamEnd>,
+) -> Result<Option<Waiter>> {
     let Some(key) = key else { return Ok(None) };
     let Some(waiter) = waiters::by_idempotency_key(tx.db, key, tx.now)? else {
         return check_not_dropped(tx, key).map(|()| None);
@@ -91,6 +108,16 @@ fn cached_waiter(tx: &mut Tx, key: Option<&[u8]>, criteria: Criteria) -> Result<
     if waiter.details.expected != *criteria.expected || filter.as_ref() != criteria.filter {
         return Err(Code::IdempotencyKeyReused.error(
             "idempotencyKey: already names a waiter with another match or filter. \
+             Give each wait a key of its own.",
+        ));
+    }
+    let parsed = |end: Option<&StreamEnd>| {
+        end.map(|it| checked_filter(it.until.as_deref()).map(|until| (until, it.max_events)))
+            .transpose()
+    };
+    if parsed(waiter.stream.as_ref().map(|it| &it.end))? != parsed(stream)? {
+        return Err(Code::IdempotencyKeyReused.error(
+            "idempotencyKey: already names a waiter with another until or maxEvents. \
              Give each wait a key of its own.",
         ));
     }
@@ -132,6 +159,8 @@ fn check_creatable(tx: &Tx, new: &NewWaiter, filter: Option<&Filter>) -> Result<
     }
     check_headers_are_kept(source, "match", new.expected.keys())?;
     check_headers_are_kept(source, "filter", filter.into_iter().flat_map(Filter::paths))?;
+    let until = checked_filter(new.stream.as_ref().and_then(|it| it.until.as_deref()))?;
+    check_headers_are_kept(source, "until", until.iter().flat_map(Filter::paths))?;
     limit::check(tx)
 }
 
@@ -145,7 +174,9 @@ fn insert(
     let target = first_target(tx, new.resume)?;
     let config = tx.config();
     let has_own_url = new.expected.is_empty();
-    let final_status = tx.state.parsed.source()?.final_status_filter().filter(|_| has_own_url);
+    // A stream wants the progress that the source's default is there to pass over.
+    let final_status = tx.state.parsed.source()?.final_status_filter();
+    let final_status = final_status.filter(|_| has_own_url && new.stream.is_none());
     let automatic_tag = format!("webhook:{}", config.declared_id);
     let tags = new.tags.into_iter().filter(|tag| *tag != automatic_tag);
     let waiter = Waiter {
@@ -161,6 +192,7 @@ fn insert(
         filter: new.filter.clone().or(final_status.map(str::to_owned)),
         targets: target.into_iter().map(|target| Attachment { target, callback: None }).collect(),
         reads: 0,
+        stream: new.stream.map(|end| Stream { end, reads: FinalReads::default() }),
         details: Details {
             endpoint_id: ids::endpoint(tx)?,
             expected: new.expected,

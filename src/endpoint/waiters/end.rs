@@ -3,11 +3,12 @@
 
 use super::criteria::Criteria;
 use super::settle::Settlement;
+use super::take::{self, Left};
 use crate::base::error::Result;
 use crate::base::limits::SLICE_ROWS;
 use crate::base::sql::FAR;
 use crate::endpoint::store::waiters::{self, Waiter};
-use crate::endpoint::store::{Tx, deliveries, fan_outs, unless_unreadable};
+use crate::endpoint::store::{Tx, fan_outs, unless_unreadable};
 use crate::endpoint::whole_delivery::WholeDelivery;
 use crate::model::api::Cancellation;
 use crate::model::ids::RowRef;
@@ -39,19 +40,18 @@ fn end_slice(tx: &mut Tx, status: WaiterStatus, expiring_by: i64) -> Result<()> 
     settlement.finish(tx).map(drop)
 }
 
-/// The waiter as it is now: resumed, if a fan-out has yet to reach it, or timed out, if its time is
-/// up and the alarm is late.
+/// The waiter as it is now: given the delivery of a fan-out that has yet to reach it, and timed out
+/// if its time is up and the alarm is late.
 pub fn up_to_date(tx: &mut Tx, waiter: Waiter) -> Result<Waiter> {
     if !waiter.is_waiting() {
         return Ok(waiter);
     }
-    if let Some(delivery) = match_on_its_way(tx, &waiter)? {
-        Settlement::resumed_by(&delivery).settle_one(tx, waiter.as_live())?;
-        deliveries::count_late_matches(tx.db, delivery.row.seq, 1)?;
-    } else if waiter.expires_at <= tx.now {
+    let taken = match_on_its_way(tx, &waiter)?.map(|it| take::stored(tx, &waiter, &it));
+    if taken.transpose()? != Some(Left::Ended) {
+        if waiter.expires_at > tx.now {
+            return Ok(waiter);
+        }
         Settlement::new(WaiterStatus::TimedOut, None).settle_one(tx, waiter.as_live())?;
-    } else {
-        return Ok(waiter);
     }
     waiters::get(tx.db, waiter.seq)
 }

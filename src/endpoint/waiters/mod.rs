@@ -8,3 +8,4 @@ pub mod lookback;
 pub mod match_keys;
 pub mod quota;
 pub mod settle;
+pub mod take;

@@ -41,7 +41,10 @@ pub struct CallbackBody<'a> {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 pub enum CallbackType {
-    /// A delivery matched the waiter.
+    /// A stream took a delivery, and waits for more.
+    #[serde(rename = "waiter.event")]
+    Event,
+    /// A delivery matched the waiter, or was a stream's last.
     #[serde(rename = "waiter.resumed")]
     Resumed,
     /// The waiter's time ran out.
@@ -56,13 +59,13 @@ pub enum CallbackType {
 }
 
 impl CallbackType {
-    /// The type that reports a waiter's status. A waiter that still waits has nothing to report.
-    pub fn of(status: WaiterStatus) -> Option<Self> {
+    /// The type that reports a waiter's status. Only a stream reports while it still waits.
+    pub fn of(status: WaiterStatus) -> Self {
         match status {
-            WaiterStatus::Waiting => None,
-            WaiterStatus::Resumed => Some(Self::Resumed),
-            WaiterStatus::TimedOut => Some(Self::TimedOut),
-            WaiterStatus::Cancelled => Some(Self::Cancelled),
+            WaiterStatus::Waiting => Self::Event,
+            WaiterStatus::Resumed => Self::Resumed,
+            WaiterStatus::TimedOut => Self::TimedOut,
+            WaiterStatus::Cancelled => Self::Cancelled,
         }
     }
 }
@@ -98,6 +101,12 @@ pub struct CallbackWaiter {
     pub tags: Vec<String>,
     /// The waiter's context, or null.
     pub context: Option<Box<RawValue>>,
+    /// For a stream, the place of `output` among its events, from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub n: Option<i64>,
+    /// For a stream that has ended, how many events it took.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub event_count: Option<i64>,
 }
 
 /// One message to one target, and how its attempts have gone.

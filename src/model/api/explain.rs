@@ -37,6 +37,8 @@ pub enum Cause {
     PathMissing(DeliveryCause),
     /// A delivery matched, but failed the filter.
     FilterFailed(DeliveryCause),
+    /// A stream has taken events, and the latest failed its `until`.
+    UntilNotMet(DeliveryCause),
     /// A delivery matches, but came before the waiter.
     ArrivedBeforeWaiter(DeliveryCause),
     /// A delivery matches, but came after the waiter had ended.
@@ -63,6 +65,7 @@ impl Cause {
             Self::ValueMismatch(it)
             | Self::PathMissing(it)
             | Self::FilterFailed(it)
+            | Self::UntilNotMet(it)
             | Self::ArrivedBeforeWaiter(it)
             | Self::ArrivedAfterWaiter(it)
             | Self::DuplicateDropped(it)

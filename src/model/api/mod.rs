@@ -14,6 +14,7 @@ mod results;
 pub mod schema;
 mod service;
 mod stats;
+mod streams;
 mod values;
 mod waiters;
 
@@ -25,5 +26,6 @@ pub use self::paging::*;
 pub use self::results::*;
 pub use self::service::*;
 pub use self::stats::*;
+pub use self::streams::*;
 pub use self::values::*;
 pub use self::waiters::*;

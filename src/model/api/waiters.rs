@@ -6,6 +6,7 @@ use serde_json::value::RawValue;
 use super::callbacks::Callback;
 use super::endpoints::EndpointRef;
 use super::results::{Output, WaiterError};
+use super::streams::StreamSummary;
 use super::values::{Always, Date, DeliveryId, EndpointId, WaiterId};
 use crate::model::status::WaiterStatus;
 
@@ -47,6 +48,9 @@ pub struct WaiterSummary {
     pub r#match: Option<Box<RawValue>>,
     /// As given at create, or null.
     pub filter: Option<String>,
+    /// Present if it is a stream.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stream: Option<StreamSummary>,
     /// `webhook:<declared id>`, then the waiter's own.
     pub tags: Vec<String>,
     /// The waiter's own URL, when it has no match.

@@ -384,11 +384,13 @@ fn keys_of_dropped_deliveries_keep_to_their_share_of_the_room() {
     let world = small_world();
     let shop = batch_shop(&world);
     let unread = shop.wait_with(0, json!({ "lookback": "1h", "resume": null }));
+    // They go in passes, so at any one moment there may be none.
+    let mut stranded = 0;
     for round in 0..40 {
         send_orders(&shop, round * 100..(round + 1) * 100);
         world.advance(SECOND_MS);
+        stranded = stranded.max(shop.rows("lookback_keys") - shop.rows("deliveries"));
     }
-    let stranded = shop.rows("lookback_keys") - shop.rows("deliveries");
     assert!((1..=1_000).contains(&stranded), "{stranded} keys have no delivery");
     let created = shop.create("never", json!({ "lookback": "1h" })).ok();
     assert!(created["searchedSince"].is_string());

@@ -31,6 +31,7 @@ mod shop;
 mod slots;
 mod stale_settings;
 mod stored_data;
+mod streams;
 mod subscribers;
 mod targets;
 mod timeouts;

@@ -9,7 +9,7 @@ use crate::base::error::{Error, Result};
 use crate::base::input::{self, Texts};
 use crate::base::limits::{
     CONTEXT_BYTES, IDEMPOTENCY_KEY_CHARS, LOOKBACK_MS, MATCH_PATHS, MATCH_VALUE_BYTES, NAME_CHARS,
-    NUMBER_DIGITS, TAGS, TIMEOUT_DEFAULT_MS,
+    NUMBER_DIGITS, STREAM_EVENTS, TAGS, TIMEOUT_DEFAULT_MS,
 };
 use crate::base::time::{parse_date, parse_duration};
 use crate::event::{Json, Path};
@@ -17,7 +17,9 @@ use crate::event::{Json, Path};
 use crate::model::api::{DeliveryId, schema};
 use crate::model::checks;
 use crate::model::ids::{Kind, ObjectName, RowRef};
-use crate::model::messages::endpoint::{Lookback, NewWaiter, Pick, RawJson, Reach, Timeout};
+use crate::model::messages::endpoint::{
+    Lookback, NewWaiter, Pick, RawJson, Reach, StreamEnd, Timeout,
+};
 use crate::model::settings::Settings;
 use crate::model::target::TargetRequest;
 
@@ -31,6 +33,11 @@ pub struct WaiterRequest {
     r#match: Option<RawJson>,
     /// Checked after the match.
     filter: Option<String>,
+    /// Makes it a stream, which takes every match up to the first that passes this filter.
+    until: Option<String>,
+    /// Makes it a stream, which ends with this many events if `until` has not ended it.
+    #[cfg_attr(not(target_arch = "wasm32"), schemars(range(min = 1, max = STREAM_EVENTS)))]
+    max_events: Option<i64>,
     /// A duration or an ISO date: 24 hours by default, 90 days at most.
     timeout: Option<String>,
     /// Words to find it by, which its callbacks carry.
@@ -70,10 +77,12 @@ impl WaiterRequest {
             input::check_length("idempotencyKey", key, IDEMPOTENCY_KEY_CHARS)
         })?;
         let lookback = self.lookback(settings, object)?;
+        let stream = self.stream()?;
         let timeout = self.timeout.map(|text| deadline("timeout", &text)).transpose()?;
         Ok(NewWaiter {
             lookback,
             began_at: None,
+            stream,
             expected,
             written_match: self.r#match,
             filter: self.filter,
@@ -87,6 +96,21 @@ impl WaiterRequest {
                 .transpose()?,
             resume: self.resume.map(|target| target.vetted("resume", settings)).transpose()?,
         })
+    }
+
+    fn stream(&self) -> Result<Option<StreamEnd>> {
+        if self.until.is_none() && self.max_events.is_none() {
+            return Ok(None);
+        }
+        self.until.iter().try_for_each(|until| checks::filter("until", until).map(drop))?;
+        let max_events = self.max_events.unwrap_or(STREAM_EVENTS);
+        if !(1..=STREAM_EVENTS).contains(&max_events) {
+            return Err(Error::invalid("maxEvents", format!("must be from 1 to {STREAM_EVENTS}")));
+        }
+        if self.pick.is_some() {
+            return Err(Error::invalid("pick", "a stream takes every stored match: leave it out"));
+        }
+        Ok(Some(StreamEnd { until: self.until.clone(), max_events }))
     }
 
     fn lookback(&self, settings: &Settings, object: ObjectName) -> Result<Option<Lookback>> {

@@ -16,7 +16,7 @@ use crate::edge::api::route::{Args, Reply};
 use crate::edge::context::RequestContext;
 use crate::edge::objects::ask;
 use crate::edge::runtime::EdgeRuntime;
-use crate::model::ids::Kind;
+use crate::model::ids::{Kind, RowRef};
 use crate::model::messages::endpoint::{Command, Created};
 use crate::model::status::WaiterStatus;
 use crate::model::target::TargetRequest;
@@ -30,6 +30,12 @@ pub const WAIT: Parameter = Parameter::duration(
 pub const PEEK: Parameter = Parameter::text(
     "peek",
     "`true` if you are not the waiter's run. Its result then still counts as unread, and is kept.",
+);
+pub const AFTER_EVENT: Parameter =
+    Parameter::text("after", "The `n` of the last event that you have. 0 by default.");
+pub const WAIT_FOR_EVENT: Parameter = Parameter::duration(
+    "wait",
+    "Hold the request until there is such an event or the stream ends, for 60 seconds at most.",
 );
 
 /// Near the limit grants are small, and concurrent creates can use one up before we return.
@@ -58,7 +64,7 @@ pub async fn create(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Re
     waiter.resume.iter().try_for_each(|target| check_signal(cx, target))?;
     let (mut grant, mut rounds, mut pauses) = (None, 0..CREATE_ROUNDS, search_pauses());
     loop {
-        match ask(cx, &endpoint, Command::Create { waiter: waiter.clone(), grant }).await? {
+        match ask(cx, &endpoint, Command::create(waiter.clone(), grant)).await? {
             Created::Waiter(waiter) => return Ok(waiter.get().into()),
             Created::NeedsQuota { declared_id, live } => {
                 let problem = "Too many creates are competing for the environment's last slots";
@@ -89,12 +95,27 @@ pub async fn list(cx: &RequestContext<'_, impl EdgeRuntime>, Args { id, query }:
 }
 
 pub async fn get(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
+    read(cx, &args, |waiter, hold_ms, is_peek| Command::Waiter { waiter, hold_ms, is_peek }).await
+}
+
+pub async fn events(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
+    let number = |text: &str| text.parse::<u32>().ok().map(i64::from);
+    let after = args.query.parsed(&AFTER_EVENT, "an event's n, or 0", number)?.unwrap_or(0);
+    read(cx, &args, |waiter, hold_ms, is_peek| Command::Events { waiter, after, hold_ms, is_peek })
+        .await
+}
+
+/// A read that takes `wait` and `peek`. `command` is given the waiter, and what they come to.
+async fn read(
+    cx: &RequestContext<'_, impl EdgeRuntime>,
+    args: &Args,
+    command: impl Fn(RowRef, i64, bool) -> Command,
+) -> Reply {
     let asked_ms = hold_ms(&args.query)?;
     let held = (asked_ms > 0).then(|| cx.runtime.long_polls().take(1, LONG_POLLS)).flatten();
     let hold_ms = if held.is_some() { asked_ms } else { 0 };
     let is_peek = args.query.parsed(&PEEK, "true or false", |it| it.parse().ok())? == Some(true);
-    let read = |waiter| Command::Waiter { waiter, hold_ms, is_peek };
-    relay_about(cx, Kind::Waiter, &args.id, read).await
+    relay_about(cx, Kind::Waiter, &args.id, |waiter| command(waiter, hold_ms, is_peek)).await
 }
 
 pub async fn attach(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {

@@ -1,6 +1,7 @@
 //! Naming the causes that keep a waiter waiting, the likeliest first.
 
 use super::nearest::{self, Near, Search, Timing};
+use super::streams;
 use crate::base::error::Result;
 use crate::base::limits::MINUTE_MS;
 use crate::base::time::{format_date, format_duration};
@@ -28,6 +29,7 @@ pub fn explain(tx: &mut Tx, waiter: &Waiter) -> Result<Explanation> {
     if waiter.status != WaiterStatus::Resumed {
         search = nearest::search(tx, waiter)?;
         causes.extend(endpoint_causes(tx, waiter)?);
+        causes.extend(streams::until_not_met(tx, waiter)?);
         causes.extend(search.nearest.iter().take(NEAREST).flat_map(|it| missed_match(waiter, it)));
         let refusals = refusal_causes(tx, waiter)?;
         // A delivery that nearly matched says more than a refused request, which may be junk.
@@ -41,7 +43,7 @@ pub fn explain(tx: &mut Tx, waiter: &Waiter) -> Result<Explanation> {
     Ok(Explanation {
         id: ids::waiter(tx, waiter)?,
         status: waiter.status,
-        summary: summary(waiter, causes.first()),
+        summary: summary(tx, waiter, causes.first())?,
         causes,
         nearest: search.nearest.into_iter().take(NEAREST).map(|near| near.shown).collect(),
         searched: Searched { deliveries: search.searched, complete: search.is_complete },
@@ -94,7 +96,8 @@ fn refusal_causes(tx: &mut Tx, waiter: &Waiter) -> Result<Vec<Cause>> {
 }
 
 fn callback_causes(tx: &Tx, waiter: &Waiter) -> Result<Vec<Cause>> {
-    let all = callbacks::among(tx.db, &waiter.callbacks())?;
+    let seqs = [waiter.callbacks(), streams::failing_callbacks(tx, waiter)?].concat();
+    let all = callbacks::among(tx.db, &seqs)?;
     let attempts = all.iter().map(|it| next_attempt(tx, it)).collect::<Result<Vec<_>>>()?;
     let causes = all.into_iter().zip(attempts).filter_map(|(callback, attempt)| {
         let (destination, attempts, last_error) =
@@ -156,7 +159,9 @@ fn missed_match(waiter: &Waiter, near: &Near) -> Vec<Cause> {
 
 /// What kept the best of the deliveries that came in time from matching.
 fn near_misses(search: &Search) -> Vec<Cause> {
-    let Some(near) = search.best_in_time() else {
+    // A stream that has events shows that its match is right, and the rest are other runs' events.
+    let says_something = |near: &&Near| !search.has_taken_some || near.filter_miss.is_some();
+    let Some(near) = search.best_in_time().filter(says_something) else {
         return none_in_time(search).into_iter().collect();
     };
     let paths = near.shown.paths.iter().filter(|check| !check.matches).map(|check| {
@@ -177,7 +182,7 @@ fn near_misses(search: &Search) -> Vec<Cause> {
 
 /// Why no delivery came in time, unless one that matches has said so already.
 fn none_in_time(search: &Search) -> Option<Cause> {
-    if search.nearest.iter().any(|it| it.is_match) {
+    if search.has_taken_some || search.nearest.iter().any(|it| it.is_match) {
         return None;
     }
     if let Some(late) = search.nearest.iter().find(|it| it.timing == Timing::After) {
@@ -189,7 +194,7 @@ fn none_in_time(search: &Search) -> Option<Cause> {
     search.is_complete.then(|| Cause::NoDeliveries(plain(message)))
 }
 
-fn summary(waiter: &Waiter, first_cause: Option<&Cause>) -> String {
+fn summary(tx: &Tx, waiter: &Waiter, first_cause: Option<&Cause>) -> Result<String> {
     let ended_at = format_date(waiter.settled_at.unwrap_or(waiter.expires_at));
     let state = match (waiter.status, &waiter.delivery_id) {
         (WaiterStatus::Waiting, _) => format!("Still waiting, until {ended_at}."),
@@ -198,5 +203,7 @@ fn summary(waiter: &Waiter, first_cause: Option<&Cause>) -> String {
         (WaiterStatus::Resumed, Some(id)) => format!("Resumed at {ended_at} by delivery {id}."),
         (WaiterStatus::Resumed, None) => format!("Resumed at {ended_at}."),
     };
-    first_cause.map_or_else(|| state.clone(), |cause| format!("{state} {}", cause.message()))
+    let progress = streams::progress(tx, waiter)?;
+    let sentences = [Some(state.as_str()), progress.as_deref(), first_cause.map(Cause::message)];
+    Ok(sentences.into_iter().flatten().collect::<Vec<_>>().join(" "))
 }

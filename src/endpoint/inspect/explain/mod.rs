@@ -2,5 +2,6 @@
 
 mod causes;
 mod nearest;
+mod streams;
 
 pub use self::causes::explain;

@@ -7,7 +7,7 @@ use crate::base::error::Result;
 use crate::base::limits::{EXPLAIN_BYTES, EXPLAIN_DELIVERIES, LOOKBACK_MS, SCAN_ROWS};
 use crate::endpoint::store::deliveries::{self, Sample};
 use crate::endpoint::store::waiters::Waiter;
-use crate::endpoint::store::{Table, Tx, unless_unreadable};
+use crate::endpoint::store::{Table, Tx, stream_events, unless_unreadable};
 use crate::endpoint::waiters::criteria::{Criteria, has_value};
 use crate::endpoint::whole_delivery::WholeDelivery;
 use crate::event::Path;
@@ -46,6 +46,8 @@ pub struct Search {
     pub searched: usize,
     /// Every delivery since the waiter was created has been looked at.
     pub is_complete: bool,
+    /// The waiter is a stream that has events. They are no misses, so they are not in `nearest`.
+    pub has_taken_some: bool,
 }
 
 impl Search {
@@ -54,7 +56,7 @@ impl Search {
     }
 
     pub fn nothing() -> Self {
-        Self { nearest: Vec::new(), searched: 0, is_complete: true }
+        Self { nearest: Vec::new(), searched: 0, is_complete: true, has_taken_some: false }
     }
 }
 
@@ -63,7 +65,9 @@ pub fn search(tx: &Tx, waiter: &Waiter) -> Result<Search> {
     let filter = waiter.parsed_filter(tx.db)?;
     let criteria = Criteria { expected: &waiter.details.expected, filter: filter.as_ref() };
     let mut nearest = Vec::new();
-    for seq in seqs.iter().rev() {
+    let taken = stream_events::after(tx.db, waiter.seq, 0)?;
+    let is_taken = |seq: &i64| taken.binary_search_by_key(seq, |event| event.delivery).is_ok();
+    for seq in seqs.iter().rev().filter(|seq| !is_taken(seq)) {
         let delivery = unless_unreadable(WholeDelivery::find(tx, *seq))?.flatten();
         is_complete &= delivery.is_some();
         nearest.extend(delivery.map(|delivery| compare(waiter, criteria, &delivery)));
@@ -71,7 +75,7 @@ pub fn search(tx: &Tx, waiter: &Waiter) -> Result<Search> {
     // A delivery from another time or URL says something only if it has part of what is wanted.
     nearest.retain(|near| near.timing == Timing::During || near.is_close());
     rank(&mut nearest);
-    Ok(Search { nearest, searched: seqs.len(), is_complete })
+    Ok(Search { nearest, searched: seqs.len(), is_complete, has_taken_some: !taken.is_empty() })
 }
 
 /// Looks just after the waiter was created, at the latest, just before, and at duplicates.

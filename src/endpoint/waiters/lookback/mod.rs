@@ -1,4 +1,4 @@
-//! Lookback: a new waiter takes a stored delivery that beat it.
+//! Lookback: a new waiter takes a stored delivery that beat it, and a stream takes them all.
 //!
 //! Once a set of match paths has been used with it, each arrival stores its key for those paths,
 //! and a search is a look-up. What takes longer than a turn, such as a first use on a busy

@@ -4,15 +4,16 @@
 use super::budget::Budget;
 use super::search::{self, Answer};
 use super::window;
-use crate::base::error::{Code, Result};
+use crate::base::error::{Code, Error, Result};
 use crate::base::limits::{
-    LOOKBACK_CREATE_BYTES, LOOKBACK_SEARCH_MS, LOOKBACK_SEARCHES, LOOKBACK_SLICE_BYTES, MINUTE_MS,
+    LOOKBACK_CREATE_BYTES, LOOKBACK_SEARCH_MS, LOOKBACK_SEARCHES, LOOKBACK_SLICE_BYTES, MIB,
+    MINUTE_MS, STREAM_LOOKBACK_BYTES,
 };
 use crate::base::time::format_date;
 use crate::endpoint::ids;
 use crate::endpoint::store::searches::Search;
 use crate::endpoint::store::volatile::Volatile;
-use crate::endpoint::store::{State, Tx};
+use crate::endpoint::store::{State, Tx, deliveries};
 use crate::endpoint::whole_delivery::WholeDelivery;
 use crate::model::messages::endpoint::{Lookback, NewWaiter};
 
@@ -33,7 +34,10 @@ pub enum Progress {
 /// The end of a search, which holds only for the open transaction.
 #[derive(Default)]
 pub struct Searched {
+    /// The match that ends the wait.
     pub found: Option<Box<WholeDelivery>>,
+    /// A stream's other matches, which came before that, oldest first.
+    pub earlier: Vec<i64>,
     /// Set if the window could not be searched from its start.
     pub since: Option<i64>,
     /// A search of many turns, which the caller puts back if its create is to come again.
@@ -55,7 +59,11 @@ pub fn ask(tx: &mut Tx, new: &NewWaiter, lookback: &Lookback) -> Result<Progress
     }
     let is_busy = place.is_none() && searches.iter().any(|it| !it.has_answer);
     let mut search = match place.and_then(|place| searches.remove(place)) {
-        Some(search) => Search { asked_at: tx.now, ..search },
+        Some(search) if deliveries::are_stored(tx.db, &search.earlier)? => {
+            Search { asked_at: tx.now, ..search }
+        }
+        // What a stream's search had found has since been erased or dropped.
+        Some(search) => begin(tx, name, new, lookback, search.began_at)?,
         None => begin(tx, name, new, lookback, began_at)?,
     };
     window::check_retained(tx, &lookback.reach, search.since)?;
@@ -70,6 +78,14 @@ pub fn ask(tx: &mut Tx, new: &NewWaiter, lookback: &Lookback) -> Result<Progress
                 format_date(at)
             )));
         }
+        Some(Answer::TooLarge) => {
+            let problem = format!(
+                "a stream can begin with {} MiB of stored events, and more match. Look back less \
+                 far, or lower maxEvents and go on with after",
+                STREAM_LOOKBACK_BYTES / MIB
+            );
+            return Err(Error::invalid("lookback", problem));
+        }
         None => {
             let began_at = search.began_at;
             keep(tx, search);
@@ -77,7 +93,8 @@ pub fn ask(tx: &mut Tx, new: &NewWaiter, lookback: &Lookback) -> Result<Progress
         }
     };
     let since = search.unknown_through.filter(|at| *at >= search.since).map(|at| at + 1);
-    Ok(Progress::Done(Searched { found, since, long_search: place.map(|_| search) }))
+    let earlier = search.earlier.clone();
+    Ok(Progress::Done(Searched { found, earlier, since, long_search: place.map(|_| search) }))
 }
 
 /// Leaves a search to the alarm. If too many are there, its create asks until there is a place.
@@ -119,7 +136,7 @@ fn drop_abandoned(tx: &mut Tx) {
 
 /// With an idempotency key, a client that gave up and tries again takes over its earlier search.
 fn name(tx: &Tx, new: &NewWaiter, lookback: &Lookback, began_at: i64) -> Result<Vec<u8>> {
-    let request = (&new.idempotency_key, &new.expected, &new.filter, lookback);
+    let request = (&new.idempotency_key, &new.expected, &new.filter, &new.stream, lookback);
     let scope = if new.idempotency_key.is_some() { 0 } else { began_at };
     Ok(ids::scoped_key(tx, scope, &serde_json::to_string(&request)?))
 }
@@ -137,6 +154,9 @@ fn begin(
         expected: new.expected.clone(),
         filter: new.filter.clone(),
         pick: lookback.pick,
+        stream: new.stream.clone(),
+        earlier: Vec::new(),
+        earlier_bytes: 0,
         began_at,
         asked_at: tx.now,
         since: window.since,

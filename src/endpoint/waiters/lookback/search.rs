@@ -1,15 +1,17 @@
 //! Taking one search further: through its candidates in the order of its `pick`, to the first
-//! that matches.
+//! that matches. A stream's notes each match, and goes on to the one that would end it.
 
 use super::budget::{Budget, PAGE_ROWS};
 use super::index::{self, Lookup};
 use crate::base::error::Result;
+use crate::base::limits::STREAM_LOOKBACK_BYTES;
 use crate::endpoint::store::Tx;
 use crate::endpoint::store::config::checked_filter;
 use crate::endpoint::store::lookback_keys::{self, Candidate};
 use crate::endpoint::store::paging::Span;
 use crate::endpoint::store::searches::Search;
 use crate::endpoint::waiters::criteria::Criteria;
+use crate::endpoint::waiters::take;
 use crate::endpoint::whole_delivery::WholeDelivery;
 use crate::model::messages::endpoint::Pick;
 
@@ -18,6 +20,9 @@ pub enum Answer {
     Found(Box<WholeDelivery>),
     /// Its match arrived at this time, and was dropped for room.
     Evicted(i64),
+    /// A stream's matches are more than one turn can give it.
+    TooLarge,
+    /// Nothing that is stored ends the wait.
     NoMatch,
 }
 
@@ -53,9 +58,21 @@ fn walk(
     key: Option<&str>,
     budget: &mut Budget,
 ) -> Result<Option<Answer>> {
-    let Search { expected, filter, pick, since, left, unknown_through, .. } = search;
+    let Search {
+        expected,
+        filter,
+        pick,
+        stream,
+        earlier,
+        earlier_bytes,
+        since,
+        left,
+        unknown_through,
+        ..
+    } = search;
     let filter = checked_filter(filter.as_deref())?;
     let criteria = Criteria { expected, filter: filter.as_ref() };
+    let until = checked_filter(stream.as_ref().and_then(|it| it.until.as_deref()))?;
     let is_newest_first = *pick == Pick::Latest;
     // An erased delivery has no key, and one that retention took is outside every window.
     let was_evicted = |it: &Candidate| {
@@ -79,7 +96,16 @@ fn walk(
             }
             match budget.read(tx, *candidate)? {
                 Some(delivery) if criteria.are_met_by(&delivery.view()) => {
-                    return Ok(Some(Answer::Found(Box::new(delivery))));
+                    let n = earlier.len() as i64 + 1;
+                    let ends = |end| take::is_last(end, until.as_ref(), n, &delivery.view());
+                    if stream.as_ref().is_none_or(ends) {
+                        return Ok(Some(Answer::Found(Box::new(delivery))));
+                    }
+                    if *earlier_bytes + delivery.event.len() > STREAM_LOOKBACK_BYTES {
+                        return Ok(Some(Answer::TooLarge));
+                    }
+                    earlier.push(candidate.seq);
+                    *earlier_bytes += delivery.event.len();
                 }
                 None if was_evicted(candidate) && filter.is_none() => {
                     return Ok(Some(Answer::Evicted(candidate.arrived_at)));

@@ -89,6 +89,13 @@ pub enum Command {
         /// New quota, if the last try needed some.
         grant: Option<Grant>,
     },
+    /// The same for a stream, which 0.1.0 must refuse: of a `Create` it would make a plain waiter.
+    CreateStream {
+        /// What it waits for.
+        waiter: Box<NewWaiter>,
+        /// New quota, if the last try needed some.
+        grant: Option<Grant>,
+    },
     /// Gives back the quota that is not in use, and answers the `Holding` that is left.
     Release {
         /// Grants up to this one are void from now on.
@@ -102,6 +109,17 @@ pub enum Command {
         hold_ms: i64,
         /// The caller is only looking, so the result does not count as handed over.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        is_peek: bool,
+    },
+    /// Answers a page of a stream's events.
+    Events {
+        /// The stream.
+        waiter: RowRef,
+        /// The page starts after the event with this number.
+        after: i64,
+        /// How long to wait first for such an event, or for the stream's end.
+        hold_ms: i64,
+        /// The caller is only looking, so the events do not count as handed over.
         is_peek: bool,
     },
     /// Adds a target to a waiter, and calls it now if the waiter has settled.
@@ -167,6 +185,14 @@ pub enum Command {
 }
 
 impl Command {
+    /// The command that creates this waiter.
+    pub fn create(waiter: Box<NewWaiter>, grant: Option<Grant>) -> Self {
+        match waiter.stream {
+            None => Self::Create { waiter, grant },
+            Some(_) => Self::CreateStream { waiter, grant },
+        }
+    }
+
     /// Whether it stores a secret, or may, that the edge's master key must go on opening.
     pub fn seals(&self) -> bool {
         matches!(self, Self::Put { .. } | Self::SetSecret { .. } | Self::ConfirmSecret)
@@ -175,7 +201,9 @@ impl Command {
     /// Whether a second copy does no harm when the first arrived and only its answer was lost.
     pub fn is_repeatable(&self) -> bool {
         match self {
-            Self::Create { waiter, .. } => waiter.idempotency_key.is_some(),
+            Self::Create { waiter, .. } | Self::CreateStream { waiter, .. } => {
+                waiter.idempotency_key.is_some()
+            }
             Self::SetSecret { secret, .. } => secret.is_some(),
             Self::ConfirmSecret | Self::Replay { .. } => false,
             _ => true,

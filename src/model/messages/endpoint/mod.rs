@@ -17,5 +17,5 @@ pub use self::definition::{Definition, Deletion, Resealing, Subscriber};
 pub use self::ingest::{ActiveVerifier, Content, IncomingEvent, Ingest, Ingested, VerifierState};
 pub use self::listing::{CallbackFilter, Listed, Position, Start, Window};
 pub use self::lookback::{Lookback, Pick, Reach};
-pub use self::new_waiter::{Created, NewWaiter, Timeout};
+pub use self::new_waiter::{Created, NewWaiter, StreamEnd, Timeout};
 pub use crate::base::codec::RawJson;

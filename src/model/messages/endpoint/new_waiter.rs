@@ -37,6 +37,19 @@ pub struct NewWaiter {
     /// From the last [`Created::Searching`].
     #[serde(skip_serializing_if = "Option::is_none")]
     pub began_at: Option<i64>,
+    /// Set if it is a stream.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stream: Option<StreamEnd>,
+}
+
+/// Which event is a stream's last. This is also how it is stored.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct StreamEnd {
+    /// The first that passes this filter.
+    pub until: Option<String>,
+    /// Or else the one with this number.
+    pub max_events: i64,
 }
 
 /// A deadline, which only the object's clock can make absolute.
