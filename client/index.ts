@@ -33,7 +33,7 @@ export {
   type WebhookWaiter,
 } from "./core/waiter.ts";
 export { configure } from "./core/waiter-api.ts";
-export type { CancelResult, Output as WebhookWaiterOutput, Target } from "./core/wire.ts";
+export type { CancelResult, Decision, Output as WebhookWaiterOutput, Target } from "./core/wire.ts";
 export type { RunWebhooks } from "./engines/run.ts";
 
 /** The client of the deployment that `configure` or the environment names. */

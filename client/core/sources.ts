@@ -6,6 +6,7 @@ import type {
   PublicKeyEncoding,
 } from "./custom-source.ts";
 import { presets } from "./generated/presets.ts";
+import type { Decision } from "./wire.ts";
 
 export type SourceConfig = string | { preset: string } | CustomSourceConfig;
 
@@ -29,6 +30,7 @@ interface StripeEvent {
 
 /** The event types that a helper has when it is given none. */
 interface DefaultEvents {
+  approval: Decision;
   github: Record<string, unknown>;
   stripe: StripeEvent;
 }

@@ -13,6 +13,7 @@ export type {
   Cause,
   Counts,
   CreatedWaiter,
+  Decision,
   Delivery,
   DeliverySummary,
   DeliveryTarget,

@@ -4,7 +4,14 @@ import type { WaiterSummary } from "../../client/core/wire.ts";
 import { Path } from "./values.tsx";
 
 /** What a waiter waits for, a line per path. */
-export function Condition({ of: { match, filter } }: { of: WaiterSummary }): JSX.Element {
+export function Condition({ of: { match, filter, approval } }: { of: WaiterSummary }): JSX.Element {
+  if (approval) {
+    return (
+      <>
+        <span class="muted">An answer to</span> <bdi>{approval.title}</bdi>
+      </>
+    );
+  }
   return (
     <ul class="condition">
       {match === null && <li>Any delivery to its own URL</li>}

@@ -73,14 +73,16 @@ function WaiterView({ record: waiter, event }: WithEvent<Waiter>): JSX.Element {
 }
 
 function Details(waiter: Waiter): JSX.Element {
-  const { url, deliveryId, settledAt, result } = waiter;
+  const { url, approval, deliveryId, settledAt, result } = waiter;
   return (
     <Card title="Details">
       <Facts
         of={{
           Endpoint: <EndpointLink to={waiter.endpoint} />,
           "Waits for": <Condition of={waiter} />,
-          "Own URL": url && <Copyable text={url} what="URL" />,
+          Description: approval?.description,
+          Choices: approval?.choices.join(", "),
+          [approval ? "Link" : "Own URL"]: url && <Copyable text={url} what="URL" />,
           Tags: <Tags tags={waiter.tags} />,
           "Resumed by": deliveryId && <IdLink section="deliveries" id={deliveryId} />,
           Error: result?.ok === false && <code>{result.error.name}</code>,

@@ -153,6 +153,21 @@ pub const EXPLAIN_DELIVERIES: usize = 250;
 /// Events that explain reads from each of those places.
 pub const EXPLAIN_BYTES: usize = 4 * MIB;
 
+// Approvals. All of one's text is in its waiter's row, and in every list that shows it.
+
+/// An approval's title.
+pub const TITLE_CHARS: usize = 200;
+/// An approval's description.
+pub const DESCRIPTION_CHARS: usize = 4_000;
+/// Choices in one approval.
+pub const CHOICES: usize = 20;
+/// One of those choices.
+pub const CHOICE_CHARS: usize = 100;
+/// A person's comment.
+pub const COMMENT_CHARS: usize = 2_000;
+/// A posted form: well past the longest comment, so that one that is too long can be handed back.
+pub const APPROVAL_FORM_BYTES: usize = 64 * KIB;
+
 // Work inside an object
 
 /// How long background work rests after it fails. The alarm stays armed throughout.

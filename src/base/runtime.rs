@@ -41,6 +41,16 @@ pub trait Bytes: 'static {
     }
 }
 
+impl Bytes for Vec<u8> {
+    fn size(&self) -> usize {
+        self.len()
+    }
+
+    fn read(&self, range: Range<usize>) -> Vec<u8> {
+        self.get(range).unwrap_or_default().to_vec()
+    }
+}
+
 /// Random bytes that are fit for a secret or a nonce.
 pub fn random<const N: usize>(host: &dyn Host) -> [u8; N] {
     let mut bytes = [0; N];

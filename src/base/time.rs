@@ -1,6 +1,6 @@
 //! Durations and dates as users write them. Times are milliseconds; dates count from 1970, UTC.
 
-use chrono::{DateTime, NaiveDate, NaiveTime, SecondsFormat};
+use chrono::{DateTime, NaiveDate, NaiveTime, SecondsFormat, Utc};
 
 use crate::base::limits::{DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS};
 
@@ -77,9 +77,16 @@ pub fn parse_date(text: &str) -> Option<i64> {
 
 /// Writes a date as JavaScript's `toISOString` does, held to the years 0000 to 9999.
 pub fn format_date(epoch_ms: i64) -> String {
-    DateTime::from_timestamp_millis(epoch_ms.clamp(FIRST_DATE_MS, LAST_DATE_MS))
-        .unwrap_or_default()
-        .to_rfc3339_opts(SecondsFormat::Millis, true)
+    date(epoch_ms).to_rfc3339_opts(SecondsFormat::Millis, true)
+}
+
+/// Writes a date for a person, as `2 January 2030 at 14:05 UTC`.
+pub fn format_date_in_words(epoch_ms: i64) -> String {
+    date(epoch_ms).format("%-d %B %Y at %H:%M UTC").to_string()
+}
+
+fn date(epoch_ms: i64) -> DateTime<Utc> {
+    DateTime::from_timestamp_millis(epoch_ms.clamp(FIRST_DATE_MS, LAST_DATE_MS)).unwrap_or_default()
 }
 
 /// The earliest of the times that are set.

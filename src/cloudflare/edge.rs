@@ -53,13 +53,14 @@ fn edge_for(env: &Env) -> Rc<Edge> {
 }
 
 #[wasm_bindgen]
-pub fn fetch(raw: web_sys::Request, env: Env, context: &ExecutionContext) -> Promise {
+pub fn fetch(raw: web_sys::Request, env: Env, context: ExecutionContext) -> Promise {
+    let own_context = context.clone();
     let response = requests::run(Box::pin(async move {
         let request = Request { method: raw.method(), url: raw.url(), headers: headers(&raw)? };
         let declared_length =
             request.headers.get("content-length").and_then(|it| js::declared_length(it));
         let edge = edge_for(&env);
-        let role = EdgeRole { raw, declared_length, reader: OnceCell::new() };
+        let role = EdgeRole { raw, context: own_context, declared_length, reader: OnceCell::new() };
         to_js(edge.handle(&Platform { env, role }, &request).await)
     }));
     // If the caller hangs up, the request gets 30 seconds more to end and free what it holds.
@@ -84,6 +85,7 @@ fn to_js(
 
 struct EdgeRole {
     raw: web_sys::Request,
+    context: ExecutionContext,
     declared_length: Option<usize>,
     reader: OnceCell<Option<ByteReader>>,
 }
@@ -96,7 +98,7 @@ impl EdgeRuntime for Platform<EdgeRole> {
     }
 
     async fn read_body_piece(&self, bytes: usize) -> Option<JsBytes> {
-        let EdgeRole { raw, declared_length, reader } = &self.role;
+        let EdgeRole { raw, declared_length, reader, .. } = &self.role;
         if declared_length.is_some_and(|length| length < bytes) {
             // Most bodies are one piece, and this is quicker than a stream.
             return js::whole_body(raw.array_buffer()).await.ok();
@@ -123,6 +125,14 @@ impl EdgeRuntime for Platform<EdgeRole> {
                 None => return Err(js::failure("An object could not be reached", &thrown)),
             }
         }
+    }
+
+    async fn visitor_email(&self) -> Result<Option<String>> {
+        let Some(access) = self.role.context.access() else { return Ok(None) };
+        let identity: JsValue = js::resolved(access.get_identity())
+            .await
+            .map_err(|thrown| js::failure("Access did not name the visitor", &thrown))?;
+        Ok(js::property(&identity, "email").as_string().filter(|email| !email.is_empty()))
     }
 
     async fn get(&self, url: &str, limit: usize) -> Option<Vec<u8>> {

@@ -39,9 +39,17 @@ extern "C" {
     pub fn send_event(this: &WorkflowInstance, event: &Object) -> Result<Promise, JsValue>;
 
     /// What the edge is handed with each request.
+    #[derive(Clone)]
     pub type ExecutionContext;
     #[wasm_bindgen(method, js_name = waitUntil)]
     pub fn wait_until(this: &ExecutionContext, task: &Promise);
+    #[wasm_bindgen(method, getter)]
+    pub fn access(this: &ExecutionContext) -> Option<Access>;
+
+    /// What a request has if Cloudflare Access let it in.
+    pub type Access;
+    #[wasm_bindgen(method, js_name = getIdentity, catch)]
+    pub fn get_identity(this: &Access) -> Result<Promise, JsValue>;
 
     #[derive(Clone)]
     pub type ObjectState;

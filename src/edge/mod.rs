@@ -1,16 +1,18 @@
 //! The stateless Worker. It validates, verifies and routes; every decision about stored state
 //! belongs to an object.
 //!
-//! [`Edge::handle`] gives each request to one of three parts:
+//! [`Edge::handle`] gives each request to one of four parts:
 //!
 //! - `ingest` takes providers' webhooks. It is the hot path, and never touches the route table.
 //! - [`api`] serves the routes that need a key, each a row of [`api::ROUTES`].
+//! - `approval` serves the pages on which people answer approvals.
 //! - `public` serves the dashboard's files, `/health` and the OpenAPI file.
 //!
 //! They share the request's `context`, read its body through `bodies`, and reach endpoints and the
 //! registry through `objects`.
 
 pub mod api;
+mod approval;
 mod bodies;
 mod context;
 mod health;
@@ -30,10 +32,10 @@ use self::context::RequestContext;
 pub use self::public::StaticFile;
 use self::routing::API_PATH;
 pub use self::runtime::{Address, EdgeRuntime};
-use crate::base::error::{Code, Result};
+use crate::base::error::{Code, Error, Result};
 use crate::base::http::Response;
 use crate::base::throttle::LogThrottle;
-use crate::model::ids::INGEST_PATH;
+use crate::model::ids::{APPROVAL_PATH, INGEST_PATH};
 use crate::model::settings::Settings;
 
 /// What one isolate keeps between requests. Plain data only: a request that awaits something which
@@ -58,15 +60,20 @@ impl Edge {
     pub async fn handle(&self, runtime: &impl EdgeRuntime, request: &Request) -> Response {
         let cx = RequestContext::new(&self.settings, &self.bodies, runtime, request);
         self.respond(&cx).await.unwrap_or_else(|error| {
-            let event = match error.code {
-                Code::NotConfigured => "not_configured",
-                Code::StorageFull => "storage_full",
-                Code::Unavailable => "internal_error",
-                _ => return error.response(),
-            };
-            self.logs.borrow_mut().error(runtime, event, &error);
-            error.response()
+            self.log(runtime, &error);
+            let is_for_a_person = cx.url.path.starts_with(APPROVAL_PATH);
+            if is_for_a_person { approval::failure(&error) } else { error.response() }
         })
+    }
+
+    fn log(&self, runtime: &impl EdgeRuntime, error: &Error) {
+        let event = match error.code {
+            Code::NotConfigured => "not_configured",
+            Code::StorageFull => "storage_full",
+            Code::Unavailable => "internal_error",
+            _ => return,
+        };
+        self.logs.borrow_mut().error(runtime, event, error);
     }
 
     async fn respond(&self, cx: &RequestContext<'_, impl EdgeRuntime>) -> Result<Response> {
@@ -77,6 +84,9 @@ impl Edge {
         }
         if path.starts_with("/api/") || path == "/metrics" {
             return Box::pin(api::serve(cx, path.strip_prefix(API_PATH).unwrap_or(path))).await;
+        }
+        if let Some(id) = path.strip_prefix(APPROVAL_PATH) {
+            return Box::pin(approval::serve(cx, id.trim_end_matches('/'))).await;
         }
         Box::pin(public::serve(cx, self.dashboard, &self.key_check)).await
     }

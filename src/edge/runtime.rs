@@ -33,6 +33,10 @@ pub trait EdgeRuntime: Runtime {
         repeatable: bool,
     ) -> impl Future<Output = Result<Vec<u8>>>;
 
+    /// The visitor's address, if Cloudflare Access let this request in and knows one. The platform
+    /// says so itself: no header is believed.
+    fn visitor_email(&self) -> impl Future<Output = Result<Option<String>>>;
+
     /// Fetches a URL, and gives the body of a 200 answer of at most `limit` bytes.
     fn get(&self, url: &str, limit: usize) -> impl Future<Output = Option<Vec<u8>>>;
 }

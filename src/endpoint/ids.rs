@@ -6,7 +6,7 @@ use super::store::waiters::Waiter;
 use crate::base::digest::sha256;
 use crate::base::error::Result;
 use crate::model::api::{DeliveryId, EndpointId, EndpointRef, WaiterId};
-use crate::model::ids::{INGEST_PATH, Kind};
+use crate::model::ids::{APPROVAL_PATH, INGEST_PATH, Kind};
 
 fn mint(tx: &Tx, kind: Kind, seq: i64, nonce: &[u8]) -> Result<String> {
     Ok(tx.settings.id_key.get()?.mint(kind, tx.state.parsed.object, seq, nonce))
@@ -34,15 +34,16 @@ pub fn callback(tx: &Tx, callback: &Callback) -> Result<String> {
 }
 
 pub fn endpoint_url(tx: &Tx, origin: &str) -> Result<String> {
-    url(tx, origin, 0, &tx.config().url_nonce)
+    Ok(format!("{origin}{INGEST_PATH}{}", mint(tx, Kind::Url, 0, &tx.config().url_nonce)?))
 }
 
 pub fn waiter_url(tx: &Tx, waiter: &Waiter, origin: &str) -> Result<Option<String>> {
-    waiter.url_nonce.as_ref().map(|nonce| url(tx, origin, waiter.seq, nonce)).transpose()
-}
-
-fn url(tx: &Tx, origin: &str, seq: i64, nonce: &[u8]) -> Result<String> {
-    Ok(format!("{origin}{INGEST_PATH}{}", mint(tx, Kind::Url, seq, nonce)?))
+    let Some(nonce) = &waiter.url_nonce else { return Ok(None) };
+    let (path, kind) = match waiter.details.approval {
+        Some(_) => (APPROVAL_PATH, Kind::Approval),
+        None => (INGEST_PATH, Kind::Url),
+    };
+    Ok(Some(format!("{origin}{path}{}", mint(tx, kind, waiter.seq, nonce)?)))
 }
 
 /// A key for an index, which means nothing to a later endpoint of the same name.

@@ -14,6 +14,8 @@ use crate::base::runtime::Host;
 
 /// What comes between the origin and the id in an ingest URL.
 pub const INGEST_PATH: &str = "/webhooks/v1/ingest/";
+/// The same in an approval's link.
+pub const APPROVAL_PATH: &str = "/approvals/";
 
 const FORMAT: u8 = 1;
 const OBJECT_BYTES: usize = 12;
@@ -51,6 +53,8 @@ pub enum Kind {
     Callback,
     /// The last segment of an ingest URL. Its row is a waiter's, or 0 for the endpoint's own.
     Url,
+    /// The last segment of an approval's link. Its row and nonce are those of a waiter's own URL.
+    Approval,
 }
 
 impl Kind {
@@ -62,6 +66,7 @@ impl Kind {
             Self::Delivery => "whd_",
             Self::Callback => "msg_",
             Self::Url => "",
+            Self::Approval => "apr_",
         }
     }
 

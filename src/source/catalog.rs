@@ -33,11 +33,16 @@ pub fn entries() -> impl Iterator<Item = PresetSummary> {
 
 fn summary(preset: &Preset) -> PresetSummary {
     let source = preset.source();
+    let (proof, duplicates) = if source.is_approval() {
+        ("nothing".into(), "the first answer stands".into())
+    } else {
+        (proofs(&source), duplicates(&source))
+    };
     PresetSummary {
         name: preset.name,
         secret: preset.setup,
-        proof: proofs(&source),
-        duplicates: duplicates(&source),
+        proof,
+        duplicates,
         evidence: if source.own_urls_only() { "" } else { preset.evidence.into() },
         options: preset.option_names(),
         final_status_filter: source.final_status_filter,

@@ -22,7 +22,7 @@ mod scheme;
 mod sign;
 mod verify;
 
-pub use request::{Refusal, Unverified};
+pub use request::{Refusal, Unverified, form};
 pub use scheme::Key;
 pub use sign::SignedRequest;
 pub use verify::{Arrival, Event, Provisioning, Source, Verified};

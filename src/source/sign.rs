@@ -44,6 +44,9 @@ impl Source {
         now_ms: i64,
         message_id: &str,
     ) -> Result<SignedRequest, String> {
+        if self.is_approval() {
+            return Err("An approval takes no events. Open its waiter's url and answer it.".into());
+        }
         let mut request = SignedRequest::new(url, headers, body);
         for field in &self.identity.id {
             request.default_header(field, message_id);

@@ -256,3 +256,15 @@ test("reseal succeeds only once the Worker has the key that it is given", async 
   await own.restart({ vars: { HOOKWAIT_MASTER_KEY, HOOKWAIT_MASTER_KEY_PREVIOUS: old } });
   assert.match(await succeeds(reseal(HOOKWAIT_MASTER_KEY)), /PREVIOUS can be deleted/);
 });
+
+test("waiters and explain show an approval, whose text cannot drive the terminal", async (t) => {
+  const { id, run, createWaiter } = await setUp(t);
+  await worker.api("DELETE", `/endpoints/${id}`);
+  await worker.api("PUT", `/endpoints/${id}`, { source: "approval" });
+  const waiter = await createWaiter({ approval: { title: "Ship\u202e?", choices: ["yes", "no"] } });
+
+  assert.match(await succeeds(run(["waiters", id])), /an answer to "Ship\\u202e\?"/);
+  const shown = await succeeds(run(["waiters", waiter.id]));
+  assert.match(shown, /^Approval +Ship\\u202e\?\nChoices +yes, no\nURL +http\S+\/approvals\//m);
+  assert.match(await succeeds(run(["explain", waiter.id])), /Nobody has answered yet/);
+});

@@ -150,6 +150,19 @@ async function exerciseIngest() {
   await call("GET", `${whatsapp.url}?hub.mode=subscribe&hub.verify_token=token&hub.challenge=1`);
 }
 
+async function exerciseApproval() {
+  await api("PUT", "/endpoints/gate", { source: "approval" });
+  const approval = { title: "Ship?", description: "It is ready.", choices: ["yes"], comment: true };
+  const { id, url } = await api("POST", "/endpoints/gate/waiters", { approval });
+  await api("GET", `/waiters/${id}/explain`);
+  await call("GET", url);
+  const form = { method: "POST", body: new URLSearchParams("choice=yes&comment=Go") };
+  const answered = await readResponse(await fetch(url, { ...form, redirect: "manual" }));
+  exercised.add(assertDocumented({ method: "POST", url: new URL(url) }, answered).operationId);
+  const { result } = await api("GET", `/waiters/${id}`);
+  assertFits({ $ref: "#/components/schemas/Decision" }, result.output.event, "The decision");
+}
+
 async function exerciseService() {
   const { pagination } = await api("GET", "/endpoints?page[size]=1");
   await api("GET", `/endpoints?page[after]=${pagination.next}`);
@@ -173,6 +186,7 @@ test("every documented operation, parameter and field works as documented", asyn
   await exerciseCallbacks(endpoint, receiver);
   await exerciseSecrets();
   await exerciseIngest();
+  await exerciseApproval();
   await exerciseService();
   for (const request of receiver.requests) app.verified(request);
 

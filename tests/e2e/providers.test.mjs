@@ -26,7 +26,7 @@ describe("each preset takes its provider's deliveries and no others", TOGETHER, 
     const page = readFileSync(new URL("../../docs/providers.md", import.meta.url), "utf8");
     const [table] = page.split("\n## Presets\n")[1].split("\n## ");
     const documented = [...table.matchAll(/^\| `(.+?)`/gm)].map(([, name]) => name);
-    assert.deepEqual(documented, [...Object.keys(senders), "unsigned"].sort());
+    assert.deepEqual(documented, [...Object.keys(senders), "approval", "unsigned"].sort());
   });
 
   test("unsigned takes a POST to a waiter's own URL, and nothing else", async () => {

@@ -90,8 +90,11 @@ fn messages_to_an_endpoint_keep_their_bytes() {
         {"Ingest":{*"url":{*"seq":0,"nonce":[1]},"verifier_version":1,"content":{"OfferedSecret":"x"}}}
         {"Create":{*"waiter":{*"expected":{"event.id":"1"},"written_match":{"event.id":1},"filter":null,"timeout":{"After":1},"tags":["t"],"context":null,"idempotency_key":"k","key_ttl":{"At":2},"resume":null,"lookback_ms":3},"grant":{*"epoch":1,"total":2,"limit":3}}}
         {"Create":{*"waiter":{*"expected":{},"written_match":null,"filter":null,"timeout":{"After":1},"tags":[],"context":null,"idempotency_key":null,"key_ttl":null,"resume":null,"lookback_ms":{*"reach":{"After":{*"seq":1,"nonce":[1]}},"pick":"latest"},"began_at":4},"grant":null}}
-        {"CreateStream":{*"waiter":{*"expected":{},"written_match":null,"filter":null,"timeout":{"After":1},"tags":[],"context":null,"idempotency_key":null,"key_ttl":null,"resume":null,"lookback_ms":null,"stream":{*"until":null,"maxEvents":2}},"grant":null}}
+        {"CreateExtended":{*"waiter":{*"expected":{},"written_match":null,"filter":null,"timeout":{"After":1},"tags":[],"context":null,"idempotency_key":null,"key_ttl":null,"resume":null,"lookback_ms":null,"stream":{*"until":null,"maxEvents":2}},"grant":null}}
         {"Events":{*"waiter":{*"seq":1,"nonce":[1]},"after":0,"hold_ms":0,"is_peek":false}}
+        {"CreateExtended":{*"waiter":{*"expected":{},"written_match":null,"filter":null,"timeout":{"After":1},"tags":[],"context":null,"idempotency_key":null,"key_ttl":null,"resume":null,"lookback_ms":null,"approval":{*"title":"t","description":"d","choices":["a"],"comment":true}},"grant":null}}
+        {"Approval":{*"seq":1,"nonce":[1]}}
+        {"Decide":{*"link":{*"seq":1,"nonce":[1]},"answer":{*"choice":"a","comment":"c","email":null}}}
         {"Release":{*"epoch":1}}
         {"Waiter":{*"waiter":{*"seq":1,"nonce":[1]},"hold_ms":0}}
         {"Attach":{*"waiter":{*"seq":1,"nonce":[1]},"target":{*"orchestrator":"o"}}}

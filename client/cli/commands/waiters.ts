@@ -23,7 +23,10 @@ const WAITER_TABLE: Table<WaiterSummary> = {
   ID: (waiter) => waiter.id,
   ENDPOINT: (waiter) => waiter.endpoint.declaredId,
   STATUS: (waiter) => waiter.status,
-  MATCH: (waiter) => (waiter.match ? stringify(waiter.match) : "its own URL"),
+  MATCH: ({ match, approval }) => {
+    if (approval) return `an answer to ${stringify(approval.title)}`;
+    return match ? stringify(match) : "its own URL";
+  },
 };
 
 /** Lists waiters, or shows one with its result. */
@@ -105,6 +108,8 @@ function describe(waiter: Waiter): string[] {
       Status: waiter.status,
       Match: waiter.match && stringify(waiter.match),
       Filter: waiter.filter,
+      Approval: waiter.approval?.title,
+      Choices: waiter.approval?.choices.join(", "),
       URL: waiter.url,
       Tags: waiter.tags.join(", "),
       Context: waiter.context === null ? null : stringify(waiter.context),

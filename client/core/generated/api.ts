@@ -1,6 +1,53 @@
 /** The API's types. Generated from docs/openapi.json by `npm run generate`. */
 
 /**
+ * What the page at a waiter's URL asks a person.
+ */
+export interface Approval {
+  /**
+   * The person picks one of these.
+   */
+  choices: string[];
+  /**
+   * The page has a box for a comment.
+   */
+  comment: boolean;
+  /**
+   * Plain text under the heading.
+   */
+  description?: string;
+  /**
+   * The page's heading.
+   */
+  title: string;
+}
+
+/**
+ * What to ask a person. All of it is shown as plain text to whoever has the link.
+ */
+export interface ApprovalRequest {
+  /**
+   * The person picks one, which is the event's `choice`. Each has up to 100 characters.
+   *
+   * @minItems 1
+   * @maxItems 20
+   */
+  choices: string[];
+  /**
+   * Adds a box for an optional comment.
+   */
+  comment?: boolean;
+  /**
+   * Text under the heading. Its line breaks are kept.
+   */
+  description?: string;
+  /**
+   * The page's heading, on one line.
+   */
+  title: string;
+}
+
+/**
  * One more target for a waiter.
  */
 export interface AttachRequest {
@@ -420,6 +467,13 @@ export type Cause =
        * What is wrong and how to mend it.
        */
       message: string;
+    }
+  | {
+      kind: "undecided";
+      /**
+       * What is wrong and how to mend it.
+       */
+      message: string;
     };
 
 /**
@@ -475,9 +529,31 @@ export interface CreatedWaiter {
    */
   status: WaiterStatus;
   /**
-   * The waiter's own URL, when it has no match.
+   * The waiter's own URL, when it has no match. An approval's is the link to give a person.
    */
   url?: string;
+}
+
+/**
+ * The event that resumes an approval.
+ */
+export interface Decision {
+  /**
+   * One of the approval's choices.
+   */
+  choice: string;
+  /**
+   * Present if the approval asked for one and the person wrote one.
+   */
+  comment?: string;
+  /**
+   * When it was stored.
+   */
+  decidedAt: string;
+  /**
+   * Present if Cloudflare Access named the person.
+   */
+  email?: string;
 }
 
 /**
@@ -1716,6 +1792,10 @@ export type WaitResult =
  */
 export interface Waiter {
   /**
+   * What the page at its `url` asks, on an `approval` endpoint.
+   */
+  approval?: Approval;
+  /**
    * One for each of its targets.
    */
   callbacks: Callback[];
@@ -1823,6 +1903,10 @@ export interface WaiterRequest {
    */
   after?: DeliveryId;
   /**
+   * On an `approval` endpoint, and required there: what the page at its `url` asks.
+   */
+  approval?: ApprovalRequest;
+  /**
    * A target that you mean to attach later. It is checked as `resume` is, and not attached.
    */
   checkResume?: Target;
@@ -1885,6 +1969,10 @@ export type WaiterStatus = "waiting" | "resumed" | "timed_out" | "cancelled";
  * A waiter in a list.
  */
 export interface WaiterSummary {
+  /**
+   * What the page at its `url` asks, on an `approval` endpoint.
+   */
+  approval?: Approval;
   /**
    * One for each of its targets.
    */

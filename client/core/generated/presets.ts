@@ -10,6 +10,10 @@ export const presets = {
     name: "airtable",
     options: [],
   },
+  approval: {
+    name: "approval",
+    options: [],
+  },
   assemblyai: {
     name: "assemblyai",
     options: [],

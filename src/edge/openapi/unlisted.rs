@@ -8,8 +8,8 @@ use super::operations::{ok, operation, path_parameters, responses};
 use super::schemas::Schemas;
 use crate::edge::api::{ROUTES, Route};
 use crate::model::api::schema::Receipt;
-use crate::model::api::{CallbackBody, Health};
-use crate::model::ids::INGEST_PATH;
+use crate::model::api::{CallbackBody, Decision, Health};
+use crate::model::ids::{APPROVAL_PATH, INGEST_PATH};
 
 /// Each path outside the API's, with its operations by method.
 pub fn paths(schemas: &mut Schemas) -> BTreeMap<String, Map<String, Value>> {
@@ -36,8 +36,10 @@ pub fn paths(schemas: &mut Schemas) -> BTreeMap<String, Map<String, Value>> {
     let description = json!({ "200": ok("application/json", json!({ "type": "object" })) });
     let redirect = json!({ "3XX": { "description": "To /dashboard." } });
     let ingest_path = format!("{INGEST_PATH}{{opaque}}");
+    let approval_path = format!("{APPROVAL_PATH}{{opaque}}");
     let paths = [
         (ingest_path.as_str(), ingest(&ingest_path, schemas)),
+        (approval_path.as_str(), approval(&approval_path, schemas)),
         ("/metrics", metrics(schemas)),
         ("/health", get("Service", "getHealth", "Check the settings", health)),
         ("/openapi.json", get("Service", "getDescription", "Read this document", description)),
@@ -97,6 +99,46 @@ fn ingest(path: &str, schemas: &mut Schemas) -> Map<String, Value> {
     });
     let mut item = path_parameters(path);
     item.extend([("post".into(), post), ("get".into(), get)]);
+    item
+}
+
+fn approval(path: &str, schemas: &mut Schemas) -> Map<String, Value> {
+    let page = |description: &str| json!({ "description": description, "content": { "text/html": { "schema": { "type": "string" } } } });
+    let failed = page("The link leads nowhere, or the request failed.");
+    let get = json!({
+        "operationId": "getApprovalPage",
+        "tags": ["Ingest"],
+        "summary": "Show an approval to a person",
+        "description": "It changes nothing. `?choice=` preselects a choice.",
+        "security": [],
+        "responses": { "200": page("The form, or how the approval ended."), "default": failed },
+    });
+    let form = json!({
+        "type": "object",
+        "properties": { "choice": { "type": "string" }, "comment": { "type": "string" } },
+        "required": ["choice"],
+    });
+    let post = json!({
+        "operationId": "answerApproval",
+        "tags": ["Ingest"],
+        "summary": "Answer an approval",
+        "description": "The page's form posts here. The first valid answer resumes the waiter, \
+            with a `Decision` as its event.",
+        "security": [],
+        "x-event": schemas.answer::<Decision>(),
+        "requestBody": {
+            "required": true,
+            "content": { "application/x-www-form-urlencoded": { "schema": form } },
+        },
+        "responses": {
+            "303": { "description": "To the page, which shows how the approval ended." },
+            "400": page("The form again: the choice is unknown, or the comment too long."),
+            "403": page("The form again: another site sent this one."),
+            "default": failed,
+        },
+    });
+    let mut item = path_parameters(path);
+    item.extend([("get".into(), get), ("post".into(), post)]);
     item
 }
 

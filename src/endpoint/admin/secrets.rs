@@ -47,6 +47,14 @@ pub fn define(
              or create another",
         ));
     }
+    let changes_kind =
+        tx.config().exists() && tx.state.parsed.source()?.is_approval() != source.is_approval();
+    if changes_kind && quota::live_waiters(tx)? > 0 {
+        return Err(Error::invalid(
+            "source",
+            "cannot change to or from approval while waiters are live. Create another endpoint",
+        ));
+    }
     let is_new_source = definition.source != config.definition.source;
     match (config.secrets.first(), secret) {
         (None, Some(secret)) => {

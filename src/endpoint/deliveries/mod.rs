@@ -6,6 +6,7 @@
 
 mod admission;
 pub mod budget;
+pub mod decision;
 mod dedupe;
 mod distribute;
 pub mod fan_out;

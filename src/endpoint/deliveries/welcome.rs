@@ -37,9 +37,7 @@ pub(super) fn url_owner(tx: &mut Tx, url: &RowRef) -> Result<Option<Waiter>> {
     if url.seq == 0 && url.has_nonce(&config.url_nonce) {
         return Ok(None);
     }
-    let owner = waiters::find(tx.db, url.seq)?.filter(|waiter| {
-        waiter.seq >= config.first_waiter
-            && waiter.url_nonce.as_ref().is_some_and(|nonce| url.has_nonce(nonce))
-    });
+    let owner = waiters::find(tx.db, url.seq)?
+        .filter(|waiter| waiter.seq >= config.first_waiter && waiter.has_url(url));
     end::up_to_date(tx, owner.ok_or_else(Error::unknown_url)?).map(Some)
 }

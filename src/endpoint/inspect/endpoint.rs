@@ -48,6 +48,11 @@ pub fn describe(tx: &Tx, origin: &str) -> Result<Endpoint> {
 }
 
 fn setup_steps(config: &Config, source: &Source, url: &str) -> String {
+    if source.is_approval() {
+        return "Create a waiter with an `approval`, which has a `title` and `choices`.\n\
+                Send its `url` to the person who is to decide."
+            .into();
+    }
     let mut steps = vec![if source.own_urls_only() {
         "Create a waiter with no match, and give its url to the sender.".to_owned()
     } else {

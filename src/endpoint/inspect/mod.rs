@@ -1,5 +1,6 @@
 //! What the API shows of an endpoint and its records.
 
+pub mod approval;
 pub mod callbacks;
 pub mod deliveries;
 pub mod endpoint;

@@ -49,6 +49,7 @@ fn summary(tx: &Tx, waiter: &Waiter, origin: &str) -> Result<WaiterSummary> {
         r#match: details.written_match.clone(),
         filter: details.written_filter.clone(),
         stream: streams::summary(tx, waiter)?,
+        approval: details.approval.clone(),
         tags: details.tags.clone(),
         url: ids::waiter_url(tx, waiter, origin)?,
         created_at: Date(waiter.created_at),

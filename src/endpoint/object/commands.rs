@@ -10,7 +10,7 @@ use crate::endpoint::admin::{configure, delete, erase, secrets};
 use crate::endpoint::deliveries::ingest::Intake;
 use crate::endpoint::deliveries::matching::Work;
 use crate::endpoint::deliveries::passed_over::PassedOver;
-use crate::endpoint::deliveries::{replay, welcome};
+use crate::endpoint::deliveries::{decision, replay, welcome};
 use crate::endpoint::outbox::{cancel, redeliver};
 use crate::endpoint::room::{evictor, results};
 use crate::endpoint::sealing;
@@ -26,7 +26,8 @@ pub fn handle(store: &mut Store, host: &dyn Host, message: Message) -> Result<Ve
         message.command,
         Command::Ingest(_)
             | Command::Create { .. }
-            | Command::CreateStream { .. }
+            | Command::CreateExtended { .. }
+            | Command::Decide { .. }
             | Command::Replay { .. }
     );
     if needs_room {
@@ -78,7 +79,7 @@ fn check_addressee(tx: &Tx, message: &Message) -> Result<()> {
         | Command::ConfirmSecret
         | Command::Source
         | Command::Create { .. }
-        | Command::CreateStream { .. }
+        | Command::CreateExtended { .. }
         | Command::Waiters { .. }
         | Command::Replay { .. } => !config.exists(),
         Command::Deliveries { .. } | Command::Stats => !message.across_all && !config.exists(),
@@ -150,7 +151,7 @@ fn run(tx: &mut Tx, message: Message) -> Result<Result<Vec<u8>>> {
             json(secrets::verifier_state(tx))
         }
 
-        Command::Create { waiter, grant } | Command::CreateStream { waiter, grant } => {
+        Command::Create { waiter, grant } | Command::CreateExtended { waiter, grant } => {
             json(create::create(tx, *waiter, grant, origin))
         }
         Command::Release { epoch } => json(quota::release(tx, epoch)),
@@ -191,6 +192,9 @@ fn run(tx: &mut Tx, message: Message) -> Result<Result<Vec<u8>>> {
         Command::Waiters { statuses, tags, window } => {
             json(inspect::waiters::list(tx, &statuses, &tags, window, origin))
         }
+
+        Command::Approval(link) => json(inspect::approval::view(tx, &link)),
+        Command::Decide { link, answer } => json(decision::decide(tx, link, answer)),
 
         Command::Ingest(request) => json(welcome::handshake(tx, &request)),
         Command::Delivery(id) => inspect::deliveries::whole(tx, &id),

@@ -12,7 +12,7 @@ use crate::base::limits::INDEX_ROWS;
 use crate::base::sql::{FromRow, Row, params};
 use crate::event::Path;
 use crate::event::filter::Filter;
-use crate::model::api::{DeliveryId, EndpointId};
+use crate::model::api::{Approval, DeliveryId, EndpointId};
 use crate::model::ids::RowRef;
 use crate::model::messages::endpoint::{RawJson, StreamEnd};
 use crate::model::status::WaiterStatus;
@@ -78,6 +78,8 @@ pub struct Details {
     /// Set if its lookback could not see the start of its window.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub searched_since: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approval: Option<Approval>,
 }
 
 /// How a waiter is found again, other than by its id.
@@ -118,6 +120,10 @@ impl Attachment {
 impl Waiter {
     pub fn is_waiting(&self) -> bool {
         self.status == WaiterStatus::Waiting
+    }
+
+    pub fn has_url(&self, url: &RowRef) -> bool {
+        self.url_nonce.as_ref().is_some_and(|nonce| url.has_nonce(nonce))
     }
 
     pub fn as_live(&self) -> Live {

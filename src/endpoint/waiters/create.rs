@@ -5,7 +5,7 @@ use serde_json::value::to_raw_value;
 use super::attach::attach;
 use super::criteria::Criteria;
 use super::lookback::queue::{self, Progress, Searched};
-use super::{end, match_keys, quota, take};
+use super::{approval, end, match_keys, quota, take};
 use crate::base::error::{Code, Error, Limit, Result};
 use crate::base::limits::TIMEOUT_MAX_MS;
 use crate::base::sql::FAR;
@@ -43,7 +43,7 @@ pub fn create(
     let criteria = Criteria { expected: &new.expected, filter: filter.as_ref() };
     let key = new.idempotency_key.as_ref().map(|key| ids::scoped_key(tx, 0, key));
     // Before every check that time or load could change: a retried run must find its waiter.
-    if let Some(mut waiter) = cached_waiter(tx, key.as_deref(), criteria, new.stream.as_ref())? {
+    if let Some(mut waiter) = cached_waiter(tx, key.as_deref(), criteria, &new)? {
         if let Some(target) = new.resume {
             attach(tx, &mut waiter, target)?;
         }
@@ -98,7 +98,7 @@ fn cached_waiter(
     tx: &mut Tx,
     key: Option<&[u8]>,
     criteria: Criteria,
-    stream: Option<&StreamEnd>,
+    new: &NewWaiter,
 ) -> Result<Option<Waiter>> {
     let Some(key) = key else { return Ok(None) };
     let Some(waiter) = waiters::by_idempotency_key(tx.db, key, tx.now)? else {
@@ -115,10 +115,16 @@ fn cached_waiter(
         end.map(|it| checked_filter(it.until.as_deref()).map(|until| (until, it.max_events)))
             .transpose()
     };
-    if parsed(waiter.stream.as_ref().map(|it| &it.end))? != parsed(stream)? {
+    if parsed(waiter.stream.as_ref().map(|it| &it.end))? != parsed(new.stream.as_ref())? {
         return Err(Code::IdempotencyKeyReused.error(
             "idempotencyKey: already names a waiter with another until or maxEvents. \
              Give each wait a key of its own.",
+        ));
+    }
+    if waiter.details.approval != new.approval {
+        return Err(Code::IdempotencyKeyReused.error(
+            "idempotencyKey: already names a waiter with another approval. \
+             Give each question a key of its own.",
         ));
     }
     end::up_to_date(tx, waiter).map(Some)
@@ -151,6 +157,7 @@ fn check_creatable(tx: &Tx, new: &NewWaiter, filter: Option<&Filter>) -> Result<
         return Err(Error::invalid("idempotencyKeyTTL", "must be in the future"));
     }
     let source = tx.state.parsed.source()?;
+    approval::check_source(source, new)?;
     if source.own_urls_only() && !new.expected.is_empty() {
         return Err(Error::invalid(
             "match",
@@ -202,6 +209,7 @@ fn insert(
             context: new.context,
             after_delivery: tx.state.last_delivery,
             searched_since,
+            approval: new.approval,
         },
     };
     let idempotent_until = new.key_ttl.map_or(FAR, |ttl| ttl.deadline(tx.now));

@@ -1,5 +1,6 @@
 //! A waiter's life: created, given targets, and ended exactly once.
 
+pub mod approval;
 pub mod attach;
 pub mod create;
 pub mod criteria;

@@ -55,13 +55,18 @@ pub enum Cause {
     NoSecret(PlainCause),
     /// The endpoint is disabled.
     EndpointDisabled(PlainCause),
+    /// Nobody has answered an approval.
+    Undecided(PlainCause),
 }
 
 impl Cause {
     /// What is wrong and how to mend it, whatever the kind.
     pub fn message(&self) -> &str {
         match self {
-            Self::NoDeliveries(it) | Self::NoSecret(it) | Self::EndpointDisabled(it) => &it.message,
+            Self::NoDeliveries(it)
+            | Self::NoSecret(it)
+            | Self::EndpointDisabled(it)
+            | Self::Undecided(it) => &it.message,
             Self::ValueMismatch(it)
             | Self::PathMissing(it)
             | Self::FilterFailed(it)

@@ -4,6 +4,7 @@
 //! are generated from them, so their doc comments are written for the API's users. Fields are sent
 //! in the order in which they are declared.
 
+mod approvals;
 mod callbacks;
 mod deliveries;
 mod endpoints;
@@ -18,6 +19,7 @@ mod streams;
 mod values;
 mod waiters;
 
+pub use self::approvals::*;
 pub use self::callbacks::*;
 pub use self::deliveries::*;
 pub use self::endpoints::*;

@@ -3,6 +3,7 @@
 use serde::Serialize;
 use serde_json::value::RawValue;
 
+use super::approvals::Approval;
 use super::callbacks::Callback;
 use super::endpoints::EndpointRef;
 use super::results::{Output, WaiterError};
@@ -17,7 +18,7 @@ use crate::model::status::WaiterStatus;
 pub struct CreatedWaiter {
     /// The id to read it, wait on it and cancel it by.
     pub id: WaiterId,
-    /// The waiter's own URL, when it has no match.
+    /// The waiter's own URL, when it has no match. An approval's is the link to give a person.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,
     /// When it times out.
@@ -51,6 +52,9 @@ pub struct WaiterSummary {
     /// Present if it is a stream.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stream: Option<StreamSummary>,
+    /// What the page at its `url` asks, on an `approval` endpoint.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approval: Option<Approval>,
     /// `webhook:<declared id>`, then the waiter's own.
     pub tags: Vec<String>,
     /// The waiter's own URL, when it has no match.

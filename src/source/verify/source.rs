@@ -33,6 +33,7 @@ pub struct Source {
     pub(in crate::source) identity: Identity,
     pub(in crate::source) answers: Answers,
     pub(in crate::source) final_status_filter: Option<&'static str>,
+    pub(in crate::source) is_approval: bool,
 }
 
 /// Who chooses the secret.
@@ -72,7 +73,12 @@ impl Source {
 
     /// Whether the URL is the only credential, so that the endpoint's shared URL takes nothing.
     pub fn own_urls_only(&self) -> bool {
-        self.proofs.iter().any(|proof| matches!(proof, Proof::UrlAlone))
+        self.is_approval || self.proofs.iter().any(|proof| matches!(proof, Proof::UrlAlone))
+    }
+
+    /// Whether its events are people's answers. It has no proofs, so it verifies no webhook.
+    pub fn is_approval(&self) -> bool {
+        self.is_approval
     }
 
     /// The filter of a waiter that has its own URL and gave none. It skips progress reports.

@@ -29,13 +29,16 @@ export async function startDashboard(options) {
   after(() => browser.close());
 
   /** A new tab. The test fails if its page throws, breaks its policy or puts the key in a URL. */
-  async function visit(t, route, { worker = app.worker, ...options } = {}) {
+  async function tab(t, url, { worker = app.worker, allowsViolations, hasClock, ...options } = {}) {
     const page = await browser.newPage(options);
     const faults = [];
     page.on("pageerror", (error) => faults.push(error.stack));
     page.on(
       "console",
-      (line) => /Content Security Policy/.test(line.text()) && faults.push(line.text()),
+      (line) =>
+        !allowsViolations &&
+        /Content Security Policy/.test(line.text()) &&
+        faults.push(line.text()),
     );
     page.on(
       "request",
@@ -45,9 +48,15 @@ export async function startDashboard(options) {
       await page.close();
       assert.deepEqual(faults, []);
     });
-    await page.clock.install();
-    await page.goto(`${worker.url}/dashboard#${route}`);
+    if (hasClock) await page.clock.install();
+    await page.goto(url);
     return page;
+  }
+
+  /** A tab on the dashboard, whose clock the test can move. */
+  function visit(t, route, options = {}) {
+    const { url } = options.worker ?? app.worker;
+    return tab(t, `${url}/dashboard#${route}`, { ...options, hasClock: true });
   }
 
   /** As `visit`, and signed in. */
@@ -58,7 +67,7 @@ export async function startDashboard(options) {
     return page;
   }
 
-  return { app, open, visit };
+  return { app, open, tab, visit };
 }
 
 export const button = (within, name) => within.getByRole("button", { name, exact: true });

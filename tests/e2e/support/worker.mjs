@@ -24,6 +24,7 @@ process.on("exit", () => {
  * - `storage`: a folder to keep the data in. The default is removed by `stop`.
  * - `services`: service bindings, each name to the URL of a receiver that answers for it.
  * - `inspectorPort`: where V8's inspector listens.
+ * - `hasAccess`: the runtime takes a request's `test-access` header for Cloudflare Access's word.
  * - `entry`: the path of a module to run in the Worker's place, which can import it as `index.js`.
  */
 export async function startWorker(options = {}) {
@@ -40,13 +41,15 @@ class Worker {
   #services;
   #inspectorPort;
   #entry;
+  #hasAccess;
 
-  constructor({ vars, storage, services = {}, inspectorPort, entry }) {
+  constructor({ vars, storage, services = {}, inspectorPort, entry, hasAccess }) {
     this.vars = { ...defaultVars(), ...vars };
     this.storage = storage ?? join(this.#directory, "storage");
     this.#services = services;
     this.#inspectorPort = inspectorPort;
     this.#entry = entry;
+    this.#hasAccess = hasAccess;
     mkdirSync(this.storage, { recursive: true });
   }
 
@@ -116,9 +119,11 @@ class Worker {
       port: this.#port,
       services: this.#services,
       entry: this.#entry,
+      hasAccess: this.#hasAccess,
     });
     writeFileSync(file, config);
     const args = ["serve", file, "--control-fd=3"];
+    if (this.#hasAccess) args.push("--experimental");
     if (this.#inspectorPort) args.push(`--inspector-addr=127.0.0.1:${this.#inspectorPort}`);
     const child = spawn(WORKERD, args, { stdio: ["ignore", "pipe", "pipe", "pipe"] });
     running.add(child);

@@ -5,7 +5,7 @@ const ROOT = join(import.meta.dirname, "../../..");
 const OBJECTS = WRANGLER_CONFIG.durable_objects.bindings;
 
 /** The Cap'n Proto config that runs the built Worker as its wrangler config describes it. */
-export function workerdConfig({ directory, storage, port, vars, services, entry }) {
+export function workerdConfig({ directory, storage, port, vars, services, entry, hasAccess }) {
   const embed = (file) => `embed ${quote(relative(directory, resolve(ROOT, "build", file)))}`;
   const bindings = [
     ...OBJECTS.map(
@@ -33,7 +33,9 @@ const config :Workerd.Config = (
       bindings = [${bindings.join(", ")}],
       durableObjectNamespaces = [${namespaces.join(", ")}],
       durableObjectStorage = (localDisk = "storage"),
+      ${hasAccess ? 'accessBlobHeader = "test-access", accessBindingService = "access",' : ""}
     )),
+    ${hasAccess ? accessService() : ""}
     (name = "storage", disk = (path = ${quote(storage)}, writable = true)),
     # No test can make the Worker reach past this machine.
     (name = "internet", network = (allow = ["127.0.0.0/8", "::1/128"], tlsOptions = ())),
@@ -48,6 +50,18 @@ function varBinding([name, value]) {
   return typeof value === "string"
     ? `(name = ${quote(name)}, text = ${quote(value)})`
     : `(name = ${quote(name)}, json = ${quote(JSON.stringify(value))})`;
+}
+
+/** What the runtime asks when the Worker calls `access.getIdentity()`. */
+function accessService() {
+  const code = `import { WorkerEntrypoint } from "cloudflare:workers";
+    export default class extends WorkerEntrypoint {
+      getIdentity() { return this.ctx.props.jwtClaims; }
+    }`;
+  return `(name = "access", worker = (
+    compatibilityDate = ${quote(WRANGLER_CONFIG.compatibility_date)},
+    modules = [(name = "access.js", esModule = ${quote(code)})],
+  )),`;
 }
 
 function externalService([name, url]) {

@@ -2,6 +2,7 @@
 
 mod admission;
 mod alarms;
+mod approvals;
 mod backlog;
 mod batches;
 mod cancelled_callbacks;

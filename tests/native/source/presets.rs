@@ -25,7 +25,8 @@ fn names_are_sorted_and_each_finds_its_own_preset() {
 
 #[test]
 fn a_test_event_verifies_and_leaves_no_credential_behind() {
-    for name in catalog::entries().map(|it| it.name).filter(|it| !PUBLIC_KEY_PRESETS.contains(it)) {
+    let can_sign = |name: &&str| !PUBLIC_KEY_PRESETS.contains(name) && *name != "approval";
+    for name in catalog::entries().map(|it| it.name).filter(can_sign) {
         let receiver = ready(name);
         let arrival = receiver.arrival(&receiver.signed(post(r#"{"order":1152921506151679042}"#)));
         assert!(arrival.events[0].json.contains(r#""order":1152921506151679042"#), "{name}");

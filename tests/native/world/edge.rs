@@ -17,15 +17,16 @@ const RETRY_DELAYS_MS: [i64; 2] = [50, 250];
 
 pub struct EdgeRole {
     label: usize,
+    visitor: Option<String>,
     body: Buffer,
     read: Cell<usize>,
 }
 
 pub async fn serve(platform: Rc<Platform>, request: Request) -> Reply {
-    let Request { method, url, headers, body, isolate, label } = request;
+    let Request { method, url, headers, body, visitor, isolate, label } = request;
     let start = || Rc::new(Edge::new(platform.settings(Part::Isolate(isolate)), &[]));
     let edge = Rc::clone(platform.isolates.borrow_mut().entry(isolate).or_insert_with(start));
-    let role = EdgeRole { label, body: body.into(), read: Cell::new(0) };
+    let role = EdgeRole { label, visitor, body: body.into(), read: Cell::new(0) };
     let invocation =
         Invocation { platform, part: Part::Isolate(isolate), budget: Rc::default(), role };
     edge.handle(&invocation, &edge::Request { method, url, headers }).await.into()
@@ -57,6 +58,10 @@ impl EdgeRuntime for Invocation<EdgeRole> {
             let failure = || Error::unavailable("An object could not be reached");
             self.sleep(delays.next().ok_or_else(failure)?).await;
         }
+    }
+
+    async fn visitor_email(&self) -> Result<Option<String>> {
+        Ok(self.role.visitor.clone())
     }
 
     /// No provider publishes its keys in this world.

@@ -14,6 +14,8 @@ pub struct Request {
     pub url: String,
     pub headers: Headers,
     pub body: Vec<u8>,
+    /// Whom Cloudflare Access says that it comes from.
+    pub visitor: Option<String>,
     /// Each number is an isolate with its own caches.
     pub isolate: usize,
     /// Names it to the witness.
@@ -29,6 +31,7 @@ impl Request {
             url: format!("{origin}{url}"),
             headers: Headers::from([("content-type".into(), "application/json".into())]),
             body: body.into(),
+            visitor: None,
             isolate: 0,
             label: 0,
         }

@@ -130,7 +130,7 @@ fn subscribers(
     if source.own_urls_only() && !bodies.is_empty() {
         return Err(Error::invalid(
             "subscribers",
-            "would get nothing: an unsigned endpoint takes deliveries only on waiters' own URLs",
+            "would get nothing: this source takes deliveries only on waiters' own URLs",
         ));
     }
     let mut ids = BTreeSet::new();

@@ -6,6 +6,7 @@ pub mod deliveries;
 pub mod description;
 pub mod endpoints;
 pub mod metrics;
+mod new_approval;
 pub mod new_waiter;
 pub mod reseal;
 pub mod secrets;

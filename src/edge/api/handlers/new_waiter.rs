@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::new_approval::ApprovalRequest;
 use crate::base::error::{Error, Result};
 use crate::base::input::{self, Texts};
 use crate::base::limits::{
@@ -13,6 +14,7 @@ use crate::base::limits::{
 };
 use crate::base::time::{parse_date, parse_duration};
 use crate::event::{Json, Path};
+use crate::model::api::Approval;
 #[cfg(not(target_arch = "wasm32"))]
 use crate::model::api::{DeliveryId, schema};
 use crate::model::checks;
@@ -63,11 +65,14 @@ pub struct WaiterRequest {
     after: Option<String>,
     /// Which stored match `lookback` or `after` takes. The earliest by default.
     pick: Option<Pick>,
+    /// On an `approval` endpoint, and required there: what the page at its `url` asks.
+    approval: Option<ApprovalRequest>,
 }
 
 impl WaiterRequest {
     /// The waiter to store in this endpoint's object.
-    pub fn checked(self, settings: &Settings, object: ObjectName) -> Result<NewWaiter> {
+    pub fn checked(mut self, settings: &Settings, object: ObjectName) -> Result<NewWaiter> {
+        let approval = self.approval()?;
         let expected = self.r#match.as_deref().map(expected).transpose()?.unwrap_or_default();
         self.filter.iter().try_for_each(|filter| checks::filter("filter", filter).map(drop))?;
         self.context
@@ -83,6 +88,7 @@ impl WaiterRequest {
             lookback,
             began_at: None,
             stream,
+            approval,
             expected,
             written_match: self.r#match,
             filter: self.filter,
@@ -111,6 +117,24 @@ impl WaiterRequest {
             return Err(Error::invalid("pick", "a stream takes every stored match: leave it out"));
         }
         Ok(Some(StreamEnd { until: self.until.clone(), max_events }))
+    }
+
+    fn approval(&mut self) -> Result<Option<Approval>> {
+        let Some(approval) = self.approval.take() else { return Ok(None) };
+        let others = [
+            ("match", self.r#match.is_some()),
+            ("filter", self.filter.is_some()),
+            ("lookback", self.lookback.is_some()),
+            ("after", self.after.is_some()),
+            ("until", self.until.is_some()),
+            ("maxEvents", self.max_events.is_some()),
+        ];
+        match others.into_iter().find(|(_, is_given)| *is_given) {
+            Some((field, _)) => {
+                Err(Error::invalid(field, "an approval ends with its first answer: leave it out"))
+            }
+            None => approval.checked().map(Some),
+        }
     }
 
     fn lookback(&self, settings: &Settings, object: ObjectName) -> Result<Option<Lookback>> {

@@ -26,7 +26,10 @@ const REFUSALS_BEFORE_MS: i64 = 10 * MINUTE_MS;
 pub fn explain(tx: &mut Tx, waiter: &Waiter) -> Result<Explanation> {
     let mut causes = Vec::new();
     let mut search = Search::nothing();
-    if waiter.status != WaiterStatus::Resumed {
+    if waiter.details.approval.is_some() {
+        // No delivery can nearly match one: only the decision is ever stored.
+        causes.extend(endpoint_causes(tx, waiter)?.into_iter().chain(undecided(waiter)));
+    } else if waiter.status != WaiterStatus::Resumed {
         search = nearest::search(tx, waiter)?;
         causes.extend(endpoint_causes(tx, waiter)?);
         causes.extend(streams::until_not_met(tx, waiter)?);
@@ -57,6 +60,15 @@ fn plain(message: &str) -> PlainCause {
 fn about(near: &Near, what: &str) -> DeliveryCause {
     let delivery_id = near.shown.delivery_id.clone();
     DeliveryCause { message: format!("Delivery {delivery_id} {what}"), delivery_id }
+}
+
+fn undecided(approval: &Waiter) -> Option<Cause> {
+    let message = match approval.status {
+        WaiterStatus::Resumed => return None,
+        WaiterStatus::Waiting => "Nobody has answered yet. Check that the person has its link.",
+        WaiterStatus::TimedOut | WaiterStatus::Cancelled => "Nobody had answered by then.",
+    };
+    Some(Cause::Undecided(plain(message)))
 }
 
 fn endpoint_causes(tx: &Tx, waiter: &Waiter) -> Result<Vec<Cause>> {

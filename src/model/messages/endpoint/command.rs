@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use super::approval::Answer;
 use super::bulk::CallbackSelection;
 use super::definition::Definition;
 use super::ingest::Ingest;
@@ -89,12 +90,22 @@ pub enum Command {
         /// New quota, if the last try needed some.
         grant: Option<Grant>,
     },
-    /// The same for a stream, which 0.1.0 must refuse: of a `Create` it would make a plain waiter.
-    CreateStream {
+    /// The same for a stream or an approval, which 0.1.0 must refuse: it would drop their fields
+    /// from a `Create`, and make a plain waiter.
+    CreateExtended {
         /// What it waits for.
         waiter: Box<NewWaiter>,
         /// New quota, if the last try needed some.
         grant: Option<Grant>,
+    },
+    /// Answers the `ApprovalView` for the page at this link.
+    Approval(RowRef),
+    /// Takes a person's answer to an approval. Answers an `Answered`.
+    Decide {
+        /// The link that it was posted to.
+        link: RowRef,
+        /// What was posted, and by whom.
+        answer: Answer,
     },
     /// Gives back the quota that is not in use, and answers the `Holding` that is left.
     Release {
@@ -187,9 +198,10 @@ pub enum Command {
 impl Command {
     /// The command that creates this waiter.
     pub fn create(waiter: Box<NewWaiter>, grant: Option<Grant>) -> Self {
-        match waiter.stream {
-            None => Self::Create { waiter, grant },
-            Some(_) => Self::CreateStream { waiter, grant },
+        if waiter.stream.is_some() || waiter.approval.is_some() {
+            Self::CreateExtended { waiter, grant }
+        } else {
+            Self::Create { waiter, grant }
         }
     }
 
@@ -201,7 +213,7 @@ impl Command {
     /// Whether a second copy does no harm when the first arrived and only its answer was lost.
     pub fn is_repeatable(&self) -> bool {
         match self {
-            Self::Create { waiter, .. } | Self::CreateStream { waiter, .. } => {
+            Self::Create { waiter, .. } | Self::CreateExtended { waiter, .. } => {
                 waiter.idempotency_key.is_some()
             }
             Self::SetSecret { secret, .. } => secret.is_some(),

@@ -3,6 +3,7 @@
 //! The edge has already validated each command. During a deploy a new edge can reach an old object
 //! and the reverse, so a field added here needs a default, and none may change its meaning.
 
+mod approval;
 mod bulk;
 mod command;
 mod definition;
@@ -11,6 +12,7 @@ mod listing;
 mod lookback;
 mod new_waiter;
 
+pub use self::approval::{Answer, Answered, ApprovalView, Stage};
 pub use self::bulk::{CallbackSelection, Changed};
 pub use self::command::{Command, Message};
 pub use self::definition::{Definition, Deletion, Resealing, Subscriber};

@@ -8,6 +8,7 @@ use super::lookback::Lookback;
 use crate::base::codec::RawJson;
 use crate::base::sql::FAR;
 use crate::event::Path;
+use crate::model::api::Approval;
 use crate::model::target::Target;
 
 /// A waiter that is to be created.
@@ -40,6 +41,9 @@ pub struct NewWaiter {
     /// Set if it is a stream.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stream: Option<StreamEnd>,
+    /// What its page asks, on an `approval` endpoint.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approval: Option<Approval>,
 }
 
 /// Which event is a stream's last. This is also how it is stored.

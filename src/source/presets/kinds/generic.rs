@@ -1,9 +1,12 @@
-//! Schemes and relays that many senders share.
+//! Schemes and relays that many senders share, and the sources that have no provider.
 
 use crate::source::presets::terms::*;
 
 #[rustfmt::skip]
 pub static PRESETS: &[Preset] = &[
+    preset("approval", Provider, Docs,
+        "None: give a person a waiter's `url`, which is the credential.",
+        || Source { is_approval: true, ..Source::default() }.keyed(KeyFormat::None)),
     preset("hookdeck", Provider, Docs,
         "Project settings > Secrets: the signing secret.",
         || by(hmac("x-hookdeck-signature").or_in("x-hookdeck-signature-2").base64())
