@@ -10,6 +10,7 @@ import { deliveries } from "./commands/deliveries.ts";
 import { deploy } from "./commands/deploy.ts";
 import { dev } from "./commands/dev.ts";
 import { endpoints } from "./commands/endpoints.ts";
+import { events } from "./commands/events.ts";
 import { init } from "./commands/init.ts";
 import { reseal } from "./commands/reseal.ts";
 import { secret } from "./commands/secret.ts";
@@ -29,6 +30,7 @@ const COMMANDS = new Map<string, Command>(
     send,
     endpoints,
     waiters,
+    events,
     deliveries,
     callbacks,
     tail,

@@ -1,10 +1,12 @@
 import type { JSX } from "preact";
 import { stringify } from "../../client/core/json.ts";
 import type { WaiterSummary } from "../../client/core/wire.ts";
+import { plural } from "../format.ts";
 import { Path } from "./values.tsx";
 
 /** What a waiter waits for, a line per path. */
-export function Condition({ of: { match, filter, approval } }: { of: WaiterSummary }): JSX.Element {
+export function Condition({ of: waiter }: { of: WaiterSummary }): JSX.Element {
+  const { match, filter, stream, approval } = waiter;
   if (approval) {
     return (
       <>
@@ -25,13 +27,19 @@ export function Condition({ of: { match, filter, approval } }: { of: WaiterSumma
           </code>
         </li>
       ))}
-      {filter !== null && (
-        <li>
-          <code>
-            <span class="muted">where</span> {filter}
-          </code>
-        </li>
-      )}
+      {filter !== null && <Clause word="where" filter={filter} />}
+      {stream?.until && <Clause word="until" filter={stream.until} />}
+      {stream && <li class="muted">A stream of up to {plural(stream.maxEvents, "event")}</li>}
     </ul>
+  );
+}
+
+function Clause({ word, filter }: { word: string; filter: string }): JSX.Element {
+  return (
+    <li>
+      <code>
+        <span class="muted">{word}</span> {filter}
+      </code>
+    </li>
   );
 }

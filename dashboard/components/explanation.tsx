@@ -22,7 +22,11 @@ const TITLES: Record<Waiter["status"], string> = {
 export function ExplanationCard({ waiter }: { waiter: Waiter }): JSX.Element {
   const path = apiPath("waiters", waiter.id, "/explain");
   // The search is slow to repeat, so it reruns early only when the waiter itself moves on.
-  const progress = [waiter.status, ...waiter.callbacks.map(({ status }) => status)];
+  const progress = [
+    waiter.status,
+    waiter.stream?.eventCount,
+    ...waiter.callbacks.map(({ status }) => status),
+  ];
   const explanation = useResource(
     `${path} ${progress}`,
     () => request<Explanation>("GET", path),

@@ -8,6 +8,7 @@ import { ExplanationCard } from "../components/explanation.tsx";
 import { Card, Facts, Heading } from "../components/layout.tsx";
 import { Payload } from "../components/payload.tsx";
 import { Loaded } from "../components/states.tsx";
+import { StreamEvents } from "../components/stream-events.tsx";
 import { Copyable, EndpointLink, FullTime, IdLink, Status, Tags } from "../components/values.tsx";
 import { plural } from "../format.ts";
 import { ask, type Prompt } from "../state/feedback.ts";
@@ -23,7 +24,7 @@ export function WaiterPage({ id }: { id: string }): JSX.Element {
 }
 
 function WaiterView({ record: waiter, event }: WithEvent<Waiter>): JSX.Element {
-  const { id, status, callbacks, context } = waiter;
+  const { id, status, callbacks, context, stream } = waiter;
   const isErased = waiter.result !== null && "eventErased" in waiter.result;
   const list = listHref("waiters", { endpoint: waiter.endpoint.declaredId });
   return (
@@ -49,6 +50,7 @@ function WaiterView({ record: waiter, event }: WithEvent<Waiter>): JSX.Element {
       <div class="columns">
         <div>
           <ExplanationCard waiter={waiter} />
+          {stream && <StreamEvents key={id} id={id} count={stream.eventCount} />}
           <Card title="Callbacks">
             {callbacks.length > 0 ? (
               <CallbackTable callbacks={callbacks} />

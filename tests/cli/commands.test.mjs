@@ -57,6 +57,28 @@ test("send resumes a waiter from a file, --data or stdin, and reports a duplicat
   );
 });
 
+test("events prints a stream's events, and follows it to its end", async (t) => {
+  const { run, deliver, createWaiter } = await setUp(t);
+  const { id } = await createWaiter({ match: { "event.order": 1 }, until: "event.id == 'c'" });
+  const first = await deliver({ id: "a", order: 1 });
+  assert.ok((await succeeds(run(["events", id]))).includes(`1  ${first}  {"id":"a","order":1}`));
+  assert.match(await succeeds(run(["waiters", id])), /Events +1 of at most 1000/);
+
+  const following = run(["events", id, "--follow", "--after", "1", "--json"]);
+  await deliver({ id: "b", order: 1, note: HOSTILE });
+  await deliver({ id: "c", order: 1 });
+  const { stdout } = await following;
+  assert.doesNotMatch(stdout, DRIVES_TERMINAL);
+  const printed = stdout
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  assert.deepEqual(
+    printed.map(({ n, event }) => `${n} ${event.id}`),
+    ["2 b", "3 c"],
+  );
+});
+
 test("send adds headers and can go to a waiter's own URL", async (t) => {
   const { id, run, createWaiter } = await setUp(t, "github");
   const waiter = await createWaiter({});

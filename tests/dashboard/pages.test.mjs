@@ -158,6 +158,28 @@ describe("waiters", () => {
     );
   });
 
+  test("a stream's page shows its latest events as they come, and leads back to the first", async (t) => {
+    const shop = await app.endpoint();
+    const waiter = await shop.waitFor("ord_1", { until: "event.type == 'done'" });
+    const page = await open(t, `/waiters/${waiter.id}`);
+    const events = card(page, "Events");
+    await shows(events, "It has taken no event.");
+    await shows(card(page, "Details"), "event.type == 'done'");
+
+    const ids = [];
+    for (let n = 1; n <= 27; n++)
+      ids.push(await shop.deliver(payment("ord_1", { id: `evt_${n}_` })));
+    await app.delete(`/deliveries/${ids[1]}`);
+    await showsAfterRefresh(page, "evt_27_", events);
+    await shows(events, "27 events");
+    await button(events, "Earlier").click();
+    await shows(events, "evt_1_");
+    const [first, second] = await cellsOf(page, "Events");
+    assert.deepEqual([first[0], second[0], second[2]], ["1", "2", "Erased"]);
+    await button(events, "Later").click();
+    await shows(events, "evt_27_");
+  });
+
   test("one is reached and cancelled by keyboard, and only once confirmed", async (t) => {
     const shop = await app.endpoint();
     const waiter = await shop.waitFor("A");

@@ -99,6 +99,17 @@ async function exerciseWaiters(endpoint, receiver) {
   await api("DELETE", `/waiters/${abandoned.id}`);
 }
 
+async function exerciseStreams(endpoint, receiver) {
+  const { id } = await api("POST", `${endpoint.path}/waiters`, {
+    match: { "event.data.object.metadata.orderId": "followed" },
+    until: "event.type == 'done'",
+    maxEvents: 2,
+    resume: { url: receiver.url },
+  });
+  await times(2, () => endpoint.deliver(payment("followed")));
+  await api("GET", `/waiters/${id}/events?after=0&wait=1s&peek=true`);
+}
+
 async function exerciseDeliveries(endpoint) {
   const [id] = await times(2, () => endpoint.deliver(payment("other")));
   const during = "filter[from]=2020-01-01T00:00:00Z&filter[to]=2999-01-01T00:00:00Z";
@@ -182,6 +193,7 @@ test("every documented operation, parameter and field works as documented", asyn
   const receiver = await app.receiver();
   const endpoint = await exerciseEndpoint(receiver);
   await exerciseWaiters(endpoint, receiver);
+  await exerciseStreams(endpoint, receiver);
   await exerciseDeliveries(endpoint);
   await exerciseCallbacks(endpoint, receiver);
   await exerciseSecrets();

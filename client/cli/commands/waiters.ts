@@ -100,7 +100,7 @@ export const cancel = command({
 });
 
 function describe(waiter: Waiter): string[] {
-  const { result, callbacks } = waiter;
+  const { result, callbacks, stream } = waiter;
   return [
     ...fields({
       Waiter: waiter.id,
@@ -110,6 +110,8 @@ function describe(waiter: Waiter): string[] {
       Filter: waiter.filter,
       Approval: waiter.approval?.title,
       Choices: waiter.approval?.choices.join(", "),
+      Until: stream?.until,
+      Events: stream && `${stream.eventCount} of at most ${stream.maxEvents}`,
       URL: waiter.url,
       Tags: waiter.tags.join(", "),
       Context: waiter.context === null ? null : stringify(waiter.context),
