@@ -27,13 +27,22 @@ export {
 export type { Source } from "./core/sources.ts";
 export {
   type CreateOptions,
+  type GroupOptions,
   type IdempotencyKey,
   idempotencyKeys,
+  type Pending,
   type WaitResult,
+  type WebhookGroup,
   type WebhookWaiter,
 } from "./core/waiter.ts";
 export { configure } from "./core/waiter-api.ts";
-export type { CancelResult, Decision, Output as WebhookWaiterOutput, Target } from "./core/wire.ts";
+export type {
+  CancelResult,
+  Decision,
+  Output as WebhookWaiterOutput,
+  StreamEvent,
+  Target,
+} from "./core/wire.ts";
 export type { RunWebhooks } from "./engines/run.ts";
 
 /** The client of the deployment that `configure` or the environment names. */

@@ -4,13 +4,12 @@ import { Api, type ApiOptions, type RequestOptions, segment } from "./api.ts";
 import { ApiConnectionError, ApiError, isTransient } from "./errors.ts";
 import { parse } from "./json.ts";
 import { pause } from "./pause.ts";
-import type { CancelResult, CreatedWaiter, Target, Waiter } from "./wire.ts";
+import type { CancelResult, CreatedWaiter, StreamPage, Target, Waiter } from "./wire.ts";
 
 /** About eight seconds in all: enough for a deploy or an object's restart. */
 const RETRY_DELAYS_MS = [200, 500, 1_000, 2_000, 4_000];
 /** A silent connection is given up after this. Longer than a long poll. */
 const ATTEMPT_TIMEOUT_MS = 40_000;
-const LONG_POLL = "25s";
 
 let configured: ApiOptions = {};
 
@@ -32,28 +31,49 @@ export class WaiterApi {
   }
 
   /** The key is what makes a retry safe, so there always is one. */
-  create(endpointId: string, body: string, idempotencyKey: string): Promise<CreatedWaiter> {
+  create(
+    endpointId: string,
+    body: string,
+    added: { idempotencyKey: string; checkResume?: Target | undefined },
+  ): Promise<CreatedWaiter> {
     return this.request("POST", `/endpoints/${segment(endpointId)}/waiters`, {
-      body: { ...parse<object>(body), idempotencyKey },
+      body: { ...parse<object>(body), ...added },
     });
   }
 
+  /** The same members and rule have the same outcome, so a repeat gets the first group. */
+  async group(body: string): Promise<CreatedWaiter> {
+    const idempotencyKey = `group:${await digest(body)}`;
+    return this.request("POST", "/groups", { body: { ...parse<object>(body), idempotencyKey } });
+  }
+
+  /** A result that this gives counts as handed over, and hookwait may then drop it for room. */
   async read(id: string, options?: RequestOptions): Promise<Waiter> {
-    const waiter = await this.request<Waiter>("GET", `/waiters/${segment(id)}`, options);
-    // A run must not go on as if its webhook had been empty.
-    if (waiter.result?.ok && waiter.result.eventErased) {
-      throw new ApiError(410, `The event that resumed ${id} has been erased`, "event_erased");
-    }
-    return waiter;
+    return withEvent(await this.request("GET", `/waiters/${segment(id)}`, options));
   }
 
-  /** As `read`, but the answer is held for a while if the waiter has not settled. */
-  poll(id: string, signal?: AbortSignal): Promise<Waiter> {
-    return this.read(id, { query: { wait: LONG_POLL }, signal });
+  /** As `read`, but the result still counts as unread. */
+  peek(id: string, options: RequestOptions = {}): Promise<Waiter> {
+    return this.read(id, { ...options, query: { ...options.query, peek: "true" } });
   }
 
-  attach(id: string, resume: Target): Promise<Waiter> {
-    return this.request("POST", `/waiters/${segment(id)}/wait`, { body: { resume } });
+  /** Says that a result which was peeked at has been taken. If this fails, it is only kept longer. */
+  async handOver(id: string): Promise<void> {
+    await this.#attempt("GET", `/waiters/${segment(id)}`, {}).catch(() => {});
+  }
+
+  /** One page of a stream's events. */
+  async events(id: string, after: number, options: RequestOptions = {}): Promise<StreamPage> {
+    const path = `/waiters/${segment(id)}/events`;
+    const query = { ...options.query, after };
+    const page = await this.request<StreamPage>("GET", path, { ...options, query });
+    if (page.data.some((it) => it.eventErased)) throw erased(id);
+    return page;
+  }
+
+  async attach(id: string, resume: Target, replaces?: Target): Promise<Waiter> {
+    const path = `/waiters/${segment(id)}/wait`;
+    return withEvent(await this.request("POST", path, { body: { resume, replaces } }));
   }
 
   cancel(id: string): Promise<CancelResult> {
@@ -87,4 +107,20 @@ export class WaiterApi {
       clearTimeout(timer);
     }
   }
+}
+
+/** A run must not go on as if its webhook had been empty. */
+function withEvent(waiter: Waiter): Waiter {
+  if (waiter.result?.ok && waiter.result.eventErased) throw erased(waiter.id);
+  return waiter;
+}
+
+function erased(id: string): ApiError {
+  return new ApiError(410, `The event that resumed ${id} has been erased`, "event_erased");
+}
+
+/** SHA-256 in base64, to make a short idempotency key of a long text. */
+export async function digest(text: string): Promise<string> {
+  const hash = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(text));
+  return btoa(String.fromCharCode(...new Uint8Array(hash)));
 }

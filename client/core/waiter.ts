@@ -3,7 +3,7 @@
 import type { WebhookEndpoint } from "./endpoint.ts";
 import type { WaitError } from "./errors.ts";
 import type { CheckedMatch, Match, Narrowed } from "./match.ts";
-import type { CancelResult, CreatedWaiter, Output, Target } from "./wire.ts";
+import type { CancelResult, GroupOutput, Output, StreamEvent, Target } from "./wire.ts";
 
 /** A key that makes a repeated create return the first waiter, and how far it reaches. */
 export interface IdempotencyKey {
@@ -33,6 +33,12 @@ export interface CreateOptions<TMatch = Match, TFilter = string> {
   after?: string;
   /** Which stored match `lookback` or `after` takes. Default: `"earliest"`. */
   pick?: "earliest" | "latest";
+  /** Makes a stream, which takes every match up to and including the first that passes this. */
+  until?: string;
+  /** Makes a stream that ends with this many events. 1,000 at most. */
+  maxEvents?: number;
+  /** On an `approval` endpoint: what the page at the waiter's `url` asks. */
+  approval?: { title: string; description?: string; choices: readonly string[]; comment?: boolean };
   tags?: string | string[];
   /** A repeat returns the first waiter, with its event if it has one. */
   idempotencyKey?: string | string[] | IdempotencyKey;
@@ -62,70 +68,125 @@ export interface WebhookWaiter<TEvent = unknown> {
 export type WaiterRef<TEvent = unknown> =
   Pick<WebhookWaiter<TEvent>, "id" | typeof eventType> | string;
 
-/** How a wait ended: with an event, or with a timeout or cancellation. */
-export type WaitResult<TEvent = unknown> =
-  { ok: true; output: Output<TEvent> } | { ok: false; error: WaitError };
-
-/** A wait in progress. Await it for the result, or `unwrap` it. */
-export interface WaitPromise<TEvent = unknown> extends Promise<WaitResult<TEvent>> {
-  /** The output, or the timeout or cancellation thrown as an error. */
-  unwrap(): Promise<Output<TEvent>>;
+/** A created group. Its id works wherever a waiter's does. */
+export interface WebhookGroup {
+  id: string;
+  isGroup: true;
 }
 
-type NoMatch = Record<never, never>;
+/** What becomes of a group's members that still wait when it ends. */
+export interface RestOption {
+  /** Default: `"cancel"`. */
+  rest?: "cancel" | "keep";
+}
 
-/** The methods of `webhooks.waiter`. */
-export interface Waiters<TWaitOptions extends unknown[] = []> {
+/** When a group ends, and whom it tells. */
+export interface GroupOptions
+  extends RestOption,
+    Pick<CreateOptions, "tags" | "context" | "resume"> {
+  /** How many members must resume. `"settled"`: all must end, in any way. */
+  waitFor: "any" | "all" | "settled" | number;
+}
+
+type Ended<TOutput> = { ok: true; output: TOutput } | { ok: false; error: WaitError };
+
+/** How a wait ended: with an event, or with a timeout or cancellation. */
+export type WaitResult<TEvent = unknown> = Ended<Output<TEvent>>;
+
+/** What a wait with `for` gives once that time has passed. */
+export interface Pending {
+  pending: true;
+}
+
+/** The option that limits one wait, and not its waiter. */
+export interface ForOption {
+  /** A duration such as `"1h"`, after which the wait gives `{ pending: true }`. */
+  for?: string | undefined;
+}
+
+/** `T`, or also `Pending` if the options have a `for`. Testing `pending` tells them apart. */
+type Within<TOptions, T> = "for" extends keyof TOptions
+  ? Pending | (T & ("pending" extends keyof T ? unknown : { pending?: undefined }))
+  : T;
+
+/** A wait in progress. Await it for the result, or `unwrap` it. */
+export interface WaitPromise<TOutput, TOptions = None>
+  extends Promise<Within<TOptions, Ended<TOutput>>> {
+  /** The output, or the timeout or cancellation thrown as an error. */
+  unwrap(): Promise<Within<TOptions, TOutput>>;
+}
+
+type None = Record<never, never>;
+
+/** Waiters to wait for together: a list, or an object whose keys name them. */
+export type Members = readonly WaiterRef[] | Readonly<Record<string, WaiterRef>>;
+
+type EventOf<TWaiter> = TWaiter extends { readonly [eventType]?: infer TEvent } ? TEvent : unknown;
+
+/** A member that resumed, and its key or its index. Testing `key` narrows `output`. */
+export type Winner<T> = T extends readonly unknown[]
+  ? { key: number; output: Output<EventOf<T[number]>> }
+  : { [K in keyof T]: { key: K; output: Output<EventOf<T[K]>> } }[keyof T];
+
+type Outputs<T> = { -readonly [K in keyof T]: Output<EventOf<T[K]>> };
+type Results<T> = { -readonly [K in keyof T]: WaitResult<EventOf<T[K]>> };
+
+/** Options of type `T`, in which a misspelt one is an error though `TGiven` is inferred. */
+type Exactly<TGiven, T> = TGiven & Record<Exclude<keyof TGiven, keyof T>, never>;
+
+/** The methods of `webhooks.waiter`. Each wait also takes the options `TMore`. */
+export interface Waiters<TMore = None, TWait = ForOption & TMore, TGroup = TWait & RestOption> {
   /** Call it before whatever makes the provider send the webhook. */
-  create<TEvent, const TMatch extends Match = NoMatch, const TFilter extends string = string>(
+  create<TEvent, const TMatch extends Match = None, const TFilter extends string = string>(
     endpoint: WebhookEndpoint<TEvent> | string,
     options?: CreateOptions<TMatch & NoInfer<CheckedMatch<TEvent, TMatch>>, TFilter>,
   ): Promise<
     WebhookWaiter<Narrowed<TEvent, TMatch, TFilter>> &
       ([keyof TMatch] extends [never] ? { url: string } : unknown)
   >;
+  /** Ends when the group does, with the ids of the members that counted. */
+  wait<TOptions extends TWait | None = None>(
+    group: WebhookGroup,
+    options?: Exactly<TOptions, TWait> & TWait,
+  ): WaitPromise<GroupOutput, TOptions>;
   /** Ends when a delivery matches, the waiter times out or it is cancelled. */
-  wait<TEvent = unknown>(waiter: WaiterRef<TEvent>, ...options: TWaitOptions): WaitPromise<TEvent>;
+  wait<TEvent = unknown>(
+    waiter: WaiterRef<TEvent>,
+    options?: TMore & { for?: undefined },
+  ): WaitPromise<Output<TEvent>>;
+  /** The same, or `{ pending: true }` once `for` has passed. The waiter then stays live. */
+  wait<TEvent = unknown>(
+    waiter: WaiterRef<TEvent>,
+    options: TWait,
+  ): WaitPromise<Output<TEvent>, ForOption>;
+  /** The first member to resume. Throws the timeout or cancellation once none can. */
+  any<const T extends Members, TOptions extends TGroup | None = None>(
+    waiters: T,
+    options?: Exactly<TOptions, TGroup> & TGroup,
+  ): Promise<Within<TOptions, Winner<T>>>;
+  /** The first `count` members to resume, in that order. Throws once too few can. */
+  some<const T extends Members, TOptions extends TGroup | None = None>(
+    waiters: T,
+    count: number,
+    options?: Exactly<TOptions, TGroup> & TGroup,
+  ): Promise<Within<TOptions, Winner<T>[]>>;
+  /** Every member's output. Throws once one of them times out or is cancelled. */
+  all<const T extends Members, TOptions extends TGroup | None = None>(
+    waiters: T,
+    options?: Exactly<TOptions, TGroup> & TGroup,
+  ): Promise<Within<TOptions, Outputs<T>>>;
+  /** Every member's result, however it ended. */
+  allSettled<const T extends Members, TOptions extends TGroup | None = None>(
+    waiters: T,
+    options?: Exactly<TOptions, TGroup> & TGroup,
+  ): Promise<Within<TOptions, Results<T>>>;
+  /** Makes a group without waiting for it, for a callback or for another run. */
+  group(waiters: readonly WaiterRef[], options: GroupOptions): Promise<WebhookGroup>;
+  /** A stream's events as they come. If it times out or is cancelled, that is thrown after them. */
+  events<TEvent = unknown>(
+    waiter: WaiterRef<TEvent>,
+    options?: TMore & { after?: number },
+  ): AsyncGenerator<StreamEvent<TEvent>, void>;
   /** Fails the wait with `WebhookWaiterCancelledError`, unless the waiter has already settled. */
   cancel(waiter: WaiterRef): Promise<CancelResult>;
-}
-
-/** What `Waiters` is made from, with the event types left out. */
-export interface Operations<TWaitOptions extends unknown[]> {
-  create(endpointId: string, options: CreateOptions): Promise<CreatedWaiter>;
-  wait(id: string, ...options: TWaitOptions): Promise<WaitResult>;
-  cancel(id: string): Promise<CancelResult>;
-}
-
-/** Builds the typed `waiter` methods on the operations of a script or an engine. */
-export function waiters<T extends unknown[]>(operations: Operations<T>): Waiters<T> {
-  return {
-    async create(endpoint: WebhookEndpoint | string, options: CreateOptions = {}) {
-      const created = await operations.create(idOf(endpoint), options);
-      const { id, url, expiresAt, isCached, searchedSince } = created;
-      return {
-        id,
-        ...(url ? { url } : {}),
-        expiresAt: new Date(expiresAt),
-        isCached,
-        ...(searchedSince ? { searchedSince: new Date(searchedSince) } : {}),
-      };
-    },
-    wait(waiter: WaiterRef, ...options: T) {
-      // A new promise each time, as two callers may share one wait.
-      const result = operations.wait(idOf(waiter), ...options).then((settled) => settled);
-      return Object.assign(result, { unwrap: () => result.then(unwrap) });
-    },
-    cancel: (waiter: WaiterRef) => operations.cancel(idOf(waiter)),
-  } as Waiters<T>;
-}
-
-/** Anything else is passed on, to be refused where errors take the engine's form. */
-function idOf(reference: { id: string } | string): string {
-  return typeof reference === "string" ? reference : reference?.id;
-}
-
-function unwrap(result: WaitResult): Output {
-  if (result.ok) return result.output;
-  throw result.error;
 }

@@ -1,33 +1,69 @@
-/** What an adapter must supply for run.ts to drive its engine. */
+/** What an adapter must supply for a run's waiters to work on its engine. */
 
 import type { HookwaitError } from "../core/errors.ts";
+import type { Question } from "../core/question.ts";
 import type { Target } from "../core/wire.ts";
-import type { Call, Outcome } from "./steps.ts";
+import { answerOf, type Outcome } from "./outcome.ts";
+import type { Answers, Call } from "./steps.ts";
 
 /** What the adapter of one engine supplies. */
 export interface Engine {
-  /** An object that lasts as long as this execution of the run's code. */
-  execution: object;
   /** What tells this run, and this attempt of it, from every other. */
   scopes: { run: string[]; attempt: string[] };
   /** Replay finds a step by its name, and parallel branches may reach theirs in another order. */
   replaysByName?: true;
-  /** The engine allows no two waits at once, or finds a step by its position on replay. */
-  takesTurns?: true;
+  /**
+   * A wait that lost a race would be in the run's way, so it takes no steps while nothing needs it.
+   * Only for an engine on which steps end in the same order on replay.
+   */
+  parksLosers?: true;
   /** Performs the call once, retrying what it throws, and gives the same outcome on replay. */
   step(name: string, call: Call): Promise<Outcome>;
-  /** A random id that is the same on replay. */
-  uuid(name: string): string | Promise<string>;
-  /** Prepares to be woken. `round` counts the earlier listeners of this wait. */
-  listen(waiterId: string, round: number, timeoutMs: number): Listener | Promise<Listener>;
+  /** An idempotency key for a create that has none. `name` is unique within the run. */
+  keyFor(name: string): string;
+  /** A target of the kind that `listen` gives, for hookwait to check. */
+  sampleTarget?: Target | undefined;
+  /** The one target through which every waiter wakes the run, unless it has none just now. */
+  listen(): Target | undefined;
+  /**
+   * Suspends the run until that target is called, or for `ms`, and gives the ids of the waiters
+   * that called, if it knows them. An earlier sleep that was to last longer may still be open.
+   */
+  sleep(name: string, ms: number, questions: Question[]): Promise<string[] | undefined>;
+  /** Ends a wait early if the code that called it is cancelled. */
+  interruptible?<T>(wait: Promise<T>): Promise<T>;
+  /** Whether a wait failed because the engine has cancelled the whole run. */
+  isCancellation?(error: unknown): boolean;
   /** An error that ends the run if it is not caught, where the engine would retry any other. */
   terminal?(error: HookwaitError): Error;
+  /** Present on an engine that replays runs which 0.1.0 began. */
+  legacy?: Legacy;
 }
 
-/** One chance for a run to be woken by a callback. */
-export interface Listener {
-  /** Absent if no callback could reach this run, so that `sleep` has to watch the waiter itself. */
-  target?: Target;
-  /** Suspends the run until the target is called, or for `ms`. */
-  sleep(name: string, ms: number): Promise<unknown>;
+/** How 0.1.0's adapter slept. */
+export interface Legacy {
+  /** Whether the run may have waited under 0.1.0 for a waiter that it did not create. */
+  hasWaited?(): boolean;
+  /** One chance to be woken by one waiter. With no target, `sleep` watches the waiter itself. */
+  listen(waiterId: string): { target?: Target; sleep(name: string, ms: number): Promise<unknown> };
+}
+
+/** Takes one step, and throws its refusal. */
+export async function takeStep<C extends Call>(
+  engine: Engine,
+  name: string,
+  call: C,
+): Promise<Answers[C["op"]]> {
+  return answerOf(await engine.step(`hookwait ${name}`, call)) as Answers[C["op"]];
+}
+
+/** The pause before a full waiter is read again. Each read adds to the run's history. */
+export function nextPollMs(lastMs: number | undefined): number {
+  return Math.min(2 * (lastMs ?? 500), 3_600_000);
+}
+
+/** The waiter that a callback's body names, as `Engine.sleep` gives it. */
+export function callersOf(body: unknown): string[] | undefined {
+  const waiterId = (body as { waiterId?: unknown } | null | undefined)?.waiterId;
+  return typeof waiterId === "string" ? [waiterId] : undefined;
 }

@@ -2,48 +2,113 @@
 
 import { type GetStepTools, type Inngest, NonRetriableError } from "inngest";
 import type { ApiOptions } from "../core/api.ts";
+import { callersOf, type Engine } from "./engine.ts";
+import type { Outcome } from "./outcome.ts";
 import { type OrchestratorOptions, type RunWebhooks, runWebhooks } from "./run.ts";
-import { type Outcome, outlastOutage, perform } from "./steps.ts";
+import { outlastOutage, perform } from "./steps.ts";
 
 /** The parts of an Inngest handler's argument that the adapter uses. */
 export interface FunctionContext {
   runId: string;
-  step: Pick<GetStepTools<Inngest>, "run" | "sleep" | "waitForSignal">;
+  step: Pick<GetStepTools<Inngest>, "run" | "sleep" | "waitForSignal" | "sendSignal">;
 }
 
-/** Gives an Inngest run its waiters. Call it in a function's handler, outside any step. */
+type Step = FunctionContext["step"];
+type Tool = (options: string | object, ...rest: unknown[]) => unknown;
+
+/** The tools whose first argument is a step's id or options: those of `step`, and of `step.ai`. */
+const TOOLS = [
+  ...["run", "sleep", "sleepUntil", "invoke", "sendEvent", "sendSignal"],
+  ...["waitForEvent", "waitForSignal", "infer", "wrap"],
+];
+
+/** Gives an Inngest run its waiters. Call it at the top of a function's handler. */
 export function webhooksFor(
   { runId, step }: FunctionContext,
   options: OrchestratorOptions & ApiOptions,
 ): RunWebhooks {
   // Inngest retries steps, never the run, so an attempt is the whole run.
   const run = ["inngest", runId];
-  return runWebhooks(
-    {
-      execution: step,
+  const { orchestrator } = options;
+  return runWebhooks(step, options, (deployment) => {
+    if (deployment === 0) keepBranchesApart(step);
+    const signal = `hookwait/${runId}/${deployment}`;
+    return {
       scopes: { run, attempt: run },
       replaysByName: true,
+      parksLosers: true,
       step: (name, call) =>
         outlastOutage(
           () => step.run(name, () => perform(options, call)) as Promise<Outcome>,
           (seconds) => step.sleep(`${name} backoff`, `${seconds}s`),
         ),
-      uuid: (name) => step.run(name, () => crypto.randomUUID()),
-      listen(waiterId) {
-        // A signal resumes one run, and several may wait on this waiter.
-        const signal = `hookwait/${runId}/${waiterId}`;
-        return {
-          target: { orchestrator: options.orchestrator, signal },
-          sleep: (name, ms) =>
-            step.waitForSignal(name, {
-              signal,
-              timeout: `${Math.ceil(ms / 1_000)}s`,
-              onConflict: "replace",
-            }),
-        };
-      },
+      keyFor: (name) => `inngest ${runId} ${name}`,
+      sampleTarget: { orchestrator, signal },
+      listen: () => ({ orchestrator, signal }),
+      sleep: sleeper(step, signal),
       terminal: (error) => new NonRetriableError(error.message),
-    },
-    options,
-  );
+      legacy: {
+        listen(waiterId) {
+          const own = `hookwait/${runId}/${waiterId}`;
+          return {
+            target: { orchestrator, signal: own },
+            sleep: (name, ms) => waitForSignal(step, name, own, ms),
+          };
+        },
+      },
+    };
+  });
+}
+
+/**
+ * By default Inngest calls a function again only when all of its open steps have ended, so one
+ * branch's wait would hold up every other branch. That goes for the function's own steps too.
+ */
+function keepBranchesApart(step: Step): void {
+  const owners = [step, (step as { ai?: object }).ai ?? {}] as Record<string, Tool | undefined>[];
+  for (const tools of owners) {
+    for (const name of TOOLS) {
+      const tool = tools[name];
+      if (!tool) continue;
+      const racing: Tool = (given, ...rest) =>
+        tool(
+          { parallelMode: "race", ...(typeof given === "string" ? { id: given } : given) },
+          ...rest,
+        );
+      tools[name] = Object.assign(racing, tool);
+    }
+  }
+}
+
+/** Sleeps on `signal`. A run cannot finish while a sleep is open, so a new one takes over from it. */
+function sleeper(step: Step, signal: string): Engine["sleep"] {
+  let open: Promise<unknown> | undefined;
+  let latest: Promise<string[] | undefined>;
+
+  async function sleep(name: string, ms: number): Promise<string[] | undefined> {
+    if (open)
+      await Promise.all([open, step.sendSignal(`${name} takes over`, { signal, data: {} })]);
+    const waiting = waitForSignal(step, name, signal, ms);
+    open = waiting;
+    const received = await waiting;
+    if (open === waiting) open = undefined;
+    return callersOf(received?.data);
+  }
+
+  return async (name, ms) => {
+    const own = sleep(name, ms);
+    latest = own;
+    // One that was taken over lasts as long as its successor, unless a waiter called it first.
+    return (await own) ?? (latest === own ? undefined : latest);
+  };
+}
+
+function waitForSignal(
+  step: Step,
+  name: string,
+  signal: string,
+  ms: number,
+): Promise<{ data: unknown } | null> {
+  const timeout = `${Math.ceil(ms / 1_000)}s`;
+  return step.waitForSignal(name, { signal, timeout, onConflict: "replace" });
 }

@@ -1,32 +1,22 @@
 /**
- * The deterministic half of every adapter: which steps a run takes. It reads no clock, draws no
- * random number and does no I/O, so an engine can replay it.
- *
- * A callback only wakes the run, which then reads the waiter. No engine checks a callback's
- * signature, and each can deliver one twice, early or to the wrong wait; none of that can change
- * a result that is read from hookwait.
+ * The deterministic half of every adapter: which steps a run's calls take. It reads no clock, draws
+ * no random number and does no I/O, so an engine can replay it.
  */
 
+import type { ApiOptions } from "../core/api.ts";
 import { createBody, givenKey } from "../core/create-request.ts";
-import {
-  ApiError,
-  HookwaitError,
-  invalid,
-  refusalError,
-  standFor,
-  waitError,
-} from "../core/errors.ts";
+import { type HookwaitError, invalid, standFor } from "../core/errors.ts";
 import { stringify } from "../core/json.ts";
-import { type CreateOptions, type Waiters, type WaitResult, waiters } from "../core/waiter.ts";
-import type { CancelResult, CreatedWaiter, Result, Target } from "../core/wire.ts";
-import type { Engine } from "./engine.ts";
-import type { Answers, Call, Outcome } from "./steps.ts";
-import { Turns } from "./turns.ts";
+import type { Item, Question } from "../core/question.ts";
+import type { CreateOptions, Waiters } from "../core/waiter.ts";
+import { type GroupRequest, type Operations, waiters } from "../core/waiter-methods.ts";
+import type { CancelResult, CreatedWaiter } from "../core/wire.ts";
+import { type Engine, takeStep } from "./engine.ts";
+import { legacyWait } from "./legacy-wait.ts";
+import { Watcher } from "./watcher.ts";
 
 /** The alarm that sends a timeout's callback can be a minute late. */
 const GRACE_SECONDS = 120;
-/** Each poll adds to the run's history, so the pause between them doubles up to this. */
-const LONGEST_POLL_MS = 3_600_000;
 
 /** The options of every adapter. */
 export interface RunOptions {
@@ -45,49 +35,58 @@ export interface RunWebhooks {
   waiter: Waiters;
 }
 
-/** Shared by every adapter made for one execution. */
-interface Progress {
-  /** Waits by waiter id. One callback wakes one wait, so a second caller joins the first. */
-  waits: Map<string, Promise<WaitResult>>;
-  /** Absent on an engine that runs branches side by side. */
-  turns: Turns | undefined;
-  /** Own-URL waiters without a key that have not been waited for: their ids, by step name. */
-  unkeyed: Map<string, string | undefined>;
-}
+/** For each execution, its waiters on each deployment that it uses. */
+const executions = new WeakMap<object, Map<string, RunWebhooks>>();
 
-const executions = new WeakMap<object, Progress>();
+/**
+ * Builds a run's `waiter` methods from the steps and sleeps of its engine. `execution` lasts as long
+ * as this execution of the run's code. `connect` is called once for each deployment, which it numbers
+ * from 0, since a run's waits must share their listener however often it asks for its waiters.
+ */
+export function runWebhooks(
+  execution: object,
+  options: RunOptions & ApiOptions,
+  connect: (deployment: number) => Engine,
+): RunWebhooks {
+  const deployments = executions.get(execution) ?? new Map<string, RunWebhooks>();
+  executions.set(execution, deployments);
+  const name = JSON.stringify([options.baseURL, options.accessToken]);
+  const known = deployments.get(name);
+  if (known) return known;
 
-/** Builds a run's `waiter` methods from the steps and sleeps of its engine. */
-export function runWebhooks(engine: Engine, options: RunOptions): RunWebhooks {
   // Engines read a timeout of zero as none.
-  const run = new Run(engine, Math.max(1, options.graceSeconds ?? GRACE_SECONDS) * 1_000);
-  const rethrow = (error: unknown): never => {
-    throw error instanceof HookwaitError ? run.terminal(error) : error;
-  };
-  return {
-    waiter: waiters<[]>({
-      create: (endpointId, given) => run.create(endpointId, given).catch(rethrow),
-      wait: (id) => run.wait(id).catch(rethrow),
-      cancel: (id) => run.cancel(id).catch(rethrow),
-    }),
-  };
+  const graceMs = Math.max(1, options.graceSeconds ?? GRACE_SECONDS) * 1_000;
+  const suffix = deployments.size === 0 ? "" : ` of deployment ${deployments.size}`;
+  const webhooks = { waiter: waiters(new Run(connect(deployments.size), graceMs, suffix)) };
+  deployments.set(name, webhooks);
+  return webhooks;
 }
 
-class Run {
+class Run implements Operations<object> {
   readonly #engine: Engine;
   readonly #graceMs: number;
-  readonly #progress: Progress;
+  readonly #watcher: Watcher;
+  /** Own-URL waiters without a key that have not been waited for: their ids, by step name. */
+  readonly #unkeyed = new Map<string, string | undefined>();
+  /** How many creates without a key have had each step name. */
+  readonly #creates = new Map<string, number>();
+  /** What this run has created. One that is its own has no global key. */
+  readonly #created = new Map<string, { isOwn: boolean; isLegacy: boolean }>();
+  readonly #groups = new Map<string, Promise<CreatedWaiter>>();
+  readonly #legacyWaits = new Map<string, Promise<string>>();
+  /** The cancels that follow the run's own cancellation, by waiter. */
+  readonly #cleanUps = new Map<string, Promise<unknown>>();
 
-  constructor(engine: Engine, graceMs: number) {
+  constructor(engine: Engine, graceMs: number, suffix: string) {
     this.#engine = engine;
     this.#graceMs = graceMs;
-    this.#progress = executions.get(engine.execution) ?? {
-      waits: new Map(),
-      turns: engine.takesTurns && new Turns(),
-      unkeyed: new Map(),
-    };
-    executions.set(engine.execution, this.#progress);
+    this.#watcher = new Watcher(engine, graceMs, suffix);
   }
+
+  readonly track = <T>(wait: Promise<T>): Promise<T> => this.#watcher.track(wait);
+
+  readonly present = <T extends HookwaitError>(error: T): T =>
+    this.#engine.terminal ? standFor(error, this.#engine.terminal(error)) : error;
 
   async create(endpointId: string, options: CreateOptions): Promise<CreatedWaiter> {
     const body = createBody(options);
@@ -97,114 +96,121 @@ class Run {
     const anonymous = this.#engine.replaysByName && !given && !options.match;
     if (anonymous) this.#claim(name);
 
+    const isOwn = given?.scope !== "global";
     const scope = !given || given.scope === "global" ? [] : this.#engine.scopes[given.scope];
+    const key = given?.key ?? this.#keyFor(name);
+    const check = this.#engine.sampleTarget;
     try {
-      const key = given?.key ?? (await this.#engine.uuid(`hookwait key for ${name}`));
-      const created = await this.#step(name, { op: "create", endpointId, body, key, scope });
-      if (anonymous) this.#progress.unkeyed.set(name, created.id);
+      const call = { op: "create", endpointId, body, key, scope, check, isOwn } as const;
+      const created = await takeStep(this.#engine, name, call);
+      this.#created.set(created.id, { isOwn, isLegacy: !created.format });
+      if (anonymous) this.#unkeyed.set(name, created.id);
       return created;
     } catch (error) {
-      if (anonymous) this.#progress.unkeyed.delete(name);
+      if (anonymous) this.#unkeyed.delete(name);
       throw error;
     }
   }
 
-  wait(id: string): Promise<WaitResult> {
-    const { waits, turns } = this.#progress;
-    const joined = waits.get(id);
-    if (joined) return joined;
-    const start = (): Promise<WaitResult> => this.#untilSettled(id);
-    const wait = (turns ? turns.wait(start) : start()).finally(() => {
-      waits.delete(id);
-      this.#release(id);
+  /** A repeat, as in a loop with `for`, takes no step. */
+  async group(request: GroupRequest): Promise<CreatedWaiter> {
+    const body = stringify(request);
+    const step =
+      this.#groups.get(body) ??
+      takeStep(this.#engine, `group ${fingerprint(body)}`, { op: "group", body });
+    this.#groups.set(body, step);
+    const group = await step.catch((error) => {
+      this.#groups.delete(body);
+      throw error;
     });
-    waits.set(id, wait);
-    return wait;
+    const isOwn = request.waiters.every((id) => this.#created.get(id)?.isOwn);
+    this.#created.set(group.id, { isOwn, isLegacy: false });
+    for (const id of request.waiters) this.#release(id);
+    return group;
+  }
+
+  async ask(question: Question, forMs: number | undefined): Promise<Item[] | undefined> {
+    const wait = this.#legacyWait(question, forMs) ?? this.#watcher.ask(question, forMs);
+    let text: string | undefined;
+    try {
+      text = await (this.#engine.interruptible?.(wait) ?? wait);
+    } catch (error) {
+      if (this.#engine.isCancellation?.(error)) await this.#cleanUp(question.id);
+      throw error;
+    } finally {
+      this.#release(question.id);
+    }
+    // Parsed for each caller, so that none sees what another does to its event.
+    const lines = text?.trimEnd().split("\n");
+    return lines?.map((line) => {
+      const item: Item = JSON.parse(line);
+      if ("member" in item) this.#watcher.answer({ id: item.member }, line);
+      return item;
+    });
   }
 
   async cancel(id: string): Promise<CancelResult> {
-    const result = await this.#step(`cancel ${id}`, { op: "cancel", id });
+    const result = await takeStep(this.#engine, `cancel ${id}`, { op: "cancel", id });
     this.#release(id);
     return result;
   }
 
-  terminal<T extends HookwaitError>(error: T): T {
-    return this.#engine.terminal ? standFor(error, this.#engine.terminal(error)) : error;
+  /** Undefined unless 0.1.0 may have recorded steps for this wait. */
+  #legacyWait(question: Question, forMs: number | undefined): Promise<string> | undefined {
+    const { legacy } = this.#engine;
+    const { id, members, after } = question;
+    if (!legacy || members || after !== undefined || forMs !== undefined) return undefined;
+    if (!(this.#created.get(id)?.isLegacy ?? legacy.hasWaited?.())) return undefined;
+    const wait =
+      this.#legacyWaits.get(id) ??
+      legacyWait(this.#engine, legacy, id, this.#graceMs)
+        .then((result) => JSON.stringify(result))
+        .finally(() => this.#legacyWaits.delete(id));
+    this.#legacyWaits.set(id, wait);
+    return wait;
   }
 
-  async #untilSettled(id: string): Promise<WaitResult> {
-    // Read first: a target attached to a settled waiter would be called with nobody listening.
-    let state = await this.#read(id);
-    // Set once the waiter has no room for another target, so that no callback will come.
-    let pollMs: number | undefined;
-    for (let round = 0; "remainingMs" in state; round++) {
-      const graceMs = this.#graceMs * (round + 1);
-      const timeoutMs = Math.min(state.remainingMs + graceMs, pollMs ?? Infinity);
-      const { target, sleep } = await this.#engine.listen(id, round, timeoutMs);
-      const attached = target && !pollMs ? await this.#attach(id, target) : undefined;
-      if (attached !== "full") {
-        await this.#progress.turns?.stepsDone();
-        // If it settled meanwhile, its callback is on the way: take it, or it would count as failed.
-        await sleep(`hookwait wait ${id}`, attached === "settled" ? graceMs : timeoutMs);
-      }
-      if (attached === "full" || pollMs) pollMs = Math.min(2 * (pollMs ?? 500), LONGEST_POLL_MS);
-      state = await this.#read(id);
+  /** Waits for the other branches' cancels too, since the first branch to throw ends the run. */
+  async #cleanUp(id: string): Promise<void> {
+    const created = this.#created.get(id);
+    if (created?.isOwn && !created.isLegacy && !this.#cleanUps.has(id)) {
+      this.#cleanUps.set(id, this.cancel(id));
     }
-    return state.ok ? state : { ok: false, error: this.terminal(waitError(state.error)) };
-  }
-
-  /** Tells how the waiter was found. A full one has not taken the target. */
-  async #attach(id: string, to: Target): Promise<"live" | "settled" | "full"> {
-    const target = { ...to, omitEvent: true };
-    try {
-      const { settled } = await this.#step(`attach ${id}`, { op: "attach", id, target });
-      return settled ? "settled" : "live";
-    } catch (error) {
-      if (error instanceof ApiError && error.code === "too_many_targets") return "full";
-      throw error;
+    for (let count = -1; count !== this.#cleanUps.size; ) {
+      count = this.#cleanUps.size;
+      await Promise.allSettled(this.#cleanUps.values());
     }
   }
 
-  /** An event can be larger than a step's result may be, so it comes in parts. */
-  async #read(id: string): Promise<Result | { remainingMs: number }> {
-    let text = "";
-    for (;;) {
-      const part = await this.#step(`read ${id}`, { op: "read", id, offset: text.length });
-      if ("remainingMs" in part) return part;
-      text += part.text;
-      if (!part.more) return JSON.parse(text);
-    }
-  }
-
-  async #step<C extends Call>(name: string, call: C): Promise<Answers[C["op"]]> {
-    const { turns } = this.#progress;
-    const start = (): Promise<Outcome> => this.#engine.step(`hookwait ${name}`, call);
-    const outcome = await (turns ? turns.step(start) : start());
-    if ("refusal" in outcome) throw refusalError(outcome.refusal);
-    return outcome.answer as Answers[C["op"]];
+  #keyFor(name: string): string {
+    const count = (this.#creates.get(name) ?? 0) + 1;
+    this.#creates.set(name, count);
+    return this.#engine.keyFor(`${name} ${count}`);
   }
 
   /** Nothing would tell two such waiters apart, so a replay could hand each the other's event. */
   #claim(name: string): void {
-    if (this.#progress.unkeyed.has(name)) {
+    if (this.#unkeyed.has(name)) {
       throw invalid(
         "This run has another open waiter with no match and no idempotencyKey, and a replay could " +
           "swap them. Give each its own idempotencyKey",
       );
     }
-    this.#progress.unkeyed.set(name, undefined);
+    this.#unkeyed.set(name, undefined);
   }
 
   #release(id: string): void {
-    for (const [name, holder] of this.#progress.unkeyed) {
-      if (holder === id) this.#progress.unkeyed.delete(name);
+    for (const [name, holder] of this.#unkeyed) {
+      if (holder === id) this.#unkeyed.delete(name);
     }
   }
 }
 
 /** What tells two waits apart. Runs in flight hold names made from the first two alone. */
-function awaited({ match, filter, after, pick }: CreateOptions): unknown[] {
-  return after === undefined && pick === undefined ? [match, filter] : [match, filter, after, pick];
+function awaited(options: CreateOptions): unknown[] {
+  const { match, filter, after, pick, until, maxEvents, approval } = options;
+  const more = [after, pick, until, maxEvents, approval];
+  return more.every((it) => it === undefined) ? [match, filter] : [match, filter, ...more];
 }
 
 /** FNV-1a, for a short step name. Web Crypto is asynchronous, which replay does not allow. */

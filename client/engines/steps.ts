@@ -4,80 +4,92 @@
  */
 
 import type { ApiOptions } from "../core/api.ts";
-import { ApiError, isTransient, type Refusal } from "../core/errors.ts";
-import { WaiterApi } from "../core/waiter-api.ts";
+import type { Question } from "../core/question.ts";
+import { digest, WaiterApi } from "../core/waiter-api.ts";
 import type { CancelResult, CreatedWaiter, Target } from "../core/wire.ts";
+import { type Look, type LookRequest, look } from "./look.ts";
+import { type Outcome, outcomeOf } from "./outcome.ts";
+import { type Cursor, type Page, readPage, slice } from "./page.ts";
 
-/** At most 768 KiB once encoded: under Cloudflare's 1 MiB, the least that an engine gives a step. */
-const PART_LENGTH = 256 * 1_024;
+/** The call that makes a waiter. */
+export interface CreateCall {
+  op: "create";
+  endpointId: string;
+  body: string;
+  key: string;
+  scope: string[];
+  /** A target like the run's, so that a wrong orchestrator is refused before the run acts. */
+  check?: Target | undefined;
+  /** Its key is not global, so the waiter is cancelled if the run is. */
+  isOwn?: boolean;
+}
 
-/** The API call that one step is to make. */
+/** The work that one step is to do. */
 export type Call =
-  | { op: "create"; endpointId: string; body: string; key: string; scope: string[] }
+  | CreateCall
+  | { op: "group"; body: string }
+  | ({ op: "look" } & LookRequest)
+  | { op: "page"; question: Question; from?: Cursor | undefined }
+  | { op: "cancel"; id: string }
+  // These two are the steps of legacy-wait.ts.
   | { op: "read"; id: string; offset: number }
-  | { op: "attach"; id: string; target: Target }
-  | { op: "cancel"; id: string };
+  | { op: "attach"; id: string; target: Target };
 
 /** What each kind of call gives when it succeeds. */
 export interface Answers {
-  create: CreatedWaiter;
+  /** A create that 0.1.0 recorded has no `format`. */
+  create: CreatedWaiter & { format?: 2 };
+  group: CreatedWaiter;
+  look: Look;
+  page: Page;
+  cancel: CancelResult;
   /** A part of the result's JSON text, or the time that a live waiter has left. */
   read: { text: string; more: boolean } | { remainingMs: number };
   attach: { settled: boolean };
-  cancel: CancelResult;
 }
 
-/** A step's result. A refusal is a value, so that no engine retries it or strips its type. */
-export type Outcome = { answer: Answers[Call["op"]] } | { refusal: Refusal };
-
-/** Makes one step's call to the API. It throws only what is worth retrying. */
+/** Does one step's work. It throws only what is worth retrying. */
 export async function perform(options: ApiOptions, call: Call): Promise<Outcome> {
-  try {
-    return { answer: await answer(new WaiterApi(options), call) };
-  } catch (error) {
-    if (!isFinal(error, call)) throw error;
-    const { status, message, code, reason } = error;
-    return { refusal: { status, message, code, reason } };
-  }
-}
-
-/**
- * Once a waiter exists the run may have taken a payment, so it outlasts what an operator can mend:
- * a key rotated too early, or a proxy answering in hookwait's place.
- */
-function isFinal(error: unknown, call: Call): error is ApiError {
-  if (!(error instanceof ApiError) || isTransient(error)) return false;
-  return call.op === "create" || (error.code !== undefined && error.status !== 401);
+  return outcomeOf(answer(new WaiterApi(options), call), { waiterExists: call.op !== "create" });
 }
 
 async function answer(api: WaiterApi, call: Call): Promise<Answers[Call["op"]]> {
   switch (call.op) {
-    case "create":
-      return api.create(call.endpointId, call.body, await scoped(call.key, call.scope));
+    case "create": {
+      const added = { idempotencyKey: await scoped(call.key, call.scope), checkResume: call.check };
+      return { ...(await api.create(call.endpointId, call.body, added)), format: 2 };
+    }
+    case "group":
+      return api.group(call.body);
+    case "look":
+      return look(api, call);
+    case "page":
+      return readPage(api, call.question, call.from);
+    case "cancel":
+      return api.cancel(call.id);
     case "read": {
-      const { result, expiresAt } = await api.read(call.id);
-      if (result) return part(JSON.stringify(result), call.offset);
-      return { remainingMs: Math.max(0, Date.parse(expiresAt) - Date.now()) };
+      const { result, expiresAt } = await api.peek(call.id);
+      if (!result) return { remainingMs: Math.max(0, Date.parse(expiresAt) - Date.now()) };
+      const whole = JSON.stringify(result);
+      const text = slice(whole, call.offset);
+      const more = call.offset + text.length < whole.length;
+      if (!more) await api.handOver(call.id);
+      return { text, more };
     }
     case "attach":
       return { settled: (await api.attach(call.id, call.target)).result !== null };
-    case "cancel":
-      return api.cancel(call.id);
   }
 }
 
 /** Hashed, so that the scope takes nothing from a key's 2,048 characters. */
 async function scoped(key: string, scope: string[]): Promise<string> {
-  if (scope.length === 0) return key;
-  const material = new TextEncoder().encode(JSON.stringify([...scope, key]));
-  const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", material));
-  return `scoped:${btoa(String.fromCharCode(...digest))}`;
+  return scope.length === 0 ? key : `scoped:${await digest(JSON.stringify([...scope, key]))}`;
 }
 
-function part(whole: string, offset: number): Answers["read"] {
-  // Half of a surrogate pair would not survive an engine's UTF-8.
-  const text = whole.slice(offset, offset + PART_LENGTH).replace(/[\uD800-\uDBFF]$/, "");
-  return { text, more: offset + text.length < whole.length };
+/** Cancels the waiter that a create's step made, if it made one. */
+export async function undoCreate(options: ApiOptions, outcome: Outcome | undefined): Promise<void> {
+  if (!outcome || "refusal" in outcome) return;
+  await perform(options, { op: "cancel", id: (outcome.answer as CreatedWaiter).id });
 }
 
 /** For engines whose own retries end within minutes: tries for about three days. */

@@ -1,81 +1,106 @@
-/** `hookwait/temporal`: waiters in a Temporal workflow, and the activities behind them. */
+/** `hookwait/temporal`: waiters in a Temporal workflow. */
 
 import {
   ApplicationFailure,
+  CancellationScope,
   condition,
   defineSignal,
+  isCancellation,
+  patched,
   proxyActivities,
   setHandler,
+  sleep,
   uuid4,
   workflowInfo,
 } from "@temporalio/workflow";
-import type { ApiOptions } from "../core/api.ts";
-import type { Listener } from "./engine.ts";
+import type { Engine, Legacy } from "./engine.ts";
 import { type OrchestratorOptions, type RunWebhooks, runWebhooks } from "./run.ts";
-import { type Call, type Outcome, perform } from "./steps.ts";
+import type { HookwaitActivities } from "./temporal-activities.ts";
 
-/** The activities through which workflow code reaches hookwait. */
-export interface HookwaitActivities {
-  hookwait(call: Call): Promise<Outcome>;
-  /** Fails while the waiter is live. Its retries are a poll that adds nothing to history. */
-  hookwaitSettled(id: string): Promise<void>;
-}
-
-/** Add these to the Worker's activities. The API key stays there, out of workflow history. */
-export function createActivities(options: ApiOptions = {}): HookwaitActivities {
-  return {
-    hookwait: (call) => perform(options, call),
-    async hookwaitSettled(id) {
-      const outcome = await perform(options, { op: "read", id, offset: 0 });
-      if ("answer" in outcome && "remainingMs" in outcome.answer) {
-        throw ApplicationFailure.create({ message: `${id} is still waiting`, category: "BENIGN" });
-      }
-    },
-  };
-}
+export { createActivities, type HookwaitActivities } from "./temporal-activities.ts";
 
 const wake = defineSignal<[{ waiterId?: string } | undefined]>("hookwait");
 
-/** Waiters whose signal no wait has used yet. Temporal gives each run its own copy of a module. */
-const woken = new Set<string | undefined>();
+/** Waiters whose signal no sleep has used yet. Temporal gives each run its own copy of a module. */
+const woken = new Set<string>();
+/** The same, for the waits of a run that 0.1.0 began. */
+const wokenLegacy = new Set<string>();
 
 /** Gives a Temporal workflow its waiters. Call it in workflow code. */
 export function webhooksFor(options: OrchestratorOptions): RunWebhooks {
-  const { namespace, workflowId, runId, firstExecutionRunId, cronSchedule } = workflowInfo();
+  return runWebhooks(woken, options, () => temporalEngine(options.orchestrator));
+}
+
+function temporalEngine(orchestrator: string): Engine {
+  const info = workflowInfo();
+  const { namespace, workflowId, runId } = info;
   const activities = proxyActivities<HookwaitActivities>({
     startToCloseTimeout: "5 minutes",
     retry: { maximumInterval: "1 minute" },
   });
-  setHandler(wake, (body) => void woken.add(body?.waiterId));
+  setHandler(wake, (body) => {
+    for (const ids of [woken, wokenLegacy]) ids.add(body?.waiterId ?? "");
+  });
   const workflow = ["temporal", namespace, workflowId];
-  return runWebhooks(
-    {
-      execution: woken,
-      scopes: {
-        // Retries share their chain's first run id. So do a cron's runs, which are separate work.
-        run: [...workflow, cronSchedule ? runId : firstExecutionRunId],
-        attempt: [...workflow, runId, "attempt"],
-      },
-      step: (_name, call) => activities.hookwait(call),
-      uuid: uuid4,
-      // Temporal's HTTP API cannot address a workflow whose id holds a slash, however it is escaped.
-      listen: (waiterId) =>
-        workflowId.includes("/")
-          ? { sleep: () => activities.hookwaitSettled(waiterId) }
-          : signalListener(options.orchestrator, workflowId, waiterId),
-      terminal: ({ message, name }) => ApplicationFailure.nonRetryable(message, name),
-    },
-    options,
-  );
-}
+  const retried = info.attempt > 1 ? info.continuedFromExecutionRunId : undefined;
+  // Temporal's HTTP API cannot address a workflow whose id holds a slash, however it is escaped.
+  // No run id, so that the signal still arrives after a reset or a retry.
+  const target = workflowId.includes("/")
+    ? undefined
+    : { orchestrator, workflowId, signal: wake.name };
+  // Every wait shares the looks and sleeps, so no one caller's cancellation may end them.
+  const shared = <T>(work: () => Promise<T>): Promise<T> => CancellationScope.nonCancellable(work);
 
-function signalListener(orchestrator: string, workflowId: string, waiterId: string): Listener {
   return {
-    // No run id, so that the signal still arrives after a reset or a retry.
-    target: { orchestrator, workflowId, signal: wake.name },
-    async sleep(_name, ms) {
-      await condition(() => woken.has(waiterId), ms);
-      woken.delete(waiterId);
+    scopes: {
+      // Retries and resets share it. Each round of continue-as-new, or of a cron, has its own.
+      run: [...workflow, retried ?? info.originalExecutionRunId ?? runId],
+      attempt: [...workflow, runId, "attempt"],
+    },
+    step: (_name, call) =>
+      ["look", "page", "group", "cancel"].includes(call.op)
+        ? shared(() => activities.hookwait(call))
+        : activities.hookwait(call, retried),
+    keyFor: () => uuid4(),
+    sampleTarget: target,
+    listen: () => target,
+    sleep: (_name, ms, questions) =>
+      shared(async () => {
+        if (!target) return within(ms, () => activities.hookwaitSettled(questions));
+        await condition(() => woken.size > 0, ms);
+        const callers = [...woken];
+        woken.clear();
+        return callers.length > 0 ? callers : undefined;
+      }),
+    interruptible(wait) {
+      const scope = CancellationScope.current();
+      return scope.cancellable ? Promise.race([wait, scope.cancelRequested]) : wait;
+    },
+    isCancellation: (error) => isCancellation(error) && rootScope().consideredCancelled,
+    terminal: ({ message, name }) => ApplicationFailure.nonRetryable(message, name),
+    legacy: {
+      hasWaited: () => !patched("hookwait-looks"),
+      listen: (id): ReturnType<Legacy["listen"]> =>
+        target
+          ? { target, sleep: (_name, ms) => legacySleep(id, ms) }
+          : { sleep: () => activities.hookwaitSettled(id) },
     },
   };
+}
+
+/** Gives `work` up to `ms`, and leaves neither it nor the timer running. */
+async function within(ms: number, work: () => Promise<void>): Promise<undefined> {
+  const scope = new CancellationScope();
+  await scope.run(() => Promise.race([work(), sleep(ms)])).finally(() => scope.cancel());
+}
+
+async function legacySleep(waiterId: string, ms: number): Promise<void> {
+  await condition(() => wokenLegacy.has(waiterId), ms);
+  wokenLegacy.delete(waiterId);
+}
+
+function rootScope(): CancellationScope {
+  let scope = CancellationScope.current();
+  while (scope.parent) scope = scope.parent;
+  return scope;
 }

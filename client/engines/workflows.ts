@@ -1,8 +1,10 @@
 /** `hookwait/workflows`: waiters in a Cloudflare Workflow. */
 
 import type { ApiOptions } from "../core/api.ts";
+import { callersOf } from "./engine.ts";
+import type { Outcome } from "./outcome.ts";
 import { type OrchestratorOptions, type RunWebhooks, runWebhooks } from "./run.ts";
-import { type Outcome, perform } from "./steps.ts";
+import { perform, undoCreate } from "./steps.ts";
 
 /** About two and a half days in all. The default gives up after five minutes. */
 const STEP_CONFIG = { retries: { limit: 300, delay: 5_000, backoff: "linear" } } as const;
@@ -14,9 +16,18 @@ export interface InstanceEvent {
   timestamp: Date;
 }
 
+interface Rollback {
+  rollback(context: { error: Error; output: unknown }): Promise<void>;
+}
+
 /** The parts of `WorkflowStep` that the adapter uses. */
 export interface InstanceStep {
-  do(name: string, config: typeof STEP_CONFIG, callback: () => Promise<never>): Promise<unknown>;
+  do(
+    name: string,
+    config: typeof STEP_CONFIG,
+    callback: () => Promise<never>,
+    rollback?: Rollback,
+  ): Promise<unknown>;
   waitForEvent(name: string, options: { type: string; timeout: number }): Promise<unknown>;
 }
 
@@ -29,23 +40,42 @@ export function webhooksFor(
   const { instanceId, workflowName = options.orchestrator } = event;
   // An instance's id can be used again once its record has expired; its start time cannot.
   const run = ["workflows", workflowName, instanceId, event.timestamp.toISOString()];
-  const record = <T>(name: string, work: () => Promise<T>): Promise<T> =>
-    step.do(name, STEP_CONFIG, work as () => Promise<never>) as Promise<T>;
-  return runWebhooks(
-    {
-      execution: step,
+  const { orchestrator } = options;
+  const waitFor = (name: string, type: string, timeout: number): Promise<unknown> =>
+    step.waitForEvent(name, { type, timeout }).catch(ignoreTimeout);
+  const undo: Rollback = {
+    // An instance that has only failed can be restarted, and then needs its waiter.
+    async rollback({ error, output }) {
+      if (String(error).includes("Instance terminated"))
+        await undoCreate(options, output as Outcome | undefined);
+    },
+  };
+  return runWebhooks(step, options, (deployment) => {
+    // The waiter key may send only event types that start as a waiter's id does.
+    const eventType = `waitpoint_any_${deployment}`;
+    const target = { orchestrator, instanceId, eventType };
+    return {
       scopes: { run, attempt: run },
       replaysByName: true,
-      step: (name, call) => record<Outcome>(name, () => perform(options, call)),
-      uuid: (name) => record(name, async () => crypto.randomUUID()),
-      // A type per waiter, because a duplicate event stays queued for the next wait of its type.
-      listen: (type) => ({
-        target: { orchestrator: options.orchestrator, instanceId, eventType: type },
-        sleep: (name, timeout) => step.waitForEvent(name, { type, timeout }).catch(ignoreTimeout),
-      }),
-    },
-    options,
-  );
+      step(name, call) {
+        const work = () => perform(options, call) as Promise<never>;
+        const rollback = call.op === "create" && call.isOwn ? [undo] : [];
+        return step.do(name, STEP_CONFIG, work, ...rollback) as Promise<Outcome>;
+      },
+      // A replay draws another, which its recorded step never uses. A restart must get a new one.
+      keyFor: () => crypto.randomUUID(),
+      sampleTarget: target,
+      listen: () => target,
+      sleep: async (name, ms) =>
+        callersOf(((await waitFor(name, eventType, ms)) as { payload?: unknown })?.payload),
+      legacy: {
+        listen: (waiterId) => ({
+          target: { orchestrator, instanceId, eventType: waiterId },
+          sleep: (name, ms) => waitFor(name, waiterId, ms),
+        }),
+      },
+    };
+  });
 }
 
 /** A timeout has no class to know it by. Pausing an instance also throws, and must get through. */

@@ -125,6 +125,18 @@ describe("waiters", { concurrency: true }, () => {
     assert.equal((await rig.api("GET", `/waiters/${waiter.id}`)).status, "waiting");
   });
 
+  test("a wait with `for` gives pending, and leaves the waiter live", async () => {
+    const { orderId, waiter } = await newWaiter();
+    assert.deepEqual(await webhooks.waiter.wait(waiter, { for: "300ms" }), { pending: true });
+    assert.deepEqual(await webhooks.waiter.wait(waiter, { for: "0s" }).unwrap(), { pending: true });
+    const wait = webhooks.waiter.wait(waiter, { for: "1h 30m" }).unwrap();
+    const deliveryId = await rig.pay(orderId);
+    assert.equal((await wait).deliveryId, deliveryId);
+    for (const bad of ["", "1", "1 h", "-1s", "1.5h", 5_000, null]) {
+      await assert.rejects(webhooks.waiter.wait(waiter, { for: bad }), /for must be a duration/);
+    }
+  });
+
   test("a wait outlasts empty polls and an outage longer than one call's retries", async () => {
     const { orderId, waiter } = await newWaiter();
     const live = JSON.stringify(await rig.api("GET", `/waiters/${waiter.id}`));

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { createHash } from "node:crypto";
 import { after, describe, mock, test } from "node:test";
 import { webhooksFor } from "hookwait/inngest";
 import { serve } from "inngest/edge";
@@ -10,23 +11,37 @@ import { runScenario } from "./support/scenarios.mjs";
 
 // The SDK prints each error that these tests provoke.
 mock.method(console, "error", () => {});
+// It also warns that it does not know the type of its own `step.sendSignal`.
+mock.method(console, "warn", () => {});
 
-const TOKEN = "signkey-test";
+const TOKEN = "hookwaits-token";
 const down = await startReceiver(() => 503);
+const server = await startInngest((request) => handler(request), [TOKEN, hashedSigningKey()]);
 // Read when the example makes its client: requests are unsigned, and the SDK stays on loopback.
-process.env.INNGEST_DEV = down.url;
+process.env.INNGEST_DEV = server.url;
+process.env.INNGEST_SIGNING_KEY = "signkey-test-00";
 const { checkout, inngest } = await import("../../examples/inngest/checkout.ts");
 
-const scenario = inngest.createFunction({ id: "scenario" }, (ctx) =>
-  runScenario(
-    (options) => webhooksFor(ctx, { orchestrator: "inngest", ...options }),
-    ctx.event.data,
-  ),
+/** What the SDK sends as its token. */
+function hashedSigningKey() {
+  return `signkey-test-${createHash("sha256").update("00", "hex").digest("hex")}`;
+}
+
+const scenario = inngest.createFunction({ id: "scenario" }, (ctx) => {
+  const connect = (options) => webhooksFor(ctx, { orchestrator: "inngest", ...options });
+  const own = {
+    step: (name, value) => ctx.step.run(name, () => value),
+    nap: () => ctx.step.sleep("nap", "1s"),
+  };
+  return runScenario(connect, ctx.event.data, own);
+});
+const lockstep = inngest.createFunction({ id: "lockstep" }, ({ step, event }) =>
+  Promise.race([
+    step.run("first", () => 1).then(() => step.run("second", () => "branch")),
+    step.waitForSignal("wait", { signal: event.data.signal, timeout: "1s" }).then(() => "wait"),
+  ]),
 );
-const server = await startInngest(
-  serve({ client: inngest, functions: [checkout, scenario] }),
-  TOKEN,
-);
+const handler = serve({ client: inngest, functions: [checkout, scenario, lockstep] });
 const worker = await startWorker({
   vars: {
     INNGEST_TOKEN: TOKEN,
@@ -47,15 +62,21 @@ describe("on Inngest's SDK and a stand-in for its server", { concurrency: true }
     checkout: (order) => server.run("shop-checkout", order),
     scenario: (input) => server.run("shop-scenario", input),
     deaf: { orchestrator: "down" },
+    steps: (runId) => server.stepsOf(runId).length,
     replaysByName: true,
+  });
+
+  test("the stand-in holds a branch up for another's wait, as Inngest does by default", async () => {
+    assert.equal(await server.run("shop-lockstep", { signal: "never" }), "wait");
   });
 
   test("the signal's timeout outlasts the waiter", async () => {
     const order = newOrder("20d");
     const run = server.run("shop-checkout", order);
     const { id, expiresAt } = await rig.suspended(order.orderId);
+    const { resume } = rig.requests.find(({ path }) => path.endsWith(`${id}/wait`)).body;
     const { timeoutMs } = await eventually(() =>
-      server.waits.find(({ signal }) => signal.endsWith(id)),
+      server.waits.find(({ signal }) => signal === resume.signal),
     );
     assert.ok(Date.now() + timeoutMs > Date.parse(expiresAt) + 60_000);
     await rig.pay(order.orderId);

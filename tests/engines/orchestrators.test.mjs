@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import { after, describe, test } from "node:test";
 import { Webhook } from "standardwebhooks";
+import { Api } from "../../client/core/api.ts";
 import { eventually, startReceiver, startWorker } from "../e2e/support/index.mjs";
 import { startRig } from "./support/rig.mjs";
 
@@ -12,6 +13,7 @@ const scripts = new Map();
 const answer = ({ text }) => scripts.get(/waitpoint_[\w-]+/.exec(text)[0])?.shift();
 const [engines, bound, outsider] = await Promise.all([1, 2, 3].map(() => startReceiver(answer)));
 
+const WAITER_KEY = "w".repeat(40);
 const TYPES = ["http", "restate", "temporal", "inngest"];
 const entry = (type, more) => ({
   type,
@@ -22,6 +24,7 @@ const entry = (type, more) => ({
 const worker = await startWorker({
   services: { APP: bound.url },
   vars: {
+    HOOKWAIT_WAITER_KEY: WAITER_KEY,
     ...Object.fromEntries(TYPES.map((type) => [`${type.toUpperCase()}_TOKEN`, `secret-${type}`])),
     ORCHESTRATORS: {
       ...Object.fromEntries(TYPES.map((type) => [type, entry(type)])),
@@ -213,6 +216,33 @@ describe("an event over the engine's cap is left out, and stays readable", () =>
       assert.deepEqual([ok, eventOmitted, output.event], [true, true, undefined]);
       const { result } = await rig.api("GET", `/waiters/${id}`);
       assert.equal(result.output.event.data.object.filler.length, over / 2);
+    });
+  }
+});
+
+describe("a run that 0.1.0's client put to sleep is woken", { concurrency: true }, () => {
+  const asRun = new Api({ baseURL: worker.url, accessToken: WAITER_KEY });
+  for (const [type, targetFor] of [
+    ["restate", () => ({ orchestrator: "restate", awakeableId: "sign_1abc" })],
+    ["temporal", () => ({ orchestrator: "temporal", workflowId: "order-1", signal: "hookwait" })],
+    ["inngest", (id) => ({ orchestrator: "inngest", signal: `hookwait/01JRUN/${id}` })],
+    ["http", () => ({ url: `${engines.url}/trigger/waitpoint-token` })],
+  ]) {
+    test(`through a target of type ${type}`, async () => {
+      const orderId = randomUUID();
+      const match = { "event.data.object.metadata.orderId": orderId };
+      const body = { match, timeout: "1h", idempotencyKey: `scoped:${btoa(orderId)}` };
+      const { id } = await asRun.request("POST", "/endpoints/stripe/waiters", { body });
+      const read = () => asRun.request("GET", `/waiters/${id}`);
+      assert.ok(Date.parse((await read()).expiresAt) > Date.now());
+      const resume = { ...targetFor(id), omitEvent: true };
+      const attached = await asRun.request("POST", `/waiters/${id}/wait`, { body: { resume } });
+      assert.equal(attached.result, null);
+
+      await rig.pay(orderId);
+      const callback = await engines.next(({ text }) => text.includes(id));
+      assert.equal(BODIES[type](callback.body).waiterId, id);
+      assert.equal((await read()).result.output.event.data.object.id, `pi_${orderId}`);
     });
   }
 });

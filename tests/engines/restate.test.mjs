@@ -6,8 +6,8 @@ import { after, describe, test } from "node:test";
 import * as restate from "@restatedev/restate-sdk";
 import { webhooksFor } from "hookwait/restate";
 import { checkout } from "../../examples/restate/checkout.ts";
-import { freePort, startReceiver, startWorker } from "../e2e/support/index.mjs";
-import { conformance } from "./support/conformance.mjs";
+import { eventually, freePort, startReceiver, startWorker } from "../e2e/support/index.mjs";
+import { conformance, races } from "./support/conformance.mjs";
 import { startServer } from "./support/process.mjs";
 import { startRig } from "./support/rig.mjs";
 import { runScenario } from "./support/scenarios.mjs";
@@ -34,6 +34,7 @@ const server = await startServer(
   async () => (await fetch(`http://${ingress}/restate/health`)).ok,
 );
 
+const logged = [];
 let executions = 0;
 const scenarios = restate.service({
   name: "scenarios",
@@ -45,19 +46,46 @@ const scenarios = restate.service({
       const error = await waiter.create("nowhere").catch((thrown) => thrown);
       return [error instanceof restate.TerminalError, error.code, error.metadata.code];
     },
-    run: (ctx, input) =>
-      runScenario((options) => webhooksFor(ctx, { orchestrator: "restate", ...options }), input),
+    run,
   },
 });
-const services = createServer(
-  restate.createEndpointHandler({
-    services: [checkout, scenarios],
-    // Suspends at every await, so each run is replayed from its journal after each step.
-    defaultServiceOptions: { inactivityTimeout: 0 },
-    logger: () => {},
-  }),
-);
-await once(services.listen(0, "127.0.0.1"), "listening");
+// Suspends at every await, so each run is replayed from its journal after each step.
+const replaying = await serve([checkout, scenarios], { inactivityTimeout: 0 });
+// Keeps each run in memory, and replays it only when its connection is cut.
+const resident = await serve([restate.service({ name: "resident", handlers: { run } })], {});
+
+/** By run: its invocation, and the steps that its last execution took. */
+const runs = new Map();
+
+function run(ctx, input) {
+  const seen = { invocation: ctx.request().id, steps: 0, executions: 1 };
+  seen.executions += runs.get(input.runId)?.executions ?? 0;
+  runs.set(input.runId, seen);
+  for (const method of ["run", "sleep"]) {
+    const original = ctx[method].bind(ctx);
+    ctx[method] = (...args) => {
+      seen.steps++;
+      return original(...args);
+    };
+  }
+  const own = { step: (name, value) => ctx.run(name, () => value), nap: () => ctx.sleep(1) };
+  const connect = (options) => webhooksFor(ctx, { orchestrator: "restate", ...options });
+  return runScenario(connect, input, own);
+}
+
+async function serve(services, defaultServiceOptions) {
+  const logger = (_meta, message, ...more) => void logged.push([message, ...more].join(" "));
+  const http = createServer(
+    restate.createEndpointHandler({ services, defaultServiceOptions, logger }),
+  );
+  const sessions = new Set();
+  http.on("session", (session) => sessions.add(session));
+  await once(http.listen(0, "127.0.0.1"), "listening");
+  const cut = () => {
+    for (const session of sessions) session.destroy();
+  };
+  return { uri: `http://127.0.0.1:${http.address().port}`, cut, close: () => http.close() };
+}
 
 const down = await startReceiver(() => 503);
 const worker = await startWorker({
@@ -71,11 +99,12 @@ const worker = await startWorker({
 const rig = await startRig(worker);
 Object.assign(process.env, rig.env);
 await rig.connect();
-await post(`${admin}/deployments`, { uri: `http://127.0.0.1:${services.address().port}` });
+for (const { uri } of [replaying, resident]) await post(`${admin}/deployments`, { uri });
 
 after(async () => {
   await Promise.all([server.stop(), worker.stop(), rig.close(), down.close()]);
-  services.close();
+  replaying.close();
+  resident.close();
 });
 
 async function post(address, body) {
@@ -86,12 +115,19 @@ async function post(address, body) {
   return response.json();
 }
 
+async function cancel(runId) {
+  const url = `http://${admin}/invocations/${runs.get(runId).invocation}/cancel`;
+  assert.ok((await fetch(url, { method: "PATCH" })).ok);
+}
+
 describe("on a Restate server", { concurrency: true }, () => {
   conformance(rig, {
     checkout: (order) => post(`${ingress}/checkout/run`, order),
     scenario: (input) => post(`${ingress}/scenarios/run`, input),
     deaf: { orchestrator: "down" },
     spendsTargets: true,
+    steps: (runId) => runs.get(runId).steps,
+    cancel,
   });
 
   test("a refusal is a TerminalError, in a handler that was replayed", async () => {
@@ -99,4 +135,24 @@ describe("on a Restate server", { concurrency: true }, () => {
     assert.deepEqual(seen, [true, 404, "webhook_endpoint_not_found"]);
     assert.ok(executions > 1);
   });
+});
+
+describe("on a Restate server, in a service that is restarted", { concurrency: true }, () => {
+  races(rig, {
+    scenario: (input) => post(`${ingress}/resident/run`, input),
+    async restart(runId) {
+      const { executions } = runs.get(runId);
+      resident.cut();
+      await eventually(() => runs.get(runId).executions > executions);
+    },
+    cancel,
+  });
+});
+
+test("no run above departed from its journal", () => {
+  assert.ok(logged.length > 0);
+  assert.deepEqual(
+    logged.filter((line) => /mismatch|could not be replayed/i.test(line)),
+    [],
+  );
 });

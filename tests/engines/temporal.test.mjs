@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
-import { after, describe, test } from "node:test";
+import { after, before, describe, test } from "node:test";
 import { Client, Connection } from "@temporalio/client";
 import {
   bundleWorkflowCode,
@@ -12,7 +12,7 @@ import {
 } from "@temporalio/worker";
 import { activities } from "../../examples/temporal/activities.ts";
 import { eventually, freePort, startReceiver, startWorker } from "../e2e/support/index.mjs";
-import { conformance } from "./support/conformance.mjs";
+import { conformance, races } from "./support/conformance.mjs";
 import { startServer } from "./support/process.mjs";
 import { newOrder, startRig } from "./support/rig.mjs";
 
@@ -50,27 +50,43 @@ const workflowBundle = await bundleWorkflowCode({
   logger,
 });
 const workerConnection = await NativeConnection.connect({ address });
-const worker = await Worker.create({
-  connection: workerConnection,
-  taskQueue: "shop",
-  workflowBundle,
-  activities,
-});
-const working = worker.run();
+const shop = await startTemporalWorker("shop");
+
+async function startTemporalWorker(taskQueue) {
+  const worker = await Worker.create({
+    connection: workerConnection,
+    taskQueue,
+    workflowBundle,
+    activities: { ...activities, echo: async (value) => value },
+    // A stopped Worker's runs go to the next one at once.
+    stickyQueueScheduleToStartTimeout: "1s",
+  });
+  const working = worker.run();
+  return {
+    stop() {
+      worker.shutdown();
+      return working;
+    },
+  };
+}
 // The large event makes one history longer than a gRPC message may be by default.
 const channelArgs = { "grpc.max_receive_message_length": -1 };
 const connection = await Connection.connect({ address, channelArgs });
 const client = new Client({ connection });
 
 after(async () => {
-  worker.shutdown();
-  await working;
+  await shop.stop();
   await Promise.all([connection.close(), workerConnection.close()]);
   await Promise.all([server.stop(), hookwait.stop(), rig.close(), down.close()]);
 });
 
 function execute(type, input, options) {
-  const start = { taskQueue: "shop", workflowId: randomUUID(), args: [input], ...options };
+  const start = {
+    taskQueue: "shop",
+    workflowId: input?.runId ?? randomUUID(),
+    args: [input],
+    ...options,
+  };
   return client.workflow
     .execute(type, start)
     .catch((error) => Promise.reject(error.cause ?? error));
@@ -81,7 +97,13 @@ describe("on a Temporal server", { concurrency: true }, () => {
     checkout: (order) => execute("checkout", order),
     scenario: (input) => execute("scenario", input),
     deaf: { orchestrator: "down" },
-    ignoresStrays: true,
+    async steps(runId) {
+      const { events } = await client.workflow.getHandle(runId).fetchHistory();
+      const isStep = (it) =>
+        it.activityTaskScheduledEventAttributes || it.timerStartedEventAttributes;
+      return events.filter(isStep).length;
+    },
+    cancel: (runId) => client.workflow.getHandle(runId).cancel(),
   });
 
   test("a retried workflow keeps the run's keys, but not the attempt's", async () => {
@@ -93,6 +115,17 @@ describe("on a Temporal server", { concurrency: true }, () => {
     );
     assert.deepEqual(second.string, first.string);
     assert.notEqual(second.attempt[0], first.attempt[0]);
+  });
+
+  test("each round of continue-as-new gets a new waiter, which its retries keep", async () => {
+    const retry = { maximumAttempts: 3, initialInterval: 1 };
+    const [first, second] = await execute("rounds", undefined, { retry });
+    assert.deepEqual([first, second], [Array(3).fill(first[0]), Array(3).fill(second[0])]);
+    assert.notEqual(second[0], first[0]);
+  });
+
+  test("a scope that is cancelled ends its wait, and leaves the waiter live", async () => {
+    assert.deepEqual(await execute("impatient"), ["CancelledFailure", true]);
   });
 
   test("a workflow id that is used again starts with no keys", async () => {
@@ -114,7 +147,7 @@ describe("on a Temporal server", { concurrency: true }, () => {
     const order = newOrder();
     const run = execute("checkout", order, { workflowId: `orders/${order.orderId}` });
     const { id } = await eventually(async () => (await rig.waitersFor(order.orderId))[0]);
-    await eventually(() => rig.requests.filter(({ path }) => path.endsWith(id)).length > 2);
+    await eventually(() => rig.requests.filter(({ path }) => path.includes(id)).length > 2);
     await rig.pay(order.orderId);
     assert.equal((await run).paymentIntent, `pi_${order.orderId}`);
     assert.deepEqual((await rig.api("GET", `/waiters/${id}`)).callbacks, []);
@@ -123,6 +156,21 @@ describe("on a Temporal server", { concurrency: true }, () => {
   test("a timeout fails the workflow under its own type", async () => {
     const failure = { type: "WaitpointTimeoutError", nonRetryable: true };
     await assert.rejects(execute("checkout", newOrder("1s")), failure);
+  });
+});
+
+describe("on a Temporal server, with a Worker that is restarted", { concurrency: true }, () => {
+  let worker;
+  before(() => {
+    worker = startTemporalWorker("restarted");
+  });
+  after(async () => (await worker).stop());
+  races(rig, {
+    scenario: (input) => execute("scenario", input, { taskQueue: "restarted" }),
+    restart() {
+      worker = worker.then((it) => it.stop()).then(() => startTemporalWorker("restarted"));
+      return worker;
+    },
   });
 });
 

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import { after, describe, test } from "node:test";
-import { resourceCatalog } from "@trigger.dev/core/v3";
+import { lifecycleHooks, resourceCatalog } from "@trigger.dev/core/v3";
 import { runInMockTaskContext } from "@trigger.dev/core/v3/test";
 import { StandardResourceCatalog } from "@trigger.dev/core/v3/workers";
-import { configure } from "@trigger.dev/sdk";
+import { configure, wait } from "@trigger.dev/sdk";
 import { webhooksFor } from "hookwait/trigger";
 import { eventually, startWorker } from "../e2e/support/index.mjs";
 import { conformance } from "./support/conformance.mjs";
@@ -34,9 +34,12 @@ function attempt(run, { id = `run_${randomUUID()}`, number = 1, deaf = false } =
   return runInMockTaskContext(({ ctx }) => run(ctx), options);
 }
 
+const own = { step: async (_name, value) => value, nap: () => wait.for({ seconds: 10 }) };
+
 function scenario(input, which) {
-  const run = (ctx) => runScenario((options) => webhooksFor(ctx, options), input);
-  return attempt(run, { deaf: input.adapter?.deaf, ...which });
+  const run = (ctx) => runScenario((options) => webhooksFor(ctx, options), input, own);
+  server.suspensions = 0;
+  return attempt(run, { deaf: input.adapter?.deaf, id: input.runId, ...which });
 }
 
 // The SDK keeps its task context in a global, so these run one at a time.
@@ -46,6 +49,12 @@ describe("on Trigger.dev's SDK and a stand-in for its server", () => {
     scenario,
     deaf: { deaf: true },
     spendsTargets: true,
+    // Trigger.dev records no steps. What it counts are waits.
+    steps: () => server.suspensions,
+    async cancel(id) {
+      for (const { fn } of lifecycleHooks.getGlobalCancelHooks())
+        await fn({ ctx: { run: { id } } });
+    },
   });
 
   const keyRefused = () => ({ status: 401, body: '{"error":"Wrong key","code":"unauthorized"}' });
@@ -59,6 +68,18 @@ describe("on Trigger.dev's SDK and a stand-in for its server", () => {
       return (await Promise.all([waiter.wait(created), cancel]))[0];
     });
     assert.equal(error.name, "WebhookWaiterCancelledError");
+  });
+
+  test("a wait that must end sooner than the open token takes its place", async () => {
+    const results = await attempt(async (ctx) => {
+      const { waiter } = webhooksFor(ctx);
+      const [long, short] = [await waiter.create("stripe"), await waiter.create("stripe")];
+      const later = eventually(() => server.waiting)
+        .then(() => waiter.wait(short, { for: "1s" }))
+        .finally(() => waiter.cancel(long));
+      return Promise.all([waiter.wait(long), later]);
+    });
+    assert.deepEqual([results[0].ok, results[1]], [false, { pending: true }]);
   });
 
   test("a retried attempt keeps the run's keys, but not the attempt's", async () => {
@@ -75,7 +96,8 @@ describe("on Trigger.dev's SDK and a stand-in for its server", () => {
     const run = (number) => attempt((ctx) => checkout(order, { ctx }), { id: "run_paid", number });
     const first = run(1);
     const { id, expiresAt } = await rig.suspended(order.orderId);
-    const token = [...server.tokens.values()].find((each) => each.idempotencyKey.includes(id));
+    const { resume } = rig.requests.find(({ path }) => path.endsWith(`${id}/wait`)).body;
+    const token = server.tokens.get(resume.url.split("/").at(-1));
     assert.ok(token.endsAt > Date.parse(expiresAt) + 60_000);
     await rig.pay(order.orderId);
     assert.deepEqual(await first, await run(2));

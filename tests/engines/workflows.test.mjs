@@ -70,11 +70,17 @@ function reaches(binding, id, ...statuses) {
   return eventually(check, { timeoutMs: 180_000 });
 }
 
-async function run(binding, params, id = randomUUID()) {
+async function run(binding, params, id = params.runId ?? randomUUID()) {
   await control(binding, "create", id, params);
-  const { output, error } = await reaches(binding, id, "complete", "errored");
+  const { output, error } = await reaches(binding, id, "complete", "errored", "terminated");
   if (error) throw new Error(error.message);
-  return output;
+  return binding === "SCENARIO" ? output?.result : output;
+}
+
+async function restart(binding, id) {
+  await control(binding, "pause", id);
+  await reaches(binding, id, "paused");
+  await control(binding, "resume", id);
 }
 
 describe("on a Cloudflare Workflow in another Worker", { concurrency: true }, () => {
@@ -84,6 +90,9 @@ describe("on a Cloudflare Workflow in another Worker", { concurrency: true }, ()
     // The other Workflow has no instance of this id.
     deaf: { orchestrator: "checkout" },
     replaysByName: true,
+    restart: (id) => restart("SCENARIO", id),
+    steps: async (id) => (await control("SCENARIO", "status", id)).output.names.length,
+    cancel: (id) => control("SCENARIO", "terminate", id),
   });
 
   test("an instance that is paused and replayed keeps its waiter, and charges once", async () => {
@@ -91,9 +100,7 @@ describe("on a Cloudflare Workflow in another Worker", { concurrency: true }, ()
     const { orderId } = order;
     const finished = run("CHECKOUT", order, orderId);
     await rig.suspended(orderId);
-    await control("CHECKOUT", "pause", orderId);
-    await reaches("CHECKOUT", orderId, "paused");
-    await control("CHECKOUT", "resume", orderId);
+    await restart("CHECKOUT", orderId);
     await rig.pay(orderId);
     assert.equal((await finished).paymentIntent, `pi_${orderId}`);
     assert.equal((await rig.waitersFor(orderId)).length, 1);
@@ -109,9 +116,7 @@ describe("on a Cloudflare Workflow in another Worker", { concurrency: true }, ()
       await rig.pay(id);
       await rig.suspended(`${id}-rest`);
     }
-    await control("SCENARIO", "pause", instanceId);
-    await reaches("SCENARIO", instanceId, "paused");
-    await control("SCENARIO", "resume", instanceId);
+    await restart("SCENARIO", instanceId);
     for (const id of orderIds) await rig.pay(`${id}-rest`);
     const intents = orderIds.map((id) => [`pi_${id}`, `pi_${id}-rest`]);
     assert.deepEqual(await finished, intents);

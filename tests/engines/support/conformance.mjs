@@ -8,6 +8,9 @@ import { newOrder, STRIPE_SECRET } from "./rig.mjs";
  * one of scenarios.mjs; each gives the run's output, or rejects with its error's message.
  * `engine.deaf` are adapter options under which no callback reaches the run. With
  * `engine.spendsTargets`, a target wakes the run only once.
+ *
+ * An input's `runId` names its run, for `engine.restart(runId)`, which makes it replay, for
+ * `engine.steps(runId)`, which counts the steps that it took, and for `engine.cancel(runId)`.
  */
 export function conformance(rig, engine) {
   checkoutExample(rig, engine);
@@ -15,6 +18,9 @@ export function conformance(rig, engine) {
   fullWaiters(rig, engine);
   severalWaits(rig, engine);
   branches(rig, engine);
+  races(rig, engine);
+  limitedWaits(rig, engine);
+  costs(rig, engine);
   outages(rig, engine);
   values(rig, engine);
 }
@@ -22,11 +28,19 @@ export function conformance(rig, engine) {
 const orderIds = (count) => Array.from({ length: count }, () => newOrder().orderId);
 const isCreateOf = (orderId) => (request) => request.body?.match && request.text.includes(orderId);
 const isAttachOf = (id) => (request) => request.path.endsWith(`${id}/wait`);
-const isReadOf = (id) => (request) => request.path.endsWith(id);
+const isReadOf = (id) => (request) => request.path.endsWith(`${id}?peek=true`);
+const created = (rig, orderId) => eventually(async () => (await rig.waitersFor(orderId))[0]);
+const statusOf = async (rig, orderId) => (await created(rig, orderId)).status;
 
 const callbackOf = (rig, id, fits) =>
   eventually(async () => (await rig.api("GET", `/waiters/${id}`)).callbacks.find(fits));
 const accepted = ({ status }) => status === "accepted";
+
+/** Resolves once a run has read the order's result, and not only peeked at it. */
+async function handedOver(rig, orderId) {
+  const { id } = await created(rig, orderId);
+  await eventually(() => rig.requests.some(({ path }) => path.endsWith(id)));
+}
 
 function backendWaiter(rig, orderId, options) {
   const match = { "event.data.object.metadata.orderId": orderId };
@@ -83,7 +97,6 @@ function wakings(rig, engine) {
     const { id } = await backendWaiter(rig, orderId);
     rig.intercept(isAttachOf(id), (pass) => rig.pay(orderId).then(pass));
     assert.equal(await engine.scenario({ scenario: "byId", waiterId: id }), `pi_${orderId}`);
-    await callbackOf(rig, id, accepted);
   });
 
   test("another waiter's callback to the same target does not resume the run", async () => {
@@ -91,10 +104,11 @@ function wakings(rig, engine) {
     const run = engine.scenario({ scenario: "one", orderId });
     const { id } = await rig.suspended(orderId);
     const { resume } = rig.requests.find(isAttachOf(id)).body;
+    const reads = rig.requests.filter(isReadOf(id)).length;
     const stray = await backendWaiter(rig, strayId, { resume: { ...resume, omitEvent: false } });
     await rig.pay(strayId);
     await callbackOf(rig, stray.id, accepted);
-    if (!engine.ignoresStrays) await rig.suspended(orderId, 2);
+    await eventually(() => rig.requests.filter(isReadOf(id)).length > reads);
     await rig.pay(orderId);
     assert.equal(await run, `pi_${orderId}`);
   });
@@ -103,12 +117,13 @@ function wakings(rig, engine) {
     const [orderId] = orderIds(1);
     const { id } = await backendWaiter(rig, orderId);
     // The run is told that the waiter is about to expire, so that its own timer is a short one.
-    rig.intercept(isReadOf(id), async (pass) => {
+    const expiring = async (pass, request) => {
       const answer = await pass();
-      await rig.pay(orderId);
+      if (isAttachOf(id)(request)) await rig.pay(orderId);
       const waiter = { ...JSON.parse(answer.body), expiresAt: new Date().toISOString() };
       return { ...answer, body: JSON.stringify(waiter) };
-    });
+    };
+    rig.intercept(({ path }) => path.includes(id), expiring, Infinity);
     const adapter = { ...engine.deaf, graceSeconds: 1 };
     assert.equal(
       await engine.scenario({ scenario: "byId", waiterId: id, adapter }),
@@ -152,7 +167,7 @@ function fullWaiters(rig, engine) {
   });
 
   if (!engine.spendsTargets) return;
-  test("a run still resumes after stray callbacks have spent every target", async () => {
+  test("a run still resumes after more stray callbacks than it may have targets", async () => {
     const [orderId] = orderIds(1);
     const run = engine.scenario({ scenario: "one", orderId });
     const { id } = await rig.suspended(orderId);
@@ -162,14 +177,14 @@ function fullWaiters(rig, engine) {
       await rig.api("POST", `/waiters/${stray.id}/cancel`);
       await rig.suspended(orderId, spent + 1);
     }
-    await payAfterPolls(orderId, id);
+    await rig.pay(orderId);
     assert.equal(await run, `pi_${orderId}`);
+    assert.equal((await created(rig, orderId)).callbacks.length, 1);
   });
 }
 
 function branches(rig, engine) {
   const intentsOf = (ids) => ids.map((id) => [`pi_${id}`, `pi_${id}-rest`]);
-  const created = (orderId) => eventually(async () => (await rig.waitersFor(orderId))[0]);
 
   test("parallel branches keep their own events, whichever step ends first", async () => {
     const ids = orderIds(3);
@@ -177,10 +192,10 @@ function branches(rig, engine) {
     for (const slow of [ids[0], `${ids[0]}-a`]) rig.intercept(isCreateOf(slow), () => 502, 2);
     const run = engine.scenario({ scenario: "branches", orderIds: ids });
     await rig.suspended(ids[0]);
-    await Promise.all(ids.map(created));
+    await Promise.all(ids.map((id) => created(rig, id)));
     for (const id of ids.toReversed()) await rig.pay(id);
     for (const id of ids.toReversed())
-      await created(`${id}-rest`).then(() => rig.pay(`${id}-rest`));
+      await created(rig, `${id}-rest`).then(() => rig.pay(`${id}-rest`));
     assert.deepEqual(await run, intentsOf(ids));
   });
 
@@ -189,11 +204,11 @@ function branches(rig, engine) {
     const run = engine.scenario({ scenario: "branches", orderIds: [quick, slow] });
     await rig.suspended(quick);
     await rig.pay(quick);
-    await created(`${quick}-rest`);
+    await created(rig, `${quick}-rest`);
     await rig.pay(`${quick}-rest`);
     await rig.suspended(slow);
     await rig.pay(slow);
-    await created(`${slow}-rest`);
+    await created(rig, `${slow}-rest`);
     await rig.pay(`${slow}-rest`);
     assert.deepEqual(await run, intentsOf([quick, slow]));
   });
@@ -201,6 +216,121 @@ function branches(rig, engine) {
   test("a cancel beside a wait ends that wait", async () => {
     const outcome = await engine.scenario({ scenario: "cancelledBeside", ...newOrder() });
     assert.equal(outcome, "WebhookWaiterCancelledError");
+  });
+}
+
+/** The part of the above in which a run has several waits open. */
+export function races(rig, engine) {
+  test("a race goes to the first that ends, on replay too, whatever becomes of the losers", async () => {
+    const [cancelled, late, abandoned, first, lastId] = orderIds(5);
+    const racers = [cancelled, late, abandoned, first];
+    const run = engine.scenario({ scenario: "race", orderIds: racers, lastId, runId: lastId });
+    await Promise.all(racers.map((id) => rig.suspended(id)));
+    await rig.pay(first);
+    await rig.suspended(lastId);
+    await rig.pay(late);
+    await engine.restart?.(lastId);
+    await rig.pay(lastId);
+    assert.deepEqual(await run, {
+      winner: `pi_${first}`,
+      noted: `pi_${first}`,
+      last: `pi_${lastId}`,
+    });
+    assert.equal(await statusOf(rig, abandoned), "waiting");
+  });
+
+  test("of waiters that have all ended, a race goes to the one that ended first", async () => {
+    const ids = orderIds(3);
+    const waiterIds = [];
+    for (const id of ids) waiterIds.push((await backendWaiter(rig, id)).id);
+    for (const id of [ids[1], ids[2], ids[0]]) await rig.pay(id);
+    assert.equal(await engine.scenario({ scenario: "raceById", waiterIds }), `pi_${ids[1]}`);
+  });
+
+  test("the losers of a race can be raced or awaited again", async () => {
+    const ids = orderIds(3);
+    const run = engine.scenario({ scenario: "asTheyCome", orderIds: ids, runId: ids[0] });
+    await Promise.all(ids.map((id) => rig.suspended(id)));
+    for (const id of ids.toReversed()) {
+      await rig.pay(id);
+      await handedOver(rig, id);
+      if (id === ids[1]) await engine.restart?.(ids[0]);
+    }
+    assert.deepEqual(
+      await run,
+      ids.toReversed().map((id) => `pi_${id}`),
+    );
+  });
+
+  test("a result is read when it comes, though an earlier wait goes on", async () => {
+    const [slow, quick] = orderIds(2);
+    const run = engine.scenario({ scenario: "together", orderIds: [slow, quick], runId: slow });
+    await Promise.all([rig.suspended(slow), rig.suspended(quick)]);
+    await rig.pay(quick);
+    await handedOver(rig, quick);
+    await engine.restart?.(slow);
+    await rig.pay(slow);
+    assert.deepEqual(await run, [`pi_${slow}`, `pi_${quick}`, `pi_${slow}`]);
+  });
+
+  test("a branch's own steps go on while another branch waits", async () => {
+    const [slow, quick] = orderIds(2);
+    const run = engine.scenario({ scenario: "uneven", orderIds: [slow, quick], runId: slow });
+    await rig.suspended(quick);
+    await rig.pay(quick);
+    await created(rig, `${quick}-shipped`);
+    await engine.restart?.(slow);
+    await rig.pay(slow);
+    assert.deepEqual(await run, [`pi_${slow}`, `pi_${quick}`]);
+  });
+
+  if (!engine.cancel) return;
+  test("a run that its engine cancels has its own waiter cancelled, and no shared one", async () => {
+    const [own, shared] = orderIds(2);
+    const input = { scenario: "ownAndShared", orderIds: [own, shared], runId: own };
+    const run = engine.scenario(input).catch(() => {});
+    await Promise.all([rig.suspended(own), rig.suspended(shared)]);
+    await engine.cancel(own);
+    await eventually(async () => (await statusOf(rig, own)) === "cancelled");
+    assert.equal(await statusOf(rig, shared), "waiting");
+    await rig.pay(shared);
+    await run;
+  });
+}
+
+function limitedWaits(rig, engine) {
+  test("a wait with `for` gives pending, and leaves its waiter live", async () => {
+    const [orderId] = orderIds(1);
+    const run = engine.scenario({ scenario: "reminded", orderId, reminders: 2, runId: orderId });
+    await created(rig, `${orderId}-reminded`);
+    assert.equal(await statusOf(rig, orderId), "waiting");
+    await engine.restart?.(orderId);
+    await rig.pay(orderId);
+    assert.deepEqual(await run, [{ pending: true }, { pending: true }, `pi_${orderId}`]);
+    assert.ok((await created(rig, orderId)).callbacks.length <= 1);
+  });
+}
+
+function costs(rig, engine) {
+  test("a create and its wait take four steps, and a second wait for it takes none", async () => {
+    const [orderId] = orderIds(1);
+    const run = engine.scenario({ scenario: "twice", orderId, runId: orderId });
+    const { id } = await rig.suspended(orderId);
+    await rig.pay(orderId);
+    assert.deepEqual(await run, [`pi_${orderId}`, `pi_${orderId}`]);
+    const steps = await engine.steps(orderId);
+    assert.ok(steps > 0 && steps <= 4, `${steps} steps`);
+    assert.equal(rig.requests.filter(({ path }) => path.endsWith(id)).length, 1);
+  });
+
+  test("waits that are open together take at most four steps each", async () => {
+    const ids = orderIds(3);
+    const run = engine.scenario({ scenario: "together", orderIds: ids, runId: ids[0] });
+    await Promise.all(ids.map((id) => rig.suspended(id)));
+    for (const id of ids) await rig.pay(id).then(() => handedOver(rig, id));
+    await run;
+    const steps = await engine.steps(ids[0]);
+    assert.ok(steps <= 4 * ids.length, `${steps} steps`);
   });
 }
 
@@ -325,14 +455,25 @@ function values(rig, engine) {
       "WebhookWaiterLimitError",
       "ApiError",
       "ApiError",
+      "ApiError",
     ];
     for (const [index, name] of names.entries()) {
       assert.equal(errors[index].name, name);
       assert.deepEqual(errors[index].classes, [...new Set(["ApiError", "HookwaitError", name])]);
     }
+    assert.match(errors[5].message, /for must be a duration/);
     assert.equal(errors[2].reason, "timeout_too_long");
     assert.equal(rig.requests.filter(isCreateOf(orderId)).length, 3);
   });
+
+  if (engine.deaf.orchestrator) {
+    test("a mistyped orchestrator is refused at create, and makes no waiter", async () => {
+      const [orderId] = orderIds(1);
+      const run = engine.scenario({ scenario: "one", orderId, adapter: { orchestrator: "typo" } });
+      await assert.rejects(run, /ORCHESTRATORS has no entry named/);
+      assert.deepEqual(await rig.waitersFor(orderId), []);
+    });
+  }
 
   test("an uncaught refusal ends the run", async () => {
     await assert.rejects(

@@ -6,18 +6,21 @@ const STEP_OUTPUT_BYTES = 4 * 1_024 * 1_024;
 
 /**
  * A stand-in for Inngest's server, which drives a real `serve` handler as the executor does: the
- * function is called anew, with its finished steps, to find each next one. A signal needs the token
- * and gets 404 unless a run is waiting for it. Steps get no retries, and sleeps end at once.
+ * function is called anew, with its finished steps, to find each next one. Steps that are found
+ * together run in lockstep: the function is not called again until all have ended, unless the one
+ * that ends has `parallelMode: "race"`. A signal needs one of `tokens`, and gets 404 unless a run is
+ * waiting for it. Steps get no retries, and sleeps end at once.
  */
-export async function startInngest(handler, token) {
+export async function startInngest(handler, tokens) {
+  const journals = new Map();
   const signals = new Map();
   const waits = [];
   const api = await startReceiver(({ path, headers, text, body }) => {
-    if (headers.authorization !== `Bearer ${token}`) return 401;
+    if (!tokens.some((token) => headers.authorization === `Bearer ${token}`)) return 401;
     if (Buffer.byteLength(text) > SIGNAL_BYTES) return 413;
     if (path !== "/v1/signals" || !signals.has(body.signal)) return 404;
     signals.get(body.signal)(body);
-    return 200;
+    return { body: '{"data":{"run_id":"unused"}}' };
   });
 
   function waitForSignal({ signal, timeout }) {
@@ -26,7 +29,7 @@ export async function startInngest(handler, token) {
     return new Promise((resolve) => {
       const end = (data) => {
         clearTimeout(timer);
-        signals.delete(signal);
+        if (signals.get(signal) === end) signals.delete(signal);
         resolve({ data });
       };
       const timer = setTimeout(end, timeoutMs, null).unref();
@@ -37,7 +40,10 @@ export async function startInngest(handler, token) {
   async function execute(op, call) {
     if (op.op === "Sleep") return { data: null };
     if (op.op === "WaitForSignal") return waitForSignal(op.opts);
-    const [{ data, error }] = await (await call(op.id)).json();
+    const response = await call(op.id);
+    // The function returned before it reached the step, as it may with the loser of a race.
+    if (response.status === 200) return { data: null };
+    const [{ data, error }] = await response.json();
     if (error) return { error };
     const tooLarge = Buffer.byteLength(JSON.stringify(data)) > STEP_OUTPUT_BYTES;
     if (tooLarge) throw new Error("The step's output is too large");
@@ -47,11 +53,13 @@ export async function startInngest(handler, token) {
   async function run(functionId, data) {
     const steps = {};
     const running = new Map();
+    let batch = new Set();
+    journals.set(data.runId, steps);
     const call = caller(handler, functionId, { name: "order/placed", data }, steps);
     for (;;) {
       const response = await call("step");
       const body = await response.json();
-      if (response.status === 200) return body;
+      if (response.status === 200 && running.size === 0) return body;
       if (response.status !== 206) {
         const final = response.headers.get("x-inngest-no-retry") === "true";
         throw new Error(final ? body.message : "Inngest would retry the function");
@@ -59,16 +67,22 @@ export async function startInngest(handler, token) {
       for (const op of body.filter(({ id }) => !running.has(id))) {
         running.set(
           op.id,
-          execute(op, call).then((result) => [op.id, result]),
+          execute(op, call).then((result) => [op, result]),
         );
       }
-      const [id, result] = await Promise.race(running.values());
-      running.delete(id);
-      steps[id] = result;
+      if (body.length > 1) batch = new Set(body.map(({ id }) => id));
+      for (;;) {
+        const [{ id, opts }, result] = await Promise.race(running.values());
+        running.delete(id);
+        batch.delete(id);
+        steps[id] = result;
+        if (batch.size === 0 || opts?.parallelMode === "race") break;
+      }
     }
   }
 
-  return { url: api.url, run, waits, close: api.close };
+  const stepsOf = (runId) => Object.keys(journals.get(runId));
+  return { url: api.url, run, waits, stepsOf, close: api.close };
 }
 
 function caller(handler, functionId, event, steps) {

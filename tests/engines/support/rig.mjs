@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Api } from "../../../client/core/api.ts";
 import { pages } from "../../../client/core/management.ts";
 import { eventually, sendStripe, startReceiver } from "../../e2e/support/index.mjs";
@@ -41,11 +42,25 @@ export async function startRig(hookwait) {
     return JSON.parse(answer.body);
   }
 
+  let listing = Promise.resolve();
+  let nextListing;
+
+  /** Many tests poll at once, so all that ask during one listing share the next. */
+  function allWaiters() {
+    nextListing ??= listing.then(() => {
+      const direct = new Api({ baseURL: hookwait.url, accessToken: hookwait.apiKey });
+      const list = Array.fromAsync(
+        pages(direct, "/endpoints/stripe/waiters", { "page[size]": 100 }),
+      );
+      [listing, nextListing] = [list.catch(() => {}).then(() => sleep(100)), undefined];
+      return list;
+    });
+    return nextListing;
+  }
+
   async function waitersFor(orderId) {
-    const direct = new Api({ baseURL: hookwait.url, accessToken: hookwait.apiKey });
-    const list = pages(direct, "/endpoints/stripe/waiters", { "page[size]": 100 });
-    const all = await Array.fromAsync(list);
-    return all.flat().filter(({ match }) => Object.values(match ?? {}).includes(orderId));
+    const all = (await allWaiters()).flat();
+    return all.filter(({ match }) => Object.values(match ?? {}).includes(orderId));
   }
 
   return {

@@ -9,6 +9,9 @@ const paymentOf = (orderId, options) => ({
 
 const intentOf = ({ event }) => event.data.object.id;
 
+const createAll = (waiter, orderIds, options) =>
+  Promise.all(orderIds.map((id) => waiter.create("stripe", paymentOf(id, options))));
+
 function describe(error) {
   const classes = Object.entries(hookwait)
     .filter(([name, type]) => name.endsWith("Error") && error instanceof type)
@@ -35,7 +38,7 @@ const SCENARIOS = {
   },
 
   async together({ waiter }, { orderIds }) {
-    const created = await Promise.all(orderIds.map((id) => waiter.create("stripe", paymentOf(id))));
+    const created = await createAll(waiter, orderIds);
     const outputs = await Promise.all([...created, created[0]].map((w) => waiter.wait(w).unwrap()));
     return outputs.map(intentOf);
   },
@@ -52,6 +55,69 @@ const SCENARIOS = {
         return [deposit, await waiter.wait(rest).unwrap()].map(intentOf);
       }),
     ),
+
+  /** The winner is noted in a step of the run's own, so that a replay with another would show. */
+  async race({ waiter }, { orderIds, lastId }, own) {
+    const created = await createAll(waiter, orderIds);
+    const winner = await Promise.race(created.map((w) => waiter.wait(w).unwrap().then(intentOf)));
+    const noted = await own.step("note", winner);
+    await own.nap();
+    await waiter.cancel(created[0]);
+    const last = await waiter.wait(await waiter.create("stripe", paymentOf(lastId))).unwrap();
+    await own.nap();
+    return { winner, noted, last: intentOf(last) };
+  },
+
+  raceById: async ({ waiter }, { waiterIds }) =>
+    intentOf(await Promise.race(waiterIds.map((id) => waiter.wait(id).unwrap()))),
+
+  /** Takes each result as it comes, by racing the same promises again. */
+  async asTheyCome({ waiter }, { orderIds }, own) {
+    const created = await createAll(waiter, orderIds);
+    const open = new Map(created.map((w, at) => [`pi_${orderIds[at]}`, waiter.wait(w).unwrap()]));
+    const intents = [];
+    while (open.size > 1) {
+      const intent = intentOf(await Promise.race(open.values()));
+      open.delete(intent);
+      intents.push(await own.step(`note ${intents.length}`, intent));
+    }
+    return [...intents, intentOf(await [...open.values()][0])];
+  },
+
+  /** The later branch takes steps of its own, and its waiter expires sooner. */
+  uneven: ({ waiter }, { orderIds }, own) =>
+    Promise.all(
+      orderIds.map(async (id, at) => {
+        for (let step = 0; step < 3 * at; step++) await own.step(`prepare ${id} ${step}`, step);
+        const created = await waiter.create("stripe", paymentOf(id, { timeout: `${9 - at}h` }));
+        const intent = intentOf(await waiter.wait(created).unwrap());
+        await own.step(`ship ${id}`, intent);
+        await waiter.cancel(await waiter.create("stripe", paymentOf(`${id}-shipped`)));
+        return intent;
+      }),
+    ),
+
+  async reminded({ waiter }, { orderId, reminders }) {
+    const created = await waiter.create("stripe", paymentOf(orderId));
+    const soFar = [];
+    while (soFar.length < reminders) soFar.push(await waiter.wait(created, { for: "1s" }));
+    await waiter.create("stripe", paymentOf(`${orderId}-reminded`));
+    return [...soFar, intentOf(await waiter.wait(created, { for: "1h" }).unwrap())];
+  },
+
+  async twice({ waiter }, { orderId }) {
+    const created = await waiter.create("stripe", paymentOf(orderId));
+    const first = await waiter.wait(created).unwrap();
+    return [first, await waiter.wait(created, { for: "1h" }).unwrap()].map(intentOf);
+  },
+
+  /** Waits for a waiter of its own, and for one that other runs may share. */
+  async ownAndShared({ waiter }, { orderIds: [ownId, sharedId] }) {
+    const idempotencyKey = hookwait.idempotencyKeys.create(sharedId, { scope: "global" });
+    const shared = await waiter.create("stripe", paymentOf(sharedId, { idempotencyKey }));
+    const own = await waiter.create("stripe", paymentOf(ownId));
+    await Promise.all([waiter.wait(shared), waiter.wait(own)]);
+  },
 
   async cancelledBeside({ waiter }, { orderId }) {
     const created = await waiter.create("stripe", paymentOf(orderId));
@@ -104,13 +170,17 @@ const SCENARIOS = {
       await waiter.create("stripe", paymentOf(orderId, { timeout: "91d" })).catch(describe),
       await waiter.create("stripe", paymentOf(2 ** 53)).catch(describe),
       await waiter.wait("waitpoint_unknown").catch(describe),
+      await waiter.wait("waitpoint_unknown", { for: "an hour" }).catch(describe),
     ];
   },
 
   uncaught: ({ waiter }, { endpoint, options }) => waiter.create(endpoint, options),
 };
 
-/** `connect(options)` is the engine's `webhooksFor`. */
-export function runScenario(connect, { scenario, adapter, ...input }) {
-  return SCENARIOS[scenario](connect(adapter), input);
+/**
+ * `connect(options)` is the engine's `webhooksFor`. `own.step(name, value)` records a value in a step
+ * of the run's own, and `own.nap()` takes one of the engine's own sleeps.
+ */
+export function runScenario(connect, { scenario, adapter, ...input }, own) {
+  return SCENARIOS[scenario](connect(adapter), input, own);
 }

@@ -15,6 +15,10 @@ export async function startTrigger() {
     if (path.endsWith("/wait/duration"))
       return json({ waitUntil: body.date, waitpoint: { id: "duration" } });
     if (path.endsWith("/wait")) return json({ success: true });
+    if (path.endsWith("/complete")) {
+      tokens.get(path.split("/").at(-2)).resolve({ ok: true, output: JSON.stringify(body.data) });
+      return json({ success: true });
+    }
     if (server.deaf) return 503;
     if (!headers["content-length"]) return 411;
     if (Buffer.byteLength(text) > OUTPUT_BYTES) return 413;
@@ -22,21 +26,13 @@ export async function startTrigger() {
     return 200;
   });
 
-  function createToken({ idempotencyKey, timeout }) {
-    const cached = [...tokens.values()].find((token) => token.idempotencyKey === idempotencyKey);
-    const id = cached?.id ?? `waitpoint_${randomUUID()}`;
-    if (!cached) {
-      const timeoutMs = Number(/^(\d+)s$/.exec(timeout)[1]) * 1_000;
-      const token = {
-        id,
-        idempotencyKey,
-        endsAt: Date.now() + timeoutMs,
-        ...Promise.withResolvers(),
-      };
-      setTimeout(token.resolve, timeoutMs, { ok: false, output: '{"message":"Expired"}' }).unref();
-      tokens.set(id, token);
-    }
-    return { id, isCached: Boolean(cached), url: `${api.url}/callback/${id}` };
+  function createToken({ timeout }) {
+    const id = `waitpoint_${randomUUID()}`;
+    const timeoutMs = Number(/^(\d+)s$/.exec(timeout)[1]) * 1_000;
+    const token = { endsAt: Date.now() + timeoutMs, ...Promise.withResolvers() };
+    setTimeout(token.resolve, timeoutMs, { ok: false, output: '{"message":"Expired"}' }).unref();
+    tokens.set(id, token);
+    return { id, isCached: false, url: `${api.url}/callback/${id}` };
   }
 
   const runtime = {
@@ -44,13 +40,22 @@ export async function startTrigger() {
     async waitForWaitpoint({ waitpointFriendlyId }) {
       if (server.waiting) throw new Error("Parallel waits are not supported");
       server.waiting = true;
+      server.suspensions++;
       const completion = await tokens.get(waitpointFriendlyId)?.promise;
       server.waiting = false;
       return completion;
     },
   };
 
-  const server = { url: api.url, runtime, tokens, deaf: false, waiting: false, close: api.close };
+  const server = {
+    url: api.url,
+    runtime,
+    tokens,
+    deaf: false,
+    waiting: false,
+    suspensions: 0,
+    close: api.close,
+  };
   return server;
 }
 

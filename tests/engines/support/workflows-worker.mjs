@@ -7,14 +7,26 @@ import { runScenario } from "./scenarios.mjs";
 export { Checkout } from "../../../examples/workflows/checkout.ts";
 
 export class Scenario extends WorkflowEntrypoint {
-  run(instance, step) {
+  async run(instance, step) {
     const binding = instance.payload.overBinding && {
       baseURL: "https://hookwait",
       fetch: (url, init) => this.env.HOOKWAIT.fetch(url, init),
     };
+    const names = [];
+    const noting =
+      (method) =>
+      (name, ...rest) => {
+        names.push(name);
+        return step[method](name, ...rest);
+      };
+    const noted = { do: noting("do"), waitForEvent: noting("waitForEvent") };
     const connect = (options) =>
-      webhooksFor(instance, step, { orchestrator: "scenario", ...binding, ...options });
-    return runScenario(connect, instance.payload);
+      webhooksFor(instance, noted, { orchestrator: "scenario", ...binding, ...options });
+    const own = {
+      step: (name, value) => step.do(name, async () => value),
+      nap: () => step.sleep("nap", 1),
+    };
+    return { result: await runScenario(connect, instance.payload, own), names };
   }
 }
 
@@ -33,6 +45,7 @@ export default {
     if (action === "create") await env[binding].create({ id, params: await request.json() });
     const instance = await env[binding].get(id);
     if (action === "pause" || action === "resume") await instance[action]();
+    if (action === "terminate") await instance.terminate({ rollback: true });
     return Response.json(await instance.status());
   },
 };
