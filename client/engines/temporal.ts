@@ -15,7 +15,7 @@ import {
 } from "@temporalio/workflow";
 import type { Engine, Legacy } from "./engine.ts";
 import { type OrchestratorOptions, type RunWebhooks, runWebhooks } from "./run.ts";
-import type { HookwaitActivities } from "./temporal-activities.ts";
+import { HEARTBEAT_TIMEOUT_MS, type HookwaitActivities } from "./temporal-activities.ts";
 
 export { createActivities, type HookwaitActivities } from "./temporal-activities.ts";
 
@@ -36,6 +36,7 @@ function temporalEngine(orchestrator: string): Engine {
   const { namespace, workflowId, runId } = info;
   const activities = proxyActivities<HookwaitActivities>({
     startToCloseTimeout: "5 minutes",
+    heartbeatTimeout: HEARTBEAT_TIMEOUT_MS,
     retry: { maximumInterval: "1 minute" },
   });
   setHandler(wake, (body) => {
