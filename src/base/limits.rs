@@ -185,8 +185,8 @@ pub const SLICES_PER_REQUEST: usize = 20;
 pub const BETWEEN_SLICES_MS: i64 = 1;
 /// The work in one slice of ingest, as the time that it is reckoned to take.
 pub const INGEST_SLICE_NS: i64 = 25_000_000;
-/// A new request's first slice while others are taking turns: ample for an ordinary delivery.
-pub const BUSY_INGEST_SLICE_NS: i64 = INGEST_SLICE_NS / 8;
+/// Divides a new request's first slice while others take turns: still ample for a plain delivery.
+pub const BUSY_INGEST_DIVISOR: i64 = 8;
 /// Messages that one endpoint holds while it takes them in slices. Past it, more of them get 429.
 pub const SLICED_REQUESTS_BYTES: usize = 32 * MIB;
 /// A message so large that even reading it waits for a turn, while others are taking turns.

@@ -9,6 +9,7 @@ use std::ops::Range;
 use serde_json::{Value, json};
 
 use super::allowance::Allowance;
+use super::limits::INGEST_SLICE_NS;
 
 /// What synchronous code may use.
 pub trait Host {
@@ -18,6 +19,11 @@ pub trait Host {
     fn fill_random(&self, bytes: &mut [u8]);
     /// Writes one line to the deployment's log. Use [`log`] to build it.
     fn write_log(&self, line: &str);
+
+    /// How much work one slice of ingest does. With less, a small fan-out takes several turns too.
+    fn slice_ns(&self) -> i64 {
+        INGEST_SLICE_NS
+    }
 }
 
 /// What asynchronous code may use besides. Each role's own trait adds to it.

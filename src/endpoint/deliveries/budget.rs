@@ -1,7 +1,8 @@
 //! How much one transaction of ingest may do. The clock stands still while code runs, so work is
 //! counted, each kind at about the nanoseconds that it takes in WASM.
 
-use crate::base::limits::{BUSY_INGEST_SLICE_NS, INGEST_SLICE_NS};
+use crate::base::limits::BUSY_INGEST_DIVISOR;
+use crate::base::runtime::Host;
 
 /// A piece of work that has been done.
 #[derive(Clone, Copy)]
@@ -24,17 +25,18 @@ pub enum Cost {
 
 /// What is left of a slice. Work is paid for after it is done, so every slice makes progress.
 pub struct Budget {
+    slice_ns: i64,
     left_ns: i64,
 }
 
 impl Budget {
-    pub fn slice() -> Self {
-        Self { left_ns: INGEST_SLICE_NS }
+    pub fn slice(host: &dyn Host) -> Self {
+        Self { slice_ns: host.slice_ns(), left_ns: host.slice_ns() }
     }
 
     /// For a request that has not waited its turn while others do.
-    pub fn out_of_turn() -> Self {
-        Self { left_ns: BUSY_INGEST_SLICE_NS }
+    pub fn out_of_turn(host: &dyn Host) -> Self {
+        Self { left_ns: host.slice_ns() / BUSY_INGEST_DIVISOR, ..Self::slice(host) }
     }
 
     pub fn spend(&mut self, cost: Cost) {
@@ -55,6 +57,6 @@ impl Budget {
 
     /// Whether even the extra has gone that is allowed for filling a batched callback.
     pub fn is_overdrawn(&self) -> bool {
-        self.left_ns <= -INGEST_SLICE_NS
+        self.left_ns <= -self.slice_ns
     }
 }

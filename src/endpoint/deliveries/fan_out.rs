@@ -88,7 +88,7 @@ pub fn take_over(tx: &mut Tx) -> Result<()> {
         return Ok(());
     };
     let passed_over = &mut PassedOver::default();
-    let mut work = Work { budget: Budget::slice(), passed_over, is_batch: false };
+    let mut work = Work { budget: Budget::slice(tx.host), passed_over, is_batch: false };
     go_on(tx, oldest.delivery, tx.now, &mut work)
 }
 

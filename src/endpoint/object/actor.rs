@@ -128,13 +128,14 @@ impl<R: EndpointRuntime> Actor<R> {
         let is_batch = intake.is_batch();
         loop {
             let is_out_of_turn = share.is_none() && self.turns.borrow().is_running;
+            let budget = if is_out_of_turn { Budget::out_of_turn } else { Budget::slice };
             let answer = commands::take_events(
                 &mut self.store.borrow_mut(),
                 &self.runtime,
                 &mut intake,
                 payloads,
                 &mut Work {
-                    budget: if is_out_of_turn { Budget::out_of_turn() } else { Budget::slice() },
+                    budget: budget(&self.runtime),
                     passed_over: &mut self.passed_over.borrow_mut(),
                     is_batch,
                 },

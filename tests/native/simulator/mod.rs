@@ -112,6 +112,8 @@ const SITUATIONS: &[&str] = &[
     "disk refuses a request",
     "refused for rate",
     "resumed past the rate",
+    "fan-out takes several turns",
+    "deletion waits for a fan-out",
 ];
 const SEEDS_PER_SITUATION: u64 = 3;
 

@@ -81,6 +81,8 @@ pub struct Plan {
     pub deploy: Option<Deploy>,
     /// One endpoint gets so many events that a lookback takes several turns.
     pub has_flood: bool,
+    /// So little that a delivery takes a turn for every waiter or two.
+    pub slice_ns: Option<i64>,
 }
 
 pub fn pick<T: Copy>(dice: &mut Rng, choices: &[T]) -> T {
@@ -117,6 +119,7 @@ impl Plan {
             clocks: pick(dice, &[Clocks::Agree, Clocks::Differ, stepping]),
             deploy: pick(dice, &[None, None, Some(Deploy::NewKeys), Some(Deploy::NewRelease)]),
             has_flood: limit.is_none() && rate.is_none() && dice.u8(..16) == 0,
+            slice_ns: pick(dice, &[None, None, Some(1), Some(80_000)]).filter(|_| rate.is_none()),
         }
     }
 
@@ -154,7 +157,8 @@ impl Plan {
             }
             None => {}
         }
-        let is_memory_moot = self.limit.is_none() && self.rate.is_none() && !self.has_flood;
+        let is_memory_moot = self.limit.is_none() && !self.has_flood;
+        world.platform.slice_ns.update(|usual| self.slice_ns.unwrap_or(usual));
         world.platform.can_rehearse_storing.set(is_memory_moot);
         world
     }

@@ -3,10 +3,13 @@
 use std::rc::Rc;
 
 use super::op::Op;
-use super::plan::{DAY, HOUR, Limit, MINUTE, SECOND, pick};
+use super::plan::{CROWD, DAY, HOUR, Limit, MINUTE, SECOND, pick};
 use super::run::Simulation;
 
-const STORM_OPS: usize = 130;
+const STORM_OPS: usize = 120;
+/// Steps between the fan-outs that a seed with small slices is given.
+const SLICED_EVERY: usize = 60;
+const SMALL_CROWD: usize = 6;
 
 impl Simulation {
     pub fn storm(&mut self) {
@@ -16,7 +19,10 @@ impl Simulation {
         let late_events_at = self.dice.usize(..8 * STORM_OPS);
         for step in 0..STORM_OPS {
             if step == crowd_at && self.plan.has_crowd() {
-                self.fan_out();
+                self.fan_out(CROWD);
+            }
+            if step % SLICED_EVERY == 0 && self.plan.slice_ns.is_some() {
+                self.fan_out(SMALL_CROWD);
             }
             if step == flood_at && self.plan.has_flood {
                 let flood = self.workload.flood(&self.model.borrow());
@@ -52,11 +58,19 @@ impl Simulation {
         });
     }
 
-    fn fan_out(&mut self) {
-        let Some((creates, delivery)) = self.workload.crowd(&self.model.borrow()) else { return };
+    /// The next few requests arrive while it may be under way.
+    fn fan_out(&mut self, count: usize) {
+        let Some((creates, delivery)) = self.workload.crowd(count, &self.model.borrow()) else {
+            return;
+        };
         self.start_all(creates);
-        self.rollout.advance(&self.world, 10 * SECOND);
+        self.rollout.advance(&self.world, 2 * SECOND);
         self.start(delivery);
+        for _ in 0..self.dice.u8(..6) {
+            let op = self.workload.interruption(&self.model.borrow());
+            self.start(op);
+            self.rollout.advance(&self.world, self.dice.i64(0..=2));
+        }
     }
 
     fn start_all(&mut self, ops: Vec<Op>) {

@@ -7,7 +7,7 @@ use super::op::{
     BATCH_URL, Condition, Event, Id, LEAN_URL, OUTAGE_URL, Op, Reach, SUBSCRIBERS, Subscriber,
     Target, Wait,
 };
-use super::plan::{CROWD, DAY, HOUR, MINUTE, Plan, SECOND, pick};
+use super::plan::{DAY, HOUR, MINUTE, Plan, SECOND, pick};
 
 pub const LONGEST_TIMEOUT_MS: i64 = DAY;
 
@@ -59,7 +59,7 @@ impl Workload {
             (5, Self::redeliver),
             (3, Self::cancel_callbacks),
             (6, Self::replay),
-            (5, |it, model| Some(Op::EraseDelivery { delivery: it.delivery_id(None, model)? })),
+            (5, Self::erase_delivery),
             (3, |it, _| Some(Op::Stats { name: it.name() })),
             (3 + churn, |_, _| Some(Op::List)),
             (4 + 5 * churn, Self::put_any),
@@ -88,8 +88,9 @@ impl Workload {
         definition.has_default_target = self.dice.bool();
         // One subscriber is added, corrected or removed.
         let (least_amount, url) = (self.dice.u8(..AMOUNTS), pick(&mut self.dice, &SUBSCRIBER_URLS));
-        definition.subscribers[self.dice.usize(..3) / 2] =
-            self.dice.bool().then_some(Subscriber { least_amount, url });
+        let subscriber = &mut definition.subscribers[self.dice.usize(..3) / 2];
+        let stays = self.dice.u8(..3) < if subscriber.is_some() { 2 } else { 1 };
+        *subscriber = stays.then_some(Subscriber { least_amount, url });
         let has_secret = model.endpoint(name).is_some_and(|it| !it.secrets.is_empty());
         let secret = (!has_secret || self.one_in(8)).then(|| self.secret());
         Op::Put { name, secret, definition }
@@ -114,9 +115,22 @@ impl Workload {
     }
 
     /// During an outage, most crowds wait for the destination that is down.
-    pub fn crowd(&mut self, model: &Model) -> Option<(Vec<Op>, Op)> {
+    pub fn crowd(&mut self, count: usize, model: &Model) -> Option<(Vec<Op>, Op)> {
         let to = (self.plan.has_outage && !self.one_in(4)).then_some(OUTAGE_URL);
-        self.waits(CROWD, to, model)
+        self.waits(count, to, model)
+    }
+
+    /// A request that meets a fan-out on the first endpoint.
+    pub fn interruption(&mut self, model: &Model) -> Op {
+        let name = self.plan.names()[0];
+        let op = match self.dice.u8(..8) {
+            0 => Some(Op::Delete { name }),
+            1 | 2 => self.event_for(name, model),
+            3 | 4 => self.waiter(model).map(|waiter| Op::Cancel { waiter }),
+            5 => self.read(model),
+            _ => None,
+        };
+        op.unwrap_or_else(|| self.next(model))
     }
 
     pub fn flood(&mut self, model: &Model) -> Vec<Op> {
@@ -138,10 +152,10 @@ impl Workload {
         Some(Op::Deliver { name, url, secret, event: self.event() })
     }
 
-    /// Prefers a name that has been deleted.
+    /// Prefers a name that has been deleted, and then one whose subscriber is owed a call.
     fn put_any(&mut self, model: &Model) -> Option<Op> {
         let absent = self.plan.names().iter().find(|name| model.endpoint(name).is_none());
-        let name = absent.copied().unwrap_or(self.name());
+        let name = absent.copied().or(model.name_in_debt()).unwrap_or(self.name());
         Some(self.put(name, model))
     }
 
@@ -184,7 +198,7 @@ impl Workload {
 
     fn reach(&mut self, name: &str, model: &Model) -> Reach {
         let after = self.delivery_id(Some(name), model).filter(|_| self.one_in(3));
-        after.map_or(Reach::Back(pick(&mut self.dice, &[SECOND, MINUTE, DAY])), Reach::After)
+        after.map_or(Reach::Back(pick(&mut self.dice, &[SECOND, MINUTE, DAY, DAY])), Reach::After)
     }
 
     fn deliver(&mut self, model: &Model) -> Option<Op> {
@@ -219,6 +233,10 @@ impl Workload {
     /// A provider's retry, or a run's.
     fn again(&mut self, model: &Model) -> Option<Op> {
         let mut op = self.history[recent_index(&mut self.dice, self.history.len())?].clone();
+        let dropped = model.waiters.iter().filter(|it| it.gone.is_some() && it.wait.key.is_some());
+        if let Some(waiter) = self.recent(&dropped.collect::<Vec<_>>()).filter(|_| self.one_in(5)) {
+            op = Op::Create { name: waiter.name, wait: waiter.wait };
+        }
         match &mut op {
             Op::Deliver { name, secret, event, .. } => {
                 *secret = self.mostly_last(&model.site(name).secrets)?;
@@ -248,6 +266,15 @@ impl Workload {
         let is_spared =
             site.object.now() < site.clock_floor && waiter.created_at == site.clock_floor;
         (!is_spared).then_some(Op::Erase { waiter: waiter.id })
+    }
+
+    /// Often one that a waiter has.
+    fn erase_delivery(&mut self, model: &Model) -> Option<Op> {
+        let taken =
+            model.waiters.iter().rev().find_map(|it| it.took()).filter(|_| self.dice.bool());
+        let delivery =
+            taken.map(|it| model.deliveries[it].id).or_else(|| self.delivery_id(None, model))?;
+        Some(Op::EraseDelivery { delivery })
     }
 
     fn cancel_callbacks(&mut self, _: &Model) -> Option<Op> {

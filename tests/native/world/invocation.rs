@@ -85,6 +85,10 @@ impl<Role> Host for Invocation<Role> {
         self.platform.entropy.borrow_mut().fill(bytes);
     }
 
+    fn slice_ns(&self) -> i64 {
+        self.platform.slice_ns.get()
+    }
+
     fn write_log(&self, line: &str) {
         self.platform.trace(format_args!("log {line}"));
         self.platform.logs.borrow_mut().push(line.to_owned());

@@ -5,6 +5,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::future::poll_fn;
+use std::pin::pin;
 use std::rc::Rc;
 
 use futures_channel::oneshot;
@@ -24,7 +25,7 @@ use super::invocation::{Budget, Buffer, Invocation};
 use super::old_release::read_as_0_1_0;
 use super::platform::{Part, Platform};
 use super::sender::{self, Stream};
-use super::witness::Watched;
+use super::witness::{Effect, Watched};
 
 /// An endpoint's memory, from its start to its crash.
 #[derive(Clone)]
@@ -52,7 +53,7 @@ pub struct Object {
     instance: RefCell<Option<Instance>>,
     tasks: RefCell<Group>,
     held_output: RefCell<Vec<Box<dyn FnOnce()>>>,
-    answered: RefCell<Option<(Watched, Vec<u8>)>>,
+    effect: RefCell<Option<Effect>>,
 }
 
 impl Object {
@@ -71,7 +72,7 @@ impl Object {
             instance: RefCell::default(),
             tasks: RefCell::default(),
             held_output: RefCell::default(),
-            answered: RefCell::default(),
+            effect: RefCell::default(),
         })
     }
 
@@ -137,9 +138,17 @@ impl Object {
             None => message,
         };
         let watched = Watched::begin(self, label, &message);
-        let reply = self.invoke().handle(message).await;
-        self.answered.replace(watched.map(|watched| (watched, reply.clone())));
-        reply
+        let actor = self.invoke();
+        let mut handling = pin!(actor.handle(message));
+        let Some(watched) = watched else { return handling.await };
+        let mut has_begun = false;
+        poll_fn(|context| {
+            let is_belated = std::mem::replace(&mut has_begun, true);
+            let (poll, effect) = watched.turn(self, is_belated, || handling.as_mut().poll(context));
+            self.effect.replace(effect);
+            poll
+        })
+        .await
     }
 
     fn invoke(self: &Rc<Self>) -> Rc<Actor<Invocation<Rc<Self>>>> {
@@ -198,8 +207,8 @@ impl Object {
         self.is_turn_spoiled.set(mishap.is_some() || self.disk.was_full.get());
         self.disk.end_turn(is_durable);
         self.alarm.end_turn(self, mishap);
-        if let Some((watched, reply)) = self.answered.take().filter(|_| is_durable) {
-            watched.report(self, reply);
+        if let Some(effect) = self.effect.take().filter(|_| is_durable) {
+            effect.report(self);
         }
         if let Some(witness) = &*self.platform.turn_witness.borrow() {
             witness(self);

@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 use fastrand::Rng;
 use hookwait::base::allowance::Allowance;
+use hookwait::base::limits::INGEST_SLICE_NS;
 use hookwait::edge::Address;
 use hookwait::edge::Edge;
 use hookwait::model::environment::Environment;
@@ -66,12 +67,13 @@ pub struct Platform {
     pub long_polls: Allowance,
     pub receiver: Receiver,
     pub witness: RefCell<Option<Witness>>,
-    /// False if a rehearsal of a create or a delivery could differ from the real turn, as it does
-    /// when the answer depends on an object's memory: of its rate, its room or its searches.
+    /// False if a rehearsal of a create or a replay could differ from the real turn, as it does
+    /// when the answer depends on what an object remembers of its room or its searches.
     pub can_rehearse_storing: Cell<bool>,
     pub turn_witness: RefCell<Option<TurnWitness>>,
     /// The moment at which the batch that a sender is working on left its endpoint.
     pub batch_in_hand: Cell<u64>,
+    pub slice_ns: Cell<i64>,
     pub logs: RefCell<Vec<String>>,
     /// How often each notable thing has happened.
     pub tally: RefCell<BTreeMap<&'static str, u64>>,
@@ -98,6 +100,7 @@ impl Platform {
             can_rehearse_storing: true.into(),
             turn_witness: RefCell::default(),
             batch_in_hand: Cell::default(),
+            slice_ns: INGEST_SLICE_NS.into(),
             logs: RefCell::default(),
             tally: RefCell::default(),
             is_tracing: Cell::default(),

@@ -2,15 +2,19 @@
 //! answer may be lost, or be an error although the write persisted.
 
 use std::rc::Rc;
+use std::task::Poll;
 
 use futures_util::FutureExt;
 use hookwait::base::codec;
 use hookwait::base::error::{Code, Error, Result};
+use hookwait::edge::Address;
 use hookwait::endpoint::Actor;
 use hookwait::endpoint::EndpointRuntime;
+use hookwait::model::ids::{IdKey, Kind};
 use hookwait::model::messages::endpoint::{Command, Message};
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use super::ID_KEY;
 use super::faults::Mishap;
 use super::invocation::{Buffer, Invocation};
 use super::object::Object;
@@ -23,47 +27,87 @@ pub struct Commit<'a> {
     /// Of the request that the message was sent for.
     pub label: usize,
     pub object: &'a Object,
-    pub command: Command,
+    pub command: &'a Command,
     pub answer: Result<Value>,
     /// The object said that it had failed, and `answer` is what it did, if anything.
     pub is_disowned: bool,
+    /// It is not from the message's first turn. A delivery that takes several is told of in the
+    /// turn that stores it, and again in the turn that answers.
+    pub is_belated: bool,
 }
 
 /// A message on its way through an endpoint's object.
 pub struct Watched {
     label: usize,
-    message: Buffer,
+    command: Command,
     rehearsed: Option<Vec<u8>>,
 }
 
 impl Watched {
-    /// Called in the turn that handles the message. `None` if nobody is watching.
-    pub fn begin(object: &Object, label: usize, message: &Buffer) -> Option<Self> {
+    /// Called in the first turn that handles the message. `None` if nobody is watching.
+    pub fn begin(object: &Object, label: usize, message: &Buffer) -> Option<Rc<Self>> {
         object.platform.witness.borrow().as_ref()?;
+        let Message { command, .. } = codec::header(message).unwrap();
         let may_hide_answer = matches!(
             object.disk.mishap.get(),
             Some(Mishap::CommitFailsYetPersists(_) | Mishap::AlarmWriteFails)
         );
-        let mut rehearsed = None;
-        if may_hide_answer && can_rehearse(object, message) {
-            rehearsed = rehearse(object, message.clone());
-        } else if may_hide_answer {
-            object.call_off_mishap();
-        }
-        Some(Self { label, message: message.clone(), rehearsed })
+        let rehearsed = match command {
+            _ if !may_hide_answer => None,
+            // What it stored shows what it did.
+            Command::Ingest(_) => None,
+            Command::Create { .. } | Command::Replay { .. }
+                if !object.platform.can_rehearse_storing.get() =>
+            {
+                object.call_off_mishap();
+                None
+            }
+            _ => rehearse(object, message.clone()),
+        };
+        Some(Rc::new(Self { label, command, rehearsed }))
     }
 
-    /// Called once the turn that made `reply` is durable.
-    pub fn report(self, object: &Object, reply: Vec<u8>) {
-        let said = decode(reply);
-        let is_disowned = said.as_ref().is_err_and(|error| error.code == Code::Unavailable);
-        let answer = match self.rehearsed {
-            Some(rehearsed) if is_disowned => decode(rehearsed),
-            _ => said,
+    /// Runs one of the message's turns. It has no effect if nothing came of it yet.
+    pub fn turn(
+        self: &Rc<Self>,
+        object: &Object,
+        is_belated: bool,
+        work: impl FnOnce() -> Poll<Vec<u8>>,
+    ) -> (Poll<Vec<u8>>, Option<Effect>) {
+        let is_ingest = matches!(self.command, Command::Ingest(_));
+        let newest = || is_ingest.then(|| newest_delivery(object)).flatten();
+        let (before, poll) = (newest(), work());
+        let said = match &poll {
+            Poll::Ready(reply) => Some(decode(reply.clone())),
+            Poll::Pending => None,
         };
-        let Message { command, .. } = codec::header(&self.message).unwrap();
+        let is_disowned = matches!(&said, Some(Err(error)) if error.code == Code::Unavailable);
+        let is_told = said.is_some() && !is_disowned;
+        let stored = || newest().filter(|it| Some(it.0) > before.as_ref().map(|it| it.0));
+        let done = match &self.rehearsed {
+            _ if is_told => None,
+            Some(rehearsed) => Some(decode(rehearsed.clone())),
+            None => stored().map(|(seq, nonce)| Ok(accepted(object, seq, &nonce))),
+        };
+        let watched = Rc::clone(self);
+        (poll, done.or(said).map(|answer| Effect { watched, answer, is_disowned, is_belated }))
+    }
+}
+
+/// What a turn did for a message, to be told if the turn is durable.
+pub struct Effect {
+    watched: Rc<Watched>,
+    answer: Result<Value>,
+    is_disowned: bool,
+    is_belated: bool,
+}
+
+impl Effect {
+    pub fn report(self, object: &Object) {
+        let Self { watched, answer, is_disowned, is_belated } = self;
+        let (label, command) = (watched.label, &watched.command);
         if let Some(witness) = &*object.platform.witness.borrow() {
-            witness(Commit { label: self.label, object, command, answer, is_disowned });
+            witness(Commit { label, object, command, answer, is_disowned, is_belated });
         }
     }
 }
@@ -72,11 +116,18 @@ fn decode(reply: Vec<u8>) -> Result<Value> {
     codec::decode_reply(reply).map(|json| serde_json::from_slice(&json).unwrap())
 }
 
-fn can_rehearse(object: &Object, message: &Buffer) -> bool {
-    let Message { command, .. } = codec::header(message).unwrap();
-    let stores =
-        matches!(command, Command::Ingest(_) | Command::Create { .. } | Command::Replay { .. });
-    !stores || object.platform.can_rehearse_storing.get()
+/// Its row and its nonce. A blank object has no such table.
+fn newest_delivery(object: &Object) -> Option<(i64, Vec<u8>)> {
+    let query = "SELECT seq, nonce FROM deliveries ORDER BY seq DESC LIMIT 1";
+    let mut query = object.disk.connection.prepare_cached(query).ok()?;
+    query.query_row([], |row| Ok((row.get(0)?, row.get(1)?))).ok()
+}
+
+/// The answer that the request which stored this delivery has coming.
+fn accepted(object: &Object, seq: i64, nonce: &[u8]) -> Value {
+    let Address::Endpoint(name) = object.address else { unreachable!() };
+    let id = IdKey(ID_KEY.into()).mint(Kind::Delivery, name, seq, nonce);
+    json!({ "Accepted": { "delivery_id": id } })
 }
 
 /// The answer that the message would get with nothing going wrong. It draws the same random

@@ -101,6 +101,10 @@ impl Model {
         assert_eq!(call.headers["webhook-timestamp"], timestamp.to_string());
     }
 
+    pub fn name_in_debt(&self) -> Option<&'static str> {
+        self.unpaid().find(|(_, debt)| debt.subscriber.is_some()).map(|(_, debt)| debt.name)
+    }
+
     pub fn attempts(&self) -> usize {
         self.debts.attempts
     }

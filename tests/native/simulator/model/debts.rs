@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::waiters::{End, Waiter};
+use super::waiters::Waiter;
 use super::{Model, Name};
 use crate::simulator::op::{BATCH_URL, Id, LEAN_URL, Target, destination};
 use crate::simulator::plan::{DAY, MINUTE};
@@ -219,10 +219,7 @@ impl Model {
     /// Those that were accepted are not cancelled, but they too are never attempted again.
     pub(super) fn cancel_callbacks(&mut self, name: Name, to: Option<Target>) -> Value {
         let (moment, site) = (self.moment(name), self.site(name));
-        let is_queued = |waiter: &Waiter| {
-            !matches!(waiter.end, Some((End::TimedOut, _)))
-                || !site.is_stored_as_waiting(waiter.row)
-        };
+        let is_queued = |waiter: &Waiter| !site.is_stored_as("waiting", waiter.row);
         let is_selected = |debt: &Debt| {
             debt.name == name
                 && debt.is_open()

@@ -84,6 +84,7 @@ impl Model {
         }
         let delivery = self.store(name, *event, origin, label, actual);
         self.note_if(takers.len() > CROWD / 2, "crowd resumed");
+        self.unreached.extend(takers.iter().filter(|_| self.plan.slice_ns.is_some()));
         for waiter in takers {
             let how = if owner.is_some() { "resumed at its own URL" } else { "resumed by a match" };
             self.platform.note(how);
@@ -225,7 +226,10 @@ impl Model {
         let now = self.now(self.deliveries[original].name);
         let debts: Vec<_> = copies.iter().flat_map(|it| self.debts.carrying(*it)).collect();
         let may_go = debts.iter().all(|debt| debt.may_be_over_by(now));
-        if !may_go || (!debts.is_empty() && is_refused(actual, "still_needed")) {
+        let may_be_fanning_out =
+            self.plan.slice_ns.is_some() && self.deliveries[original].was_wanted;
+        let may_stay = !debts.is_empty() || may_be_fanning_out;
+        if !may_go || (may_stay && is_refused(actual, "still_needed")) {
             self.platform.note("erasure refused");
             return refuse("still_needed");
         }

@@ -68,6 +68,7 @@ impl Model {
         self.note_if(!urls.is_empty(), "endpoint created again");
         let site = self.site_mut(name);
         site.urls.push(url.clone());
+        site.is_being_deleted = false;
         let (created_at, (definition, secrets)) = (site.now(), Default::default());
         site.endpoint = Some(Endpoint { url, created_at, is_active: true, definition, secrets });
     }
@@ -94,13 +95,28 @@ impl Model {
         self.describe(name)
     }
 
-    pub(super) fn delete(&mut self, name: &str) -> Outcome {
-        self.site_mut(name).endpoint.take().ok_or(NO_ENDPOINT)?;
-        for waiter in self.live_where(|it| it.name == name) {
-            self.platform.note("delete cancels a waiter");
-            self.end(waiter, End::Cancelled, self.now(name));
+    /// It cancels every waiter at once, unless it has to wait for a delivery's slices.
+    pub(super) fn delete(&mut self, name: Name, label: usize, actual: &Outcome) -> Outcome {
+        let site = self.site_mut(name);
+        if site.endpoint.take().is_none() && !(site.is_being_deleted && actual.is_ok()) {
+            return refuse(NO_ENDPOINT);
+        }
+        site.deleted_by.push(label);
+        site.is_being_deleted = actual.as_ref().is_ok_and(|it| it["is_unfinished"] == true);
+        if self.site(name).is_being_deleted {
+            assert!(self.plan.slice_ns.is_some(), "{name} has too little to delete in slices");
+            self.platform.note("deletion waits for a fan-out");
+        } else {
+            self.cancel_for_deletion(self.live_where(|it| it.name == name));
         }
         Ok(json!({}))
+    }
+
+    pub(super) fn cancel_for_deletion(&mut self, waiters: Vec<usize>) {
+        for waiter in waiters {
+            self.platform.note("delete cancels a waiter");
+            self.end(waiter, End::Cancelled, self.now(self.waiters[waiter].name));
+        }
     }
 
     pub(super) fn verifies(&self, name: &str, secret: &str) -> bool {

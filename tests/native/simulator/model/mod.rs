@@ -14,6 +14,7 @@ mod lookback;
 mod replies;
 mod room;
 mod site;
+mod slices;
 mod waiters;
 
 use std::rc::Rc;
@@ -50,6 +51,8 @@ pub struct Model {
     pub waiters: Vec<Waiter>,
     /// The places in `waiters` of those that have not ended.
     live: Vec<usize>,
+    /// Those that a committed delivery resumes, but has yet to reach. They still hold their slots.
+    unreached: Vec<usize>,
     pub deliveries: Vec<Delivery>,
     debts: Debts,
     long_searches: Vec<LongSearch>,
@@ -68,6 +71,7 @@ impl Model {
             sites: plan.names().iter().map(|name| Site::new(name, world.object(name))).collect(),
             waiters: Vec::new(),
             live: Vec::new(),
+            unreached: Vec::new(),
             deliveries: Vec::new(),
             debts: Debts::default(),
             long_searches: Vec::new(),
@@ -90,13 +94,15 @@ impl Model {
             self.check_drops(name);
         }
         if let Some(actual) = self.as_api_answer(name, &op, commit) {
-            let expected = self.apply(name, label, &op, &actual);
+            let known = commit.is_belated.then(|| self.belated_answer(&op, &actual)).flatten();
+            let expected = known.unwrap_or_else(|| self.apply(name, label, &op, &actual));
             assert!(agrees(&expected, &actual), "{op:?}\nexpected {expected:?}\ngot {actual:?}");
             self.exchanges.note_commit(label, name, expected);
             self.note_if(commit.is_disowned, "work done but reported as failed");
         }
         let live = self.live.len();
         assert!(live <= self.plan.environment_limit, "{live} waiters are live");
+        self.follow_slices(name);
         self.check_alarm(name, commit);
         self.catch_up();
     }
@@ -104,6 +110,7 @@ impl Model {
     /// After every turn of an object, and after its commit if it had one.
     pub fn on_turn(&mut self, object: &Object) {
         let Some(name) = self.name_of(object) else { return };
+        self.follow_slices(name);
         self.check_drops(name);
         if object.is_turn_spoiled.get() {
             // It may have been a delivery's, which used some of the rate and left no trace.
@@ -125,7 +132,7 @@ impl Model {
             Err(error) if error.unlisted.is_some() => return None,
             Err(error) => Err(refusal(&json!(error))),
         };
-        match (&commit.command, answer) {
+        match (commit.command, answer) {
             (Verifier { .. } | Release { .. } | Retire { .. }, _) => None,
             (_, Err(reason)) if reason == "storage_full" && commit.object.disk.was_full.get() => {
                 self.platform.note("disk refuses a request");
@@ -142,6 +149,8 @@ impl Model {
                 }
                 None
             }
+            // A repeat that hastens a deletion names the endpoint by an id that a new one outdates.
+            (Delete, Err(_)) if self.site(name).deleted_by.contains(&commit.label) => None,
             (_, Err(reason)) => Some(Err(reason)),
             (Create { .. }, Ok(answer)) => {
                 if let Some(began_at) = answer["Searching"]["began_at"].as_i64() {
@@ -162,7 +171,7 @@ impl Model {
             Op::Put { secret, definition, .. } => self.put(name, secret, *definition, actual),
             Op::SetSecret { secret, overlap_ms, .. } => self.set_secret(name, secret, *overlap_ms),
             Op::SetActive { is_active, .. } => self.set_active(name, *is_active),
-            Op::Delete { .. } => self.delete(name),
+            Op::Delete { .. } => self.delete(name, label, actual),
             Op::List => self.describe(name),
             Op::Stats { .. } => self.stats(name, actual),
             Op::Deliver { url, secret, event, .. } => {

@@ -15,6 +15,10 @@ pub struct Site {
     /// Of every endpoint so far, oldest first, as for the next.
     pub urls: Vec<String>,
     pub secrets: Vec<String>,
+    /// The labels of the requests that have deleted one.
+    pub deleted_by: Vec<usize>,
+    /// The last deletion said that it had work left.
+    pub is_being_deleted: bool,
     /// The time of a record that was stored just before the object's clock stepped back.
     pub clock_floor: i64,
     /// When a request may have used some of the rate.
@@ -33,6 +37,8 @@ impl Site {
             endpoint: None,
             urls: Vec::new(),
             secrets: Vec::new(),
+            deleted_by: Vec::new(),
+            is_being_deleted: false,
             clock_floor: 0,
             rate_uses: Vec::new(),
             keys_shed_at: None,
@@ -75,9 +81,9 @@ impl Site {
         self.column("SELECT delivery_id FROM waiters ORDER BY seq DESC LIMIT 1", []).remove(0)
     }
 
-    /// A waiter that is past its time stays so until the alarm comes, and has no callback yet.
-    pub fn is_stored_as_waiting(&self, row: i64) -> bool {
-        self.column::<bool>("SELECT status = 'waiting' FROM waiters WHERE seq = ?", [row]) == [true]
+    /// A waiter that has ended stays `waiting` until an alarm or a slice reaches it.
+    pub fn is_stored_as(&self, status: &str, row: i64) -> bool {
+        self.column::<String>("SELECT status FROM waiters WHERE seq = ?", [row]) == [status]
     }
 
     /// A database that has been freed has no tables, and so no rows.

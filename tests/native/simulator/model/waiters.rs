@@ -68,7 +68,7 @@ impl Model {
     }
 
     pub(super) fn live_at(&self, name: &str) -> usize {
-        self.live().filter(|waiter| waiter.name == name).count()
+        self.slot_holders(name).count()
     }
 
     pub(super) fn live_where(&self, test: impl Fn(&Waiter) -> bool) -> Vec<usize> {
@@ -145,7 +145,7 @@ impl Model {
             self.note_if(!self.is_calm(), "endpoint limit");
             return refuse("endpoint_limit");
         }
-        let conditions = self.live().filter(|it| it.name == name).map(|it| it.wait.condition);
+        let conditions = self.slot_holders(name).map(|it| it.wait.condition);
         let shapes: BTreeSet<_> =
             conditions.chain([wait.condition]).filter_map(|it| it.shape()).collect();
         if shapes.len() > self.plan.shape_limit {
