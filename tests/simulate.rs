@@ -28,7 +28,15 @@ use simulator::explore::{Findings, explore};
 const SEEDS: u64 = 100_000;
 const REPORT_EVERY: Duration = Duration::from_secs(10);
 
+/// SQLite counts its memory under one lock, for which the threads would queue at every allocation.
+#[allow(unsafe_code)]
+fn stop_sqlite_counting_memory() {
+    // SAFETY: the option takes one int, and no other thread has started.
+    unsafe { rusqlite::ffi::sqlite3_config(rusqlite::ffi::SQLITE_CONFIG_MEMSTATUS, 0) };
+}
+
 fn main() -> ExitCode {
+    stop_sqlite_counting_memory();
     if let Ok(seed) = std::env::var("HOOKWAIT_SEED") {
         simulator::trace(seed.parse().expect("HOOKWAIT_SEED"));
         return ExitCode::SUCCESS;

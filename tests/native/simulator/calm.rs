@@ -108,6 +108,9 @@ impl Simulation {
                 self.call(op).ok();
                 self.world.advance(2 * SECOND);
             }
+            let lookback = self.workload.lookback(&self.model.borrow());
+            self.call(lookback);
+            self.world.advance(2 * SECOND);
             self.hand_over_results(name, first);
         }
         self.call(Op::Stats { name }).ok();

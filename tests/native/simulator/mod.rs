@@ -1,13 +1,18 @@
-//! A deterministic simulator for the promise that nothing is lost.
+//! A deterministic simulator for the promises that nothing is lost and that room is kept.
 //!
-//! Each seed picks its own settings and faults ([`plan`]), and sends a storm of overlapping requests
-//! through the HTTP API ([`workload`]) while objects crash, writes fail, messages and alarms go
-//! astray, and receivers misbehave. Then the faults stop and all the work must finish ([`run`]).
-//! A [`model`] that shares no logic with the product judges every commit, reply and callback.
+//! Each seed picks its own settings, limits and faults ([`plan`]), and sends a [`storm`] of
+//! overlapping requests through the HTTP API ([`workload`]). Meanwhile objects crash, writes fail,
+//! messages and alarms go astray, receivers misbehave, endpoints fill up, clocks disagree, and a
+//! deploy reaches some parts late ([`rollout`]). In the [`calm`] that follows, all the work must
+//! finish. A [`model`] that shares no logic with the product judges every commit, reply, callback
+//! and dropped record.
+//!
+//! It leaves out a provider's batches, most lists, explain, engines other than `http`, and any
+//! backlog that takes more than one slice to expire, evict, cancel or redeliver.
 //!
 //! ```sh
 //! cargo test --test native simulator                                    # 500 seeds
-//! HOOKWAIT_SEEDS=20000 cargo test --test native every_seed              # more
+//! cargo simulate 100000                                                 # more, optimised
 //! HOOKWAIT_SEED=17 cargo test --test native every_seed -- --nocapture   # one, with its trace
 //! ```
 

@@ -111,7 +111,7 @@ impl Plan {
             dedupe_ms: pick(dice, &[None, None, None, Some(MINUTE), Some(0)]),
             faults: faults(dice),
             receiver_trouble: pick(dice, &[0.0, 0.2, 0.5]),
-            has_outage: dice.u8(..if has_crowd { 3 } else { 14 }) == 0,
+            has_outage: dice.u8(..if has_crowd { 2 } else { 14 }) == 0,
             churn: pick(dice, &[1, 1, 2, 5]),
             limit,
             padding: limit.map_or(0, |_| pick(dice, &[2_000, 6_000, 12_000])),

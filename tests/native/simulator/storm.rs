@@ -15,18 +15,16 @@ impl Simulation {
     pub fn storm(&mut self) {
         self.world.set_faults(self.plan.faults);
         let [crowd_at, deploy_at] = [(); 2].map(|()| self.dice.usize(..STORM_OPS));
-        let flood_at = self.dice.usize(..STORM_OPS / 2);
         let late_events_at = self.dice.usize(..8 * STORM_OPS);
+        if self.plan.has_flood {
+            self.flood();
+        }
         for step in 0..STORM_OPS {
             if step == crowd_at && self.plan.has_crowd() {
                 self.fan_out(CROWD);
             }
             if step % SLICED_EVERY == 0 && self.plan.slice_ns.is_some() {
                 self.fan_out(SMALL_CROWD);
-            }
-            if step == flood_at && self.plan.has_flood {
-                let flood = self.workload.flood(&self.model.borrow());
-                self.start_all(flood);
             }
             if step == late_events_at {
                 let events = self.workload.late_events(&self.model.borrow());
@@ -71,6 +69,15 @@ impl Simulation {
             self.start(op);
             self.rollout.advance(&self.world, self.dice.i64(0..=2));
         }
+    }
+
+    /// It comes first, since only a shape's first lookback has to read every delivery.
+    fn flood(&mut self) {
+        let flood = self.workload.flood(&self.model.borrow());
+        self.start_all(flood);
+        self.world.advance(MINUTE);
+        let lookbacks = [(); 3].map(|()| self.workload.lookback(&self.model.borrow()));
+        self.start_all(lookbacks.into());
     }
 
     fn start_all(&mut self, ops: Vec<Op>) {

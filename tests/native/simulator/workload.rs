@@ -25,7 +25,7 @@ const TARGETS: [Target; 7] = [
 const SUBSCRIBER_URLS: [Target; 3] =
     ["https://app.example.com/events", "https://app.example.com/corrected", OUTAGE_URL];
 /// More than a create reads in its own turn.
-const FLOOD: usize = 130;
+const FLOOD: usize = 150;
 /// More than are stored at the URL of a waiter that has ended.
 const LATE_EVENTS: usize = 12;
 
@@ -137,6 +137,17 @@ impl Workload {
         (0..FLOOD).filter_map(|_| self.event_for(self.plan.names()[0], model)).collect()
     }
 
+    /// A short wait on the first endpoint that looks back as far as it may.
+    pub fn lookback(&mut self, model: &Model) -> Op {
+        let wait = loop {
+            let wait = self.wait(self.plan.names()[0], model);
+            if wait.reach.is_some() {
+                break Wait { reach: Some(Reach::Back(DAY)), timeout_ms: SECOND, ..wait };
+            }
+        };
+        Op::Create { name: self.plan.names()[0], wait }
+    }
+
     /// A provider that goes on posting to one waiter's URL.
     pub fn late_events(&mut self, model: &Model) -> Vec<Op> {
         let Some(Op::Deliver { name, url, .. }) = self.deliver_to_own_url(model) else {
@@ -173,6 +184,10 @@ impl Workload {
 
     fn create(&mut self, model: &Model) -> Option<Op> {
         let name = self.name();
+        Some(Op::Create { name, wait: self.wait(name, model) })
+    }
+
+    fn wait(&mut self, name: &str, model: &Model) -> Wait {
         let (order, is_paid) = (Some(self.dice.u8(..ORDERS)), Some(self.dice.bool()));
         let shapes =
             [(order, None), (order, None), (order, is_paid), (None, is_paid), (None, None)];
@@ -183,7 +198,7 @@ impl Workload {
         let looks_back = condition.shape().is_some() && self.one_in(3);
         let reach = looks_back.then(|| self.reach(name, model));
         let timeouts = [300, 2 * SECOND, 20 * SECOND, 5 * MINUTE, HOUR, LONGEST_TIMEOUT_MS];
-        let wait = Wait {
+        Wait {
             condition,
             timeout_ms: pick(&mut self.dice, &timeouts),
             key,
@@ -192,8 +207,7 @@ impl Workload {
             picks_latest: looks_back && self.one_in(3),
             target: (!self.one_in(5)).then(|| pick(&mut self.dice, &TARGETS)),
             context: self.serial,
-        };
-        Some(Op::Create { name, wait })
+        }
     }
 
     fn reach(&mut self, name: &str, model: &Model) -> Reach {
@@ -230,12 +244,17 @@ impl Workload {
         }
     }
 
-    /// A provider's retry, or a run's.
+    /// A provider's retry, or a run's. Some come after their record has gone.
     fn again(&mut self, model: &Model) -> Option<Op> {
         let mut op = self.history[recent_index(&mut self.dice, self.history.len())?].clone();
         let dropped = model.waiters.iter().filter(|it| it.gone.is_some() && it.wait.key.is_some());
         if let Some(waiter) = self.recent(&dropped.collect::<Vec<_>>()).filter(|_| self.one_in(5)) {
             op = Op::Create { name: waiter.name, wait: waiter.wait };
+        }
+        let dropped = model.deliveries.iter().filter(|it| it.gone.is_some());
+        if let Some(it) = self.recent(&dropped.collect::<Vec<_>>()).filter(|_| self.one_in(5)) {
+            let (url, secret) = (it.endpoint_url.clone(), String::new());
+            op = Op::Deliver { name: it.name, url, secret, event: it.event };
         }
         match &mut op {
             Op::Deliver { name, secret, event, .. } => {

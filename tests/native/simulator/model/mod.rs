@@ -36,6 +36,9 @@ use crate::world::{Commit, Object, Platform, World};
 /// How long an object rests its timed work after a failure.
 const FAILURE_PAUSE_MS: i64 = 5 * SECOND;
 
+/// Several times what the longest outage takes. Past it, an object is waking for nothing.
+const ALARM_RUNS: usize = 100_000;
+
 const NO_ENDPOINT: &str = "webhook_endpoint_not_found";
 
 /// An endpoint's declared id.
@@ -110,6 +113,7 @@ impl Model {
     /// After every turn of an object, and after its commit if it had one.
     pub fn on_turn(&mut self, object: &Object) {
         let Some(name) = self.name_of(object) else { return };
+        assert!(object.alarm.runs.get() < ALARM_RUNS, "{name}'s alarm spins");
         self.follow_slices(name);
         self.check_drops(name);
         if object.is_turn_spoiled.get() {
