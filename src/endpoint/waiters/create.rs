@@ -52,7 +52,7 @@ pub fn create(
     check_creatable(tx, &new, filter.as_ref())?;
     let searched = match new.lookback.as_ref().map(|it| queue::ask(tx, &new, it)).transpose()? {
         Some(Progress::Searching { began_at }) => return Ok(Created::Searching { began_at }),
-        Some(Progress::Done(searched)) => searched,
+        Some(Progress::Done(searched)) => *searched,
         None => Searched::default(),
     };
     // One that is resumed at once needs no slot and no shape.

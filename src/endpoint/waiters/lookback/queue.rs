@@ -28,7 +28,7 @@ pub enum Progress {
     Searching {
         began_at: i64,
     },
-    Done(Searched),
+    Done(Box<Searched>),
 }
 
 /// The end of a search, which holds only for the open transaction.
@@ -94,7 +94,8 @@ pub fn ask(tx: &mut Tx, new: &NewWaiter, lookback: &Lookback) -> Result<Progress
     };
     let since = search.unknown_through.filter(|at| *at >= search.since).map(|at| at + 1);
     let earlier = search.earlier.clone();
-    Ok(Progress::Done(Searched { found, earlier, since, long_search: place.map(|_| search) }))
+    let long_search = place.map(|_| search);
+    Ok(Progress::Done(Box::new(Searched { found, earlier, since, long_search })))
 }
 
 /// Leaves a search to the alarm. If too many are there, its create asks until there is a place.
