@@ -58,7 +58,7 @@ fn deliver(tx: &mut Tx, url: RowRef, decision: &Decision) -> Result<()> {
     let content = Content::Events { headers: Headers::new(), body_hash, events: vec![event] };
     let request = Ingest { url, verifier_version: tx.config().version, request_id: None, content };
     let passed_over = &mut PassedOver::default();
-    let mut work = Work { budget: Budget::slice(), passed_over, is_batch: false };
+    let mut work = Work { budget: Budget::slice(tx.host), passed_over, is_batch: false };
     let taken = Intake::of(&request).map(|mut intake| intake.slice(tx, &json, &mut work));
     match taken.transpose()?.transpose()?.flatten() {
         Some(Ingested::Accepted { .. }) => Ok(()),
