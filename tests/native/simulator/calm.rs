@@ -9,7 +9,9 @@ use crate::world::Faults;
 /// The longest wait between two attempts, with its jitter and a late alarm.
 const LONGEST_RETRY_MS: i64 = 70 * MINUTE;
 /// Enough for the largest events to fill an endpoint, whatever it had left.
-const SOAK_WAITS: usize = 8;
+const SOAK_WAITS: usize = 6;
+/// Enough to fill an endpoint with results that nobody reads.
+const FILLING_WAITS: usize = 8;
 /// The tables that an idle endpoint has emptied.
 const RECORDS: [&str; 4] = ["waiters", "deliveries", "callbacks", "old_keys"];
 
@@ -23,6 +25,7 @@ impl Simulation {
         self.world.advance(LONGEST_TIMEOUT_MS + MINUTE);
         self.model.borrow_mut().expect_accepted();
         if self.plan.limit.is_some() {
+            self.fill_with_unread_results();
             self.soak();
         } else if self.plan.has_outage && self.plan.has_crowd() {
             self.ride_out_an_outage();
@@ -93,6 +96,24 @@ impl Simulation {
         assert!(live == self.plan.environment_limit || is_short_of_room, "{live} slots are left");
     }
 
+    /// Creates come to be refused, and the event of a waiter that is live by then is still taken.
+    fn fill_with_unread_results(&mut self) {
+        let name = self.plan.names()[0];
+        self.hand_over_results(name, 0);
+        let (create, last_event) = self.workload.unread_wait(0, &self.model.borrow());
+        self.call(create);
+        for _ in 0..FILLING_WAITS {
+            let (create, event) = self.workload.unread_wait(1, &self.model.borrow());
+            self.world.advance(2 * SECOND);
+            if self.call(create).status != 200 {
+                break;
+            }
+            self.call(event).ok();
+        }
+        self.world.advance(2 * SECOND);
+        self.call(last_event);
+    }
+
     /// Once its results have been read, an endpoint takes finished waits and unwanted events for
     /// ever, however full it was.
     fn soak(&mut self) {
@@ -107,6 +128,10 @@ impl Simulation {
             for op in creates.into_iter().chain([wanted]).chain(unwanted) {
                 self.call(op).ok();
                 self.world.advance(2 * SECOND);
+            }
+            if self.dice.u8(..3) == 0 {
+                let delivery = self.model.borrow().deliveries.last().unwrap().id;
+                self.call(Op::EraseDelivery { delivery });
             }
             let lookback = self.workload.lookback(&self.model.borrow());
             self.call(lookback);

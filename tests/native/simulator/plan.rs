@@ -17,6 +17,7 @@ pub const ISOLATES: usize = 3;
 /// Waiters for one event: enough to need more than six senders at once.
 pub const CROWD: usize = 50;
 
+pub const LARGEST_PADDING: usize = 12_000;
 /// Pages are small where room is, so that a few records fill an endpoint.
 const SMALL_PAGE_BYTES: i64 = 512;
 /// The most that one turn stores. An endpoint learns of a disk's limit from a turn that failed.
@@ -114,7 +115,7 @@ impl Plan {
             has_outage: dice.u8(..if has_crowd { 2 } else { 14 }) == 0,
             churn: pick(dice, &[1, 1, 2, 5]),
             limit,
-            padding: limit.map_or(0, |_| pick(dice, &[2_000, 6_000, 12_000])),
+            padding: limit.map_or(0, |_| pick(dice, &[2_000, 6_000, LARGEST_PADDING])),
             rate,
             clocks: pick(dice, &[Clocks::Agree, Clocks::Differ, stepping]),
             deploy: pick(dice, &[None, None, Some(Deploy::NewKeys), Some(Deploy::NewRelease)]),

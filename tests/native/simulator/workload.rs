@@ -7,7 +7,7 @@ use super::op::{
     BATCH_URL, Condition, Event, Id, LEAN_URL, OUTAGE_URL, Op, Reach, SUBSCRIBERS, Subscriber,
     Target, Wait,
 };
-use super::plan::{DAY, HOUR, MINUTE, Plan, SECOND, pick};
+use super::plan::{DAY, HOUR, LARGEST_PADDING, MINUTE, Plan, SECOND, pick};
 
 pub const LONGEST_TIMEOUT_MS: i64 = DAY;
 
@@ -112,6 +112,16 @@ impl Workload {
             Op::Create { name, wait }
         });
         Some((creates.collect(), delivery))
+    }
+
+    /// A waiter whose callback will not carry its result, and a large event for it.
+    pub fn unread_wait(&mut self, order: u8, model: &Model) -> (Op, Op) {
+        let mut delivery = self.event_for(self.plan.names()[0], model).unwrap();
+        let Op::Deliver { name, ref mut event, .. } = delivery else { unreachable!() };
+        (event.order, event.padding) = (order, LARGEST_PADDING);
+        let condition = Condition { order: Some(order), ..Condition::default() };
+        let wait = Wait { condition, timeout_ms: HOUR, target: Some(LEAN_URL), ..Wait::default() };
+        (Op::Create { name, wait }, delivery)
     }
 
     /// During an outage, most crowds wait for the destination that is down.
