@@ -168,6 +168,19 @@ pub const COMMENT_CHARS: usize = 2_000;
 /// A posted form: well past the longest comment, so that one that is too long can be handed back.
 pub const APPROVAL_FORM_BYTES: usize = 64 * KIB;
 
+// Groups
+
+/// Members of one group. Ending it takes one pass over them, in one transaction.
+pub const GROUP_MEMBERS: usize = 1_000;
+/// Live groups that one waiter is in. Each is a report to queue when it settles.
+pub const GROUPS_PER_MEMBER: usize = 100;
+/// Endpoints that one request asks about members: 1,000 subrequests, even if each takes three tries.
+pub const MEMBER_ENDPOINTS: usize = 300;
+/// The least time for which members are kept once their group's result has been handed over.
+pub const MEMBERS_GRACE_MS: i64 = 10 * MINUTE_MS;
+/// Of an endpoint's six fetches, those that notices to other endpoints may take.
+pub const NOTICES_IN_FLIGHT: usize = 3;
+
 // Work inside an object
 
 /// How long background work rests after it fails. The alarm stays armed throughout.

@@ -19,6 +19,7 @@ use crate::base::error::{Error, Result};
 use crate::base::limits::{HELD_MESSAGE_BYTES, SMALL_BODY_BYTES};
 use crate::endpoint::Actor;
 use crate::endpoint::{EndpointRuntime, Outcomes};
+use crate::model::ids::ObjectName;
 use crate::model::settings::Settings;
 use crate::registry::Registry;
 use crate::sender::Sender;
@@ -115,6 +116,18 @@ impl EndpointRuntime for Platform<EndpointRole> {
     fn set_alarm(&self, at: i64) -> Result<()> {
         let set = self.role.0.storage().set_alarm(at as f64);
         set.map_err(|thrown| js::failure("The alarm could not be set", &thrown))
+    }
+
+    fn call(
+        &self,
+        to: ObjectName,
+        message: Vec<u8>,
+    ) -> impl Future<Output = Result<Vec<u8>>> + use<> {
+        let sending = call_object(&self.env, "ENDPOINTS", &to.to_string(), &js::moved_out(message));
+        async move {
+            let reply = reply::read(sending).await;
+            reply.map_err(|thrown| js::failure("An object could not be reached", &thrown))
+        }
     }
 
     fn dispatch(

@@ -10,6 +10,7 @@
 //! | `room` | Keeping storage bounded |
 //! | `outbox` | Queueing, sending and retrying callbacks |
 //! | `waiters` | Creating and ending waiters |
+//! | `groups` | Waiters that wait for other waiters |
 //! | `admin` | What an operator changes |
 //! | `deliveries` | Taking verified events, and matching them |
 //! | `inspect` | What the API shows |
@@ -19,6 +20,7 @@
 
 mod admin;
 mod deliveries;
+mod groups;
 mod ids;
 mod inspect;
 mod object;

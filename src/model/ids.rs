@@ -1,7 +1,7 @@
 //! Ids and URLs that route themselves.
 //!
 //! Each is a prefix and then, in lower-case base32:
-//! `format (1) | object (12) | row (5) | nonce (8, or 16 in a URL) | MAC (8)`.
+//! `format (1) | object (12) | row (5) | nonce (8; 9 of a group; 16 in a URL) | MAC (8)`.
 //! The MAC lets the edge drop a made-up id without waking an object. The nonce is what cannot be
 //! guessed: the object checks it, so an old id never reaches a new row or a re-created endpoint.
 //! URLs sit in providers' dashboards for years: a change here needs a new format number.
@@ -10,7 +10,9 @@ use data_encoding::{BASE32_NOPAD_NOCASE, HEXLOWER};
 use serde::{Deserialize, Serialize};
 
 use crate::base::digest::{Hash, constant_time_eq, hmac, sha256};
-use crate::base::runtime::Host;
+use crate::base::error::{Error, Result};
+use crate::base::runtime::{Host, random};
+use crate::base::sql::{FromValue, Param, ToParam, Value};
 
 /// What comes between the origin and the id in an ingest URL.
 pub const INGEST_PATH: &str = "/webhooks/v1/ingest/";
@@ -21,6 +23,8 @@ const FORMAT: u8 = 1;
 const OBJECT_BYTES: usize = 12;
 const ROW_BYTES: usize = 5;
 const MAC_BYTES: usize = 8;
+/// One more than other waiters' ids have, which is how a group's is known.
+const GROUP_NONCE_BYTES: usize = 9;
 
 /// Names an endpoint's object. Unkeyed, so that no key's loss or change can orphan one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -37,6 +41,18 @@ impl ObjectName {
 impl std::fmt::Display for ObjectName {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         HEXLOWER.encode_display(&self.0).fmt(f)
+    }
+}
+
+impl ToParam for ObjectName {
+    fn to_param(&self) -> Param<'_> {
+        Param::Blob(&self.0)
+    }
+}
+
+impl FromValue for ObjectName {
+    fn from_value(value: Value) -> Option<Self> {
+        Vec::from_value(value)?.try_into().ok().map(Self)
     }
 }
 
@@ -76,6 +92,16 @@ impl Kind {
         host.fill_random(&mut nonce);
         nonce
     }
+}
+
+/// The random part of a new group's id, which in every other way is a waiter's.
+pub fn group_nonce(host: &dyn Host) -> Vec<u8> {
+    random::<GROUP_NONCE_BYTES>(host).into()
+}
+
+/// Whether the waiter that has this nonce is a group.
+pub fn is_group_nonce(nonce: &[u8]) -> bool {
+    nonce.len() == GROUP_NONCE_BYTES
 }
 
 /// What an id says about a row of its object.
@@ -122,6 +148,11 @@ impl IdKey {
         let (row, nonce) = rest.split_first_chunk::<ROW_BYTES>()?;
         let seq = row.iter().rev().fold(0, |seq, byte| (seq << 8) | i64::from(*byte));
         Some((ObjectName(*object), RowRef { seq, nonce: nonce.to_vec() }))
+    }
+
+    /// As [`IdKey::open`], for a waiter's id that should be sound.
+    pub fn open_waiter(&self, text: &str) -> Result<(ObjectName, RowRef)> {
+        self.open(Kind::Waiter, text).ok_or_else(|| Error::not_found("waiter"))
     }
 
     fn mac(&self, kind: Kind, signed: &[u8]) -> Vec<u8> {

@@ -82,7 +82,18 @@ async function exerciseWaiters(endpoint, receiver) {
     resume: { url: receiver.url },
     replaces: { url: receiver.url },
   });
+  const group = await api("POST", "/groups", {
+    waiters: [paid.id, abandoned.id],
+    waitFor: "any",
+    rest: "keep",
+    resume: { url: receiver.url },
+    context: { run: 1 },
+    tags: ["checkout"],
+    idempotencyKey: "either",
+  });
+  await api("GET", `/waiters/${group.id}/explain`);
   const after = await endpoint.deliver(payment("paid"));
+  await api("GET", `/waiters/${group.id}`);
   await api("POST", `${endpoint.path}/waiters`, {
     match: { "event.id": 1 },
     after,

@@ -149,9 +149,9 @@ export type CallbackBody =
        */
       ok: boolean;
       /**
-       * The delivery that caused it.
+       * The delivery that caused it, or a group's members.
        */
-      output?: Output;
+      output?: Output | GroupOutput;
       /**
        * `webhook:<declared id>`, then the waiter's own.
        */
@@ -179,9 +179,9 @@ export type CallbackBody =
        */
       ok: boolean;
       /**
-       * The delivery that caused it.
+       * The delivery that caused it, or a group's members.
        */
-      output?: Output;
+      output?: Output | GroupOutput;
       /**
        * What happened.
        */
@@ -223,6 +223,9 @@ export type CallbackBody =
        */
       eventOmitted?: true;
       ok: true;
+      /**
+       * For a subscriber, or a waiter that is no group.
+       */
       output: Output;
       /**
        * The id that you chose for it.
@@ -294,7 +297,7 @@ export type Cancellation =
        */
       cancelled: false;
       /**
-       * The delivery that resumed it. Absent when the waiter timed out.
+       * The delivery that resumed it. Absent when it timed out, or is a group.
        */
       deliveryId?: DeliveryId;
       /**
@@ -474,6 +477,50 @@ export type Cause =
        * What is wrong and how to mend it.
        */
       message: string;
+    }
+  | {
+      kind: "member_waiting";
+      /**
+       * What is wrong and how to mend it.
+       */
+      message: string;
+      /**
+       * The waiter to explain next.
+       */
+      waiterId: WaiterId;
+    }
+  | {
+      kind: "member_unheard";
+      /**
+       * What is wrong and how to mend it.
+       */
+      message: string;
+      /**
+       * The waiter to explain next.
+       */
+      waiterId: WaiterId;
+    }
+  | {
+      kind: "member_failed";
+      /**
+       * What is wrong and how to mend it.
+       */
+      message: string;
+      /**
+       * The waiter to explain next.
+       */
+      waiterId: WaiterId;
+    }
+  | {
+      kind: "group_ended";
+      /**
+       * What is wrong and how to mend it.
+       */
+      message: string;
+      /**
+       * The waiter to explain next.
+       */
+      waiterId: WaiterId;
     };
 
 /**
@@ -509,7 +556,7 @@ export interface Counts {
  */
 export interface CreatedWaiter {
   /**
-   * When it times out.
+   * When it times out. For a group, when the last of its members does.
    */
   expiresAt: string;
   /**
@@ -1080,6 +1127,93 @@ export interface FilterMiss {
 }
 
 /**
+ * What a group gives its run. The events are read from the members.
+ */
+export interface GroupOutput {
+  /**
+   * The members that counted, in the order in which they resumed.
+   */
+  resumed: WaiterId[];
+}
+
+/**
+ * Which waiters to wait for, how many of them, and whom to tell.
+ */
+export interface GroupRequest {
+  /**
+   * Any JSON up to 4 KiB, echoed in the callback.
+   */
+  context?: unknown;
+  /**
+   * A create that repeats this key answers the group that the first one made.
+   */
+  idempotencyKey?: string;
+  /**
+   * `keep` leaves members waiting when the group ends. By default they are cancelled.
+   */
+  rest?: "cancel" | "keep";
+  /**
+   * Whom to call when it ends. No endpoint's `resume` applies.
+   */
+  resume?: Target;
+  /**
+   * Words to find it by, which its callbacks carry.
+   */
+  tags?: Texts;
+  /**
+   * When it resumes.
+   */
+  waitFor: WaitFor;
+  /**
+   * Its members, on any endpoints. They may have ended, and may be groups.
+   *
+   * @minItems 1
+   * @maxItems 1000
+   */
+  waiters: WaiterId[];
+}
+
+/**
+ * The result of a group that has resumed.
+ */
+export interface GroupResult {
+  /**
+   * There is an `output`.
+   */
+  ok: true;
+  /**
+   * Which members resumed it.
+   */
+  output: GroupOutput;
+}
+
+/**
+ * What a group waits for, and how far it has got.
+ */
+export interface GroupSummary {
+  /**
+   * How many of them have reported that they ended.
+   */
+  ended: number;
+  /**
+   * As given at create.
+   */
+  rest: "cancel" | "keep";
+  /**
+   * How many of those resumed.
+   */
+  resumed: number;
+  /**
+   * How many members it has.
+   */
+  size: number;
+  /**
+   * As given at create.
+   */
+  waitFor: WaitFor;
+}
+
+/**
  * Confirms that the Worker runs, that its settings are sound, and that it can open what is stored.
  */
 export interface Health {
@@ -1140,6 +1274,25 @@ export type LookbackPick = "earliest" | "latest";
 export interface Match {
   [k: string]: string | number | boolean;
 }
+
+/**
+ * One of a group's members, as it is now.
+ */
+export interface Member {
+  /**
+   * The id to read its event by.
+   */
+  id: WaiterId;
+  /**
+   * Whether it still waits, or how it ended.
+   */
+  status: MemberStatus;
+}
+
+/**
+ * A waiter's status, as its group knows it.
+ */
+export type MemberStatus = "waiting" | "resumed" | "timed_out" | "cancelled" | "gone";
 
 /**
  * Your own data: any object of up to 4 KiB.
@@ -1749,6 +1902,11 @@ export type Target =
 export type Texts = string | string[];
 
 /**
+ * What a group waits for.
+ */
+export type WaitFor = ("any" | "all" | "settled") | number;
+
+/**
  * How a waiter ended.
  */
 export type WaitResult =
@@ -1812,17 +1970,21 @@ export interface Waiter {
    */
   deliveryId: DeliveryId | null;
   /**
-   * The endpoint whose deliveries it waits for.
+   * The endpoint whose deliveries it waits for. For a group, its first member's.
    */
   endpoint: EndpointRef;
   /**
-   * When it times out, unless it has ended by then.
+   * When it times out, unless it has ended by then. For a group, when its last member does.
    */
   expiresAt: string;
   /**
    * As given at create, or null.
    */
   filter: string | null;
+  /**
+   * Present if it is a group.
+   */
+  group?: GroupSummary;
   /**
    * The id to read it, wait on it and cancel it by.
    */
@@ -1832,9 +1994,17 @@ export interface Waiter {
    */
   match: Match | null;
   /**
+   * Present while it is a member of any groups: up to 100 of them.
+   */
+  memberOf?: WaiterId[];
+  /**
+   * Present if it is a group: its members, in the order in which they were given.
+   */
+  members?: Member[];
+  /**
    * Null while it waits.
    */
-  result: WaitResult | null;
+  result: (WaitResult | GroupResult) | null;
   /**
    * When it ended.
    */
@@ -1986,17 +2156,21 @@ export interface WaiterSummary {
    */
   deliveryId: DeliveryId | null;
   /**
-   * The endpoint whose deliveries it waits for.
+   * The endpoint whose deliveries it waits for. For a group, its first member's.
    */
   endpoint: EndpointRef;
   /**
-   * When it times out, unless it has ended by then.
+   * When it times out, unless it has ended by then. For a group, when its last member does.
    */
   expiresAt: string;
   /**
    * As given at create, or null.
    */
   filter: string | null;
+  /**
+   * Present if it is a group.
+   */
+  group?: GroupSummary;
   /**
    * The id to read it, wait on it and cancel it by.
    */

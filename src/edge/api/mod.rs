@@ -9,6 +9,7 @@ mod body;
 mod bulk;
 mod handlers;
 mod lookup;
+mod members;
 mod paging;
 mod query;
 mod quota;

@@ -4,6 +4,7 @@ use super::auth::Role;
 use super::handlers::callbacks::{self, DESTINATION, RedeliverRequest};
 use super::handlers::definition::EndpointRequest;
 use super::handlers::deliveries::{self, FROM, PERIOD, TARGET_ID, TO};
+use super::handlers::groups::{self, GroupRequest};
 use super::handlers::new_waiter::WaiterRequest;
 use super::handlers::secrets::{self, RotateSecretRequest, SetSecretRequest};
 use super::handlers::test_events::{self, SignRequest};
@@ -120,6 +121,15 @@ table![
             .body::<WaiterRequest>()
             .may_refuse(),
         waiters::create
+    ),
+    (
+        Route::new("POST", "/groups", json::<api::CreatedWaiter>())
+            .named(Waiters, "createGroup", "Create a waiter that waits for other waiters")
+            .description("Its id works on every `/waiters/{waiter}` route.")
+            .least_role(Role::Run)
+            .body::<GroupRequest>()
+            .may_refuse(),
+        groups::create
     ),
     (
         Route::new("GET", "/endpoints/{endpoint}/waiters", json::<api::Page<api::WaiterSummary>>())

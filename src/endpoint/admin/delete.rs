@@ -1,9 +1,9 @@
 //! Deleting an endpoint: it closes at once, its waiters are cancelled in slices, and its records
-//! stay until they are purged.
+//! stay until they are purged. A group goes on waiting for its members elsewhere.
 
 use crate::base::error::Result;
 use crate::endpoint::store::config::{Config, Status};
-use crate::endpoint::store::{Tx, callback_counts};
+use crate::endpoint::store::{Tx, callback_counts, groups};
 use crate::endpoint::waiters::{end, lookback};
 use crate::endpoint::{ids, tally};
 use crate::model::messages::endpoint::{Definition, Deletion};
@@ -69,7 +69,7 @@ pub fn retire(tx: &mut Tx, ticket: i64) -> Result<bool> {
     Ok(true)
 }
 
-/// Whether any callback is pending, or has failed.
+/// Whether any callback is pending or has failed, or a live group has yet to send its own.
 pub fn is_owing(tx: &Tx) -> Result<bool> {
-    callback_counts::any_needs_attention(tx.db)
+    Ok(callback_counts::any_needs_attention(tx.db)? || groups::any_is_live(tx.db)?)
 }

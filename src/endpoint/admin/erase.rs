@@ -27,7 +27,7 @@ pub fn waiter(tx: &mut Tx, waiter: &Waiter) -> Result<Erased> {
         deliveries::count_never_told(tx.db, delivery)?;
     }
     remove::waiter(tx, waiter, its_callbacks)?;
-    evictor::note_erased_waiter(tx);
+    evictor::note_hold_ended(tx);
     Ok(Erased { id: ids::waiter(tx, waiter)?.0, erased: Always })
 }
 

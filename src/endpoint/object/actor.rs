@@ -11,18 +11,20 @@ use super::turns::Turns;
 use super::watchers::{TICK_MS, Watchers};
 use crate::base::allowance::Share;
 use crate::base::codec;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::limits::{
-    BETWEEN_SLICES_MS, CALLBACK_LEASE_MS, FAILURE_PAUSE_MS, LARGE_MESSAGE_BYTES, LONG_POLLS,
-    MINUTE_MS, SEND_BATCHES_PER_INVOCATION,
+    ATTEMPT_MS, BETWEEN_SLICES_MS, CALLBACK_LEASE_MS, FAILURE_PAUSE_MS, LARGE_MESSAGE_BYTES,
+    LONG_POLLS, MINUTE_MS, SEND_BATCHES_PER_INVOCATION,
 };
-use crate::base::runtime::Bytes;
+use crate::base::runtime::{Bytes, within};
 use crate::base::sql::Sql;
 use crate::base::time::earliest;
 use crate::endpoint::deliveries::budget::Budget;
 use crate::endpoint::deliveries::ingest::Intake;
 use crate::endpoint::deliveries::matching::Work;
 use crate::endpoint::deliveries::passed_over::PassedOver;
+use crate::endpoint::groups::inbox;
+use crate::endpoint::outbox::notices::Courier;
 use crate::endpoint::outbox::{BatchId, Dispatcher};
 use crate::endpoint::store::{Store, stream_events};
 use crate::endpoint::waiters::end;
@@ -48,12 +50,16 @@ pub struct Actor<R> {
     store: RefCell<Store>,
     background: RefCell<Background>,
     dispatcher: RefCell<Dispatcher>,
+    courier: RefCell<Courier>,
     watchers: RefCell<Watchers>,
     turns: RefCell<Turns>,
     passed_over: RefCell<PassedOver>,
     alarm: Cell<Alarm>,
     batches_this_invocation: Cell<usize>,
     is_gathering: Cell<bool>,
+    /// The latest invocation came from another endpoint. The platform cuts off objects that call
+    /// each other back and forth, so notices then wait for the alarm.
+    is_called_by_peer: Cell<bool>,
 }
 
 impl<R: EndpointRuntime> Actor<R> {
@@ -64,12 +70,14 @@ impl<R: EndpointRuntime> Actor<R> {
             store: RefCell::new(Store::new(sql, settings)),
             background: RefCell::default(),
             dispatcher: RefCell::default(),
+            courier: RefCell::default(),
             watchers: RefCell::default(),
             turns: RefCell::default(),
             passed_over: RefCell::default(),
             alarm: Cell::new(Alarm::Unknown),
             batches_this_invocation: Cell::new(0),
             is_gathering: Cell::new(false),
+            is_called_by_peer: Cell::new(false),
         })
     }
 
@@ -83,6 +91,7 @@ impl<R: EndpointRuntime> Actor<R> {
     pub fn on_alarm(self: &Rc<Self>) -> Result<()> {
         self.alarm.set(Alarm::Unset);
         self.batches_this_invocation.set(0);
+        self.is_called_by_peer.set(false);
         self.background.borrow_mut().run(&mut self.store.borrow_mut(), &self.runtime);
         self.advance()
     }
@@ -101,6 +110,7 @@ impl<R: EndpointRuntime> Actor<R> {
             self.next_turn(&mut share, request.size()).await?;
         }
         let message: Message = codec::header(&request)?;
+        self.is_called_by_peer.set(matches!(message.command, Command::Notices(_)));
         if let Command::Ingest(ingest) = &message.command
             && let Some(intake) = Intake::of(ingest)
         {
@@ -209,6 +219,7 @@ impl<R: EndpointRuntime> Actor<R> {
     }
 
     fn advance(self: &Rc<Self>) -> Result<()> {
+        self.take_own_notices();
         for waiter in std::mem::take(&mut self.store.borrow_mut().volatile.settled) {
             self.watchers.borrow_mut().wake(waiter);
         }
@@ -216,6 +227,7 @@ impl<R: EndpointRuntime> Actor<R> {
             self.dispatcher
                 .borrow_mut()
                 .record_outcomes(&mut self.store.borrow_mut(), &self.runtime);
+            self.send_notices();
             self.send()?;
         }
         self.next_alarm().map_or(Ok(()), |at| self.arm(at))
@@ -229,8 +241,50 @@ impl<R: EndpointRuntime> Actor<R> {
         }
         // What is being gathered goes in a moment. Its alarm is only in case we die first.
         let send_from = if self.is_gathering.get() { now + CALLBACK_LEASE_MS } else { now };
-        let sending = self.dispatcher.borrow().next_wake(&store, now);
+        let dispatcher = self.dispatcher.borrow();
+        let notices = |state| self.courier.borrow().next_wake(state, dispatcher.has_free_fetch());
+        let sending =
+            earliest([dispatcher.next_wake(&store, now), store.cached_state().and_then(notices)]);
         earliest([self.background.borrow().next_wake(&store), sending.map(|at| at.max(send_from))])
+    }
+
+    /// A group hears of a member on its own endpoint in the turn that ends the member, so that both
+    /// become durable together. Should that fail, the alarm tries again.
+    fn take_own_notices(&self) {
+        let mut store = self.store.borrow_mut();
+        if store.cached_state().is_some_and(inbox::has_own)
+            && let Err(error) = store.transact(&self.runtime, inbox::take_own)
+        {
+            store.volatile.logs.error(&self.runtime, "internal_error", &error);
+        }
+    }
+
+    fn send_notices(self: &Rc<Self>) {
+        while !self.is_called_by_peer.get()
+            && self.batches_this_invocation.get() < SEND_BATCHES_PER_INVOCATION
+            && self.dispatcher.borrow().has_free_fetch()
+        {
+            let next =
+                self.with_courier(|courier, store| courier.next_message(store, &self.runtime));
+            let Some((sent, message)) = next else { break };
+            self.batches_this_invocation.update(|count| count + 1);
+            let (actor, reply) = (Rc::clone(self), self.runtime.call(sent.to, message));
+            self.runtime.spawn(async move {
+                let reply = within(&actor.runtime, ATTEMPT_MS, reply).await;
+                let reply = reply.unwrap_or_else(|| Err(Error::unavailable("It did not answer")));
+                actor.with_courier(|courier, store| {
+                    courier.finish(store, &actor.runtime, sent, reply)
+                });
+                actor.gather();
+            });
+        }
+    }
+
+    fn with_courier<T>(&self, work: impl FnOnce(&mut Courier, &mut Store) -> T) -> T {
+        let mut courier = self.courier.borrow_mut();
+        let result = work(&mut courier, &mut self.store.borrow_mut());
+        self.dispatcher.borrow_mut().leave_fetches(courier.in_flight());
+        result
     }
 
     fn send(self: &Rc<Self>) -> Result<()> {

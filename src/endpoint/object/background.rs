@@ -5,6 +5,7 @@ use crate::base::limits::FAILURE_PAUSE_MS;
 use crate::base::runtime::Host;
 use crate::endpoint::admin::{delete, upgrade};
 use crate::endpoint::deliveries::fan_out;
+use crate::endpoint::groups::{inbox, release};
 use crate::endpoint::outbox::{self, subscribers};
 use crate::endpoint::room::{evictor, free, lookback_keys, size_trial};
 use crate::endpoint::store::config::Status;
@@ -25,6 +26,8 @@ const TASKS: &[Task] = &[
     Task { due: |state, _| state.may_put_back.then_some(AT_ONCE), slice: upgrade::put_back },
     Task { due: |state, _| fan_out::due(state), slice: fan_out::take_over },
     Task { due: |state, _| state.next_expiry, slice: end::expire },
+    Task { due: |state, _| inbox::has_own(state).then_some(AT_ONCE), slice: inbox::take_own },
+    Task { due: |state, _| state.counters.groups.next_check, slice: release::slice },
     Task {
         due: |state, store| lookback::queue::is_due(state, &store.volatile).then_some(AT_ONCE),
         slice: lookback::queue::slice,

@@ -17,7 +17,7 @@ use crate::endpoint::sealing;
 use crate::endpoint::store::config::Status;
 use crate::endpoint::store::{Store, Tx};
 use crate::endpoint::waiters::{attach, create, end, quota};
-use crate::endpoint::{inspect, tally};
+use crate::endpoint::{groups, inspect, tally};
 use crate::model::messages::endpoint::{Command, Message};
 
 /// The answer, as JSON, to any message but one that brings events.
@@ -28,6 +28,7 @@ pub fn handle(store: &mut Store, host: &dyn Host, message: Message) -> Result<Ve
             | Command::Create { .. }
             | Command::CreateExtended { .. }
             | Command::Decide { .. }
+            | Command::CreateGroup(_)
             | Command::Replay { .. }
     );
     if needs_room {
@@ -101,7 +102,9 @@ fn check_listed(tx: &Tx, message: &Message) -> Result<()> {
     let config = tx.config();
     let declared_id = match &message.command {
         Command::Put { declared_id, .. } => declared_id,
-        Command::Attach { .. } | Command::RedeliverWaiter(_) if !config.declared_id.is_empty() => {
+        Command::Attach { .. } | Command::RedeliverWaiter(_) | Command::CreateGroup(_)
+            if !config.declared_id.is_empty() =>
+        {
             &config.declared_id
         }
         _ => return Ok(()),
@@ -154,6 +157,9 @@ fn run(tx: &mut Tx, message: Message) -> Result<Result<Vec<u8>>> {
         Command::Create { waiter, grant } | Command::CreateExtended { waiter, grant } => {
             json(create::create(tx, *waiter, grant, origin))
         }
+        Command::CreateGroup(group) => json(groups::create::create(tx, *group)),
+        Command::Members(seats) => json(groups::member::states(tx, &seats)),
+        Command::Notices(notices) => json(groups::inbox::take(tx, notices)),
         Command::Release { epoch } => json(quota::release(tx, epoch)),
         Command::Waiter { waiter, is_peek, .. } => {
             let waiter = end::current(tx, &waiter)?;
@@ -179,7 +185,9 @@ fn run(tx: &mut Tx, message: Message) -> Result<Result<Vec<u8>>> {
             results::note_read(tx, &waiter)?;
             inspect::waiters::whole(tx, waiter, origin)
         }
-        Command::Cancel(id) => json(end::current(tx, &id).and_then(|it| end::cancel(tx, it))),
+        Command::Cancel(id) => {
+            json(end::current(tx, &id).and_then(|it| groups::outcome::cancel(tx, it)))
+        }
         Command::Explain(id) => {
             json(end::current(tx, &id).and_then(|it| inspect::explain::explain(tx, &it)))
         }

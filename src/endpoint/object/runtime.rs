@@ -2,6 +2,7 @@
 
 use crate::base::error::Result;
 use crate::base::runtime::Runtime;
+use crate::model::ids::ObjectName;
 
 /// The platform, as an endpoint's object uses it.
 pub trait EndpointRuntime: Runtime {
@@ -14,6 +15,13 @@ pub trait EndpointRuntime: Runtime {
     fn alarm(&self) -> impl Future<Output = Result<Option<i64>>>;
     /// Moves the alarm to this time.
     fn set_alarm(&self, at: i64) -> Result<()>;
+
+    /// Sends a message to another endpoint's object, and gives its reply.
+    fn call(
+        &self,
+        to: ObjectName,
+        message: Vec<u8>,
+    ) -> impl Future<Output = Result<Vec<u8>>> + use<Self>;
 
     /// Hands a batch of callbacks to the named sender. `None`: it is busy, and has sent nothing.
     fn dispatch(

@@ -4,11 +4,12 @@
 use crate::base::error::Result;
 use crate::base::exact_alloc;
 use crate::endpoint::ids;
-use crate::endpoint::store::callbacks::{Callback, Recipient};
-use crate::endpoint::store::{Tx, deliveries, stream_events, waiters};
+use crate::endpoint::store::callbacks::{Callback, CallbackSpec, Recipient};
+use crate::endpoint::store::{Tx, deliveries, groups, stream_events, waiters};
 use crate::endpoint::whole_delivery::{WholeDelivery, output_without_event};
 use crate::model::api::{
-    Always, CallbackBody, CallbackRecipient, CallbackType, CallbackWaiter, WaiterError, WaiterId,
+    Always, CallbackBody, CallbackOutput, CallbackRecipient, CallbackType, CallbackWaiter,
+    GroupOutput, WaiterError, WaiterId,
 };
 
 /// The start of a body. If the callback has a delivery, its [`closing`] follows.
@@ -57,13 +58,21 @@ pub fn opening(tx: &Tx, callback: &Callback) -> Result<Opening> {
         ok: error.is_none(),
         event_omitted: spec.omit_event.then_some(Always),
         error,
-        output: None,
+        output: group_output(tx, spec)?.map(CallbackOutput::Group),
     })?;
     if spec.delivery_id.is_some() {
         bytes.pop();
         bytes.extend(br#","output":"#);
     }
     Ok(Opening { bytes, waiter_id })
+}
+
+/// Only a group resumes without a delivery.
+fn group_output(tx: &Tx, spec: &CallbackSpec) -> Result<Option<GroupOutput>> {
+    let has_resumed = callback_type(&spec.recipient) == CallbackType::Resumed;
+    let group =
+        spec.recipient.waiters().first().filter(|_| has_resumed && spec.delivery_id.is_none());
+    group.map(|seq| Ok(GroupOutput { resumed: groups::output(tx.db, *seq)? })).transpose()
 }
 
 pub fn closing(tx: &Tx, delivery: i64, omit_event: bool) -> Result<Vec<u8>> {

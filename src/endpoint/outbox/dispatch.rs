@@ -97,6 +97,16 @@ impl Dispatcher {
         Some(self.open.next_wake(due, concurrency(&store.settings), now)?.max(self.paused_until))
     }
 
+    /// Whether the endpoint may start one more fetch.
+    pub fn has_free_fetch(&self) -> bool {
+        self.open.has_free_fetch()
+    }
+
+    /// Leaves this many of the endpoint's fetches to notices.
+    pub fn leave_fetches(&mut self, count: usize) {
+        self.open.notices_in_flight = count;
+    }
+
     /// The sender has taken the batch.
     pub fn on_accepted(&mut self, id: BatchId) {
         self.open.note_accepted(id);

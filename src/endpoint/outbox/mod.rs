@@ -12,6 +12,7 @@ mod body;
 pub mod cancel;
 mod capacity;
 mod dispatch;
+pub mod notices;
 mod outage;
 mod outcome;
 pub mod queue;

@@ -36,8 +36,8 @@ pub fn note_history(tx: &mut Tx) {
     tx.state.counters.unswept_since.get_or_insert(tx.now);
 }
 
-/// The waiter may have been all that held a delivery behind the front.
-pub fn note_erased_waiter(tx: &mut Tx) {
+/// A waiter was erased, or released by its group. That may free a record behind the front.
+pub fn note_hold_ended(tx: &mut Tx) {
     let eviction = &mut tx.state.counters.eviction;
     if eviction.held > 0 {
         eviction.note_released(Retention::of(tx.settings).soon(tx.now));

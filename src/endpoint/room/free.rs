@@ -14,13 +14,20 @@ pub fn due(state: &State, _: &Store) -> Option<i64> {
     let is_empty = counters.unswept_since.is_none()
         && counters.eviction.released_since.is_none()
         && counters.set_aside == 0
+        && !has_group_work(state)
         && state.backfills.is_empty();
     (config.status == Status::Absent && is_empty).then_some(config.updated_at + QUIET_MS)
 }
 
+/// A group outlives its endpoint's deletion, and so does a member's report to one elsewhere.
+fn has_group_work(state: &State) -> bool {
+    state.counters.groups.stored > 0 || !state.owed_notices.is_empty()
+}
+
 /// The counters only say when to look. Nothing is freed unless the tables themselves are empty.
 pub fn slice(tx: &mut Tx) -> Result<()> {
-    if tx.config().status != Status::Absent || tx.config().updated_at + QUIET_MS > tx.now {
+    let is_quiet = tx.config().updated_at + QUIET_MS <= tx.now && !has_group_work(tx.state);
+    if tx.config().status != Status::Absent || !is_quiet {
         return Ok(());
     }
     for table in [Table::Waiters, Table::Deliveries, Table::Callbacks] {

@@ -9,6 +9,7 @@ pub mod free;
 mod holds;
 pub mod limit;
 pub mod lookback_keys;
+pub mod members;
 pub mod remove;
 pub mod results;
 mod retention;

@@ -1,5 +1,6 @@
 //! Removing a record with all that belongs to it, whether by eviction or by erasure.
 
+use super::members;
 use crate::base::error::Result;
 use crate::endpoint::store::callbacks::{self, Callback, Recipient};
 use crate::endpoint::store::deliveries::{self, Delivery};
@@ -11,7 +12,7 @@ use crate::model::ids::{Kind, RowRef};
 
 /// `its_callbacks` go with it, but for batches that other waiters share. So do a stream's
 /// events, though not their deliveries.
-pub fn waiter(tx: &Tx, waiter: &Waiter, its_callbacks: Vec<Callback>) -> Result<()> {
+pub fn waiter(tx: &mut Tx, waiter: &Waiter, its_callbacks: Vec<Callback>) -> Result<()> {
     if waiter.stream.is_some() {
         stream_events::delete(tx.db, waiter.seq)?;
     }
@@ -26,6 +27,7 @@ pub fn waiter(tx: &Tx, waiter: &Waiter, its_callbacks: Vec<Callback>) -> Result<
             _ => callbacks::delete(tx.db, callback.seq)?,
         }
     }
+    members::note_removed(tx, waiter)?;
     waiters::delete(tx.db, waiter.seq)
 }
 

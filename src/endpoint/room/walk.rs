@@ -2,7 +2,7 @@
 
 use super::holds::{Rules, Ruling};
 use super::retention::Retention;
-use super::{limit, lookback_keys, remove, results};
+use super::{limit, lookback_keys, members, remove, results};
 use crate::base::error::Result;
 use crate::base::limits::{EVICTION_BYTES, EVICTION_RECORDS};
 use crate::base::sql::FAR;
@@ -122,6 +122,10 @@ fn evict_waiter(
     rules: Rules,
     walked: &mut Walked,
 ) -> Result<Option<i64>> {
+    // It is looked at again when its group releases it.
+    if members::is_needed(tx, seq)? {
+        return Ok(Some(FAR));
+    }
     let waiter = waiters::get(tx.db, seq)?;
     let its_callbacks = callbacks::among(tx.db, &waiter.callbacks())?;
     let settled_at = waiter.settled_at.unwrap_or(tx.now);

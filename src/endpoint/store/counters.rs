@@ -14,7 +14,7 @@ const NAME: &str = "counters";
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Counters {
-    /// Waiters that are not settled, even if their time is up.
+    /// Waiters that are not settled, even if their time is up. A group is not one of them.
     pub waiting: i64,
     pub last_waiter: i64,
     pub grant: Grant,
@@ -38,6 +38,19 @@ pub struct Counters {
     pub unfollowed: Option<(i64, i64)>,
     /// Rows in `set_aside`.
     pub set_aside: i64,
+    pub groups: GroupCounters,
+}
+
+/// These spare an endpoint that has nothing to do with groups every statement about them.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct GroupCounters {
+    /// Rows in `groups`.
+    pub stored: i64,
+    /// No group is due to be checked before this.
+    pub next_check: Option<i64>,
+    pub last_notice: i64,
+    pub has_had_members: bool,
 }
 
 pub(super) fn load(db: &Database) -> Result<Counters> {

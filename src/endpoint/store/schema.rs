@@ -197,6 +197,35 @@ const VERSION_2: &[&str] = &[
         created_at INTEGER NOT NULL,
         PRIMARY KEY (hour, key, seq)
     ) WITHOUT ROWID",
+    // A group's `seq` is that of its row in `waiters`.
+    "CREATE TABLE groups (seq INTEGER PRIMARY KEY, check_at INTEGER, json TEXT NOT NULL)",
+    "CREATE INDEX groups_by_check ON groups (check_at) WHERE check_at IS NOT NULL",
+    // With no `status`, the member has yet to report.
+    "CREATE TABLE group_members (
+        of_group    INTEGER NOT NULL,
+        position    INTEGER NOT NULL,
+        id          TEXT NOT NULL,
+        status      TEXT,
+        ended_at    INTEGER,
+        heard       INTEGER,
+        has_counted INTEGER NOT NULL DEFAULT 0,
+        PRIMARY KEY (of_group, position)
+    ) WITHOUT ROWID",
+    "CREATE TABLE memberships (
+        waiter        INTEGER NOT NULL,
+        group_id      TEXT NOT NULL,
+        home          BLOB NOT NULL,
+        position      INTEGER NOT NULL,
+        has_cancelled INTEGER NOT NULL DEFAULT 0,
+        PRIMARY KEY (waiter, group_id)
+    ) WITHOUT ROWID",
+    "CREATE TABLE notices (
+        peer BLOB NOT NULL,
+        seq  INTEGER NOT NULL,
+        size INTEGER NOT NULL,
+        json TEXT NOT NULL,
+        PRIMARY KEY (peer, seq)
+    ) WITHOUT ROWID",
     // Pending callbacks that are out of their destination's queue. See `deferred.rs`.
     "CREATE TABLE deferred (
         seq         INTEGER PRIMARY KEY,

@@ -6,7 +6,7 @@
 
 use super::database::{Database, Table};
 use crate::base::error::Result;
-use crate::base::sql::params;
+use crate::base::sql::{FAR, params};
 
 const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
@@ -26,7 +26,7 @@ pub(super) fn add(db: &Database, table: Table, seq: i64) -> Result<Moved> {
         Table::Waiters => {
             let hide = "UPDATE waiters SET status = 'set_aside'
                         WHERE seq = ? AND status = 'waiting' RETURNING seq";
-            moved.live_waiters = db.sql.write_counting(hide, params![seq])?;
+            moved.live_waiters = db.sql.write_counting(hide, params![seq])? * slots(db, seq)?;
         }
         Table::Callbacks => db.sql.write(
             "UPDATE callbacks SET status = 'set_aside' WHERE seq = ? AND status = 'pending'",
@@ -52,7 +52,7 @@ pub fn put_back(db: &Database, table: Table, seq: i64) -> Result<Moved> {
         Table::Waiters => {
             let show = "UPDATE waiters SET status = 'waiting'
                         WHERE seq = ? AND status = 'set_aside' RETURNING seq";
-            moved.live_waiters = db.sql.write_counting(show, params![seq])?;
+            moved.live_waiters = db.sql.write_counting(show, params![seq])? * slots(db, seq)?;
         }
         Table::Callbacks => db.sql.write(
             "UPDATE callbacks SET status = 'pending' WHERE seq = ? AND status = 'set_aside'",
@@ -61,4 +61,10 @@ pub fn put_back(db: &Database, table: Table, seq: i64) -> Result<Moved> {
         Table::Deliveries => {}
     }
     Ok(moved)
+}
+
+/// How many live waiters this one counts for while it waits. A group counts for none.
+fn slots(db: &Database, seq: i64) -> Result<i64> {
+    let has_deadline = "SELECT expires_at IS NOT ? FROM waiters WHERE seq = ?";
+    Ok(db.sql.value(has_deadline, params![FAR, seq])?.unwrap_or(0))
 }

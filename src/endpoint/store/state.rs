@@ -1,6 +1,7 @@
 //! What an endpoint keeps in memory between operations. All of it can be read again from storage,
 //! and is, whenever a transaction's fate is in doubt.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::backfills::{self, Backfill};
@@ -12,8 +13,9 @@ use super::fan_outs::{self, FanOut};
 use super::lookback_keys::{self, Coverage};
 use super::schema::MIGRATIONS;
 use super::shapes::{self, Shape};
-use super::{callback_counts, paging, waiters};
+use super::{callback_counts, notices, paging, waiters};
 use crate::base::error::Result;
+use crate::model::ids::ObjectName;
 
 pub struct State {
     /// The tables were made by the open transaction, and stay only if it creates an endpoint.
@@ -36,6 +38,8 @@ pub struct State {
     /// No waiter expires before this.
     pub next_expiry: Option<i64>,
     pub next_due: DueTimes,
+    /// The endpoints that notices are queued for, of which this one may be one.
+    pub owed_notices: BTreeSet<ObjectName>,
     /// Rows that another release set aside may be left to put back.
     pub may_put_back: bool,
     /// The whole database goes once the open transaction has committed.
@@ -70,6 +74,10 @@ impl State {
             clock: waiter.created_at.max(delivery.created_at).max(callback.created_at),
             next_expiry: waiters::next_expiry(db)?,
             next_due: DueTimes::load(db)?,
+            owed_notices: match counters.groups.last_notice {
+                0 => BTreeSet::new(),
+                _ => notices::peers(db)?,
+            },
             may_put_back: counters.set_aside > 0,
             is_to_be_freed: false,
         })

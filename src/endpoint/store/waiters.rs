@@ -9,11 +9,11 @@ use super::database::{Database, Record, Slice, Table};
 use super::paging::{self, Found, Span, listing};
 use crate::base::error::{Error, Result};
 use crate::base::limits::INDEX_ROWS;
-use crate::base::sql::{FromRow, Row, params};
+use crate::base::sql::{FAR, FromRow, Row, params};
 use crate::event::Path;
 use crate::event::filter::Filter;
 use crate::model::api::{Approval, DeliveryId, EndpointId};
-use crate::model::ids::RowRef;
+use crate::model::ids::{RowRef, is_group_nonce};
 use crate::model::messages::endpoint::{RawJson, StreamEnd};
 use crate::model::status::WaiterStatus;
 use crate::model::target::Target;
@@ -25,6 +25,7 @@ pub struct Waiter {
     pub url_nonce: Option<Vec<u8>>,
     pub status: WaiterStatus,
     pub created_at: i64,
+    /// [`FAR`] for a live group, whose members hold the deadlines.
     pub expires_at: i64,
     pub settled_at: Option<i64>,
     pub delivery: Option<i64>,
@@ -111,6 +112,23 @@ pub struct Ending<'a> {
     pub delivery: Option<(i64, &'a DeliveryId)>,
 }
 
+impl Details {
+    /// Those of a waiter that waits for no delivery.
+    pub fn bare(endpoint_id: EndpointId) -> Self {
+        Self {
+            endpoint_id,
+            expected: BTreeMap::new(),
+            written_match: None,
+            written_filter: None,
+            tags: Vec::new(),
+            context: None,
+            after_delivery: 0,
+            searched_since: None,
+            approval: None,
+        }
+    }
+}
+
 impl Attachment {
     pub fn with_callback(&self) -> Option<(&Target, i64)> {
         Some((&self.target, self.callback?))
@@ -124,6 +142,10 @@ impl Waiter {
 
     pub fn has_url(&self, url: &RowRef) -> bool {
         self.url_nonce.as_ref().is_some_and(|nonce| url.has_nonce(nonce))
+    }
+
+    pub fn is_group(&self) -> bool {
+        is_group_nonce(&self.nonce)
     }
 
     pub fn as_live(&self) -> Live {
@@ -334,23 +356,25 @@ pub fn awaited(db: &Database, match_keys: &[String]) -> Result<Vec<String>> {
     )
 }
 
-/// Up to `count` that expire by `until`, the soonest first.
+/// Up to `count` that expire by `until`, the soonest first. No group is among them.
 pub fn expiring(db: &Database, until: i64, count: usize) -> Result<Vec<Live>> {
     let slice = db.records(
         "SELECT seq, targets FROM waiters WHERE status = 'waiting' AND expires_at <= ?
          ORDER BY expires_at LIMIT ?",
-        params![until, count],
+        params![until.min(FAR - 1), count],
     )?;
     Ok(slice.records)
 }
 
 pub fn next_expiry(db: &Database) -> Result<Option<i64>> {
-    db.sql.value("SELECT min(expires_at) FROM waiters WHERE status = 'waiting'", &[])
+    let soonest = "SELECT min(expires_at) FROM waiters WHERE status = 'waiting'";
+    Ok(db.sql.value(soonest, &[])?.filter(|at| *at < FAR))
 }
 
 pub fn any_has_time_left(db: &Database, now: i64) -> Result<bool> {
-    let any = "SELECT 1 FROM waiters WHERE status = 'waiting' AND expires_at > ? LIMIT 1";
-    Ok(db.sql.value::<bool>(any, params![now])?.is_some())
+    let any = "SELECT 1 FROM waiters
+               WHERE status = 'waiting' AND expires_at > ? AND expires_at < ? LIMIT 1";
+    Ok(db.sql.value::<bool>(any, params![now, FAR])?.is_some())
 }
 
 /// How many are past their time and have yet to be ended, counted no further than [`INDEX_ROWS`].

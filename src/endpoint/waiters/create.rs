@@ -131,7 +131,7 @@ fn cached_waiter(
 }
 
 /// A new waiter under this key would sleep for an event that has been and gone.
-fn check_not_dropped(tx: &Tx, key: &[u8]) -> Result<()> {
+pub fn check_not_dropped(tx: &Tx, key: &[u8]) -> Result<()> {
     let has_old_keys = tx.state.counters.eviction.keys_expire_at.is_some();
     if has_old_keys && old_keys::has_idempotency_key(tx.db, key, tx.now)? {
         return Err(Code::ResultExpired.error(
@@ -179,13 +179,10 @@ fn insert(
     searched_since: Option<i64>,
 ) -> Result<Waiter> {
     let target = first_target(tx, new.resume)?;
-    let config = tx.config();
     let has_own_url = new.expected.is_empty();
     // A stream wants the progress that the source's default is there to pass over.
     let final_status = tx.state.parsed.source()?.final_status_filter();
     let final_status = final_status.filter(|_| has_own_url && new.stream.is_none());
-    let automatic_tag = format!("webhook:{}", config.declared_id);
-    let tags = new.tags.into_iter().filter(|tag| *tag != automatic_tag);
     let waiter = Waiter {
         seq: tx.state.counters.last_waiter + 1,
         nonce: Kind::Waiter.nonce(tx.host),
@@ -205,7 +202,7 @@ fn insert(
             expected: new.expected,
             written_match: new.written_match,
             written_filter: new.filter,
-            tags: std::iter::once(automatic_tag.clone()).chain(tags).collect(),
+            tags: with_automatic_tag(tx, new.tags),
             context: new.context,
             after_delivery: tx.state.last_delivery,
             searched_since,
@@ -218,6 +215,12 @@ fn insert(
     tx.state.counters.waiting += 1;
     tx.state.next_expiry = earliest([tx.state.next_expiry, Some(waiter.expires_at)]);
     Ok(waiter)
+}
+
+pub fn with_automatic_tag(tx: &Tx, tags: Vec<String>) -> Vec<String> {
+    let automatic = format!("webhook:{}", tx.config().declared_id);
+    let own = tags.into_iter().filter(|tag| *tag != automatic);
+    std::iter::once(automatic.clone()).chain(own).collect()
 }
 
 /// The one that was given, or else the endpoint's, which must open: no run may sleep on a URL that

@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 
 use crate::base::error::Result;
 use crate::base::limits::BATCH_WAITERS;
-use crate::endpoint::outbox::queue;
+use crate::endpoint::outbox::{notices, queue};
 use crate::endpoint::room::evictor;
-use crate::endpoint::store::Tx;
 use crate::endpoint::store::callbacks::Recipient;
 use crate::endpoint::store::waiters::{self, Ending, Live};
+use crate::endpoint::store::{Tx, memberships};
 use crate::endpoint::whole_delivery::WholeDelivery;
+use crate::model::messages::endpoint::{MemberState, News};
 use crate::model::status::WaiterStatus;
 use crate::model::target::Target;
 
@@ -22,11 +23,17 @@ pub struct Settlement<'a> {
     /// By target: the callback's row number, and its waiters so far.
     open_batches: BTreeMap<Target, (i64, Vec<i64>)>,
     count: i64,
+    /// False for a group, which is not counted among the live waiters.
+    frees_slots: bool,
 }
 
 impl<'a> Settlement<'a> {
     pub fn new(status: WaiterStatus, delivery: Option<&'a WholeDelivery>) -> Self {
-        Self { status, delivery, open_batches: BTreeMap::new(), count: 0 }
+        Self { status, delivery, open_batches: BTreeMap::new(), count: 0, frees_slots: true }
+    }
+
+    pub fn of_group(status: WaiterStatus) -> Self {
+        Self { frees_slots: false, ..Self::new(status, None) }
     }
 
     pub fn resumed_by(delivery: &'a WholeDelivery) -> Self {
@@ -45,8 +52,9 @@ impl<'a> Settlement<'a> {
         for (target, callback) in waiter.targets.iter().flat_map(|it| it.with_callback()) {
             self.call_back(tx, waiter.seq, target, callback)?;
         }
+        self.report_to_groups(tx, waiter.seq)?;
         self.count += 1;
-        tx.state.counters.waiting -= 1;
+        tx.state.counters.waiting -= i64::from(self.frees_slots);
         if tx.state.counters.waiting == 0 {
             tx.state.next_expiry = None;
         }
@@ -78,6 +86,19 @@ impl<'a> Settlement<'a> {
         let callback = self.reserve(tx, target);
         self.call_back(tx, waiter, target, callback)?;
         self.finish(tx).map(|_| callback)
+    }
+
+    fn report_to_groups(&self, tx: &mut Tx, waiter: i64) -> Result<()> {
+        if !tx.state.counters.groups.has_had_members {
+            return Ok(());
+        }
+        for it in memberships::of_waiter(tx.db, waiter, usize::MAX)? {
+            let (position, status) = (it.position, self.status.into());
+            let state =
+                MemberState { position, status, ended_at: tx.now, expires_at: 0, groups: 0 };
+            notices::queue(tx, it.home, &it.group, News::Report(vec![state]))?;
+        }
+        Ok(())
     }
 
     fn reserve(&self, tx: &mut Tx, target: &Target) -> i64 {

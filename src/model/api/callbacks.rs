@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 
 use super::endpoints::EndpointRef;
+use super::groups::GroupOutput;
 use super::paging::Pagination;
 use super::results::{Output, WaiterError};
 use super::values::{Always, Date, DeliveryId, WaiterId};
@@ -31,10 +32,21 @@ pub struct CallbackBody<'a> {
     /// Why the waiter ended without an event.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<WaiterError>,
-    /// The delivery that caused it.
+    /// The delivery that caused it, or a group's members.
     // Last, so that a fan-out can write it once and append it to each recipient's opening.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub output: Option<Output<'a>>,
+    pub output: Option<CallbackOutput<'a>>,
+}
+
+/// What a callback carries.
+#[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema), schemars(inline))]
+#[serde(untagged)]
+pub enum CallbackOutput<'a> {
+    /// For a subscriber, or a waiter that is no group.
+    Delivery(Output<'a>),
+    /// For a group.
+    Group(GroupOutput),
 }
 
 /// What a callback reports.

@@ -57,6 +57,14 @@ pub enum Cause {
     EndpointDisabled(PlainCause),
     /// Nobody has answered an approval.
     Undecided(PlainCause),
+    /// A member of this group is still waiting.
+    MemberWaiting(WaiterCause),
+    /// A member's endpoint has yet to answer this group.
+    MemberUnheard(WaiterCause),
+    /// A member of this group ended without resuming.
+    MemberFailed(WaiterCause),
+    /// The waiter was cancelled because a group that it was in ended.
+    GroupEnded(WaiterCause),
 }
 
 impl Cause {
@@ -75,6 +83,10 @@ impl Cause {
             | Self::ArrivedAfterWaiter(it)
             | Self::DuplicateDropped(it)
             | Self::WrongUrl(it) => &it.message,
+            Self::MemberWaiting(it)
+            | Self::MemberUnheard(it)
+            | Self::MemberFailed(it)
+            | Self::GroupEnded(it) => &it.message,
             Self::Refused(it) => &it.message,
             Self::CallbackFailing(it) => &it.message,
         }
@@ -98,6 +110,17 @@ pub struct DeliveryCause {
     pub message: String,
     /// The delivery that shows it.
     pub delivery_id: DeliveryId,
+}
+
+/// A cause that lies in another waiter: a member, or a group.
+#[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema), schemars(inline))]
+#[serde(rename_all = "camelCase")]
+pub struct WaiterCause {
+    /// What is wrong and how to mend it.
+    pub message: String,
+    /// The waiter to explain next.
+    pub waiter_id: WaiterId,
 }
 
 /// Requests that failed verification for one reason.

@@ -9,6 +9,7 @@ mod callbacks;
 mod deliveries;
 mod endpoints;
 mod explain;
+mod groups;
 mod paging;
 mod results;
 #[cfg(not(target_arch = "wasm32"))]
@@ -24,6 +25,7 @@ pub use self::callbacks::*;
 pub use self::deliveries::*;
 pub use self::endpoints::*;
 pub use self::explain::*;
+pub use self::groups::*;
 pub use self::paging::*;
 pub use self::results::*;
 pub use self::service::*;

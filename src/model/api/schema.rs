@@ -117,7 +117,7 @@ pub(super) fn split_by_recipient(schema: &mut Schema) {
             fields.insert("type".into(), json!({ "const": "delivery" }));
             fields.insert("ok".into(), json!({ "const": true }));
             fields.remove("error");
-            let output = fields.get("output")?.pointer("/anyOf/0")?.clone();
+            let output = fields.get("output")?.pointer("/anyOf/0/anyOf/0")?.clone();
             fields.insert("output".into(), output);
             required.push("output".into());
         } else {

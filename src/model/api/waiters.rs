@@ -6,6 +6,7 @@ use serde_json::value::RawValue;
 use super::approvals::Approval;
 use super::callbacks::Callback;
 use super::endpoints::EndpointRef;
+use super::groups::{GroupResult, GroupSummary, Member};
 use super::results::{Output, WaiterError};
 use super::streams::StreamSummary;
 use super::values::{Always, Date, DeliveryId, EndpointId, WaiterId};
@@ -21,7 +22,7 @@ pub struct CreatedWaiter {
     /// The waiter's own URL, when it has no match. An approval's is the link to give a person.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,
-    /// When it times out.
+    /// When it times out. For a group, when the last of its members does.
     pub expires_at: Date,
     /// The idempotency key was known, and this is its waiter.
     pub is_cached: bool,
@@ -42,7 +43,7 @@ pub struct WaiterSummary {
     pub id: WaiterId,
     /// Whether it still waits, or how it ended.
     pub status: WaiterStatus,
-    /// The endpoint whose deliveries it waits for.
+    /// The endpoint whose deliveries it waits for. For a group, its first member's.
     pub endpoint: EndpointRef,
     /// As given at create, or null.
     #[cfg_attr(not(target_arch = "wasm32"), schemars(with = "Option<super::schema::Match>"))]
@@ -61,7 +62,7 @@ pub struct WaiterSummary {
     pub url: Option<String>,
     /// When it began to wait.
     pub created_at: Date,
-    /// When it times out, unless it has ended by then.
+    /// When it times out, unless it has ended by then. For a group, when its last member does.
     pub expires_at: Date,
     /// When it ended.
     pub settled_at: Option<Date>,
@@ -69,11 +70,15 @@ pub struct WaiterSummary {
     pub delivery_id: Option<DeliveryId>,
     /// One for each of its targets.
     pub callbacks: Vec<Callback>,
+    /// Present if it is a group.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub group: Option<GroupSummary>,
 }
 
 /// A waiter with its context and its result.
 #[derive(Serialize)]
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
 pub struct Waiter<'a> {
     /// All that a list shows of it.
     #[serde(flatten)]
@@ -81,7 +86,24 @@ pub struct Waiter<'a> {
     /// As given at create, or null.
     pub context: Option<Box<RawValue>>,
     /// Null while it waits.
-    pub result: Option<WaitResult<'a>>,
+    pub result: Option<AnyResult<'a>>,
+    /// Present if it is a group: its members, in the order in which they were given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub members: Option<Vec<Member>>,
+    /// Present while it is a member of any groups: up to 100 of them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub member_of: Option<Vec<WaiterId>>,
+}
+
+/// How a waiter of either kind ended.
+#[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema), schemars(inline))]
+#[serde(untagged)]
+pub enum AnyResult<'a> {
+    /// Any result but that of a group which resumed.
+    Plain(WaitResult<'a>),
+    /// It is a group, and it resumed.
+    Group(GroupResult),
 }
 
 /// How a waiter ended.
@@ -162,7 +184,7 @@ pub enum Cancellation {
     TooLate {
         /// Nothing changed.
         cancelled: Always<false>,
-        /// The delivery that resumed it. Absent when the waiter timed out.
+        /// The delivery that resumed it. Absent when it timed out, or is a group.
         #[serde(skip_serializing_if = "Option::is_none")]
         delivery_id: Option<DeliveryId>,
         /// Why not.

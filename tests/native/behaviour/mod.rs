@@ -12,6 +12,7 @@ mod duplicates;
 mod erasure;
 mod fan_outs;
 mod forgeries;
+mod groups;
 mod idempotency;
 mod long_lists;
 mod lookback;

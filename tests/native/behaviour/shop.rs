@@ -156,7 +156,7 @@ impl<'a> Shop<'a> {
 }
 
 pub struct Waiter<'a> {
-    world: &'a World,
+    pub world: &'a World,
     pub id: String,
     pub url: Option<String>,
 }

@@ -74,10 +74,7 @@ impl EdgeRuntime for Invocation<EdgeRole> {
 impl Invocation<EdgeRole> {
     async fn attempt(&self, to: Address, message: Buffer) -> Option<Vec<u8>> {
         let _fetch = self.budget.fetch_object();
-        let object = Some(self.platform.object(to)).filter(|it| !it.is_unreachable.get())?;
-        self.platform.travel().await?;
-        let reply = object.receive(self.role.label, message).await?;
-        self.platform.travel().await.map(|()| reply)
+        self.platform.object(to).receive_from_afar(self.role.label, message).await
     }
 
     /// An attempt that seemed to fail, and that arrives after the retry has been answered.

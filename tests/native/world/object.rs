@@ -14,6 +14,7 @@ use hookwait::base::error::{Error, Result};
 use hookwait::edge::Address;
 use hookwait::endpoint::Actor;
 use hookwait::endpoint::EndpointRuntime;
+use hookwait::model::ids::ObjectName;
 use hookwait::model::settings::Settings;
 use hookwait::registry::Registry;
 
@@ -26,6 +27,9 @@ use super::old_release::read_as_0_1_0;
 use super::platform::{Part, Platform};
 use super::sender::{self, Stream};
 use super::witness::{Effect, Watched};
+
+/// The label of a message that no request sent.
+const FROM_PEER: usize = usize::MAX;
 
 /// An endpoint's memory, from its start to its crash.
 #[derive(Clone)]
@@ -117,6 +121,18 @@ impl Object {
             }
         })
         .await
+    }
+
+    /// The same across the network, which may also lose the message or its answer.
+    pub async fn receive_from_afar(
+        self: &Rc<Self>,
+        label: usize,
+        message: Buffer,
+    ) -> Option<Vec<u8>> {
+        (!self.is_unreachable.get()).then_some(())?;
+        self.platform.travel().await?;
+        let reply = self.receive(label, message).await?;
+        self.platform.travel().await.map(|()| reply)
     }
 
     pub async fn run_alarm(self: &Rc<Self>) {
@@ -252,6 +268,29 @@ impl EndpointRuntime for Invocation<Rc<Object>> {
         }
         alarm.write(at);
         Ok(())
+    }
+
+    fn call(
+        &self,
+        to: ObjectName,
+        message: Vec<u8>,
+    ) -> impl Future<Output = Result<Vec<u8>>> + use<> {
+        let fetch = self.budget.fetch_object();
+        let (reply, replied) = oneshot::channel();
+        let (platform, peer) =
+            (Rc::clone(&self.platform), self.platform.object(Address::Endpoint(to)));
+        self.role.hold_output(move || {
+            platform.spawn(async move {
+                if let Some(answer) = peer.receive_from_afar(FROM_PEER, message.into()).await {
+                    drop(reply.send(answer));
+                }
+            });
+        });
+        async move {
+            let answer = replied.await;
+            drop(fetch);
+            answer.map_err(|_| Error::unavailable("An object could not be reached"))
+        }
     }
 
     fn dispatch(

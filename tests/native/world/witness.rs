@@ -10,7 +10,7 @@ use hookwait::base::error::{Code, Error, Result};
 use hookwait::edge::Address;
 use hookwait::endpoint::Actor;
 use hookwait::endpoint::EndpointRuntime;
-use hookwait::model::ids::{IdKey, Kind};
+use hookwait::model::ids::{IdKey, Kind, ObjectName};
 use hookwait::model::messages::endpoint::{Command, Message};
 use serde_json::{Value, json};
 
@@ -165,6 +165,10 @@ impl EndpointRuntime for Invocation<Rehearsal> {
 
     fn set_alarm(&self, _: i64) -> Result<()> {
         Ok(())
+    }
+
+    fn call(&self, _: ObjectName, _: Vec<u8>) -> impl Future<Output = Result<Vec<u8>>> + use<> {
+        std::future::ready(Err(Error::unavailable("A rehearsal sends nothing")))
     }
 
     fn dispatch(

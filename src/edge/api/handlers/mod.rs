@@ -5,6 +5,7 @@ pub mod definition;
 pub mod deliveries;
 pub mod description;
 pub mod endpoints;
+pub mod groups;
 pub mod metrics;
 mod new_approval;
 pub mod new_waiter;

@@ -75,12 +75,7 @@ impl WaiterRequest {
         let approval = self.approval()?;
         let expected = self.r#match.as_deref().map(expected).transpose()?.unwrap_or_default();
         self.filter.iter().try_for_each(|filter| checks::filter("filter", filter).map(drop))?;
-        self.context
-            .iter()
-            .try_for_each(|it| checks::check_json_size("context", it, CONTEXT_BYTES))?;
-        self.idempotency_key.iter().try_for_each(|key| {
-            input::check_length("idempotencyKey", key, IDEMPOTENCY_KEY_CHARS)
-        })?;
+        check_labels(self.context.as_deref(), self.idempotency_key.as_deref())?;
         let lookback = self.lookback(settings, object)?;
         let stream = self.stream()?;
         let timeout = self.timeout.map(|text| deadline("timeout", &text)).transpose()?;
@@ -212,7 +207,15 @@ fn delivery_of(object: ObjectName, id: &str, settings: &Settings) -> Result<RowR
     }
 }
 
-fn tags(given: Vec<String>) -> Result<Vec<String>> {
+/// Checks the sizes of what the caller knows a wait by.
+pub fn check_labels(context: Option<&RawValue>, idempotency_key: Option<&str>) -> Result<()> {
+    context.iter().try_for_each(|it| checks::check_json_size("context", it, CONTEXT_BYTES))?;
+    let check_key = |key| input::check_length("idempotencyKey", key, IDEMPOTENCY_KEY_CHARS);
+    idempotency_key.into_iter().try_for_each(check_key)
+}
+
+/// The tags that were given, each once.
+pub fn tags(given: Vec<String>) -> Result<Vec<String>> {
     if given.len() > TAGS {
         return Err(Error::invalid("tags", format!("a waiter takes up to {TAGS}")));
     }

@@ -9,6 +9,7 @@ use crate::base::time::parse_duration;
 use crate::edge::api::auth::check_signal;
 use crate::edge::api::body::read_body;
 use crate::edge::api::lookup::{endpoint, relay_about};
+use crate::edge::api::members;
 use crate::edge::api::paging::merged_page;
 use crate::edge::api::query::{Parameter, Query};
 use crate::edge::api::quota::request_grant;
@@ -81,7 +82,7 @@ pub async fn create(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Re
 }
 
 /// Each is a quarter longer than the last, so a search is answered soon after it ends.
-fn search_pauses() -> impl Iterator<Item = i64> {
+pub fn search_pauses() -> impl Iterator<Item = i64> {
     std::iter::successors(Some(8), |ms| Some((ms + ms / 4).min(SECOND_MS))).take(SEARCH_POLLS)
 }
 
@@ -95,7 +96,8 @@ pub async fn list(cx: &RequestContext<'_, impl EdgeRuntime>, Args { id, query }:
 }
 
 pub async fn get(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
-    read(cx, &args, |waiter, hold_ms, is_peek| Command::Waiter { waiter, hold_ms, is_peek }).await
+    let command = |waiter, hold_ms, is_peek| Command::Waiter { waiter, hold_ms, is_peek };
+    members::refreshed(cx, &args.id, read(cx, &args, command).await?).await
 }
 
 pub async fn events(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
@@ -129,7 +131,7 @@ pub async fn attach(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Re
         |waiter| Command::Attach { waiter, target: target.clone(), replaces: replaces.clone() };
     let waiter = relay_about(cx, Kind::Waiter, &args.id, attach).await?;
     if !is_held {
-        return Ok(waiter);
+        return members::refreshed(cx, &args.id, waiter).await;
     }
     drop(waiter);
     get(cx, args).await
@@ -140,7 +142,8 @@ pub async fn cancel(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Re
 }
 
 pub async fn explain(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
-    relay_about(cx, Kind::Waiter, &args.id, Command::Explain).await
+    let explanation = relay_about(cx, Kind::Waiter, &args.id, Command::Explain).await?;
+    members::explained(cx, &args.id, explanation).await
 }
 
 pub async fn erase(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {

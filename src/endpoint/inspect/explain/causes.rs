@@ -1,7 +1,7 @@
 //! Naming the causes that keep a waiter waiting, the likeliest first.
 
 use super::nearest::{self, Near, Search, Timing};
-use super::streams;
+use super::{groups, streams};
 use crate::base::error::Result;
 use crate::base::limits::MINUTE_MS;
 use crate::base::time::{format_date, format_duration};
@@ -24,11 +24,13 @@ const NEAREST: usize = 5;
 const REFUSALS_BEFORE_MS: i64 = 10 * MINUTE_MS;
 
 pub fn explain(tx: &mut Tx, waiter: &Waiter) -> Result<Explanation> {
-    let mut causes = Vec::new();
+    let mut causes = Vec::from_iter(groups::cancelled_by_group(tx, waiter)?);
     let mut search = Search::nothing();
     if waiter.details.approval.is_some() {
         // No delivery can nearly match one: only the decision is ever stored.
         causes.extend(endpoint_causes(tx, waiter)?.into_iter().chain(undecided(waiter)));
+    } else if waiter.status != WaiterStatus::Resumed && waiter.is_group() {
+        causes.extend(groups::member_causes(tx, waiter)?);
     } else if waiter.status != WaiterStatus::Resumed {
         search = nearest::search(tx, waiter)?;
         causes.extend(endpoint_causes(tx, waiter)?);
@@ -209,13 +211,17 @@ fn none_in_time(search: &Search) -> Option<Cause> {
 fn summary(tx: &Tx, waiter: &Waiter, first_cause: Option<&Cause>) -> Result<String> {
     let ended_at = format_date(waiter.settled_at.unwrap_or(waiter.expires_at));
     let state = match (waiter.status, &waiter.delivery_id) {
+        (WaiterStatus::Waiting, _) if waiter.is_group() => "Still waiting.".into(),
         (WaiterStatus::Waiting, _) => format!("Still waiting, until {ended_at}."),
         (WaiterStatus::TimedOut, _) => format!("Timed out at {ended_at}."),
         (WaiterStatus::Cancelled, _) => format!("Cancelled at {ended_at}."),
         (WaiterStatus::Resumed, Some(id)) => format!("Resumed at {ended_at} by delivery {id}."),
         (WaiterStatus::Resumed, None) => format!("Resumed at {ended_at}."),
     };
-    let progress = streams::progress(tx, waiter)?;
+    let progress = match waiter.is_group() {
+        true => Some(groups::progress(tx, waiter)?),
+        false => streams::progress(tx, waiter)?,
+    };
     let sentences = [Some(state.as_str()), progress.as_deref(), first_cause.map(Cause::message)];
     Ok(sentences.into_iter().flatten().collect::<Vec<_>>().join(" "))
 }

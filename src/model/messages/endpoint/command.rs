@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::approval::Answer;
 use super::bulk::CallbackSelection;
 use super::definition::Definition;
+use super::groups::{NewGroup, Notice, Seat};
 use super::ingest::Ingest;
 use super::listing::{CallbackFilter, Window};
 use super::new_waiter::NewWaiter;
@@ -31,6 +32,14 @@ pub struct Message {
     pub master_key: Option<String>,
     /// What the object is to do.
     pub command: Command,
+}
+
+impl Message {
+    /// A message from one endpoint's object to another's.
+    pub fn between_objects(command: Command) -> Self {
+        let origin = String::new();
+        Self { id_nonce: None, across_all: false, ticket: 0, origin, master_key: None, command }
+    }
 }
 
 /// Every operation of an endpoint's object.
@@ -107,6 +116,12 @@ pub enum Command {
         /// What was posted, and by whom.
         answer: Answer,
     },
+    /// Creates a group. Answers a `CreatedGroup`.
+    CreateGroup(Box<NewGroup>),
+    /// Answers a `MemberState` for each of these waiters.
+    Members(Vec<Seat>),
+    /// Acts on what another endpoint has to tell about groups. Answers a `Receipt`.
+    Notices(Vec<Notice>),
     /// Gives back the quota that is not in use, and answers the `Holding` that is left.
     Release {
         /// Grants up to this one are void from now on.

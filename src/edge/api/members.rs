@@ -1,0 +1,90 @@
+//! Asking a group's members how they are doing, on whatever endpoints they are.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+use serde_json::value::to_raw_value;
+
+use super::lookup::relay_about;
+use crate::base::codec::RawJson;
+use crate::base::error::Result;
+use crate::base::limits::MEMBER_ENDPOINTS;
+use crate::edge::context::RequestContext;
+use crate::edge::objects::{Addressee, ask, pooled};
+use crate::edge::runtime::EdgeRuntime;
+use crate::model::api::{Member, MemberStatus};
+use crate::model::ids::{Kind, ObjectName, is_group_nonce};
+use crate::model::messages::endpoint::{Command, MemberState, Seat};
+
+/// Leaves out those whose endpoints do not answer, or are more than one request may ask.
+pub async fn states(
+    cx: &RequestContext<'_, impl EdgeRuntime>,
+    seats: impl IntoIterator<Item = Seat>,
+) -> Result<Vec<MemberState>> {
+    let mut by_endpoint = BTreeMap::<ObjectName, Vec<Seat>>::new();
+    for seat in seats {
+        by_endpoint
+            .entry(cx.settings.id_key.get()?.open_waiter(&seat.1.0)?.0)
+            .or_default()
+            .push(seat);
+    }
+    let asked = by_endpoint.into_iter().take(MEMBER_ENDPOINTS).map(async |(object, seats)| {
+        ask::<Vec<MemberState>>(cx, &Addressee::object(object), Command::Members(seats)).await
+    });
+    Ok(pooled(asked).await.into_iter().flatten().flatten().collect())
+}
+
+fn is_group(cx: &RequestContext<'_, impl EdgeRuntime>, id: &str) -> Result<bool> {
+    Ok(is_group_nonce(&cx.settings.id_key.get()?.open_waiter(id)?.1.nonce))
+}
+
+/// A waiter as its object showed it, but with a group's `members` as they are now. Those that
+/// outlast their group no longer report to it.
+pub async fn refreshed(
+    cx: &RequestContext<'_, impl EdgeRuntime>,
+    id: &str,
+    waiter: Vec<u8>,
+) -> Result<Vec<u8>> {
+    if !is_group(cx, id)? {
+        return Ok(waiter);
+    }
+    let mut fields: BTreeMap<String, RawJson> = serde_json::from_slice(&waiter)?;
+    let has_ended = fields.get("settledAt").is_some_and(|at| at.get() != "null");
+    let Some(field) = fields.get_mut("members").filter(|_| has_ended) else { return Ok(waiter) };
+    let mut members: Vec<Member> = serde_json::from_str(field.get())?;
+    let waiting = members.iter().enumerate().filter(|(_, it)| it.status == MemberStatus::Waiting);
+    let seats: Vec<_> = waiting.map(|(position, it)| Seat(position, it.id.clone())).collect();
+    for state in states(cx, seats).await? {
+        if let Some(member) = members.get_mut(state.position) {
+            member.status = state.status;
+        }
+    }
+    *field = to_raw_value(&members)?;
+    Ok(serde_json::to_vec(&fields)?)
+}
+
+/// An explanation, in which each member that a group's names also says why it has not resumed.
+pub async fn explained(
+    cx: &RequestContext<'_, impl EdgeRuntime>,
+    id: &str,
+    explanation: Vec<u8>,
+) -> Result<Vec<u8>> {
+    if !is_group(cx, id)? {
+        return Ok(explanation);
+    }
+    let mut explanation: Value = serde_json::from_slice(&explanation)?;
+    let causes = explanation.get_mut("causes").and_then(Value::as_array_mut).into_iter().flatten();
+    pooled(causes.map(|cause| add_reason(cx, cause))).await;
+    Ok(serde_json::to_vec(&explanation)?)
+}
+
+/// `None` if the cause is about no member, or the member cannot be asked.
+async fn add_reason(cx: &RequestContext<'_, impl EdgeRuntime>, cause: &mut Value) -> Option<()> {
+    cause.get("kind")?.as_str().filter(|kind| kind.starts_with("member_"))?;
+    let id = cause.get("waiterId")?.as_str()?;
+    let own = relay_about(cx, Kind::Waiter, id, Command::Explain).await.ok()?;
+    let own: Value = serde_json::from_slice(&own).ok()?;
+    let message = cause.get_mut("message")?;
+    *message = format!("{} {}", message.as_str()?, own.get("summary")?.as_str()?).into();
+    Some(())
+}
