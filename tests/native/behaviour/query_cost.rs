@@ -80,6 +80,12 @@ fn costs_with(count: usize) -> Vec<(&'static str, i32)> {
     meter.measure("cancel", || cancelled.cancel());
     meter.measure("erase", || cancelled.erase().ok());
     meter.measure("lookback", || shop.wait_with("unknown", json!({ "lookback": "30s" })));
+    let stream = shop.wait_with("followed", json!({ "maxEvents": 2 }));
+    let event = meter.measure("stream's event", || shop.pay("followed"));
+    meter.measure("its delivery", || world.get(&format!("/deliveries/{event}")).ok());
+    meter.measure("page of events", || world.get(&format!("{}/events", stream.path())).ok());
+    stream.cancel();
+    meter.measure("erase a stream", || stream.erase().ok());
     shop.wait_with("unpaid", json!({ "timeout": "1s", "context": 3 }));
     world.on_callback(|_| Reaction::Status(503));
     meter.measure("timeout", || world.advance(SECOND_MS));

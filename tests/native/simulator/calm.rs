@@ -13,7 +13,7 @@ const SOAK_WAITS: usize = 6;
 /// Enough to fill an endpoint with results that nobody reads.
 const FILLING_WAITS: usize = 8;
 /// The tables that an idle endpoint has emptied.
-const RECORDS: [&str; 4] = ["waiters", "deliveries", "callbacks", "old_keys"];
+const RECORDS: [&str; 5] = ["waiters", "stream_events", "deliveries", "callbacks", "old_keys"];
 
 impl Simulation {
     pub fn calm(&mut self) {
@@ -75,10 +75,9 @@ impl Simulation {
     /// It only peeks, so that results which were never handed over are left to age.
     fn read_everything(&mut self) {
         self.call(Op::List).ok();
-        let waiters: Vec<_> = self.model.borrow().waiters.iter().map(|it| it.id).collect();
-        for waiter in waiters {
-            self.call(Op::Read { waiter, hold_ms: 0, is_peek: true });
-        }
+        let reads: Vec<_> =
+            self.model.borrow().waiters.iter().flat_map(|it| it.reads(true)).collect();
+        reads.into_iter().for_each(|read| drop(self.call(read)));
         self.call(Op::Stats { name: self.plan.names()[0] });
     }
 
@@ -145,11 +144,10 @@ impl Simulation {
     fn hand_over_results(&mut self, name: &str, first: usize) {
         let model = self.model.borrow();
         let kept = model.waiters[first..].iter().filter(|it| it.name == name && it.gone.is_none());
-        let reads: Vec<_> = kept.flat_map(|it| vec![it.id; it.targets.len().max(1)]).collect();
+        let runs = kept.flat_map(|it| std::iter::repeat_n(it, it.targets.len().max(1)));
+        let reads: Vec<_> = runs.flat_map(|it| it.reads(false)).collect();
         drop(model);
-        for waiter in reads {
-            self.call(Op::Read { waiter, hold_ms: 0, is_peek: false });
-        }
+        reads.into_iter().for_each(|read| drop(self.call(read)));
     }
 
     /// A crowd's retries wait on a few probes, and all go soon after the destination is back.

@@ -117,6 +117,10 @@ const SITUATIONS: &[&str] = &[
     "disk refuses a request",
     "refused for rate",
     "resumed past the rate",
+    "stream resumed after several events",
+    "stream begins with several stored events",
+    "target joins a stream midway",
+    "stream shows an erased event",
     "fan-out takes several turns",
     "deletion waits for a fan-out",
 ];

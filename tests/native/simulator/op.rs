@@ -55,6 +55,7 @@ pub enum Op {
     Create { name: &'static str, wait: Wait },
     Deliver { name: &'static str, url: String, secret: String, event: Event },
     Read { waiter: Id, hold_ms: i64, is_peek: bool },
+    Events { waiter: Id, after: usize, hold_ms: i64, is_peek: bool },
     Attach { waiter: Id, target: Target },
     Cancel { waiter: Id },
     Erase { waiter: Id },
@@ -108,6 +109,14 @@ pub struct Wait {
     pub picks_latest: bool,
     pub target: Option<Target>,
     pub context: usize,
+    pub stream: Option<Stream>,
+}
+
+/// What ends a stream. It has at least one of the two.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Stream {
+    pub until_amount: Option<u8>,
+    pub max_events: Option<usize>,
 }
 
 /// Where a lookback starts.
@@ -139,6 +148,15 @@ impl Condition {
 
     pub fn takes(&self, event: &Event) -> bool {
         self.matches(event) && self.least_amount.is_none_or(|least| event.amount >= least)
+    }
+}
+
+impl Wait {
+    /// Whether the waiter is resumed by this event, as the `n`th that it takes.
+    pub fn ends_with(&self, n: usize, event: &Event) -> bool {
+        self.stream.is_none_or(|it| {
+            it.max_events == Some(n) || it.until_amount.is_some_and(|least| event.amount >= least)
+        })
     }
 }
 
@@ -176,6 +194,10 @@ impl Op {
             }
             Self::Read { waiter, hold_ms, is_peek } => {
                 ("GET", format!("/waiters/{waiter:?}?wait={hold_ms}ms&peek={is_peek}"), Value::Null)
+            }
+            Self::Events { waiter, after, hold_ms, is_peek } => {
+                let query = format!("after={after}&wait={hold_ms}ms&peek={is_peek}");
+                ("GET", format!("/waiters/{waiter:?}/events?{query}"), Value::Null)
             }
             Self::Attach { waiter, target } => {
                 ("POST", format!("/waiters/{waiter:?}/wait"), json!({ "resume": resume(target) }))
@@ -226,6 +248,8 @@ fn waiter(wait: &Wait) -> Value {
     without_nulls(json!({
         "match": wait.condition.shape().map(|_| paths),
         "filter": least_amount.map(filter),
+        "until": wait.stream.and_then(|it| it.until_amount).map(filter),
+        "maxEvents": wait.stream.and_then(|it| it.max_events),
         "timeout": duration(wait.timeout_ms),
         "idempotencyKey": wait.key.map(|key| format!("key-{key}")),
         "idempotencyKeyTTL": wait.key_ttl_ms.map(duration),

@@ -4,8 +4,8 @@ use fastrand::Rng;
 
 use super::model::Model;
 use super::op::{
-    BATCH_URL, Condition, Event, Id, LEAN_URL, OUTAGE_URL, Op, Reach, SUBSCRIBERS, Subscriber,
-    Target, Wait,
+    BATCH_URL, Condition, Event, Id, LEAN_URL, OUTAGE_URL, Op, Reach, SUBSCRIBERS, Stream,
+    Subscriber, Target, Wait,
 };
 use super::plan::{DAY, HOUR, LARGEST_PADDING, MINUTE, Plan, SECOND, pick};
 
@@ -47,7 +47,7 @@ impl Workload {
 
     pub fn next(&mut self, model: &Model) -> Op {
         let churn = self.plan.churn;
-        let choices: [(u32, Choice); 18] = [
+        let choices: [(u32, Choice); 20] = [
             (60, Self::create),
             (40, Self::deliver),
             (14, Self::deliver_to_own_url),
@@ -56,6 +56,8 @@ impl Workload {
             (4, Self::erase),
             (12, Self::attach),
             (12, Self::read),
+            (8, Self::read_events),
+            (16, Self::feed_or_join_stream),
             (5, Self::redeliver),
             (3, Self::cancel_callbacks),
             (6, Self::replay),
@@ -127,7 +129,14 @@ impl Workload {
     /// During an outage, most crowds wait for the destination that is down.
     pub fn crowd(&mut self, count: usize, model: &Model) -> Option<(Vec<Op>, Op)> {
         let to = (self.plan.has_outage && !self.one_in(4)).then_some(OUTAGE_URL);
-        self.waits(count, to, model)
+        let (mut creates, delivery) = self.waits(count, to, model)?;
+        // A fan-out reaches the last few after the requests that interrupt it.
+        for create in creates.iter_mut().rev().take(3) {
+            if let Op::Create { wait, .. } = create {
+                wait.stream = self.dice.bool().then(|| self.stream());
+            }
+        }
+        Some((creates, delivery))
     }
 
     /// A request that meets a fan-out on the first endpoint.
@@ -138,6 +147,7 @@ impl Workload {
             1 | 2 => self.event_for(name, model),
             3 | 4 => self.waiter(model).map(|waiter| Op::Cancel { waiter }),
             5 => self.read(model),
+            6 => self.read_events(model),
             _ => None,
         };
         op.unwrap_or_else(|| self.next(model))
@@ -208,16 +218,26 @@ impl Workload {
         let looks_back = condition.shape().is_some() && self.one_in(3);
         let reach = looks_back.then(|| self.reach(name, model));
         let timeouts = [300, 2 * SECOND, 20 * SECOND, 5 * MINUTE, HOUR, LONGEST_TIMEOUT_MS];
+        let stream = self.one_in(4).then(|| self.stream());
         Wait {
             condition,
-            timeout_ms: pick(&mut self.dice, &timeouts),
+            stream,
+            // A stream needs time for several events.
+            timeout_ms: pick(&mut self.dice, &timeouts[if stream.is_some() { 2 } else { 0 }..]),
             key,
             key_ttl_ms: key.and(pick(&mut self.dice, &[None, None, Some(SECOND), Some(HOUR)])),
             reach,
-            picks_latest: looks_back && self.one_in(3),
+            picks_latest: looks_back && stream.is_none() && self.one_in(3),
             target: (!self.one_in(5)).then(|| pick(&mut self.dice, &TARGETS)),
             context: self.serial,
         }
+    }
+
+    fn stream(&mut self) -> Stream {
+        let (until, most) = (Some(AMOUNTS - 1), Some(self.dice.usize(1..=5)));
+        let (until_amount, max_events) =
+            pick(&mut self.dice, &[(until, None), (None, most), (until, most)]);
+        Stream { until_amount, max_events }
     }
 
     fn reach(&mut self, name: &str, model: &Model) -> Reach {
@@ -288,6 +308,31 @@ impl Workload {
         Some(Op::Read { waiter: self.waiter(model)?, hold_ms, is_peek: self.one_in(3) })
     }
 
+    /// An event that a live stream takes or, once it has some, sometimes another target for it.
+    fn feed_or_join_stream(&mut self, model: &Model) -> Option<Op> {
+        let live: Vec<_> = model.live().filter(|it| it.wait.stream.is_some()).collect();
+        let stream = self.recent(&live)?;
+        if !stream.taken.is_empty() && self.one_in(3) {
+            return Some(Op::Attach { waiter: stream.id, target: pick(&mut self.dice, &TARGETS) });
+        }
+        let url = stream.url.as_ref().unwrap_or(&stream.endpoint_url).clone();
+        let mut op = self.delivery(stream.name, url, model)?;
+        if let Op::Deliver { event, .. } = &mut op {
+            let Condition { order, is_paid, .. } = stream.wait.condition;
+            event.order = order.unwrap_or(event.order);
+            event.is_paid = is_paid.unwrap_or(event.is_paid);
+        }
+        Some(op)
+    }
+
+    fn read_events(&mut self, model: &Model) -> Option<Op> {
+        let streams: Vec<_> = model.waiters.iter().filter(|it| it.wait.stream.is_some()).collect();
+        let stream = self.recent(&streams)?;
+        let after = pick(&mut self.dice, &[0, 0, 1, stream.taken.len()]);
+        let hold_ms = pick(&mut self.dice, &[0, 0, 3 * SECOND]);
+        Some(Op::Events { waiter: stream.id, after, hold_ms, is_peek: self.dice.bool() })
+    }
+
     /// Spares a waiter whose time an endpoint's clock is still held at.
     fn erase(&mut self, model: &Model) -> Option<Op> {
         let waiter = &model.waiters[recent_index(&mut self.dice, model.waiters.len())?];
@@ -299,8 +344,12 @@ impl Workload {
 
     /// Often one that a waiter has.
     fn erase_delivery(&mut self, model: &Model) -> Option<Op> {
-        let taken =
-            model.waiters.iter().rev().find_map(|it| it.took()).filter(|_| self.dice.bool());
+        let taken = model
+            .waiters
+            .iter()
+            .rev()
+            .find_map(|it| it.taken.first().copied())
+            .filter(|_| self.dice.bool());
         let delivery =
             taken.map(|it| model.deliveries[it].id).or_else(|| self.delivery_id(None, model))?;
         Some(Op::EraseDelivery { delivery })

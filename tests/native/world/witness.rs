@@ -56,7 +56,7 @@ impl Watched {
             _ if !may_hide_answer => None,
             // What it stored shows what it did.
             Command::Ingest(_) => None,
-            Command::Create { .. } | Command::Replay { .. }
+            Command::Create { .. } | Command::CreateExtended { .. } | Command::Replay { .. }
                 if !object.platform.can_rehearse_storing.get() =>
             {
                 object.call_off_mishap();

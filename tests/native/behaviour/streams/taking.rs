@@ -125,6 +125,24 @@ fn a_batch_to_its_own_url_stops_at_its_last_event() {
 }
 
 #[test]
+fn as_a_member_of_a_group_it_counts_when_it_ends_and_a_loser_keeps_its_events() {
+    let world = World::new(1);
+    let shop = Shop::open(&world);
+    let silent = json!({ "resume": null });
+    let winner = stream(&shop, silent.clone());
+    let loser = stream(&shop, with(silent, json!({ "until": "event.step == 'never'" })));
+    let group = json!({ "waiters": [winner.id, loser.id], "waitFor": "any" });
+    let group = format!("/waiters/{}", text(&world.api("POST", "/groups", group).ok()["id"]));
+    shop.deliver(step("a"));
+    assert_eq!(world.get(&group).ok()["status"], "waiting");
+    shop.deliver(step("done"));
+    world.advance(1);
+    assert_eq!(world.get(&group).ok()["result"]["output"]["resumed"], json!([winner.id]));
+    assert_eq!(loser.status(), "cancelled");
+    assert_eq!(steps(&world, &loser), ["a", "done"]);
+}
+
+#[test]
 fn its_events_are_let_in_past_the_rate_limit() {
     let world = World::new(1).with_var("WEBHOOK_INGEST_MAX_PER_SECOND", 1);
     let shop = Shop::open(&world);

@@ -29,8 +29,9 @@ impl Model {
         self.note_if(batch.as_ref().is_some_and(|it| it.len() > 1), "batch of several");
         let Some(batch) = batch else { return self.on_attempt(call, &body, reaction) };
         for member in batch {
-            body["waiterId"] = member["waiterId"].clone();
-            body["context"] = member["context"].clone();
+            for field in ["waiterId", "context", "n", "eventCount"] {
+                body[field] = member[field].clone();
+            }
             self.on_attempt(call, &body, reaction);
         }
     }
@@ -41,7 +42,9 @@ impl Model {
             None => (&body["waiterId"], call.url.as_str()),
         };
         let id = Id::new(id.as_str().unwrap());
-        let owed = self.debts.all.range((id, "")..).find(|(it, _)| **it == (id, to));
+        let n =
+            if body["type"] == "waiter.event" { body["n"].as_u64().unwrap() as usize } else { 0 };
+        let owed = self.debts.all.range((id, "", 0)..).find(|(it, _)| **it == (id, to, n));
         let (&addressee, debt) = owed.unwrap_or_else(|| panic!("{to} is not owed {body}"));
         self.check_attempt(&addressee, debt, call, body);
 

@@ -13,8 +13,9 @@ const RETRY_WINDOW_MS: i64 = 3 * DAY;
 /// After this long, no attempt's outcome is still on its way back.
 const OUTCOME_MS: i64 = 10 * MINUTE;
 
-/// A waiter and a target's URL, or a delivery and a subscriber's id.
-pub type Addressee = (Id, &'static str);
+/// A waiter and a target's URL, or a delivery and a subscriber's id. Then the `n` of a
+/// `waiter.event`, or else 0.
+pub type Addressee = (Id, &'static str, usize);
 
 #[derive(Debug, Clone, Copy)]
 pub struct Moment {
@@ -96,7 +97,13 @@ pub struct Debts {
 
 impl Debts {
     pub fn of_waiter<'a>(&'a self, waiter: &'a Waiter) -> impl Iterator<Item = &'a Debt> {
-        waiter.targets.iter().filter_map(|target| self.all.get(&(waiter.id, *target)))
+        let all = self.all.range((waiter.id, "", 0)..);
+        all.take_while(|((id, ..), _)| *id == waiter.id).map(|(_, debt)| debt)
+    }
+
+    /// Those that tell of its ending.
+    pub fn of_result<'a>(&'a self, waiter: &'a Waiter) -> impl Iterator<Item = &'a Debt> {
+        waiter.targets.iter().filter_map(|target| self.all.get(&(waiter.id, *target, 0)))
     }
 
     pub fn carrying(&self, delivery: usize) -> impl Iterator<Item = &Debt> {
@@ -144,14 +151,37 @@ impl Model {
         let waiter = &self.waiters[index];
         let mut body = self.result(waiter);
         body["type"] = format!("waiter.{}", waiter.status()).into();
+        let count = waiter.wait.stream.map(|_| waiter.taken.len());
+        (body["n"], body["eventCount"]) = (json!(waiter.took().and(count)), json!(count));
+        self.owe(index, (waiter.id, target, 0), waiter.took(), body, at);
+    }
+
+    pub(super) fn owe_event(&mut self, index: usize, target: Target, n: usize) {
+        let waiter = &self.waiters[index];
+        let delivery = waiter.taken[n - 1];
+        let output = self.deliveries[delivery].output();
+        let body =
+            json!({ "type": "waiter.event", "ok": true, "eventCount": null, "output": output });
+        self.owe(index, (waiter.id, target, n), Some(delivery), body, self.now(waiter.name));
+    }
+
+    fn owe(
+        &mut self,
+        index: usize,
+        to: Addressee,
+        delivery: Option<usize>,
+        mut body: Value,
+        at: i64,
+    ) {
+        let (waiter, target) = (&self.waiters[index], to.1);
         body["context"] = waiter.wait.context.into();
-        if target == LEAN_URL && waiter.took().is_some() {
+        if target == LEAN_URL && delivery.is_some() {
             body["eventOmitted"] = true.into();
             body["output"]["event"] = Value::Null;
         }
         let debt = new_debt(waiter.name, target, body, at);
-        let debt = Debt { waiter: Some(index), delivery: waiter.took(), ..debt };
-        self.debts.add((waiter.id, target), debt);
+        let debt = Debt { waiter: Some(index), delivery, ..debt };
+        self.debts.add(to, debt);
     }
 
     pub(super) fn owe_subscriber(&mut self, index: usize, id: &'static str, url: Target) {
@@ -160,7 +190,7 @@ impl Model {
         let body = json!({ "type": "delivery", "ok": true, "output": delivery.output() });
         let debt = new_debt(delivery.name, url, body, delivery.at);
         let debt = Debt { subscriber: Some(id), delivery: Some(index), ..debt };
-        self.debts.add((delivery.id, id), debt);
+        self.debts.add((delivery.id, id, 0), debt);
     }
 
     /// How many callbacks the waiter has. An attempt that is under way counts for the redelivery.
@@ -170,7 +200,8 @@ impl Model {
         let has_batch = waiter.end.is_some() && waiter.targets.contains(BATCH_URL);
         for debt in self.debts.all.values_mut().filter(|debt| debt.name == waiter.name) {
             let is_cancelled = matches!(debt.duty, Duty::Cancelled(_));
-            if debt.waiter == Some(index) {
+            let is_erased = debt.delivery.is_some_and(|it| self.deliveries[it].gone.is_some());
+            if debt.waiter == Some(index) && !is_erased {
                 let is_idle = debt.last_attempt_at.is_some_and(|at| at + OUTCOME_MS < now);
                 if is_idle || is_cancelled {
                     (debt.accepted_at, debt.got_410) = (None, false);
@@ -219,14 +250,17 @@ impl Model {
     /// Those that were accepted are not cancelled, but they too are never attempted again.
     pub(super) fn cancel_callbacks(&mut self, name: Name, to: Option<Target>) -> Value {
         let (moment, site) = (self.moment(name), self.site(name));
-        let is_queued = |waiter: &Waiter| !site.is_stored_as("waiting", waiter.row);
-        let is_selected = |debt: &Debt| {
+        let is_queued = |waiter: &Waiter, n| match n {
+            0 => !site.is_stored_as("waiting", waiter.row),
+            _ => site.taken_by(waiter.row).len() >= n,
+        };
+        let is_selected = |debt: &Debt, n| {
             debt.name == name
                 && debt.is_open()
                 && to.is_none_or(|to| destination(to) == destination(debt.url()))
-                && debt.waiter.is_none_or(|it| is_queued(&self.waiters[it]))
+                && debt.waiter.is_none_or(|it| is_queued(&self.waiters[it], n))
         };
-        let selected = self.debts.all.iter().filter(|(_, debt)| is_selected(debt));
+        let selected = self.debts.all.iter().filter(|((.., n), debt)| is_selected(debt, *n));
         for addressee in selected.map(|(addressee, _)| *addressee).collect::<Vec<_>>() {
             let debt = self.debts.all.get_mut(&addressee).unwrap();
             if debt.is_unpaid() {

@@ -84,11 +84,13 @@ impl Model {
         }
         let delivery = self.store(name, *event, origin, label, actual);
         self.note_if(takers.len() > CROWD / 2, "crowd resumed");
-        self.unreached.extend(takers.iter().filter(|_| self.plan.slice_ns.is_some()));
         for waiter in takers {
             let how = if owner.is_some() { "resumed at its own URL" } else { "resumed by a match" };
             self.platform.note(how);
-            self.end(waiter, End::Resumed(delivery), self.now(name));
+            self.give(waiter, delivery);
+            if self.plan.slice_ns.is_some() && self.waiters[waiter].end.is_some() {
+                self.unreached.push(waiter);
+            }
         }
         if owner.is_none() {
             self.give_to_subscribers(delivery, None);
@@ -96,7 +98,7 @@ impl Model {
         Ok(json!({ "deliveryId": self.deliveries[delivery].id.as_str() }))
     }
 
-    /// The live waiters that this event would resume.
+    /// The live waiters that would take this event.
     fn takers(&self, name: &str, url: &str, event: &Event) -> Vec<usize> {
         let now = self.now(name);
         for waiter in self.waiters.iter().filter(|it| it.name == name && it.listens_at(url)) {

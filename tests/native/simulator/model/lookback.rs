@@ -14,8 +14,8 @@ pub struct LongSearch {
     began_at: i64,
 }
 
-/// The delivery that is taken, if any, or the refusal.
-type Found = Result<Option<usize>, String>;
+/// The deliveries that are taken, of which only a stream has more than one, or the refusal.
+type Found = Result<Vec<usize>, String>;
 
 impl Model {
     pub(super) fn note_long_search(&mut self, name: Name, label: usize, began_at: i64) {
@@ -32,11 +32,12 @@ impl Model {
         wait: &Wait,
         actual: &Outcome,
     ) -> Found {
-        let Some(reach) = wait.reach else { return Ok(None) };
-        let told = actual.as_ref().map(|_| self.site(name).taken_by_newest_waiter());
+        let Some(reach) = wait.reach else { return Ok(Vec::new()) };
+        let site = self.site(name);
+        let told = actual.as_ref().map(|_| site.taken_by(site.newest_row("waiters")));
         let is_told = |found: &Found| {
             let id = |it: &usize| self.deliveries[*it].id.as_str().to_owned();
-            found.as_ref().map(|it| it.as_ref().map(id)) == told
+            found.as_ref().map(|it| it.iter().map(id).collect()) == told
         };
         // A repeat with the same key takes over the search.
         let is_its = |it: &&LongSearch| {
@@ -84,12 +85,17 @@ impl Model {
             matches.reverse();
         }
         let has_choice = matches.len() > 1;
+        let mut taken = Vec::new();
         for (index, delivery) in matches {
             match delivery.gone {
                 None => {
                     self.note_if(has_choice && wait.picks_latest, "latest match picked");
                     self.note_if(first > 0, "resumed by after");
-                    return Ok(Some(index));
+                    taken.push(index);
+                    self.note_if(taken.len() > 1, "stream begins with several stored events");
+                    if wait.ends_with(taken.len(), &delivery.event) {
+                        break;
+                    }
                 }
                 Some(gone) if gone.is_erased() => self.platform.note("lookback passes an erasure"),
                 Some(gone) if gone.may_be_for_room && is_refused(actual, "result_expired") => {
@@ -101,7 +107,7 @@ impl Model {
                 Some(_) => panic!("{wait:?} was not told that it lost {delivery:?}"),
             }
         }
-        Ok(None)
+        Ok(taken)
     }
 
     /// The first place in the window, and the earliest time that the endpoint may take it to start.

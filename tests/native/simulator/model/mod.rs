@@ -15,6 +15,7 @@ mod replies;
 mod room;
 mod site;
 mod slices;
+mod streams;
 mod waiters;
 
 use std::rc::Rc;
@@ -128,7 +129,7 @@ impl Model {
     /// `None` for a step on the way to an answer, or a failure, which changes nothing that a user
     /// can see.
     fn as_api_answer(&mut self, name: Name, op: &Op, commit: &Commit) -> Option<Outcome> {
-        use Command::{Create, Delete, Ingest, Release, Retire, Verifier};
+        use Command::{Create, CreateExtended, Delete, Ingest, Release, Retire, Verifier};
         let is_release = matches!(commit.command, Release { .. });
         self.note_if(is_release && !self.is_calm(), "slot taken back");
         let answer = match &commit.answer {
@@ -151,12 +152,15 @@ impl Model {
                 if let Op::Read { waiter, hold_ms: 1.., is_peek } = op {
                     self.note_read(self.waiter_by_id(waiter), *is_peek);
                 }
+                if let Op::Events { waiter, hold_ms: 1.., is_peek, .. } = op {
+                    self.note_events_read(self.waiter_by_id(waiter), *is_peek);
+                }
                 None
             }
             // A repeat that hastens a deletion names the endpoint by an id that a new one outdates.
             (Delete, Err(_)) if self.site(name).deleted_by.contains(&commit.label) => None,
             (_, Err(reason)) => Some(Err(reason)),
-            (Create { .. }, Ok(answer)) => {
+            (Create { .. } | CreateExtended { .. }, Ok(answer)) => {
                 if let Some(began_at) = answer["Searching"]["began_at"].as_i64() {
                     self.note_long_search(name, commit.label, began_at);
                 }
@@ -185,6 +189,9 @@ impl Model {
             Op::EraseDelivery { delivery } => self.erase_delivery(*delivery, actual),
             Op::Create { wait, .. } => self.create(name, label, wait, actual),
             Op::Read { waiter, is_peek, .. } => self.kept(waiter).map(|it| self.read(it, *is_peek)),
+            Op::Events { waiter, after, is_peek, .. } => {
+                self.kept(waiter).and_then(|it| self.read_events(it, *after, *is_peek))
+            }
             Op::Attach { waiter, target } => {
                 let waiter = self.kept(waiter)?;
                 self.attach(waiter, target)?;
@@ -285,8 +292,14 @@ fn agrees(expected: &Outcome, actual: &Outcome) -> bool {
 
 /// A null stands for a missing field too.
 fn includes(whole: &Value, part: &Value) -> bool {
-    match part.as_object() {
-        Some(fields) => fields.iter().all(|(name, part)| includes(&whole[name], part)),
-        None => whole == part,
+    match (whole, part) {
+        (_, Value::Object(fields)) => {
+            fields.iter().all(|(name, part)| includes(&whole[name], part))
+        }
+        (Value::Array(whole), Value::Array(parts)) => {
+            whole.len() == parts.len()
+                && whole.iter().zip(parts).all(|(it, part)| includes(it, part))
+        }
+        _ => whole == part,
     }
 }

@@ -73,8 +73,9 @@ impl Model {
     }
 
     fn may_be_handed_over(&self, waiter: &Waiter) -> bool {
-        let mut debts = self.debts.of_waiter(waiter);
-        waiter.was_read || (!waiter.targets.is_empty() && debts.all(|it| it.may_have_told_all()))
+        let mut debts = self.debts.of_result(waiter);
+        let has_told = !waiter.targets.is_empty() && debts.all(|it| it.may_have_told_all());
+        (waiter.was_read || has_told) && self.may_have_handed_over_events(waiter)
     }
 
     fn check_delivery_drops(&mut self, name: Name) {
@@ -86,7 +87,7 @@ impl Model {
                 continue;
             }
             let holder =
-                self.waiters.iter().find(|it| it.gone.is_none() && it.took() == Some(index));
+                self.waiters.iter().find(|it| it.gone.is_none() && it.taken.contains(&index));
             assert!(holder.is_none(), "{delivery:?} is gone before its waiter");
             let (now, horizon) = (self.now(name), self.horizon(name));
             let is_over_by = |time| {

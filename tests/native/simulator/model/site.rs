@@ -76,9 +76,12 @@ impl Site {
         self.column(&format!("SELECT max(seq) FROM {table}"), [])[0]
     }
 
-    /// The id of the delivery that resumed the newest waiter, which a create does not answer with.
-    pub fn taken_by_newest_waiter(&self) -> Option<String> {
-        self.column("SELECT delivery_id FROM waiters ORDER BY seq DESC LIMIT 1", []).remove(0)
+    /// The ids of the deliveries that a waiter has taken, which a create does not answer with.
+    pub fn taken_by(&self, row: i64) -> Vec<String> {
+        let taken = "SELECT delivery_id, n FROM stream_events WHERE waiter = ?1 UNION ALL
+            SELECT delivery_id, 1 FROM waiters WHERE seq = ?1 AND stream IS NULL AND delivery IS NOT NULL
+            ORDER BY n";
+        self.column(taken, [row])
     }
 
     /// A waiter that has ended stays `waiting` until an alarm or a slice reaches it.

@@ -20,10 +20,14 @@ pub struct Waiter {
     pub expires_at: i64,
     pub targets: BTreeSet<Target>,
     pub end: Option<(End, i64)>,
+    /// Its deliveries, in order. Only a stream has more than its result.
+    pub taken: Vec<usize>,
     /// New events that came to its own URL after its end.
     pub late_deliveries: usize,
     /// A request has been answered with its result.
     pub was_read: bool,
+    /// A request has been answered with the last page of its events.
+    pub was_read_through: bool,
     pub gone: Option<Gone>,
 }
 
@@ -91,13 +95,14 @@ impl Model {
         }
         self.check_room(name, false, actual)?;
         let earlier = self.look_back(name, label, wait, actual)?;
-        if earlier.is_none() {
+        let ends = |last: &usize| wait.ends_with(earlier.len(), &self.deliveries[*last].event);
+        if !earlier.last().is_some_and(ends) {
             self.check_limits(name, wait)?;
         }
         let waiter = self.insert(name, wait, actual);
-        if let Some(delivery) = earlier {
+        for delivery in earlier {
             self.platform.note("resumed by lookback");
-            self.end(waiter, End::Resumed(delivery), self.now(name));
+            self.give(waiter, delivery);
         }
         Ok(self.waiters[waiter].created(false))
     }
@@ -130,7 +135,8 @@ impl Model {
     }
 
     fn create_again(&mut self, waiter: usize, wait: &Wait) -> Outcome {
-        if self.waiters[waiter].wait.condition != wait.condition {
+        let first = self.waiters[waiter].wait;
+        if (first.condition, first.stream) != (wait.condition, wait.stream) {
             self.platform.note("key reused");
             return refuse("idempotency_key_reused");
         }
@@ -171,8 +177,10 @@ impl Model {
             expires_at: site.now() + wait.timeout_ms,
             targets: wait.target.or(default_target).into_iter().collect(),
             end: None,
+            taken: Vec::new(),
             late_deliveries: 0,
             was_read: false,
+            was_read_through: false,
             gone: None,
         });
         self.live.push(self.waiters.len() - 1);
@@ -241,6 +249,8 @@ impl Model {
         if self.waiters[waiter].end.is_some() {
             self.platform.note("attached after the end");
             self.owe_waiter(waiter, target, self.now(self.waiters[waiter].name));
+        } else {
+            self.owe_latest_event(waiter, target);
         }
         Ok(())
     }
