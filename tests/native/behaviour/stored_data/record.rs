@@ -51,6 +51,9 @@ impl Recording<'_> {
         let event = with(payment(1), json!({ "data": [{ "paid": true }], "amount": 10 }));
         resumable(&id, &shop.url, NEW_SECRET, event);
         resumable(&shop.wait_for(2).id, &shop.url, STRIPE_SECRET, payment(2));
+        let stream = shop.wait_with(8, json!({ "until": "event.id == 'evt_last'" }));
+        shop.pay(8);
+        resumable(&stream.id, &shop.url, NEW_SECRET, json!({ "id": "evt_last", "order": 8 }));
         for endpoint in [shop, jobs] {
             let waiter = endpoint.wait_with(0, json!({ "match": null }));
             resumable(&waiter.id, &waiter.url.unwrap(), NEW_SECRET, payment(3));
