@@ -27,8 +27,8 @@ impl Fixture {
         entries.filter(|path| path.is_dir()).map(read).collect()
     }
 
-    pub fn is_of_the_first_release(&self) -> bool {
-        self.folder.ends_with("schema-1-1")
+    pub fn of_first_release() -> Self {
+        Self::all().into_iter().find(|it| it.folder.ends_with("schema-1-1")).unwrap()
     }
 
     /// Named for the schema versions of an endpoint and of the registry.

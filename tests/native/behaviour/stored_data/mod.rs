@@ -128,7 +128,7 @@ fn waiters_time_out_when_they_were_due_and_everything_is_purged_in_the_end() {
 
 #[test]
 fn a_migration_changes_the_schema_at_once_and_the_rows_in_slices_while_the_endpoint_serves() {
-    let fixture = Fixture::all().into_iter().find(Fixture::is_of_the_first_release).unwrap();
+    let fixture = Fixture::of_first_release();
     let world = fixture.open();
     let db = world.db("shop");
     db.execute_batch(

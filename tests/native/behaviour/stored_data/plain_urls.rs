@@ -4,17 +4,13 @@ use super::fixture::Fixture;
 use crate::behaviour::shop::*;
 use crate::world::MASTER_KEY;
 
-fn first_release() -> Fixture {
-    Fixture::all().into_iter().find(|it| it.folder.ends_with("schema-1-1")).unwrap()
-}
-
 fn shop(world: &World) -> Shop<'_> {
     Shop { world, id: "shop".into(), url: String::new() }
 }
 
 #[test]
 fn all_are_sealed_with_the_copies_that_are_made_meanwhile() {
-    let world = first_release().open();
+    let world = Fixture::of_first_release().open();
     let shop = shop(&world);
     // Far enough from the others to be left for a later slice.
     let far = "INSERT INTO waiters (seq, nonce, status, created_at, expires_at, targets, details)
@@ -32,7 +28,7 @@ fn all_are_sealed_with_the_copies_that_are_made_meanwhile() {
 
 #[test]
 fn the_same_url_is_the_same_target_before_and_after() {
-    let fixture = first_release();
+    let fixture = Fixture::of_first_release();
     let world = fixture.open();
     let path = text(&fixture.notes("resumable").next().unwrap()["path"]);
     for _ in 0..2 {
@@ -45,7 +41,7 @@ fn the_same_url_is_the_same_target_before_and_after() {
 
 #[test]
 fn sealing_waits_for_the_master_key_and_holds_up_nothing() {
-    let world = first_release().open();
+    let world = Fixture::of_first_release().open();
     let shop = shop(&world);
     world.set_var("HOOKWAIT_MASTER_KEY", "a-mistaken-master-key-0123456789abcdef");
     shop.stats();
