@@ -214,6 +214,8 @@ pub const EVICTION_BYTES: usize = 16 * MIB;
 pub const SHORT_PERCENT: i64 = 70;
 /// It goes until no more than this share is in use.
 pub const RELIEVED_PERCENT: i64 = 68;
+/// Past this share, so do deliveries that only a subscriber's failed callback needs.
+pub const VERY_SHORT_PERCENT: i64 = 75;
 /// The share that old keys may have while room is short. The rest is for waits and recent history.
 pub const OLD_KEYS_PERCENT: i64 = 50;
 /// Within their share, old keys go only past this, and when nothing else can.

@@ -104,7 +104,10 @@ describe("fal's published keys", TOGETHER, () => {
 
 describe("a custom source takes its sender's deliveries and no others", TOGETHER, () => {
   const check = (name, source, sender) =>
-    test(name, async () => checkProvider(app, await connect(app, source, sender)));
+    test(name, async () => {
+      const repeatsAreNew = source.scheme.endsWith("-secret") && !source.idempotencyField;
+      await checkProvider(app, await connect(app, source, { ...sender, repeatsAreNew }));
+    });
 
   const signed = {
     encoding: "hex",

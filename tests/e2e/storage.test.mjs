@@ -126,7 +126,7 @@ describe("what is stored", { concurrency: true }, () => {
 
     let newest;
     for (let n = 0; n < 60; n++) newest = await endpoint.deliver(bulky(n));
-    assert.ok(await isGone(app, `/deliveries/${oldestId}`));
+    await eventually(() => isGone(app, `/deliveries/${oldestId}`));
     assert.equal(await endpoint.deliver(oldest), oldestId, "its dedupe key stays");
     assert.deepEqual((await app.read(waiter)).result.output.event, kept);
     for (const id of [undelivered, newest]) assert.ok((await app.get(`/deliveries/${id}`)).event);

@@ -114,7 +114,8 @@ impl<R: EndpointRuntime> Actor<R> {
         if let Command::Ingest(ingest) = &message.command
             && let Some(intake) = Intake::of(ingest)
         {
-            return self.take_events(intake, &request, share).await;
+            // Boxed, so that a held poll does not carry its state.
+            return Box::pin(self.take_events(intake, &request, share)).await;
         }
         match &message.command {
             Command::Waiter { waiter, hold_ms, .. } => self.hold(waiter, None, *hold_ms).await,

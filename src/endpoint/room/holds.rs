@@ -24,6 +24,8 @@ pub struct Rules {
     pub retention: Retention,
     pub now: i64,
     pub is_short_of_room: bool,
+    /// Dropping other history has not been enough.
+    pub is_very_short: bool,
 }
 
 impl Rules {
@@ -58,7 +60,10 @@ impl Rules {
         if has_waiter {
             return Ruling::HeldUntil(FAR);
         }
-        self.for_history(delivery.created_at, subscribers_callbacks)
+        // A subscriber that was given up on can still have it redelivered, so it goes last.
+        let has_failed = subscribers_callbacks.iter().any(|it| it.status == CallbackStatus::Failed);
+        let is_short_of_room = if has_failed { self.is_very_short } else { self.is_short_of_room };
+        Self { is_short_of_room, ..self }.for_history(delivery.created_at, subscribers_callbacks)
     }
 
     /// Retention runs from a callback's last attempt. One that failed stays to be redelivered, and

@@ -4,7 +4,9 @@ use super::holds::{Rules, Ruling};
 use super::retention::Retention;
 use super::{limit, lookback_keys, members, remove, results};
 use crate::base::error::Result;
-use crate::base::limits::{EVICTION_BYTES, EVICTION_RECORDS};
+use crate::base::limits::{
+    EVICTION_BYTES, EVICTION_RECORDS, OLD_KEYS_LAST_PERCENT, VERY_SHORT_PERCENT,
+};
 use crate::base::sql::FAR;
 use crate::endpoint::store::eviction::Cursor;
 use crate::endpoint::store::waiters::{self, Waiter};
@@ -58,9 +60,16 @@ pub fn slice(tx: &mut Tx, cursor: &mut Cursor, end: End) -> Result<Walked> {
     // A second walk that age calls for must see the young records too, to learn when they are due.
     let is_finishing =
         matches!(end, End::At(_)) && tx.state.counters.eviction.is_overdue(tx.now, retention.ms);
+    // The oldest are behind the front, which therefore joins in only if the second walk lags.
+    let very_short_percent = match end {
+        End::At(_) => VERY_SHORT_PERCENT,
+        End::Cutoff => OLD_KEYS_LAST_PERCENT,
+    };
     let mut walked = Walked::default();
     for (count, record) in upcoming(tx, *cursor, end)?.into_iter().enumerate() {
-        let rules = Rules { retention, now: tx.now, is_short_of_room: limit::is_still_short(tx)? };
+        let is_short_of_room = limit::is_still_short(tx)?;
+        let is_very_short = is_short_of_room && tx.is_past(very_short_percent)?;
+        let rules = Rules { retention, now: tx.now, is_short_of_room, is_very_short };
         let is_in_reach = rules.is_short_of_room || record.time <= retention.cutoff(tx.now);
         if count == EVICTION_RECORDS
             || walked.bytes >= EVICTION_BYTES
@@ -169,7 +178,7 @@ fn taken_by(tx: &Tx, waiter: &Waiter) -> Result<Vec<i64>> {
 }
 
 /// For the deliveries of a stream that has more than a slice takes. If room is short, it is due now.
-fn leave_to_second_walk(tx: &mut Tx, Rules { retention, now, is_short_of_room }: Rules) {
+fn leave_to_second_walk(tx: &mut Tx, Rules { retention, now, is_short_of_room, .. }: Rules) {
     let since = if is_short_of_room { now - retention.ms } else { retention.soon(now) };
     tx.state.counters.eviction.note_released(since);
 }

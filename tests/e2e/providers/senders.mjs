@@ -254,7 +254,7 @@ export const senders = {
       "stripe-signature": Stripe.webhooks.generateTestHeaderString({ payload, secret, timestamp }),
     }),
   },
-  supabase: token((key) => ({ authorization: `Bearer ${key}` })),
+  supabase: { ...token((key) => ({ authorization: `Bearer ${key}` })), repeatsAreNew: true },
   svix,
   tailscale: { ...stripeStyle("tailscale-webhook-signature"), ...inArray },
   telegram: { ...token((key) => ({ "x-telegram-bot-api-secret-token": key })), ...SILENT },

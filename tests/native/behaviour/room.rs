@@ -65,7 +65,7 @@ fn a_busy_endpoint_sheds_its_oldest_deliveries_and_still_knows_their_duplicates(
 }
 
 #[test]
-fn a_delivery_stays_only_for_a_callback_that_is_pending_and_goes_once_that_is_accepted() {
+fn a_delivery_stays_for_a_callback_that_is_pending_or_failed_and_goes_once_that_is_accepted() {
     let world = limited();
     let shop = Shop::with_subscriber(&world);
     let script = |status| {
@@ -78,11 +78,22 @@ fn a_delivery_stays_only_for_a_callback_that_is_pending_and_goes_once_that_is_ac
     script(503);
     let ids = ["pending", "failed", "accepted"].map(|order| shop.deliver(large(order)));
     churn(&shop, "first");
-    assert_eq!(ids.each_ref().map(|id| has_delivery(&world, id)), [true, false, false]);
+    assert_eq!(ids.each_ref().map(|id| has_delivery(&world, id)), [true, true, false]);
     script(200);
     world.advance(MINUTE_MS);
     churn(&shop, "second");
     assert!(!has_delivery(&world, &ids[0]));
+}
+
+#[test]
+fn a_subscriber_that_refuses_everything_for_good_fills_nothing() {
+    let world = limited();
+    let shop = Shop::with_subscriber(&world);
+    world.on_callback(|_| Reaction::Status(410));
+    let ids = churn(&shop, "order");
+    world.advance(MINUTE_MS);
+    assert!(!has_delivery(&world, &ids[0]) && has_delivery(&world, &ids[99]));
+    assert!(world.object("shop").disk.used_bytes() <= LIMIT * 75 / 100);
 }
 
 #[test]
