@@ -180,7 +180,11 @@ impl<'r> Intake<'r> {
         let unless_it_resumes = match terms {
             Terms::Always => None,
             Terms::IfItResumes(refusal) => Some(refusal),
-            Terms::Never(refusal) => return Ok(Taken::Refused(refusal)),
+            Terms::Never(refusal) => {
+                // The rest go with it: a later element must not reach a waiter ahead of this one.
+                self.next = self.events.len() - 1;
+                return Ok(Taken::Refused(refusal));
+            }
         };
         let mut delivery = slice.delivery(tx, event, key)?;
         let taken = self.offer(tx, &delivery, slice.owner.as_mut(), unless_it_resumes, work)?;

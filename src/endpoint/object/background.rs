@@ -65,35 +65,42 @@ const TASKS: &[Task] = &[
 
 #[derive(Default)]
 pub struct Background {
-    paused_until: i64,
+    /// For each of the [`TASKS`], when its rest after a failure ends.
+    paused_until: [i64; TASKS.len()],
 }
 
 impl Background {
     /// One slice of each task. Each commits alone, so that one that keeps failing holds up no other.
     pub fn run(&mut self, store: &mut Store, host: &dyn Host) {
-        if host.now() < self.paused_until {
-            return;
-        }
-        for task in TASKS {
-            let result = store.load(host).and_then(|()| {
-                let is_due = |state: &State| {
-                    (task.due)(state, store).is_some_and(|at| at <= state.clock.max(host.now()))
-                };
-                match store.cached_state().is_some_and(is_due) {
-                    true => store.transact(host, task.slice),
-                    false => Ok(()),
-                }
-            });
-            if let Err(error) = result {
+        for (task, paused_until) in TASKS.iter().zip(&mut self.paused_until) {
+            if host.now() >= *paused_until
+                && let Err(error) = task.run_if_due(store, host)
+            {
                 store.volatile.logs.error(host, "alarm_error", &error);
-                self.paused_until = host.now() + FAILURE_PAUSE_MS;
+                *paused_until = host.now() + FAILURE_PAUSE_MS;
             }
         }
     }
 
     pub fn next_wake(&self, store: &Store) -> Option<i64> {
         let state = store.cached_state()?;
-        let due = TASKS.iter().filter_map(|task| (task.due)(state, store)).min();
-        due.map(|at| at.max(self.paused_until))
+        let tasks = TASKS.iter().zip(self.paused_until);
+        tasks
+            .filter_map(|(task, paused_until)| Some((task.due)(state, store)?.max(paused_until)))
+            .min()
+    }
+}
+
+impl Task {
+    fn run_if_due(&self, store: &mut Store, host: &dyn Host) -> Result<()> {
+        store.load(host)?;
+        let is_due = |state: &State| {
+            (self.due)(state, store).is_some_and(|at| at <= state.clock.max(host.now()))
+        };
+        if store.cached_state().is_some_and(is_due) {
+            store.transact(host, self.slice)
+        } else {
+            Ok(())
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! Calling off callbacks on an operator's word.
 
 use crate::base::error::Result;
+use crate::endpoint::room::evictor;
 use crate::endpoint::store::{Tx, callbacks};
 use crate::model::messages::endpoint::{CallbackSelection, Changed};
 
@@ -18,5 +19,5 @@ pub(super) fn end(tx: &mut Tx, seqs: &[i64], reason: &str) -> Result<()> {
     for destination in callbacks::cancel(tx.db, seqs, reason, tx.now)? {
         tx.state.note_due(&destination, tx.now);
     }
-    Ok(())
+    evictor::note_ended_callbacks(tx, seqs.len())
 }

@@ -7,6 +7,7 @@ use super::{cancel, retry};
 use crate::base::error::Result;
 use crate::base::limits::{ATTEMPT_MS, CALLBACK_LEASE_MS};
 use crate::base::runtime::random;
+use crate::endpoint::room::evictor;
 use crate::endpoint::store::deferred::{self, Deferral};
 use crate::endpoint::store::{Tx, callbacks, unless_unreadable};
 use crate::model::messages::sender::Verdict;
@@ -29,6 +30,8 @@ pub fn record_all(tx: &mut Tx, destination: &str, attempts: &[Attempt]) -> Resul
         }
         record(tx, attempt, Some(&mut outage))?;
     }
+    let accepted = attempts.iter().filter(|it| it.verdict == Verdict::Accepted).count();
+    evictor::note_ended_callbacks(tx, accepted)?;
     outage.save(tx)
 }
 

@@ -11,8 +11,8 @@ use super::walk::{self, End};
 use super::{limit, lookback_keys, remove};
 use crate::base::error::Result;
 use crate::base::limits::{
-    EVICTION_RECORDS, FULL_PERCENT, OLD_KEY_BYTES, OLD_KEYS_LAST_PERCENT, OLD_KEYS_PERCENT,
-    SECOND_MS, SHORT_PERCENT, SLICE_ROWS,
+    EVICTION_RECORDS, FULL_PERCENT, MINUTE_MS, OLD_KEY_BYTES, OLD_KEYS_LAST_PERCENT,
+    OLD_KEYS_PERCENT, SECOND_MS, SHORT_PERCENT, SLICE_ROWS,
 };
 use crate::base::runtime::Host;
 use crate::base::sql::FAR;
@@ -22,6 +22,10 @@ use crate::endpoint::store::{State, Store, Tx, old_keys};
 
 /// How long the evictor rests when room is short and it has found nothing more to take.
 const STUCK_REST_MS: i64 = SECOND_MS;
+/// Early events and retried reads need about this much history. Old keys halve their share for it.
+const RECENT_HISTORY_MS: i64 = 10 * MINUTE_MS;
+/// On a full endpoint, a second walk is due once so small a part of what it left may be free.
+const HELD_PER_ENDED_CALLBACK: i64 = 100;
 /// A second walk rests a millisecond for so many records that it left: a tenth of the time, or so.
 const HELD_PER_MS_OF_REST: i64 = 2;
 
@@ -42,6 +46,19 @@ pub fn note_hold_ended(tx: &mut Tx) {
     if eviction.held > 0 {
         eviction.note_released(Retention::of(tx.settings).soon(tx.now));
     }
+}
+
+/// Called for callbacks that are no longer pending, and so may have been holding records.
+pub fn note_ended_callbacks(tx: &mut Tx, count: usize) -> Result<()> {
+    let held = tx.state.counters.eviction.held;
+    if held > 0 && tx.volatile.room.is_short && tx.is_past(FULL_PERCENT)? {
+        let room = &mut tx.volatile.room;
+        room.ended_callbacks += count as i64;
+        if room.ended_callbacks * HELD_PER_ENDED_CALLBACK >= held {
+            (room.ended_callbacks, room.second_walk_rests_until) = (0, 0);
+        }
+    }
+    Ok(())
 }
 
 /// When the next slice is due.
@@ -133,7 +150,8 @@ fn walk_behind(tx: &mut Tx) -> Result<usize> {
 
 fn walk_front(tx: &mut Tx) -> Result<()> {
     let is_for_age_alone = !tx.volatile.room.is_short;
-    let mut dropped_keys = drop_old_keys(tx, false)? + lookback_keys::drop_for_room(tx, false)?;
+    let mut dropped_keys = drop_old_keys(tx, false)?;
+    let mut lookback_keys_seen = lookback_keys::drop_for_room(tx, false)?;
     let mut front = tx.state.counters.eviction.front;
     let walked = walk::slice(tx, &mut front, End::Cutoff)?;
     let counters = &mut tx.state.counters;
@@ -141,9 +159,10 @@ fn walk_front(tx: &mut Tx) -> Result<()> {
     counters.eviction.held += walked.held;
     report(tx, walked.early);
     if walked.next.is_none() {
-        dropped_keys += lookback_keys::drop_for_room(tx, true)? + drop_old_keys(tx, true)?;
+        lookback_keys_seen += lookback_keys::drop_for_room(tx, true)?;
+        dropped_keys += drop_old_keys(tx, true)?;
     }
-    let has_more = dropped_keys > 0 || walked.next.is_some();
+    let has_more = dropped_keys + lookback_keys_seen > 0 || walked.next.is_some();
     limit::note_progress(tx, has_more, dropped_keys + walked.removed > 0)?;
     let cutoff = Retention::of(tx.settings).cutoff(tx.now);
     if is_for_age_alone && walked.next.is_none_or(|time| time > cutoff) {
@@ -162,7 +181,10 @@ fn drop_old_keys(tx: &mut Tx, is_all_that_is_left: bool) -> Result<usize> {
         let excess = tx.db.used_bytes() - tx.storage_limit()? * OLD_KEYS_LAST_PERCENT / 100;
         (excess + OLD_KEY_BYTES - 1) / OLD_KEY_BYTES
     } else {
-        old_keys::count(tx.db)? - tx.storage_limit()? * OLD_KEYS_PERCENT / 100 / OLD_KEY_BYTES
+        let oldest = tx.state.counters.unswept_since.unwrap_or(tx.now);
+        let is_history_short = oldest > tx.now - RECENT_HISTORY_MS;
+        let share = if is_history_short { OLD_KEYS_PERCENT / 2 } else { OLD_KEYS_PERCENT };
+        old_keys::count(tx.db)? - tx.storage_limit()? * share / 100 / OLD_KEY_BYTES
     };
     // A key is scoped to its endpoint, and means nothing to a later one.
     let expired_by = if tx.config().exists() { tx.now } else { FAR };

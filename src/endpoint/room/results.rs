@@ -22,7 +22,10 @@ pub fn is_handed_over(
 }
 
 fn is_result_handed_over(waiter: &Waiter, its_callbacks: &[Callback]) -> bool {
-    let has_told = |it: &&Callback| it.status == CallbackStatus::Accepted && !it.spec.omit_event;
+    // A target that asks for no event reads its result, even that of a timeout.
+    let has_told = |Callback { status, spec, .. }: &&Callback| {
+        *status == CallbackStatus::Accepted && !spec.omit_event && !spec.target.omit_event()
+    };
     let readers = waiter.reads.max(stream_readers(waiter));
     its_callbacks.iter().filter(has_told).count() + readers >= runs(waiter)
 }

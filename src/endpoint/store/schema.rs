@@ -7,6 +7,11 @@
 //! make a table, or add a column. It may not index or rewrite a table that holds records. For that
 //! it adds a row to `backfills`, which the alarm works through while the endpoint serves.
 
+use super::database::Database;
+use crate::base::error::Result;
+use crate::base::limits::SLICE_ROWS;
+use crate::base::sql::params;
+
 pub(super) const MIGRATIONS: &[&[&str]] = &[VERSION_1, VERSION_2];
 
 const VERSION_1: &[&str] = &[
@@ -248,3 +253,23 @@ const VERSION_2: &[&str] = &[
      END",
     "CREATE TABLE destination_health (destination TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID",
 ];
+
+/// For a disk that version 1 has filled, where the new tables do not fit and so nothing else can
+/// run. It takes a slice of what matters least: the record of waiters' accepted callbacks, which
+/// leaves their results kept as unread, and the dedupe keys that are nearest to expiring.
+pub(super) fn make_room_to_migrate(db: &Database) -> Result<()> {
+    if db.sql.value::<bool>("SELECT 1 FROM sqlite_schema WHERE name = 'callbacks'", &[])?.is_none()
+    {
+        return Ok(());
+    }
+    db.sql.write(
+        "DELETE FROM callbacks WHERE seq IN (SELECT seq FROM callbacks
+            WHERE status = 'accepted' AND instr(letter, '\"subject\":{\"waiters\"') LIMIT ?)",
+        params![SLICE_ROWS],
+    )?;
+    db.sql.write(
+        "DELETE FROM deliveries WHERE seq IN (
+            SELECT seq FROM deliveries WHERE size IS NULL ORDER BY dedupe_until LIMIT ?)",
+        params![SLICE_ROWS],
+    )
+}

@@ -9,7 +9,7 @@ use super::config::{self, Config, ParsedConfig};
 use super::database::{Database, Table};
 use super::state::State;
 use super::volatile::Volatile;
-use super::{counters, paging, set_aside};
+use super::{counters, paging, schema, set_aside};
 use crate::base::error::{Code, Result};
 use crate::base::limits::FULL_PERCENT;
 use crate::base::runtime::{Host, log};
@@ -81,6 +81,10 @@ impl Store {
         }
         if result.is_ok() && db.sql.wrote() {
             volatile.note_written();
+        }
+        let could_not_migrate = failure == Some(Code::StorageFull) && counters_before.is_none();
+        if could_not_migrate {
+            db.sql.transaction(|| schema::make_room_to_migrate(db), |()| true)?;
         }
         if slot.take_if(|state| state.is_to_be_freed).is_some() && result.is_ok() {
             db.sql.delete_all()?;

@@ -56,6 +56,8 @@ pub struct Room {
     /// A transaction's number.
     pub second_walk_began_in: u64,
     pub second_walk_rests_until: i64,
+    /// Counted while the endpoint is full, to cut that rest short.
+    pub ended_callbacks: i64,
     pub is_trial_counted: bool,
     /// The size at which storage said that it was full, if that was below the limit as we knew it.
     pub real_limit: Option<i64>,

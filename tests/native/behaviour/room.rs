@@ -115,6 +115,8 @@ fn a_finished_wait_goes_early_only_once_its_result_has_been_handed_over() {
     let one_of_two_runs = finish("two runs", wakes("a"), 200);
     one_of_two_runs.post("wait", json!({ "resume": wakes("b") })).ok();
     let never_told = finish("never told", json!({ "url": APP }), 410);
+    world.on_callback(|_| Reaction::Status(200));
+    let timed_out = shop.wait_with("late", json!({ "resume": wakes("a"), "timeout": "1s" }));
     let live = shop.wait_for("live");
     let needed = [unread, only_woken, one_of_two_runs, never_told];
     // Looking, as the dashboard does, hands nothing over.
@@ -122,6 +124,7 @@ fn a_finished_wait_goes_early_only_once_its_result_has_been_handed_over() {
 
     churn(&shop, "first");
     assert!(!told.is_kept() && !read.is_kept());
+    assert_eq!(timed_out.status(), "timed_out");
     assert!(needed.iter().all(|it| it.read()["result"]["output"]["event"]["order"].is_string()));
     churn(&shop, "second");
     assert_eq!((shop.rows("waiters"), live.status().as_str()), (1, "waiting"));
@@ -308,7 +311,7 @@ fn dedupe_keys_go_last_and_oldest_first_and_never_fill_an_endpoint() {
     assert!(!has_delivery(&world, &ids[0]));
     assert_eq!(shop.pay(0), ids[0]);
     ids.extend((500..2_500).map(pay));
-    assert_eq!(shop.pay(2_000), ids[2_000]);
+    assert_eq!(shop.pay(2_100), ids[2_100]);
     assert_ne!(shop.pay(0), ids[0]);
 }
 

@@ -126,18 +126,37 @@ fn waiters_time_out_when_they_were_due_and_everything_is_purged_in_the_end() {
     }
 }
 
+fn with_more_tombstones(fixture: &Fixture, count: usize) -> World {
+    let world = fixture.open();
+    let copies = format!(
+        "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {count})
+         INSERT INTO deliveries (nonce, created_at, outcome, dedupe_key, dedupe_until)
+         SELECT nonce, created_at, outcome, randomblob(16), dedupe_until FROM n, deliveries
+         WHERE size IS NULL"
+    );
+    world.db("shop").execute_batch(&copies).unwrap();
+    world
+}
+
+#[test]
+fn a_disk_that_the_first_release_filled_to_its_last_page_is_migrated_and_resumes_its_waiters() {
+    let fixture = Fixture::of_first_release();
+    let world = with_more_tombstones(&fixture, 8_000);
+    world.cap_storage("shop", Some(world.object("shop").disk.used_bytes()));
+    world.get("/endpoints/shop").assert_refused(503, "storage_full");
+    world.advance(5 * MINUTE_MS);
+    assert_eq!(schema_version(&world.db("shop")), 2);
+    let live = fixture.notes("resumable").next().unwrap();
+    let (url, secret) = (text(&live["url"]), text(&live["secret"]));
+    world.send(Request::stripe(&url, &secret, &live["event"].to_string(), world.now())).ok();
+    assert_eq!(world.get(&text(&live["path"])).ok()["status"], "resumed");
+}
+
 #[test]
 fn a_migration_changes_the_schema_at_once_and_the_rows_in_slices_while_the_endpoint_serves() {
     let fixture = Fixture::of_first_release();
-    let world = fixture.open();
+    let world = with_more_tombstones(&fixture, 1_200);
     let db = world.db("shop");
-    db.execute_batch(
-        "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1200)
-         INSERT INTO deliveries (nonce, created_at, outcome, dedupe_key, dedupe_until)
-         SELECT nonce, created_at, outcome, randomblob(16), dedupe_until FROM n, deliveries
-         WHERE size IS NULL",
-    )
-    .unwrap();
     let count = |rows: &str| -> i64 {
         db.query_row(&format!("SELECT count(*) FROM {rows}"), [], |row| row.get(0)).unwrap()
     };
