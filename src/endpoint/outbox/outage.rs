@@ -133,7 +133,8 @@ impl<'a> Outage<'a> {
         has_hung: bool,
     ) -> Option<Hold> {
         self.make_room_for(route);
-        let Health { overall, routes, answering, hangs, probe_at, .. } = &mut self.health;
+        let Health { last_hold, overall, routes, answering, hangs, probe_at, .. } =
+            &mut self.health;
         *hangs |= has_hung;
         let failures = callback.round.failures;
         let failed_before = |streak: &Streak| failures > 0 && callback.updated_at < streak.since;
@@ -171,7 +172,10 @@ impl<'a> Outage<'a> {
         }
         let at = *probe_at.insert(probe_at.unwrap_or(DEFERRED).min(next_probe(streak, tx.now)));
         tx.state.note_due(self.destination, at);
-        let id = *streak.hold.get_or_insert(callback.seq);
+        let id = *streak.hold.get_or_insert_with(|| {
+            *last_hold += 1;
+            *last_hold
+        });
         Some(Hold { id, keeps_schedule: failed_before(streak) })
     }
 

@@ -59,6 +59,12 @@ pub fn record(tx: &mut Tx, attempt: &Attempt, outage: Option<&mut Outage>) -> Re
     let is_unwanted =
         matches!(verdict, Verdict::NoSuchRun { .. }) && callback.spec.target.only_wakes();
     if is_unwanted && scheduled.is_none() {
+        // A wrong URL or namespace looks the same, so it leaves a trace.
+        tx.warn(
+            "runs_not_found",
+            1,
+            json!({ "destination": callback.destination, "error": error }),
+        );
         return cancel::end(tx, &[seq], error);
     }
     let mut deferral = None;

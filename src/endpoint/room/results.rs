@@ -26,6 +26,11 @@ fn is_result_handed_over(waiter: &Waiter, its_callbacks: &[Callback]) -> bool {
     let has_told = |Callback { status, spec, .. }: &&Callback| {
         *status == CallbackStatus::Accepted && !spec.omit_event && !spec.target.omit_event()
     };
+    // A read is not tied to a run, so among several it cannot stand for one that was never told.
+    let has_failed = |it: &Callback| it.status == CallbackStatus::Failed;
+    if waiter.targets.len() > 1 && its_callbacks.iter().any(has_failed) {
+        return false;
+    }
     let readers = waiter.reads.max(stream_readers(waiter));
     its_callbacks.iter().filter(has_told).count() + readers >= runs(waiter)
 }

@@ -27,6 +27,8 @@ pub struct Health {
     /// That round is to try every hold.
     pub probes_all: bool,
     pub last_probed_hold: i64,
+    /// Each hold takes the next number, so that no two streaks share one.
+    pub last_hold: i64,
 }
 
 /// Failures with no answer between them.

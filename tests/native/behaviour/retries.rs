@@ -165,10 +165,10 @@ fn waking_a_run_that_has_ended_is_soon_called_off_and_alerts_nobody() {
         );
         world.advance(within_ms);
         assert_eq!(waiter.callback()["status"], "cancelled", "{engine}");
-        assert_eq!(world.logs(), [Value::Null; 0]);
+        assert_eq!(each(&json!(world.logs()), "event"), ["runs_not_found"]);
 
         world.on_callback(|_| Reaction::Status(200));
-        waiter.post("redeliver", Value::Null).ok();
+        world.api("POST", "/callbacks/redeliver", json!({ "status": "cancelled" })).ok();
         assert_eq!(waiter.callback()["status"], "accepted", "{engine}");
     }
 }

@@ -40,13 +40,18 @@ pub async fn list(cx: &RequestContext<'_, impl EdgeRuntime>, Args { query, .. }:
     merged_page(cx, &endpoints_in(cx, &query, MERGED_ENDPOINTS).await?, &query, command).await
 }
 
+/// Cancelled ones go again only if the filter names them.
+const REDELIVERABLE: [CallbackStatus; 3] =
+    [CallbackStatus::Pending, CallbackStatus::Failed, CallbackStatus::Cancelled];
+
 pub async fn redeliver(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
-    let (redelivered, next) = change(cx, args.query, Command::Redeliver).await?;
+    let (redelivered, next) = change(cx, args.query, &REDELIVERABLE, Command::Redeliver).await?;
     Ok(serde_json::to_vec(&Redelivered::new(redelivered, next))?)
 }
 
 pub async fn cancel(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
-    let (cancelled, next) = change(cx, args.query, Command::CancelCallbacks).await?;
+    let (cancelled, next) =
+        change(cx, args.query, &CallbackFilter::UNSENT, Command::CancelCallbacks).await?;
     let pagination = next.map(Pagination::onwards);
     Ok(serde_json::to_vec(&CancelledCallbacks { cancelled, pagination })?)
 }
@@ -54,6 +59,7 @@ pub async fn cancel(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Re
 async fn change(
     cx: &RequestContext<'_, impl EdgeRuntime>,
     mut query: Query,
+    statuses: &[CallbackStatus],
     command: fn(CallbackSelection) -> Command,
 ) -> Result<(usize, Option<String>)> {
     let RedeliverRequest { status, endpoint, destination } = read_body(cx).await?;
@@ -63,7 +69,7 @@ async fn change(
         values.into_iter().for_each(|values| query.extend(parameter, values.into_vec()));
     }
     query.refuse_blanks()?;
-    let filter = callback_filter(&query, &CallbackFilter::UNSENT.map(|status| status.as_str()))?;
+    let filter = callback_filter(&query, &Vec::from_iter(statuses.iter().map(|it| it.as_str())))?;
     let selection = |seqs| CallbackSelection { filter: filter.clone(), seqs: Some(seqs) };
     bulk::change(cx, &query, |seqs| command(selection(seqs))).await
 }
