@@ -83,7 +83,7 @@ impl Simulation {
 
     /// A slot that leaked would leave the environment short of its limit.
     fn fill_every_slot(&mut self) {
-        self.open_endpoints();
+        self.open_endpoints(self.plan.names());
         let wait = Wait { timeout_ms: HOUR, ..Wait::default() };
         let mut is_short_of_room = false;
         for name in self.plan.names().iter().rev() {

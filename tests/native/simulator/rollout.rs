@@ -30,7 +30,10 @@ impl Rollout {
     pub fn begin(&mut self, world: &World, plan: &Plan, dice: &mut Rng) {
         let Some(deploy) = plan.deploy else { return };
         self.ends_at = Some(world.now() + pick(dice, &[5 * SECOND, MINUTE, 5 * MINUTE]));
-        let objects = plan.names().iter().filter(|_| dice.u8(..3) == 0);
+        let objects = plan.names().iter().filter(|name| match deploy {
+            Deploy::NewKeysThenEndpoint => plan.names().last() == Some(name),
+            Deploy::NewKeys | Deploy::NewRelease => dice.u8(..3) == 0,
+        });
         if deploy == Deploy::NewRelease {
             objects.for_each(|name| world.hold_back_at_0_1_0(name));
             return world.restart();

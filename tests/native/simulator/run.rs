@@ -7,7 +7,7 @@ use fastrand::Rng;
 
 use super::model::Model;
 use super::op::{OUTAGE_URL, Op};
-use super::plan::{Clocks, ISOLATES, MINUTE, Plan, SECOND, pick};
+use super::plan::{Clocks, Deploy, ISOLATES, MINUTE, Plan, SECOND, pick};
 use super::rollout::Rollout;
 use super::workload::Workload;
 use crate::world::{Commit, Part, Reaction, Received, Reply, Request, World};
@@ -96,14 +96,22 @@ impl Simulation {
     }
 
     pub fn run(mut self) -> World {
-        self.open_endpoints();
+        let names = self.plan.names();
+        if self.plan.deploy == Some(Deploy::NewKeysThenEndpoint) {
+            self.open_endpoints(&names[..names.len() - 1]);
+            self.rollout.begin(&self.world, &self.plan, &mut self.dice);
+            self.rotate_keys();
+            self.world.advance(0);
+        } else {
+            self.open_endpoints(names);
+        }
         self.storm();
         self.calm();
         self.world
     }
 
-    pub fn open_endpoints(&mut self) {
-        for name in self.plan.names() {
+    pub fn open_endpoints(&mut self, names: &[&'static str]) {
+        for name in names {
             let put = self.workload.put(name, &self.model.borrow());
             self.call(put);
             self.call(Op::SetActive { name, is_active: true }).ok();

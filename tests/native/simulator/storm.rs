@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::op::Op;
-use super::plan::{CROWD, DAY, HOUR, Limit, MINUTE, SECOND, pick};
+use super::plan::{CROWD, DAY, Deploy, HOUR, Limit, MINUTE, SECOND, pick};
 use super::run::Simulation;
 
 const STORM_OPS: usize = 120;
@@ -30,7 +30,7 @@ impl Simulation {
                 let events = self.workload.late_events(&self.model.borrow());
                 self.start_all(events);
             }
-            if step == deploy_at {
+            if step == deploy_at && self.plan.deploy != Some(Deploy::NewKeysThenEndpoint) {
                 self.rollout.begin(&self.world, &self.plan, &mut self.dice);
             }
             if self.dice.u8(..4) == 0 {
@@ -75,7 +75,7 @@ impl Simulation {
     fn flood(&mut self) {
         let flood = self.workload.flood(&self.model.borrow());
         self.start_all(flood);
-        self.world.advance(MINUTE);
+        self.rollout.advance(&self.world, MINUTE);
         let lookbacks = [(); 3].map(|()| self.workload.lookback(&self.model.borrow()));
         self.start_all(lookbacks.into());
     }
