@@ -1,6 +1,6 @@
 //! The second part of a seed: the faults stop, and everything must finish and work as it should.
 
-use super::op::{OUTAGE_URL, Op, Wait};
+use super::op::{OUTAGE_URL, Op, Reach, Wait};
 use super::plan::{CROWD, DAY, HOUR, MINUTE, SECOND};
 use super::run::Simulation;
 use super::workload::LONGEST_TIMEOUT_MS;
@@ -12,6 +12,8 @@ const LONGEST_RETRY_MS: i64 = 70 * MINUTE;
 const SOAK_WAITS: usize = 6;
 /// Enough to fill an endpoint with results that nobody reads.
 const FILLING_WAITS: usize = 8;
+/// No other event has it.
+const UNUSED_ORDER: u8 = 99;
 /// The tables that an idle endpoint has emptied.
 const RECORDS: [&str; 5] = ["waiters", "stream_events", "deliveries", "callbacks", "old_keys"];
 
@@ -99,6 +101,8 @@ impl Simulation {
     fn fill_with_unread_results(&mut self) {
         let name = self.plan.names()[0];
         self.hand_over_results(name, 0);
+        let unwanted = self.workload.event_for(name, &self.model.borrow()).unwrap();
+        self.call(unwanted.clone());
         let (create, last_event) = self.workload.unread_wait(0, &self.model.borrow());
         self.call(create);
         for _ in 0..FILLING_WAITS {
@@ -111,6 +115,8 @@ impl Simulation {
         }
         self.world.advance(2 * SECOND);
         self.call(last_event);
+        // By now its key may have gone too.
+        self.call(unwanted);
     }
 
     /// Once its results have been read, an endpoint takes finished waits and unwanted events for
@@ -120,6 +126,7 @@ impl Simulation {
         self.hand_over_results(name, 0);
         self.world.advance(MINUTE);
         self.model.borrow_mut().expect_room();
+        let lookback = self.erase_an_indexed_event();
         for _ in 0..SOAK_WAITS {
             let first = self.model.borrow().waiters.len();
             let (creates, wanted) = self.workload.waits(1, None, &self.model.borrow()).unwrap();
@@ -128,16 +135,27 @@ impl Simulation {
                 self.call(op).ok();
                 self.world.advance(2 * SECOND);
             }
-            if self.dice.u8(..3) == 0 {
-                let delivery = self.model.borrow().deliveries.last().unwrap().id;
-                self.call(Op::EraseDelivery { delivery });
-            }
             let lookback = self.workload.lookback(&self.model.borrow());
             self.call(lookback);
             self.world.advance(2 * SECOND);
             self.hand_over_results(name, first);
         }
+        self.call(lookback);
         self.call(Op::Stats { name }).ok();
+    }
+
+    /// Gives a lookback for that event. However much is dropped for room afterwards, it must not
+    /// be told that its event was.
+    fn erase_an_indexed_event(&mut self) -> Op {
+        let (create, event) = self.workload.unread_wait(UNUSED_ORDER, &self.model.borrow());
+        let Op::Create { name, wait } = create else { unreachable!() };
+        let wait = Wait { reach: Some(Reach::Back(HOUR)), timeout_ms: SECOND, ..wait };
+        self.call(Op::Create { name, wait });
+        self.world.advance(2 * SECOND);
+        self.call(event).ok();
+        let delivery = self.model.borrow().deliveries.last().unwrap().id;
+        self.call(Op::EraseDelivery { delivery });
+        Op::Create { name, wait }
     }
 
     /// Each target may be another run, which reads the result for itself.

@@ -52,10 +52,10 @@ pub enum Clocks {
 /// A deploy during the storm, which takes minutes to reach some parts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Deploy {
-    NewKeys,
+    Rotation,
     /// The reseal is done before the last endpoint is made, on an object with the old keys.
-    NewKeysThenEndpoint,
-    NewRelease,
+    RotationThenEndpoint,
+    Upgrade,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -94,7 +94,7 @@ pub fn pick<T: Copy>(dice: &mut Rng, choices: &[T]) -> T {
 
 impl Plan {
     pub fn new(dice: &mut Rng) -> Self {
-        use Deploy::{NewKeys, NewKeysThenEndpoint, NewRelease};
+        use Deploy::{Rotation, RotationThenEndpoint, Upgrade};
         let environment_limit = pick(dice, &[2, 3, 5, 8, 8, 12, 12, 30, CROWD + 10]);
         let (limit, has_crowd) = (dice.i64(55_000..90_000), environment_limit > CROWD);
         let limit = match dice.u8(..10) {
@@ -121,7 +121,7 @@ impl Plan {
             padding: limit.map_or(0, |_| pick(dice, &[2_000, 6_000, LARGEST_PADDING])),
             rate,
             clocks: pick(dice, &[Clocks::Agree, Clocks::Differ, stepping]),
-            deploy: dice.bool().then(|| pick(dice, &[NewKeys, NewKeysThenEndpoint, NewRelease])),
+            deploy: dice.bool().then(|| pick(dice, &[Rotation, RotationThenEndpoint, Upgrade])),
             has_flood: limit.is_none() && rate.is_none() && dice.u8(..16) == 0,
             slice_ns: pick(dice, &[None, None, Some(1), Some(80_000)]).filter(|_| rate.is_none()),
         }

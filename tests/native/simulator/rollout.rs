@@ -31,10 +31,10 @@ impl Rollout {
         let Some(deploy) = plan.deploy else { return };
         self.ends_at = Some(world.now() + pick(dice, &[5 * SECOND, MINUTE, 5 * MINUTE]));
         let objects = plan.names().iter().filter(|name| match deploy {
-            Deploy::NewKeysThenEndpoint => plan.names().last() == Some(name),
-            Deploy::NewKeys | Deploy::NewRelease => dice.u8(..3) == 0,
+            Deploy::RotationThenEndpoint => plan.names().last() == Some(name),
+            Deploy::Rotation | Deploy::Upgrade => dice.u8(..3) == 0,
         });
-        if deploy == Deploy::NewRelease {
+        if deploy == Deploy::Upgrade {
             objects.for_each(|name| world.hold_back_at_0_1_0(name));
             return world.restart();
         }

@@ -97,7 +97,7 @@ impl Simulation {
 
     pub fn run(mut self) -> World {
         let names = self.plan.names();
-        if self.plan.deploy == Some(Deploy::NewKeysThenEndpoint) {
+        if self.plan.deploy == Some(Deploy::RotationThenEndpoint) {
             self.open_endpoints(&names[..names.len() - 1]);
             self.rollout.begin(&self.world, &self.plan, &mut self.dice);
             self.rotate_keys();

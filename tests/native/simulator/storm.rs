@@ -30,7 +30,7 @@ impl Simulation {
                 let events = self.workload.late_events(&self.model.borrow());
                 self.start_all(events);
             }
-            if step == deploy_at && self.plan.deploy != Some(Deploy::NewKeysThenEndpoint) {
+            if step == deploy_at && self.plan.deploy != Some(Deploy::RotationThenEndpoint) {
                 self.rollout.begin(&self.world, &self.plan, &mut self.dice);
             }
             if self.dice.u8(..4) == 0 {

@@ -118,6 +118,13 @@ impl Model {
         began_at: i64,
         actual: &Outcome,
     ) -> Result<(usize, i64), String> {
+        // Rows are numbered anew in a database that was freed. A deleted endpoint's id then passes
+        // for the delivery that has its row, once that is gone and cannot be compared with it.
+        let has_its_row = |it: &Delivery| {
+            it.row == self.deliveries[index].row && self.is_current(name, &it.endpoint_url)
+        };
+        let successor = self.deliveries.iter().position(|it| has_its_row(it) && it.gone.is_some());
+        let index = successor.unwrap_or(index);
         let named = &self.deliveries[index];
         // The time of one that is gone is known only roughly.
         let since =
