@@ -1,8 +1,7 @@
 /** Verifies a callback on a route of your own, as Standard Webhooks specifies. */
 
 import { type ApiOptions, segment, setting } from "./api.ts";
-import { ApiError, CallbackVerificationError, waitError } from "./errors.ts";
-import type { StreamPage } from "./generated/api.ts";
+import { CallbackVerificationError, eventErased, waitError } from "./errors.ts";
 import { parse } from "./json.ts";
 import type { WaitResult } from "./waiter.ts";
 import { WaiterApi } from "./waiter-api.ts";
@@ -134,10 +133,7 @@ async function resultOf(
 
 /** Only a peek: the page may go on to the stream's end, which this caller is not given. */
 async function streamEvent(api: WaiterApi, id: string, n: number): Promise<unknown> {
-  const query = { after: String(n - 1), peek: "true" };
-  const { data } = await api.request<StreamPage>("GET", `/waiters/${segment(id)}/events`, {
-    query,
-  });
-  if (data[0] && !data[0].eventErased) return data[0].event;
-  throw new ApiError(410, `Event ${n} of ${id} has been erased`, "event_erased");
+  const [found] = (await api.events(id, n - 1)).data;
+  if (!found || found.eventErased) throw eventErased(`Event ${n} of ${id}`);
+  return found.event;
 }

@@ -115,6 +115,11 @@ export function invalid(message: string): ApiError {
   return new ApiError(400, message, "invalid_request");
 }
 
+/** A run must not go on as if its webhook had been empty. `which` names the event. */
+export function eventErased(which: string): ApiError {
+  return new ApiError(410, `${which} has been erased`, "event_erased");
+}
+
 /** Whether the same request could succeed a moment later. */
 export function isTransient(error: unknown): boolean {
   if (error instanceof ApiConnectionError) return true;

@@ -2,7 +2,7 @@
 
 import { isTransient } from "./errors.ts";
 import { pause } from "./pause.ts";
-import { answerItems, type Item, isLast, type Question } from "./question.ts";
+import { answerItems, handOver, type Item, isLast, type Question } from "./question.ts";
 import type { WaiterApi } from "./waiter-api.ts";
 import type { Waiter } from "./wire.ts";
 
@@ -30,7 +30,7 @@ export async function longPoll(
     if (!waiter.result && after === undefined) return undefined;
     const items: Item[] = [];
     for await (const item of answerItems(api, question, { seen: waiter, signal })) items.push(item);
-    if (!isPlain && items.some(isLast)) await api.handOver(id);
+    if (!isPlain && items.some(isLast)) await handOver(api, question);
     return items.length > 0 ? items : undefined;
   }
 

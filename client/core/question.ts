@@ -1,10 +1,16 @@
 /** What a wait asks of hookwait, and the items that answer it, in a script or on an engine. */
 
 import type { WaiterApi } from "./waiter-api.ts";
-import type { GroupOutput, Result, StreamEvent, Waiter } from "./wire.ts";
+import type { GroupOutput, Result, StreamPage, Waiter } from "./wire.ts";
 
 /** As many requests as a Worker may have open. */
 export const REQUESTS_AT_ONCE = 6;
+
+/** A group counts such a member as cancelled. */
+const GONE = {
+  ok: false,
+  error: { name: "WebhookWaiterCancelledError", message: "The waiter has been erased or purged" },
+} as const;
 
 /** With no more than an `id`, it asks for that waiter's result. */
 export interface Question {
@@ -21,12 +27,14 @@ export type MemberResult = Result & { member: string };
 /** What follows a stream's last event. */
 export type StreamEnd = { ok: true } | Extract<Result, { ok: false }>;
 
+type StreamItem = StreamPage["data"][number];
+
 /** A part of an answer. */
-export type Item = Result | MemberResult | StreamEvent | StreamEnd;
+export type Item = Result | MemberResult | StreamItem | StreamEnd;
 
 /**
  * Reads the answer to a question that has one, from its item `skip` on. The waiter is only peeked
- * at, so hookwait keeps it until `api.handOver`.
+ * at, so hookwait keeps it until `handOver`.
  */
 export async function* answerItems(
   api: WaiterApi,
@@ -41,11 +49,12 @@ export async function* answerItems(
 
   const { resumed } = result.output as unknown as GroupOutput;
   const ids = members === "all" ? (waiter.members ?? []).map((it) => it.id) : resumed;
-  // A member is kept for as long as its group is, so it can be read again.
-  const read = async (member: string): Promise<MemberResult> => ({
-    ...((await api.read(member, { signal })).result as Result),
-    member,
-  });
+  const gone = new Set(waiter.members?.filter((it) => it.status === "gone").map((it) => it.id));
+  // A member is kept until its group has been handed over, so it can be read again.
+  const read = async (member: string): Promise<MemberResult> => {
+    if (members === "all" && gone.has(member)) return { ...GONE, member };
+    return { ...((await api.read(member, { signal })).result as Result), member };
+  };
   for (let at = Math.max(0, skip - 1); at < ids.length; at += REQUESTS_AT_ONCE) {
     yield* await Promise.all(ids.slice(at, at + REQUESTS_AT_ONCE).map(read));
   }
@@ -58,17 +67,23 @@ async function* streamItems(
   signal: AbortSignal | undefined,
 ): AsyncGenerator<Item> {
   for (let after = first; ; ) {
-    const { data, status } = await api.events(id, after, { signal });
+    const { data, status, hasMore } = await api.events(id, after, { signal });
     yield* data;
     after += data.length;
+    if (hasMore) continue;
     if (status === "waiting") return;
-    if (data.length === 0) break;
+    if (status === "resumed") return yield { ok: true };
+    break;
   }
-  const result = (await api.peek(id, { signal })).result as Result;
-  yield result.ok ? { ok: true } : result;
+  yield (await api.peek(id, { signal })).result as StreamEnd;
+}
+
+/** Says that the whole answer has been taken, so that hookwait need not keep it. */
+export function handOver(api: WaiterApi, { id, after }: Question): Promise<void> {
+  return api.handOver(id, { isStream: after !== undefined });
 }
 
 /** Whether an answer that closes with `item` leaves nothing more to read of its waiter. */
-export function isLast(item: Item): item is Exclude<Item, StreamEvent> {
+export function isLast(item: Item): item is Exclude<Item, StreamItem> {
   return "ok" in item;
 }

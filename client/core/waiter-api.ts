@@ -1,7 +1,7 @@
 /** The API calls behind waiters. Each is safe to repeat, so each is retried. */
 
 import { Api, type ApiOptions, type RequestOptions, segment } from "./api.ts";
-import { ApiConnectionError, ApiError, isTransient } from "./errors.ts";
+import { ApiConnectionError, eventErased, isTransient } from "./errors.ts";
 import { parse } from "./json.ts";
 import { pause } from "./pause.ts";
 import type { CancelResult, CreatedWaiter, StreamPage, Target, Waiter } from "./wire.ts";
@@ -10,6 +10,8 @@ import type { CancelResult, CreatedWaiter, StreamPage, Target, Waiter } from "./
 const RETRY_DELAYS_MS = [200, 500, 1_000, 2_000, 4_000];
 /** A silent connection is given up after this. Longer than a long poll. */
 const ATTEMPT_TIMEOUT_MS = 40_000;
+/** A read after this many is past the end of any stream. */
+const MOST_EVENTS = 1_000;
 
 let configured: ApiOptions = {};
 
@@ -57,18 +59,17 @@ export class WaiterApi {
     return this.read(id, { ...options, query: { ...options.query, peek: "true" } });
   }
 
-  /** Says that a result which was peeked at has been taken. If this fails, it is only kept longer. */
-  async handOver(id: string): Promise<void> {
-    await this.#attempt("GET", `/waiters/${segment(id)}`, {}).catch(() => {});
+  /** Says that an answer which was peeked at has been taken. If this fails, it is only kept longer. */
+  async handOver(id: string, { isStream = false } = {}): Promise<void> {
+    const path = `/waiters/${segment(id)}${isStream ? "/events" : ""}`;
+    const query = isStream ? { after: MOST_EVENTS } : {};
+    await this.#attempt("GET", path, { query }).catch(() => {});
   }
 
-  /** One page of a stream's events. */
-  async events(id: string, after: number, options: RequestOptions = {}): Promise<StreamPage> {
-    const path = `/waiters/${segment(id)}/events`;
-    const query = { ...options.query, after };
-    const page = await this.request<StreamPage>("GET", path, { ...options, query });
-    if (page.data.some((it) => it.eventErased)) throw erased(id);
-    return page;
+  /** Peeks at one page of a stream's events. */
+  events(id: string, after: number, options: RequestOptions = {}): Promise<StreamPage> {
+    const query = { ...options.query, after, peek: "true" };
+    return this.request("GET", `/waiters/${segment(id)}/events`, { ...options, query });
   }
 
   async attach(id: string, resume: Target, replaces?: Target): Promise<Waiter> {
@@ -109,14 +110,10 @@ export class WaiterApi {
   }
 }
 
-/** A run must not go on as if its webhook had been empty. */
 function withEvent(waiter: Waiter): Waiter {
-  if (waiter.result?.ok && waiter.result.eventErased) throw erased(waiter.id);
+  if (waiter.result?.ok && waiter.result.eventErased)
+    throw eventErased(`The event that resumed ${waiter.id}`);
   return waiter;
-}
-
-function erased(id: string): ApiError {
-  return new ApiError(410, `The event that resumed ${id} has been erased`, "event_erased");
 }
 
 /** SHA-256 in base64, to make a short idempotency key of a long text. */

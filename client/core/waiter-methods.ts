@@ -2,7 +2,7 @@
 
 import { milliseconds } from "./duration.ts";
 import type { WebhookEndpoint } from "./endpoint.ts";
-import { HookwaitError, invalid, waitError } from "./errors.ts";
+import { eventErased, HookwaitError, invalid, waitError } from "./errors.ts";
 import { type Item, isLast, type MemberResult, type Question } from "./question.ts";
 import type {
   CreateOptions,
@@ -15,7 +15,7 @@ import type {
   Waiters,
   WaitResult,
 } from "./waiter.ts";
-import type { CancelResult, CreatedWaiter, Output, Result, StreamEvent } from "./wire.ts";
+import type { CancelResult, CreatedWaiter, Output, Result } from "./wire.ts";
 
 /** The body of a group's create, less its key. */
 export type GroupRequest = GroupOptions & { waiters: string[] };
@@ -122,8 +122,9 @@ export function waiters<TMore>(operations: Operations<TMore>): Waiters<TMore> {
             if (item.ok) return;
             throw present(waitError(item.error));
           }
+          if (item.eventErased) throw present(eventErased(`Event ${item.n} of ${idOf(waiter)}`));
           after = item.n;
-          yield item satisfies StreamEvent;
+          yield item;
         }
       }
     },

@@ -3,7 +3,7 @@
 import type { WebhookEndpoint } from "./endpoint.ts";
 import type { WaitError } from "./errors.ts";
 import type { CheckedMatch, Match, Narrowed } from "./match.ts";
-import type { CancelResult, GroupOutput, Output, StreamEvent, Target } from "./wire.ts";
+import type { CancelResult, Decision, GroupOutput, Output, StreamEvent, Target } from "./wire.ts";
 
 /** A key that makes a repeated create return the first waiter, and how far it reaches. */
 export interface IdempotencyKey {
@@ -20,7 +20,7 @@ export const idempotencyKeys = {
 };
 
 /** What a waiter waits for, and for how long. */
-export interface CreateOptions<TMatch = Match, TFilter = string> {
+export interface CreateOptions<TMatch = Match, TFilter = string, TChoice = string> {
   /** Up to five paths and the value that each must have. Without it, the waiter gets its own URL. */
   match?: TMatch;
   /** Checked after `match`. */
@@ -38,7 +38,12 @@ export interface CreateOptions<TMatch = Match, TFilter = string> {
   /** Makes a stream that ends with this many events. 1,000 at most. */
   maxEvents?: number;
   /** On an `approval` endpoint: what the page at the waiter's `url` asks. */
-  approval?: { title: string; description?: string; choices: readonly string[]; comment?: boolean };
+  approval?: {
+    title: string;
+    description?: string;
+    choices: readonly TChoice[];
+    comment?: boolean;
+  };
   tags?: string | string[];
   /** A repeat returns the first waiter, with its event if it has one. */
   idempotencyKey?: string | string[] | IdempotencyKey;
@@ -121,15 +126,17 @@ type None = Record<never, never>;
 /** Waiters to wait for together: a list, or an object whose keys name them. */
 export type Members = readonly WaiterRef[] | Readonly<Record<string, WaiterRef>>;
 
-type EventOf<TWaiter> = TWaiter extends { readonly [eventType]?: infer TEvent } ? TEvent : unknown;
+type OutputOf<TMember> = TMember extends WebhookGroup
+  ? GroupOutput
+  : Output<TMember extends { readonly [eventType]?: infer TEvent } ? TEvent : unknown>;
 
 /** A member that resumed, and its key or its index. Testing `key` narrows `output`. */
 export type Winner<T> = T extends readonly unknown[]
-  ? { key: number; output: Output<EventOf<T[number]>> }
-  : { [K in keyof T]: { key: K; output: Output<EventOf<T[K]>> } }[keyof T];
+  ? { key: number; output: OutputOf<T[number]> }
+  : { [K in keyof T]: { key: K; output: OutputOf<T[K]> } }[keyof T];
 
-type Outputs<T> = { -readonly [K in keyof T]: Output<EventOf<T[K]>> };
-type Results<T> = { -readonly [K in keyof T]: WaitResult<EventOf<T[K]>> };
+type Outputs<T> = { -readonly [K in keyof T]: OutputOf<T[K]> };
+type Results<T> = { -readonly [K in keyof T]: Ended<OutputOf<T[K]>> };
 
 /** Options of type `T`, in which a misspelt one is an error though `TGiven` is inferred. */
 type Exactly<TGiven, T> = TGiven & Record<Exclude<keyof TGiven, keyof T>, never>;
@@ -137,11 +144,18 @@ type Exactly<TGiven, T> = TGiven & Record<Exclude<keyof TGiven, keyof T>, never>
 /** The methods of `webhooks.waiter`. Each wait also takes the options `TMore`. */
 export interface Waiters<TMore = None, TWait = ForOption & TMore, TGroup = TWait & RestOption> {
   /** Call it before whatever makes the provider send the webhook. */
-  create<TEvent, const TMatch extends Match = None, const TFilter extends string = string>(
+  create<
+    TEvent,
+    const TMatch extends Match = None,
+    const TFilter extends string = string,
+    const TChoice extends string = never,
+  >(
     endpoint: WebhookEndpoint<TEvent> | string,
-    options?: CreateOptions<TMatch & NoInfer<CheckedMatch<TEvent, TMatch>>, TFilter>,
+    options?: CreateOptions<TMatch & NoInfer<CheckedMatch<TEvent, TMatch>>, TFilter, TChoice>,
   ): Promise<
-    WebhookWaiter<Narrowed<TEvent, TMatch, TFilter>> &
+    WebhookWaiter<
+      [TChoice] extends [never] ? Narrowed<TEvent, TMatch, TFilter> : Decision & { choice: TChoice }
+    > &
       ([keyof TMatch] extends [never] ? { url: string } : unknown)
   >;
   /** Ends when the group does, with the ids of the members that counted. */

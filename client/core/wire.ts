@@ -20,6 +20,7 @@ export type {
   Endpoint,
   Error as ErrorBody,
   Explanation,
+  GroupOutput,
   Health,
   NearDelivery,
   Redelivered,
@@ -28,6 +29,7 @@ export type {
   SecretChange,
   SignedRequest,
   Stats as EndpointStats,
+  StreamPage,
   Subscriber,
   Target,
   WaiterError as Failure,
@@ -56,26 +58,12 @@ export interface WaiterSummary extends Omit<api.WaiterSummary, "match"> {
 /** A waiter with its context and its result. */
 export interface Waiter extends WaiterSummary, Omit<api.Waiter, "match" | "result"> {
   result: Result | null;
-  /** Of a group: its members, as they are now. */
-  members?: { id: string; status: api.WaiterStatus }[];
 }
 
-/** What a group resumes with. */
-export interface GroupOutput {
-  /** The members that counted, in the order that they ended. */
-  resumed: string[];
-}
-
-/** One of a stream's events. */
-export interface StreamEvent<TEvent = unknown> extends Omit<Output<TEvent>, "endpoint"> {
-  /** Its place in the stream, from 1. */
-  n: number;
-}
-
-/** Some of a stream's events, and whether more may come. */
-export interface StreamPage {
-  data: (StreamEvent & { eventErased?: true })[];
-  status: api.WaiterStatus;
+/** One of a stream's events, of a type that the caller knows. */
+export interface StreamEvent<TEvent = unknown> extends Omit<api.StreamEvent, "eventErased"> {
+  /** The verified body. */
+  event: TEvent;
 }
 
 /** A waiter, as a callback names it. */

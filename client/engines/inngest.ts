@@ -83,32 +83,27 @@ function keepBranchesApart(step: Step): void {
 /** Sleeps on `signal`. A run cannot finish while a sleep is open, so a new one takes over from it. */
 function sleeper(step: Step, signal: string): Engine["sleep"] {
   let open: Promise<unknown> | undefined;
-  let latest: Promise<string[] | undefined>;
+  let latest: { name: string; ends: Promise<string[] | undefined> };
 
   async function sleep(name: string, ms: number): Promise<string[] | undefined> {
-    if (open)
+    if (open) {
       await Promise.all([open, step.sendSignal(`${name} takes over`, { signal, data: {} })]);
-    const waiting = waitForSignal(step, name, signal, ms);
-    open = waiting;
-    const received = await waiting;
-    if (open === waiting) open = undefined;
-    return callersOf(received?.data);
+      if (latest.name !== name) return latest.ends;
+    }
+    open = waitForSignal(step, name, signal, ms);
+    const callers = callersOf(((await open) as { data?: unknown } | null)?.data);
+    open = undefined;
+    // One that was taken over lasts as long as its successor, unless a waiter called it first.
+    return callers ?? (latest.name === name ? undefined : latest.ends);
   }
 
-  return async (name, ms) => {
-    const own = sleep(name, ms);
-    latest = own;
-    // One that was taken over lasts as long as its successor, unless a waiter called it first.
-    return (await own) ?? (latest === own ? undefined : latest);
+  return (name, ms) => {
+    latest = { name, ends: sleep(name, ms) };
+    return latest.ends;
   };
 }
 
-function waitForSignal(
-  step: Step,
-  name: string,
-  signal: string,
-  ms: number,
-): Promise<{ data: unknown } | null> {
+function waitForSignal(step: Step, name: string, signal: string, ms: number): Promise<unknown> {
   const timeout = `${Math.ceil(ms / 1_000)}s`;
   return step.waitForSignal(name, { signal, timeout, onConflict: "replace" });
 }

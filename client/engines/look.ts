@@ -111,7 +111,8 @@ export async function look(api: WaiterApi, { waits, target, woken }: LookRequest
 export async function see(api: WaiterApi, question: Question, read?: Waiter): Promise<Sighting> {
   const { id, after } = question;
   const waiter = read ?? (await api.peek(id));
-  if (after !== undefined && (await api.events(id, after)).data.length > 0) {
+  // If it is no stream, the read of its events is refused and says so.
+  if (after !== undefined && (waiter.stream?.eventCount ?? Infinity) > after) {
     return { waiter, readyAt: 0 };
   }
   return waiter.result ? { waiter, readyAt: Date.parse(waiter.settledAt as string) } : { waiter };

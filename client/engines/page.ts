@@ -1,6 +1,6 @@
 /** An answer in pages, since it can be larger than a step's result may be. */
 
-import { answerItems, isLast, type Question } from "../core/question.ts";
+import { answerItems, handOver, isLast, type Question } from "../core/question.ts";
 import type { WaiterApi } from "../core/waiter-api.ts";
 import type { Waiter } from "../core/wire.ts";
 
@@ -41,7 +41,7 @@ export async function readPage(
     [item, offset] = [item + 1, 0];
     hasEnded = isLast(each);
   }
-  if (hasEnded) await api.handOver(question.id);
+  if (hasEnded) await handOver(api, question);
   return { text };
 }
 

@@ -52,11 +52,15 @@ function newWorld(journal = new Map()) {
       waitForEvent: (name, { type }) => record(name, () => eventOf(type)),
     };
     const api = { baseURL: "http://127.0.0.1", accessToken: "key", fetch };
-    const { waiter } = webhooksFor(INSTANCE, step, { orchestrator: "shop", ...api });
+    const connect = (more) =>
+      webhooksFor(INSTANCE, step, { orchestrator: "shop", ...api, ...more }).waiter;
     const stop = () => {
       isStopped = true;
     };
-    return { output: code(waiter, (name) => record(name, () => null)).finally(stop), stop };
+    return {
+      output: code(connect(), (name) => record(name, () => null), connect).finally(stop),
+      stop,
+    };
   }
 
   function pay(id) {
@@ -139,6 +143,22 @@ test("the requests for many open waits grow with their number, not with its squa
     return world.requests.length;
   };
   assert.equal((await requestsFor(140)) - (await requestsFor(40)), 100 * 4);
+});
+
+test("a run has one listener for each deployment, however often it asks for its waiters", async () => {
+  const world = newWorld();
+  const run = world.execute((waiter, _ownStep, connect) => {
+    const elsewhere = connect({ baseURL: "http://localhost" });
+    return Promise.all([waiter.wait("a"), connect().wait("b"), elsewhere.wait("c")]);
+  });
+  await until(() => world.targets.size === 3);
+  const types = [..."abc"].map((id) => world.targets.get(id).eventType);
+  assert.deepEqual(types, ["waitpoint_any_0", "waitpoint_any_0", "waitpoint_any_1"]);
+  for (const id of "cba") world.pay(id);
+  assert.deepEqual(
+    (await run.output).map(({ output }) => output.event),
+    [..."abc"],
+  );
 });
 
 test("a run that fell asleep under 0.1.0 replays its steps, and is woken by its target", async () => {

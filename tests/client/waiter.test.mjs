@@ -16,7 +16,9 @@ import {
 import { checkout } from "../../examples/http/backend.ts";
 import { stripe } from "../../examples/stripe.ts";
 import { eventually, freePort, startReceiver, startWorker } from "../e2e/support/index.mjs";
+import { moreThanOne } from "../engines/support/more-than-one.mjs";
 import { newOrder, STRIPE_SECRET, startRig } from "../engines/support/rig.mjs";
+import { runScenario } from "../engines/support/scenarios.mjs";
 
 const WAITER_KEY = "w".repeat(40);
 const worker = await startWorker({ vars: { HOOKWAIT_WAITER_KEY: WAITER_KEY } });
@@ -185,6 +187,67 @@ describe("waiters", { concurrency: true }, () => {
     const kept = { big: "9007199254740993", safe: 9007199254740991, real: 1.5e300 };
     assert.partialDeepStrictEqual(event.data.object, kept);
     assert.deepEqual(await webhooks.waiter.cancel(neighbour), { cancelled: true });
+  });
+});
+
+describe("groups, streams and approvals, with the waiter key", { concurrency: true }, () => {
+  const client = createClient({ accessToken: WAITER_KEY });
+  moreThanOne(rig, { scenario: (input) => runScenario(() => client, input) });
+
+  test("a group is made without a wait, and a repeat gets the same one", async () => {
+    const [first, second] = [await newWaiter(), await newWaiter()];
+    const options = { waitFor: "all", tags: "batch", context: { run: 7 } };
+    const make = () => client.waiter.group([first.waiter, second.waiter.id], options);
+    const group = await make();
+    assert.deepEqual(await make(), group);
+    await rig.pay(second.orderId);
+    assert.deepEqual(await client.waiter.wait(group, { for: "0s" }), { pending: true });
+    await rig.pay(first.orderId);
+    const resumed = [second.waiter.id, first.waiter.id];
+    assert.deepEqual(await client.waiter.wait(group).unwrap(), { resumed });
+    assert.deepEqual((await rig.api("GET", `/waiters/${group.id}`)).context, { run: 7 });
+  });
+
+  test("a member that is named twice counts once, and has both places", async () => {
+    const { orderId, waiter } = await newWaiter();
+    const deliveryId = await rig.pay(orderId);
+    const { a, b } = await client.waiter.all({ a: waiter, b: waiter.id });
+    assert.deepEqual([a.deliveryId, b.deliveryId], [deliveryId, deliveryId]);
+    assert.equal((await client.waiter.any({ a: waiter, b: waiter })).key, "a");
+  });
+
+  test("members that cannot make a group are refused, with the cause", async () => {
+    const { waiter } = await newWaiter();
+    await assert.rejects(client.waiter.any({}), /waiters/);
+    await assert.rejects(client.waiter.some([waiter], 2), /waitFor/);
+    await assert.rejects(client.waiter.all(new Set([waiter])), /as a list/);
+    await assert.rejects(client.waiter.all([Promise.resolve(waiter)]), /Promise.* is not an id/);
+    await assert.rejects(client.waiter.all([waiter, undefined]), /undefined is not an id/);
+  });
+
+  test("a stream goes on from `after`, and stops at an event that was erased", async () => {
+    await rig.api("PUT", "/endpoints/erased", { source: "stripe", secret: STRIPE_SECRET });
+    const stream = await client.waiter.create("erased", { maxEvents: 4 });
+    const ids = [];
+    while (ids.length < 4) ids.push(await rig.pay("erased", "", stream.url));
+    await rig.api("DELETE", `/deliveries/${ids[2]}`);
+    const events = client.waiter.events(stream, { after: 1 });
+    assert.equal((await events.next()).value.deliveryId, ids[1]);
+    await assert.rejects(events.next(), { code: "event_erased", message: /Event 3 of/ });
+  });
+
+  test("a signal stops the wait for a group or for a stream", async () => {
+    const { waiter } = await newWaiter({ maxEvents: 2 });
+    const stop = new AbortController();
+    const { signal } = stop;
+    const waits = [
+      client.waiter.any([waiter], { signal }),
+      client.waiter.events(waiter, { signal }).next(),
+    ];
+    const stopped = waits.map((wait) => assert.rejects(wait, /Shutting down/));
+    await eventually(() => rig.isAwaited(waiter.id));
+    stop.abort(new Error("Shutting down"));
+    await Promise.all(stopped);
   });
 });
 

@@ -4,8 +4,9 @@ import { after, describe, mock, test } from "node:test";
 import { webhooksFor } from "hookwait/inngest";
 import { serve } from "inngest/edge";
 import { eventually, startReceiver, startWorker } from "../e2e/support/index.mjs";
-import { conformance } from "./support/conformance.mjs";
+import { conformance, SIDE_BY_SIDE } from "./support/conformance.mjs";
 import { startInngest } from "./support/inngest-server.mjs";
+import { orderIds } from "./support/orders.mjs";
 import { newOrder, startRig } from "./support/rig.mjs";
 import { runScenario } from "./support/scenarios.mjs";
 
@@ -57,7 +58,7 @@ await rig.connect();
 
 after(() => Promise.all([server.close(), worker.stop(), rig.close(), down.close()]));
 
-describe("on Inngest's SDK and a stand-in for its server", { concurrency: true }, () => {
+describe("on Inngest's SDK and a stand-in for its server", SIDE_BY_SIDE, () => {
   conformance(rig, {
     checkout: (order) => server.run("shop-checkout", order),
     scenario: (input) => server.run("shop-scenario", input),
@@ -81,6 +82,17 @@ describe("on Inngest's SDK and a stand-in for its server", { concurrency: true }
     assert.ok(Date.now() + timeoutMs > Date.parse(expiresAt) + 60_000);
     await rig.pay(order.orderId);
     await run;
+  });
+
+  test("sleeps that take over from one another leave none open to hold the run", async () => {
+    const ids = orderIds(5);
+    const run = server.run("shop-scenario", { scenario: "uneven", orderIds: ids });
+    await Promise.all(ids.map((id) => rig.suspended(id)));
+    for (const id of ids) await rig.pay(id);
+    assert.deepEqual(
+      await run,
+      ids.map((id) => `pi_${id}`),
+    );
   });
 
   test("two runs that wait on one waiter both resume", async () => {

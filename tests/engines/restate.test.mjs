@@ -7,7 +7,7 @@ import * as restate from "@restatedev/restate-sdk";
 import { webhooksFor } from "hookwait/restate";
 import { checkout } from "../../examples/restate/checkout.ts";
 import { eventually, freePort, startReceiver, startWorker } from "../e2e/support/index.mjs";
-import { conformance, races } from "./support/conformance.mjs";
+import { conformance, races, SIDE_BY_SIDE } from "./support/conformance.mjs";
 import { startServer } from "./support/process.mjs";
 import { startRig } from "./support/rig.mjs";
 import { runScenario } from "./support/scenarios.mjs";
@@ -120,7 +120,7 @@ async function cancel(runId) {
   assert.ok((await fetch(url, { method: "PATCH" })).ok);
 }
 
-describe("on a Restate server", { concurrency: true }, () => {
+describe("on a Restate server", SIDE_BY_SIDE, () => {
   conformance(rig, {
     checkout: (order) => post(`${ingress}/checkout/run`, order),
     scenario: (input) => post(`${ingress}/scenarios/run`, input),
@@ -137,7 +137,7 @@ describe("on a Restate server", { concurrency: true }, () => {
   });
 });
 
-describe("on a Restate server, in a service that is restarted", { concurrency: true }, () => {
+describe("on a Restate server, in a service that is restarted", SIDE_BY_SIDE, () => {
   races(rig, {
     scenario: (input) => post(`${ingress}/resident/run`, input),
     async restart(runId) {

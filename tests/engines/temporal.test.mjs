@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
 import { Client, Connection } from "@temporalio/client";
@@ -12,7 +13,7 @@ import {
 } from "@temporalio/worker";
 import { activities } from "../../examples/temporal/activities.ts";
 import { eventually, freePort, startReceiver, startWorker } from "../e2e/support/index.mjs";
-import { conformance, races } from "./support/conformance.mjs";
+import { conformance, races, SIDE_BY_SIDE } from "./support/conformance.mjs";
 import { startServer } from "./support/process.mjs";
 import { newOrder, startRig } from "./support/rig.mjs";
 
@@ -92,7 +93,7 @@ function execute(type, input, options) {
     .catch((error) => Promise.reject(error.cause ?? error));
 }
 
-describe("on a Temporal server", { concurrency: true }, () => {
+describe("on a Temporal server", SIDE_BY_SIDE, () => {
   conformance(rig, {
     checkout: (order) => execute("checkout", order),
     scenario: (input) => execute("scenario", input),
@@ -159,7 +160,7 @@ describe("on a Temporal server", { concurrency: true }, () => {
   });
 });
 
-describe("on a Temporal server, with a Worker that is restarted", { concurrency: true }, () => {
+describe("on a Temporal server, with a Worker that is restarted", SIDE_BY_SIDE, () => {
   let worker;
   before(() => {
     worker = startTemporalWorker("restarted");
@@ -183,3 +184,15 @@ test("every run above replays from its history", async () => {
   assert.ok(errors.length > 20);
   assert.deepEqual(errors.filter(Boolean), []);
 });
+
+// Each file is a scenario's history, one event to a line, from its start under 0.1.0 to its sleep.
+for (const name of ["0.1.0-together", "0.1.0-by-id"]) {
+  test(`the history ${name} replays`, async () => {
+    const text = readFileSync(join(import.meta.dirname, `histories/${name}.jsonl`), "utf8");
+    const events = text
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line));
+    await assert.doesNotReject(Worker.runReplayHistory({ workflowBundle }, { events }));
+  });
+}

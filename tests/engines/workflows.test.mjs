@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { after, describe, test } from "node:test";
 import { eventually } from "../e2e/support/index.mjs";
 import { WRANGLER_CONFIG } from "../e2e/support/wrangler-config.mjs";
-import { conformance } from "./support/conformance.mjs";
+import { conformance, SIDE_BY_SIDE } from "./support/conformance.mjs";
 import { newOrder, startRig } from "./support/rig.mjs";
 
 Object.assign(process.env, {
@@ -83,7 +83,7 @@ async function restart(binding, id) {
   await control(binding, "resume", id);
 }
 
-describe("on a Cloudflare Workflow in another Worker", { concurrency: true }, () => {
+describe("on a Cloudflare Workflow in another Worker", SIDE_BY_SIDE, () => {
   conformance(rig, {
     checkout: (order) => run("CHECKOUT", order),
     scenario: (input) => run("SCENARIO", input),

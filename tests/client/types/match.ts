@@ -3,12 +3,7 @@
 import type { WebhookEvent, WorkflowRunEvent } from "@octokit/webhooks-types";
 import { idempotencyKeys, type RunWebhooks, webhooks } from "hookwait";
 import type Stripe from "stripe";
-
-type Same<A, B> = [A, B] extends [B, A] ? (0 extends 1 & A ? false : true) : false;
-declare function same<Expected>(): <Actual>(
-  value: Actual,
-  ...proof: Same<Actual, Expected> extends true ? [] : [never]
-) => void;
+import { same } from "./same.ts";
 
 const { define } = webhooks.endpoint;
 const { create, wait } = webhooks.waiter;

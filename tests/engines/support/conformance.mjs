@@ -1,7 +1,23 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { eventually } from "../../e2e/support/index.mjs";
+import { moreThanOne } from "./more-than-one.mjs";
+import {
+  accepted,
+  backendWaiter,
+  callbackOf,
+  created,
+  handedOver,
+  isAttachOf,
+  isCreateOf,
+  isReadOf,
+  orderIds,
+  statusOf,
+} from "./orders.mjs";
 import { newOrder, STRIPE_SECRET } from "./rig.mjs";
+
+/** Options for a suite. With all of its tests at once, a busy machine would time some out. */
+export const SIDE_BY_SIDE = { concurrency: 12 };
 
 /**
  * What every adapter must do. `engine.checkout(order)` runs the example and `engine.scenario(input)`
@@ -23,28 +39,7 @@ export function conformance(rig, engine) {
   costs(rig, engine);
   outages(rig, engine);
   values(rig, engine);
-}
-
-const orderIds = (count) => Array.from({ length: count }, () => newOrder().orderId);
-const isCreateOf = (orderId) => (request) => request.body?.match && request.text.includes(orderId);
-const isAttachOf = (id) => (request) => request.path.endsWith(`${id}/wait`);
-const isReadOf = (id) => (request) => request.path.endsWith(`${id}?peek=true`);
-const created = (rig, orderId) => eventually(async () => (await rig.waitersFor(orderId))[0]);
-const statusOf = async (rig, orderId) => (await created(rig, orderId)).status;
-
-const callbackOf = (rig, id, fits) =>
-  eventually(async () => (await rig.api("GET", `/waiters/${id}`)).callbacks.find(fits));
-const accepted = ({ status }) => status === "accepted";
-
-/** Resolves once a run has read the order's result, and not only peeked at it. */
-async function handedOver(rig, orderId) {
-  const { id } = await created(rig, orderId);
-  await eventually(() => rig.requests.some(({ path }) => path.endsWith(id)));
-}
-
-function backendWaiter(rig, orderId, options) {
-  const match = { "event.data.object.metadata.orderId": orderId };
-  return rig.api("POST", "/endpoints/stripe/waiters", { match, ...options });
+  moreThanOne(rig, engine);
 }
 
 function checkoutExample(rig, engine) {

@@ -75,6 +75,7 @@ export async function startRig(hookwait) {
     },
     async connect() {
       const endpoint = { source: "stripe", secret: STRIPE_SECRET };
+      await api("PUT", "/endpoints/approvals", { source: "approval" });
       ingestUrl = (await api("PUT", "/endpoints/stripe", endpoint)).url;
     },
     /** `handle(pass, request)` answers the next `times` requests that fit; `pass()` asks hookwait. */
@@ -89,6 +90,10 @@ export async function startRig(hookwait) {
         const attached = ({ id }) => answered.filter((path) => path.endsWith(`${id}/wait`));
         return (await waitersFor(orderId)).find((waiter) => attached(waiter).length >= targets);
       }),
+    /** Whether a run has attached a target to the waiter, or a script has begun to poll it. */
+    isAwaited: (id) =>
+      answered.some((path) => path.endsWith(`${id}/wait`)) ||
+      proxy.requests.some(({ path }) => path.includes(id) && path.includes("wait=")),
     /** Sends the order's `payment_intent.succeeded`, and gives the delivery's id. */
     async pay(orderId, members = "", url = ingestUrl) {
       const intent = `{${members}"id":"pi_${orderId}","metadata":{"orderId":"${orderId}"}}`;

@@ -119,6 +119,64 @@ const SCENARIOS = {
     await Promise.all([waiter.wait(shared), waiter.wait(own)]);
   },
 
+  /** A first look finds nothing, and then the same group is waited for in earnest. */
+  async firstOf({ waiter }, { orderIds }) {
+    const [paid, failed, abandoned] = await createAll(waiter, orderIds);
+    const soFar = await waiter.any({ paid, failed, abandoned }, { for: "0s" });
+    const { key, output } = await waiter.any({ paid, failed, abandoned });
+    const loser = await waiter.wait(paid);
+    return { soFar, key, intent: intentOf(output), loser: loser.error.name };
+  },
+
+  allOf: async ({ waiter }, { waiterIds }) =>
+    (await waiter.all(waiterIds)).map(({ event }) => [
+      event.data.object.id,
+      event.data.object.filler?.length ?? 0,
+    ]),
+
+  async someOf({ waiter }, { waiterIds }) {
+    const winners = await waiter.some(waiterIds, 2, { rest: "keep" });
+    return winners.map(({ key, output }) => [key, intentOf(output)]);
+  },
+
+  async failing({ waiter }, { waiterIds: [paid, cancelled, expired] }) {
+    const results = await waiter.allSettled({ paid, cancelled, expired });
+    return {
+      paid: intentOf(results.paid.output),
+      errors: [results.cancelled.error.name, results.expired.error.name],
+      all: (await waiter.all([paid, cancelled]).catch(describe)).classes,
+      any: (await waiter.any([cancelled, expired]).catch(describe)).classes,
+      none: await waiter.all([]),
+    };
+  },
+
+  groupById: async ({ waiter }, { groupId }) => waiter.wait(groupId).unwrap(),
+
+  /** With `isShown` each event makes a waiter, so that a test can tell that it came in time. */
+  async streamed({ waiter }, { orderId, options, isShown }) {
+    const stream = await waiter.create("stripe", paymentOf(orderId, options));
+    const seen = [];
+    try {
+      for await (const { n, event } of waiter.events(stream)) {
+        const { step, filler } = event.data.object;
+        seen.push([n, filler?.length ?? step]);
+        if (isShown) await waiter.create("stripe", paymentOf(`${orderId}-${n}`));
+      }
+    } catch (error) {
+      // Workflows pauses an instance by throwing.
+      if (!(error instanceof hookwait.HookwaitError)) throw error;
+      seen.push(describe(error).classes);
+    }
+    return seen;
+  },
+
+  async approved({ waiter }, { tag }) {
+    const approval = { title: "Ship it?", choices: ["ship", "hold"], comment: true };
+    const asked = await waiter.create("approvals", { approval, tags: tag });
+    const { choice, comment } = (await waiter.wait(asked).unwrap()).event;
+    return { choice, comment, url: asked.url };
+  },
+
   async cancelledBeside({ waiter }, { orderId }) {
     const created = await waiter.create("stripe", paymentOf(orderId));
     const [{ error }] = await Promise.all([waiter.wait(created), waiter.cancel(created)]);
