@@ -10,9 +10,12 @@ export interface Order {
   payWithin: string;
 }
 
-/** Stripe reports the outcome by webhook. Its idempotency key keeps a retry from charging twice. */
-export async function charge({ orderId, customerId, paymentMethodId }: Order): Promise<void> {
-  await client().paymentIntents.create(
+/**
+ * Gives the payment's id. Stripe reports the outcome by webhook. Its idempotency key keeps a retry
+ * from charging twice.
+ */
+export async function charge({ orderId, customerId, paymentMethodId }: Order): Promise<string> {
+  const { id } = await client().paymentIntents.create(
     {
       amount: 4200,
       currency: "usd",
@@ -23,6 +26,18 @@ export async function charge({ orderId, customerId, paymentMethodId }: Order): P
     },
     { idempotencyKey: `charge-${orderId}` },
   );
+  return id;
+}
+
+/** Stops a payment, or gives it back if it has gone through meanwhile. It is safe to repeat. */
+export async function callOff(id: string): Promise<void> {
+  const { paymentIntents, refunds } = client();
+  const { status } = await paymentIntents.retrieve(id);
+  if (status === "succeeded") {
+    await refunds.create({ payment_intent: id }, { idempotencyKey: `refund-${id}` });
+  } else if (status !== "canceled") {
+    await paymentIntents.cancel(id);
+  }
 }
 
 /** `STRIPE_MOCK_PORT` points the client at a stand-in on this machine. */

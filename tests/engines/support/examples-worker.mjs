@@ -1,0 +1,6 @@
+/** The Worker that holds the Workflows of docs/examples.md. */
+
+export { DeployGate } from "../../../examples/workflows/deploy-gate.ts";
+export { ImageBatch } from "../../../examples/workflows/image-batch.ts";
+export { Purchase } from "../../../examples/workflows/purchase.ts";
+export { default } from "./workflows-worker.mjs";
