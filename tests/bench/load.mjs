@@ -35,15 +35,19 @@ export async function send(port, requests, { everyMs, mayRefuse, connections = C
   return answers.map((answer) => parsed(answer, mayRefuse));
 }
 
-/** Sends one request from `next` at a time, with a short pause after each, until `signal` aborts. */
-export async function sendUntil(port, next, signal) {
-  const socket = socketTo(port);
+/**
+ * Sends one request from `next` at a time, with a short pause after each, until `signal` aborts. Each
+ * answer also has `cpuMs`: how much of its wait the server spent running.
+ */
+export async function sendUntil(server, next, signal) {
+  const socket = socketTo(server.port);
   const answers = [];
   try {
     await once(socket, "connect");
     const exchange = exchanger(socket);
     do {
-      answers.push(parsed(await exchange(next())));
+      const before = server.cpuMs();
+      answers.push({ ...parsed(await exchange(next())), cpuMs: server.cpuMs() - before });
       await sleep(PAUSE_MS);
     } while (!signal.aborted);
   } finally {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { basename, join, relative } from "node:path";
@@ -31,6 +31,12 @@ export class Workerd {
 
   get url() {
     return `http://127.0.0.1:${this.port}`;
+  }
+
+  /** How long its main thread has run. Only Linux says: elsewhere this is NaN. */
+  cpuMs() {
+    if (process.platform !== "linux") return Number.NaN;
+    return Number.parseInt(readFileSync(`/proc/${this.#child.pid}/schedstat`, "utf8"), 10) / 1e6;
   }
 
   async start() {

@@ -17,6 +17,8 @@ const RECORDS = sized(1_000_000);
 const WAITS = Math.ceil(RECORDS / 2);
 const PATIENCE = { timeoutMs: 600_000 };
 const READS = 5;
+/** How many of the backlog are redelivered and cancelled: three requests' worth. */
+const CHANGED = Math.min(RECORDS, 30_000);
 const WATCH_MS = sized(10_000, 1_000);
 
 export async function history() {
@@ -27,7 +29,7 @@ export async function history() {
   const reads = await whileReading(bystander, deliveryId);
 
   // Past 70% of its limit, an endpoint evicts until it is at 68%.
-  const limit = Math.round((await hookwait.stats()).storage.usedBytes / 0.75);
+  const limit = Math.round((await hookwait.stats()).storage.usedBytes / 0.72);
   await hookwait.stop();
   hookwait.vars.WEBHOOK_STORAGE_LIMIT = String(limit);
   await hookwait.start();
@@ -36,7 +38,7 @@ export async function history() {
   return [
     waitResult(`${number(2 * WAITS)} records: a cold start, and counting them`, cold),
     reads,
-    waitResult("The same: evicting the oldest, from 75% of the limit to 70%", eviction, "It"),
+    waitResult("The same: evicting the oldest, from 72% of the limit to 70%", eviction, "It"),
   ];
 }
 
@@ -55,16 +57,22 @@ export async function backlog() {
   const cold = await bystander.during("cold", () => counted(hookwait, RECORDS, RECORDS));
   const reads = await whileReading(bystander, json.deliveryId);
   const redeliver = await bystander.during("redeliver", () =>
-    changeAll(hookwait, "redeliver", "redelivered"),
+    changeMany(hookwait, "redeliver", "redelivered"),
   );
-  const cancel = await bystander.during("cancel", () => changeAll(hookwait, "cancel", "cancelled"));
+  const cancel = await bystander.during("cancel", () =>
+    changeMany(hookwait, "cancel", "cancelled"),
+  );
   const { pending, cancelled } = (await hookwait.stats()).callbacks;
-  assert.deepEqual({ pending, cancelled }, { pending: 0, cancelled: RECORDS });
+  assert.deepEqual({ pending, cancelled }, { pending: RECORDS - CHANGED, cancelled: CHANGED });
   return [
     waitResult(`${number(RECORDS)} pending callbacks: a cold start, and counting them`, cold),
     reads,
-    waitResult("The same: redelivering all, while their destination fails", redeliver, "It"),
-    waitResult("The same: cancelling all", cancel, "It"),
+    waitResult(
+      `The same: redelivering ${number(CHANGED)}, while their destination fails`,
+      redeliver,
+      "It",
+    ),
+    waitResult(`The same: cancelling ${number(CHANGED)}`, cancel, "It"),
   ];
 }
 
@@ -95,13 +103,14 @@ export async function upgrade() {
   const { hookwait } = await withFinishedWaits(options.previous);
   hookwait.files = BUILD_FILES;
   const bystander = new Bystander(hookwait);
-  const figures = { longestMs: 0, tookMs: 0 };
+  const figures = { longestMs: 0, cpuMs: 0, tookMs: 0 };
   let left;
   do {
     assert(figures.tookMs < PATIENCE.timeoutMs, "The backfills did not end");
     await hookwait.start();
-    const { longestMs, tookMs } = await bystander.during("upgrade", () => sleep(WATCH_MS));
+    const { longestMs, cpuMs, tookMs } = await bystander.during("upgrade", () => sleep(WATCH_MS));
     figures.longestMs = Math.max(figures.longestMs, longestMs);
+    figures.cpuMs = Math.max(figures.cpuMs, cpuMs);
     figures.tookMs += tookMs;
     await hookwait.stop();
     left = inDatabase(hookwait, (database) => database.prepare("SELECT * FROM backfills").all());
@@ -201,14 +210,14 @@ async function whileReading(bystander, deliveryId) {
   return waitResult(`The same: the worst of an operator's reads, which is ${worst.name}`, worst);
 }
 
-/** Follows a redelivery or a cancellation through all of its pages. */
-async function changeAll(hookwait, action, field) {
+/** Follows a redelivery or a cancellation from page to page. */
+async function changeMany(hookwait, action, field) {
   let [changed, next] = [0];
   do {
     const query = next ? `?page[after]=${encodeURIComponent(next)}` : "";
     const answer = await hookwait.api("POST", `/callbacks/${action}${query}`, {});
     changed += answer[field];
     next = answer.pagination?.next;
-  } while (next);
-  assert.equal(changed, RECORDS);
+  } while (next && changed < CHANGED);
+  assert.equal(changed, CHANGED);
 }
