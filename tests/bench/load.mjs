@@ -84,11 +84,17 @@ export function elapsedMs(answers, ends = answers) {
   return ends.reduce((last, { at }) => Math.max(last, at), 0) - answers[0].sentAt;
 }
 
-/** Call the result to learn what percentage of one core this process has used since. */
-export function watchOwnCpu() {
-  const [before, started] = [process.cpuUsage(), performance.now()];
+/**
+ * Call the result to learn the server's CPU time since, for each of `count` deliveries, and what
+ * percentage of one core this process has used.
+ */
+export function watchCpu(server, count) {
+  const [before, serverBefore, started] = [process.cpuUsage(), server.cpuMs(), performance.now()];
   return () => {
     const { user, system } = process.cpuUsage(before);
-    return (user + system) / 10 / (performance.now() - started);
+    return {
+      cpuMs: (server.cpuMs() - serverBefore) / count,
+      "generator CPU %": (user + system) / 10 / (performance.now() - started),
+    };
   };
 }

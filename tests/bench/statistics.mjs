@@ -1,4 +1,4 @@
-import { number } from "./report.mjs";
+import { number, PREVIOUS, rateResult, slowdownResult } from "./report.mjs";
 
 /** By nearest rank. */
 export function percentile(values, percent) {
@@ -36,6 +36,15 @@ export function compare(ourRuns, baselineRuns, figure) {
   const ratios = ourRuns.map((run, round) => run[figure] / baselineRuns[round][figure]);
   const [lowest, highest] = [Math.min(...ratios), Math.max(...ratios)];
   return { ours, baseline, ratio: ours / baseline, lowest, highest };
+}
+
+/** The results that --previous adds to a row of rates. CPU time is the steadier on a busy machine. */
+export function besidePrevious({ hookwait, previous }) {
+  if (!previous) return [];
+  return [
+    rateResult("The same", compare(hookwait, previous, "rate"), PREVIOUS),
+    slowdownResult("The same: CPU time for each", compare(hookwait, previous, "cpuMs"), PREVIOUS),
+  ];
 }
 
 export const medianOf = (runs, figure) => median(runs.map((run) => run[figure]));

@@ -4,12 +4,12 @@ import assert from "node:assert/strict";
 import { startDestination } from "../destination.mjs";
 import { LARGE_BYTES, newOrders, SHAPES, SMALL_BYTES, signedEvents } from "../events.mjs";
 import { addLiveWaiters } from "../fill.mjs";
-import { elapsedMs, watchOwnCpu } from "../load.mjs";
+import { elapsedMs, watchCpu } from "../load.mjs";
 import { options, rounds, sized } from "../options.mjs";
 import { profile } from "../profile.mjs";
-import { number, PREVIOUS, rateResult } from "../report.mjs";
+import { number, rateResult } from "../report.mjs";
 import { checkCallbacks, startFloor, startHookwait, waiterFor } from "../servers.mjs";
-import { compare, interleave } from "../statistics.mjs";
+import { besidePrevious, compare, interleave } from "../statistics.mjs";
 
 const ROUNDS = rounds(7);
 const SMALL = { count: sized(4_000), bytes: SMALL_BYTES };
@@ -63,19 +63,16 @@ async function besideFloor(name, work, live, load) {
   });
   await profile(name, hookwait, () => flood(hookwait, load));
   await checkUnmatched(hookwait, live);
-  const against = (baseline) => compare(runs.hookwait, baseline, "rate");
-  return [
-    rateResult(work, against(runs.floor), "the floor", 0.7),
-    ...(runs.previous ? [rateResult("The same", against(runs.previous), PREVIOUS)] : []),
-  ];
+  const rates = compare(runs.hookwait, runs.floor, "rate");
+  return [rateResult(work, rates, "the floor", 0.7), ...besidePrevious(runs)];
 }
 
 function flood(server, { count, bytes }) {
   return async () => {
     const requests = signedEvents(server.ingestUrl, newOrders(count), { bytes });
-    const ownCpu = watchOwnCpu();
+    const cpuSince = watchCpu(server, count);
     const answers = await server.deliver(requests);
-    return { rate: (1000 * count) / elapsedMs(answers), "generator CPU %": ownCpu() };
+    return { rate: (1000 * count) / elapsedMs(answers), ...cpuSince() };
   };
 }
 

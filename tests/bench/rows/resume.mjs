@@ -3,12 +3,12 @@
 import assert from "node:assert/strict";
 import { startDestination } from "../destination.mjs";
 import { newOrders, orderOf, signedEvents } from "../events.mjs";
-import { elapsedMs, watchOwnCpu } from "../load.mjs";
+import { elapsedMs, watchCpu } from "../load.mjs";
 import { options, rounds, sized } from "../options.mjs";
 import { profile } from "../profile.mjs";
 import { PREVIOUS, rateResult, slowdownResult } from "../report.mjs";
 import { checkCallbacks, startFloor, startHookwait, waiterFor } from "../servers.mjs";
-import { compare, interleave, percentile } from "../statistics.mjs";
+import { besidePrevious, compare, interleave, percentile } from "../statistics.mjs";
 
 const AGAINST = "the floor with a POST";
 
@@ -18,11 +18,8 @@ export async function resume() {
     rate: (1000 * answers.length) / elapsedMs(answers, callbacks),
   }));
   const work = "Deliveries that each resume one waiter, callback included";
-  const against = (baseline) => compare(runs.hookwait, baseline, "rate");
-  return [
-    rateResult(work, against(runs.floor), AGAINST, 0.5),
-    ...(runs.previous ? [rateResult("The same", against(runs.previous), PREVIOUS)] : []),
-  ];
+  const rates = compare(runs.hookwait, runs.floor, "rate");
+  return [rateResult(work, rates, AGAINST, 0.5), ...besidePrevious(runs)];
 }
 
 /** At a steady rate that both sides sustain. Flat out, this would only measure a queue. */
@@ -49,11 +46,11 @@ async function besideFloor(name, { rounds, count, everyMs }, figuresOf) {
 
   async function run(server, orders, check) {
     const requests = signedEvents(server.ingestUrl, orders);
-    const ownCpu = watchOwnCpu();
+    const cpuSince = watchCpu(server, count);
     const answers = await server.deliver(requests, { everyMs });
     const callbacks = await destination.take(count);
-    const cpu = ownCpu();
-    return { ...figuresOf(answers, await check(callbacks)), "generator CPU %": cpu };
+    const cpu = cpuSince();
+    return { ...figuresOf(answers, await check(callbacks)), ...cpu };
   }
 
   async function prepare(hookwait) {

@@ -7,7 +7,7 @@ import { INVOICE, newOrders, orderOf, SMALL_BYTES, signedEvents } from "../event
 import { send } from "../load.mjs";
 import { rounds, sized } from "../options.mjs";
 import { profile } from "../profile.mjs";
-import { number, rateResult } from "../report.mjs";
+import { number, rateResult, slowdownResult } from "../report.mjs";
 import { checkCallbacks, invoicesTo, startHookwait, waiterFor } from "../servers.mjs";
 import { compare, interleave } from "../statistics.mjs";
 
@@ -46,6 +46,11 @@ export async function soak() {
   const rates = compare(runs.full, runs.empty, "rate");
   const results = [
     rateResult(work, rates, "the rate when empty", 0.85),
+    slowdownResult(
+      "The same: CPU time for each",
+      compare(runs.full, runs.empty, "cpuMs"),
+      "that when empty",
+    ),
     noneResult("The same: matching deliveries refused", full.refused.matching, full.waits),
     {
       work: "The same: other deliveries refused",
@@ -85,7 +90,7 @@ class Soak {
     const others = [...this.#invoices(KEPT), ...this.#events(newOrders(WAITS - KEPT))];
     const requests = this.#events(orders).flatMap((event, index) => [event, others[index]]);
 
-    const started = performance.now();
+    const [started, cpuBefore] = [performance.now(), hookwait.cpuMs()];
     const ids = await hookwait.createWaiters(
       orders.map((it, index) => waiterFor(it, resume(index))),
     );
@@ -98,6 +103,7 @@ class Soak {
       return usedBytes <= SHORT * limitBytes;
     });
     const rate = (1000 * requests.length) / (performance.now() - started);
+    const cpuMs = (hookwait.cpuMs() - cpuBefore) / requests.length;
 
     const ofCalled = (list) => called.map((index) => list[index]);
     checkCallbacks(callbacks, ofCalled(ids), ofCalled(orders));
@@ -108,7 +114,7 @@ class Soak {
     this.refused.matching += WAITS - resumed.length;
     this.events += requests.length;
     this.waits += WAITS;
-    return { rate };
+    return { rate, cpuMs };
   }
 
   /** Sends invoices, which nothing may drop, until they are refused. Then it ends some waits. */
