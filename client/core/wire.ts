@@ -22,6 +22,7 @@ export type {
   Explanation,
   GroupOutput,
   Health,
+  Member,
   NearDelivery,
   Redelivered,
   Replay,

@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { describeRule } from "../../client/core/group-text.ts";
 import { stringify } from "../../client/core/json.ts";
 import type { WaiterSummary } from "../../client/core/wire.ts";
 import { plural } from "../format.ts";
@@ -6,7 +7,7 @@ import { Path } from "./values.tsx";
 
 /** What a waiter waits for, a line per path. */
 export function Condition({ of: waiter }: { of: WaiterSummary }): JSX.Element {
-  const { match, filter, stream, approval } = waiter;
+  const { match, filter, stream, approval, group } = waiter;
   if (approval) {
     return (
       <>
@@ -14,6 +15,7 @@ export function Condition({ of: waiter }: { of: WaiterSummary }): JSX.Element {
       </>
     );
   }
+  if (group) return <>A group: {describeRule(group)}</>;
   return (
     <ul class="condition">
       {match === null && <li>Any delivery to its own URL</li>}

@@ -5,6 +5,7 @@ import type { Cause, Explanation, NearDelivery, Waiter } from "../../client/core
 import { formatDate, label, plural } from "../format.ts";
 import { apiPath } from "../state/queries.ts";
 import { SLOW_POLL_MS, useResource } from "../state/resource.ts";
+import type { Section } from "../state/route.ts";
 import { request } from "../state/session.ts";
 import { Card, type Column, Table } from "./layout.tsx";
 import { Loaded } from "./states.tsx";
@@ -25,6 +26,7 @@ export function ExplanationCard({ waiter }: { waiter: Waiter }): JSX.Element {
   const progress = [
     waiter.status,
     waiter.stream?.eventCount,
+    waiter.group?.ended,
     ...waiter.callbacks.map(({ status }) => status),
   ];
   const explanation = useResource(
@@ -75,23 +77,29 @@ function Findings({ summary, causes, nearest, searched }: Explanation): JSX.Elem
 }
 
 function CauseItem(cause: Cause): JSX.Element {
-  const { kind, message } = cause;
+  const { kind } = cause;
   return (
     <li>
       <strong>{label(kind).replace("url", "URL")}</strong>
-      {/* A message about a delivery quotes its values, so its dates stay as they are. */}
-      <p>{"deliveryId" in cause ? withLink(message, cause.deliveryId) : withLocalDates(message)}</p>
+      <p>{messageOf(cause)}</p>
     </li>
   );
 }
 
-function withLink(message: string, deliveryId: string): JSX.Element {
-  const [before, ...after] = message.split(deliveryId);
+/** A message about a delivery or a member quotes values, so its dates stay as they are. */
+function messageOf(cause: Cause): JSX.Element | string {
+  if ("deliveryId" in cause) return withLink(cause.message, "deliveries", cause.deliveryId);
+  if ("waiterId" in cause) return withLink(cause.message, "waiters", cause.waiterId);
+  return withLocalDates(cause.message);
+}
+
+function withLink(message: string, section: Section, id: string): JSX.Element {
+  const [before, ...after] = message.split(id);
   return (
     <>
       {before}
-      <IdLink section="deliveries" id={deliveryId} />
-      {after.join(deliveryId)}
+      <IdLink section={section} id={id} />
+      {after.join(id)}
     </>
   );
 }

@@ -6,6 +6,7 @@ import { Condition } from "../components/condition.tsx";
 import { EraseButton } from "../components/erase.tsx";
 import { ExplanationCard } from "../components/explanation.tsx";
 import { Card, Facts, Heading } from "../components/layout.tsx";
+import { MembersCard } from "../components/members.tsx";
 import { Payload } from "../components/payload.tsx";
 import { Loaded } from "../components/states.tsx";
 import { StreamEvents } from "../components/stream-events.tsx";
@@ -30,13 +31,13 @@ function WaiterView({ record: waiter, event }: WithEvent<Waiter>): JSX.Element {
   return (
     <>
       <Heading
-        title="Waiter"
+        title={waiter.group ? "Group" : "Waiter"}
         parent={{ name: "Waiters", href: list }}
         badge={<Status value={status} />}
         detail={<code>{id}</code>}
       >
         {status === "waiting" && (
-          <button type="button" onClick={() => ask(cancel(id))}>
+          <button type="button" onClick={() => ask(cancel(waiter))}>
             Cancel waiter
           </button>
         )}
@@ -51,6 +52,7 @@ function WaiterView({ record: waiter, event }: WithEvent<Waiter>): JSX.Element {
         <div>
           <ExplanationCard waiter={waiter} />
           {stream && <StreamEvents key={id} id={id} count={stream.eventCount} />}
+          <MembersCard waiter={waiter} />
           <Card title="Callbacks">
             {callbacks.length > 0 ? (
               <CallbackTable callbacks={callbacks} />
@@ -82,6 +84,12 @@ function Details(waiter: Waiter): JSX.Element {
         of={{
           Endpoint: <EndpointLink to={waiter.endpoint} />,
           "Waits for": <Condition of={waiter} />,
+          "The rest": waiter.group && (waiter.group.rest === "keep" ? "Kept" : "Cancelled"),
+          "Member of": waiter.memberOf?.map((group) => (
+            <div key={group}>
+              <IdLink section="waiters" id={group} />
+            </div>
+          )),
           Description: approval?.description,
           Choices: approval?.choices.join(", "),
           [approval ? "Link" : "Own URL"]: url && <Copyable text={url} what="URL" />,
@@ -97,13 +105,14 @@ function Details(waiter: Waiter): JSX.Element {
   );
 }
 
-function cancel(id: string): Prompt {
+function cancel({ id, group }: Waiter): Prompt {
   return {
     title: "Cancel this waiter?",
     body: (
       <p>
         Its run wakes with <code>WebhookWaiterCancelledError</code>, and a later webhook will not
-        resume it. This cannot be undone.
+        resume it. {group?.rest === "cancel" && "Its members are cancelled too. "}This cannot be
+        undone.
       </p>
     ),
     action: {
@@ -112,6 +121,7 @@ function cancel(id: string): Prompt {
       async run() {
         const result = await request<CancelResult>("POST", apiPath("waiters", id, "/cancel"));
         if (result.cancelled) return "Waiter cancelled.";
+        if (group) return "Too late to cancel: it had already ended.";
         return `Too late to cancel: it had already ${result.deliveryId ? "been resumed" : "timed out"}.`;
       },
     },

@@ -134,6 +134,24 @@ test("explain shows the value that differs, and cancel fails once it is too late
   assert.match(await fails(run(["cancel", resumed.id])), new RegExp(`Too late.*${deliveryId}`));
 });
 
+test("a group is listed, shown with its members, and explained by them", async (t) => {
+  const { id, run, createWaiter, deliver } = await setUp(t);
+  const paid = await createWaiter({ match: { "event.order": "1" } });
+  const shipped = await createWaiter({ match: { "event.order": "2" } });
+  const body = { waiters: [shipped.id, paid.id], waitFor: "all" };
+  const group = (await worker.api("POST", "/groups", body)).body;
+  await deliver({ id: "evt_1", order: "1" });
+
+  assert.match(await succeeds(run(["waiters", id])), /waiting +all of 2 members/);
+  assert.match(await succeeds(run(["explain", group.id])), new RegExp(`${shipped.id} holds`));
+  assert.match(await succeeds(run(["waiters", paid.id])), new RegExp(`Member of:? +${group.id}`));
+  await deliver({ id: "evt_2", order: "2" });
+  assert.match(
+    await succeeds(run(["waiters", group.id])),
+    new RegExp(`${shipped.id} +resumed +#2`),
+  );
+});
+
 test("redeliver sends a failed callback again, by filter or by waiter", async (t) => {
   const { id, run, createWaiter, deliver } = await setUp(t);
   const receiver = await startReceiver(() => (receiver.requests.length === 1 ? 410 : 200));

@@ -180,6 +180,29 @@ describe("waiters", () => {
     await shows(events, "evt_27_");
   });
 
+  test("a group's page shows its members, and a member's leads back to it", async (t) => {
+    const [near, far] = [await app.endpoint(), await app.endpoint()];
+    const [paid, shipped] = [await near.waitFor("A"), await far.waitFor("B")];
+    const group = await app.post("/groups", { waiters: [shipped.id, paid.id], waitFor: "all" });
+    await near.deliver(payment("A"));
+    const page = await open(t, `/waiters/${group.id}`);
+    await shows(card(page, "Why is it still waiting?"), "Member waiting");
+    await shows(card(page, "Details"), "A group: all of 2 members");
+
+    await far.deliver(payment("B"));
+    await showsAfterRefresh(page, "#2");
+    assert.deepEqual(
+      (await cellsOf(page, "Members")).map((cells) => cells.slice(1)),
+      [
+        ["Resumed", "#2"],
+        ["Resumed", "#1"],
+      ],
+    );
+    await card(page, "Members").getByTitle(paid.id).click();
+    await card(page, "Details").getByTitle(group.id).click();
+    await shows(card(page, "Members"), "2 resumed");
+  });
+
   test("one is reached and cancelled by keyboard, and only once confirmed", async (t) => {
     const shop = await app.endpoint();
     const waiter = await shop.waitFor("A");

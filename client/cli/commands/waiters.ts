@@ -1,11 +1,13 @@
 /** `hookwait waiters`, `hookwait explain` and `hookwait cancel`. */
 
 import { segment } from "../../core/api.ts";
+import { countedMembers, describeProgress, describeRule } from "../../core/group-text.ts";
 import { stringify } from "../../core/json.ts";
 import { allEndpoints } from "../../core/management.ts";
 import type {
   CancelResult,
   Explanation,
+  Member,
   NearDelivery,
   Waiter,
   WaiterSummary,
@@ -23,8 +25,9 @@ const WAITER_TABLE: Table<WaiterSummary> = {
   ID: (waiter) => waiter.id,
   ENDPOINT: (waiter) => waiter.endpoint.declaredId,
   STATUS: (waiter) => waiter.status,
-  MATCH: ({ match, approval }) => {
+  MATCH: ({ match, approval, group }) => {
     if (approval) return `an answer to ${stringify(approval.title)}`;
+    if (group) return describeRule(group);
     return match ? stringify(match) : "its own URL";
   },
 };
@@ -100,13 +103,23 @@ export const cancel = command({
 });
 
 function describe(waiter: Waiter): string[] {
-  const { result, callbacks, stream } = waiter;
+  const { result, callbacks, stream, group, members } = waiter;
+  const places = countedMembers(waiter);
+  const memberTable: Table<Member> = {
+    ID: ({ id }) => id,
+    STATUS: ({ status }) => status,
+    COUNTED: ({ id }) => places.get(id),
+  };
   return [
     ...fields({
       Waiter: waiter.id,
       Endpoint: waiter.endpoint.declaredId,
       Status: waiter.status,
       Match: waiter.match && stringify(waiter.match),
+      "Waits for": group && describeRule(group),
+      Progress: members && describeProgress(members),
+      Rest: group?.rest,
+      "Member of": waiter.memberOf?.join(", "),
       Filter: waiter.filter,
       Approval: waiter.approval?.title,
       Choices: waiter.approval?.choices.join(", "),
@@ -121,8 +134,9 @@ function describe(waiter: Waiter): string[] {
       Delivery: waiter.deliveryId,
       Error: result?.ok === false ? result.error.message : null,
     }),
+    ...section("Members", members ? tableLines(memberTable, members) : []),
     ...section("Callbacks", callbacks.length > 0 ? tableLines(CALLBACK_TABLE, callbacks) : []),
-    ...section("Event", result?.ok ? jsonLines(result.output.event) : []),
+    ...section("Event", result?.ok && !group ? jsonLines(result.output.event) : []),
   ];
 }
 
