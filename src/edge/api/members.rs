@@ -13,7 +13,7 @@ use crate::edge::context::RequestContext;
 use crate::edge::objects::{Addressee, ask, pooled};
 use crate::edge::runtime::EdgeRuntime;
 use crate::model::api::{Member, MemberStatus};
-use crate::model::ids::{Kind, ObjectName, is_group_nonce};
+use crate::model::ids::{Kind, is_group_nonce};
 use crate::model::messages::endpoint::{Command, MemberState, Seat};
 
 /// Leaves out those whose endpoints do not answer, or are more than one request may ask.
@@ -21,13 +21,7 @@ pub async fn states(
     cx: &RequestContext<'_, impl EdgeRuntime>,
     seats: impl IntoIterator<Item = Seat>,
 ) -> Result<Vec<MemberState>> {
-    let mut by_endpoint = BTreeMap::<ObjectName, Vec<Seat>>::new();
-    for seat in seats {
-        by_endpoint
-            .entry(cx.settings.id_key.get()?.open_waiter(&seat.1.0)?.0)
-            .or_default()
-            .push(seat);
-    }
+    let by_endpoint = Seat::by_endpoint(cx.settings.id_key.get()?, seats)?;
     let asked = by_endpoint.into_iter().take(MEMBER_ENDPOINTS).map(async |(object, seats)| {
         ask::<Vec<MemberState>>(cx, &Addressee::object(object), Command::Members(seats)).await
     });

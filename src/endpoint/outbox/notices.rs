@@ -18,7 +18,7 @@ use crate::model::ids::ObjectName;
 use crate::model::messages::endpoint::{Command, Message, News, Notice, Receipt};
 
 const FIRST_RETRY_MS: i64 = SECOND_MS / 4;
-/// A failure is logged once the pauses have grown to this, which takes about as long.
+/// Failures are logged once the pause has grown to this, by when they have lasted about as long.
 const WORRYING_RETRY_MS: i64 = 16 * SECOND_MS;
 
 pub fn queue(tx: &mut Tx, to: ObjectName, group: &WaiterId, news: News) -> Result<()> {

@@ -153,7 +153,7 @@ fn a_group_is_a_waiter_on_every_route() {
     let group = group(&world, &[&near, &far], fields);
     assert_eq!(a.stats()["liveWaiters"], 1);
     let listed = world.get("/endpoints/a/waiters?filter[tag]=checkout&filter[status]=waiting").ok();
-    assert_eq!(each(&listed["data"], "id"), [group.id.clone()]);
+    assert_eq!(each(&listed["data"], "id"), [group.id.as_str()]);
     let summary =
         json!({ "waitFor": "any", "rest": "cancel", "size": 2, "ended": 0, "resumed": 0 });
     assert_eq!(listed["data"][0]["group"], summary);
@@ -175,7 +175,7 @@ fn a_group_is_a_waiter_on_every_route() {
     );
     group.post("redeliver", Value::Null).ok();
     assert_eq!(wakes(&world), [told.clone(), told]);
-    assert_eq!(each(&world.get("/callbacks").ok()["data"], "waiterId"), [group.id.clone()]);
+    assert_eq!(each(&world.get("/callbacks").ok()["data"], "waiterId"), [group.id.as_str()]);
 
     group.erase().ok();
     world.advance(2 * MINUTE_MS);
@@ -263,6 +263,25 @@ fn a_group_can_be_a_member() {
     world.advance(10);
     assert_resumed_once_by(&first, &[&abandoned]);
     assert_eq!([both.status(), x.status(), y.status()], ["cancelled", "resumed", "cancelled"]);
+}
+
+#[test]
+fn a_stream_counts_at_its_last_event_and_an_approval_at_its_answer() {
+    let world = World::new(1);
+    let checks = Shop::open(&world);
+    let gate = Shop::named(&world, "gate", json!({ "source": "approval", "secret": null }));
+    let stream = checks.wait_with(1, json!({ "resume": null, "maxEvents": 2 }));
+    let question = json!({ "title": "Deploy?", "choices": ["approve", "reject"] });
+    let approval =
+        gate.wait_with(0, json!({ "resume": null, "match": null, "approval": question }));
+    let group = group(&world, &[&stream, &approval], json!({ "waitFor": "all" }));
+    checks.pay(1);
+    let answer = Request::new("POST", approval.url.as_ref().unwrap(), "choice=approve");
+    world.send(answer.with_header("content-type", "application/x-www-form-urlencoded"));
+    world.advance(10);
+    assert_eq!(each(&group.read()["members"], "status"), ["waiting", "resumed"]);
+    checks.deliver(json!({ "id": "evt_last", "order": "1" }));
+    assert_resumed_once_by(&group, &[&approval, &stream]);
 }
 
 #[test]
@@ -363,7 +382,7 @@ fn a_group_outlives_the_deletion_of_its_endpoint() {
     assert!(world.object("a").alarm.runs.get() < 10);
     b.pay(2);
     assert_resumed_once_by(&group, &[&far]);
-    assert_eq!(each(&world.get("/callbacks").ok()["data"], "waiterId"), [group.id.clone()]);
+    assert_eq!(each(&world.get("/callbacks").ok()["data"], "waiterId"), [group.id.as_str()]);
     world.advance(DAY_MS);
     assert!(column(&world.db("a"), "SELECT name FROM sqlite_schema").is_empty());
     assert_eq!((group_rows(&b), world.alarm("a")), ([0; 4], None));

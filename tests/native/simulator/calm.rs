@@ -1,6 +1,6 @@
 //! The second part of a seed: the faults stop, and everything must finish and work as it should.
 
-use super::op::{OUTAGE_URL, Op, Reach, Wait};
+use super::op::{GroupOp, OUTAGE_URL, Op, Reach, Wait};
 use super::plan::{CROWD, DAY, HOUR, MINUTE, SECOND};
 use super::run::Simulation;
 use super::workload::LONGEST_TIMEOUT_MS;
@@ -15,7 +15,17 @@ const FILLING_WAITS: usize = 8;
 /// No other event has it.
 const UNUSED_ORDER: u8 = 99;
 /// The tables that an idle endpoint has emptied.
-const RECORDS: [&str; 5] = ["waiters", "stream_events", "deliveries", "callbacks", "old_keys"];
+const RECORDS: [&str; 9] = [
+    "waiters",
+    "stream_events",
+    "deliveries",
+    "callbacks",
+    "old_keys",
+    "groups",
+    "group_members",
+    "memberships",
+    "notices",
+];
 
 impl Simulation {
     pub fn calm(&mut self) {
@@ -26,7 +36,9 @@ impl Simulation {
         self.fill_every_slot();
         self.world.advance(LONGEST_TIMEOUT_MS + MINUTE);
         self.model.borrow_mut().expect_accepted();
+        self.model.borrow_mut().expect_groups_to_have_ended();
         if self.plan.limit.is_some() {
+            self.erase_groups();
             self.fill_with_unread_results();
             self.soak();
         } else if self.plan.has_outage && self.plan.has_crowd() {
@@ -56,6 +68,7 @@ impl Simulation {
     fn finish_unprompted(&self) {
         self.world.advance(LONGEST_RETRY_MS);
         self.model.borrow_mut().expect_accepted_or_failed();
+        self.model.borrow_mut().expect_groups_to_have_ended();
     }
 
     fn redeliver_failures(&mut self) {
@@ -95,6 +108,13 @@ impl Simulation {
         }
         let live = self.model.borrow().live().count();
         assert!(live == self.plan.environment_limit || is_short_of_room, "{live} slots are left");
+    }
+
+    /// Their members then take up no more room than any others.
+    fn erase_groups(&mut self) {
+        let groups: Vec<_> = self.model.borrow().groups.all.iter().map(|it| it.id).collect();
+        groups.into_iter().for_each(|id| drop(self.call(Op::Group(GroupOp::Erase(id)))));
+        self.world.advance(MINUTE);
     }
 
     /// Creates come to be refused, and the event of a waiter that is live by then is still taken.

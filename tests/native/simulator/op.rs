@@ -15,6 +15,8 @@ pub const DEFAULT_URL: Target = "https://app.example.com/default";
 /// It asks for callbacks without the event.
 pub const LEAN_URL: Target = "https://app.example.com/lean";
 pub const OUTAGE_URL: Target = "https://down.example.com/resume";
+/// Every group calls it, and nothing else does.
+pub const GROUP_URL: Target = "https://groups.example.com/resume";
 
 /// The ids that an endpoint's subscribers can have.
 pub const SUBSCRIBERS: [&str; 2] = ["audit", "books"];
@@ -64,6 +66,32 @@ pub enum Op {
     CancelCallbacks { destination: Option<Target> },
     Replay { delivery: Id, only: Option<&'static str> },
     EraseDelivery { delivery: Id },
+    Group(GroupOp),
+}
+
+#[derive(Debug, Clone)]
+pub enum GroupOp {
+    Create(GroupWait),
+    Read(Id),
+    Cancel(Id),
+    Erase(Id),
+}
+
+#[derive(Debug, Clone)]
+pub struct GroupWait {
+    pub members: Vec<Id>,
+    pub wait_for: WaitFor,
+    pub keeps_rest: bool,
+    pub has_key: bool,
+    /// No other create has the same.
+    pub context: usize,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum WaitFor {
+    Count(usize),
+    All,
+    Settled,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -202,11 +230,19 @@ impl Op {
             Self::Attach { waiter, target } => {
                 ("POST", format!("/waiters/{waiter:?}/wait"), json!({ "resume": resume(target) }))
             }
-            Self::Cancel { waiter } => ("POST", format!("/waiters/{waiter:?}/cancel"), Value::Null),
-            Self::Erase { waiter } => ("DELETE", format!("/waiters/{waiter:?}"), Value::Null),
+            Self::Cancel { waiter } | Self::Group(GroupOp::Cancel(waiter)) => {
+                ("POST", format!("/waiters/{waiter:?}/cancel"), Value::Null)
+            }
+            Self::Group(GroupOp::Read(group)) => {
+                ("GET", format!("/waiters/{group:?}"), Value::Null)
+            }
+            Self::Erase { waiter } | Self::Group(GroupOp::Erase(waiter)) => {
+                ("DELETE", format!("/waiters/{waiter:?}"), Value::Null)
+            }
             Self::Redeliver { waiter } => {
                 ("POST", format!("/waiters/{waiter:?}/redeliver"), Value::Null)
             }
+            Self::Group(GroupOp::Create(wait)) => ("POST", "/groups".into(), group(wait)),
             Self::RedeliverAll => ("POST", "/callbacks/redeliver".into(), Value::Null),
             Self::CancelCallbacks { destination: to } => {
                 let filter = without_nulls(json!({ "destination": to.map(destination) }));
@@ -257,6 +293,23 @@ fn waiter(wait: &Wait) -> Value {
         "after": after,
         "pick": wait.picks_latest.then_some("latest"),
         "resume": wait.target.map(resume),
+        "context": wait.context,
+    }))
+}
+
+fn group(wait: &GroupWait) -> Value {
+    let wait_for = match wait.wait_for {
+        WaitFor::Count(1) => json!("any"),
+        WaitFor::Count(count) => json!(count),
+        WaitFor::All => json!("all"),
+        WaitFor::Settled => json!("settled"),
+    };
+    without_nulls(json!({
+        "waiters": wait.members.iter().map(Id::as_str).collect::<Vec<_>>(),
+        "waitFor": wait_for,
+        "rest": wait.keeps_rest.then_some("keep"),
+        "idempotencyKey": wait.has_key.then(|| format!("key-{}", wait.context)),
+        "resume": resume(GROUP_URL),
         "context": wait.context,
     }))
 }

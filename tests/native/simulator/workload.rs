@@ -4,8 +4,8 @@ use fastrand::Rng;
 
 use super::model::Model;
 use super::op::{
-    BATCH_URL, Condition, Event, Id, LEAN_URL, OUTAGE_URL, Op, Reach, SUBSCRIBERS, Stream,
-    Subscriber, Target, Wait,
+    BATCH_URL, Condition, Event, GroupOp, GroupWait, Id, LEAN_URL, OUTAGE_URL, Op, Reach,
+    SUBSCRIBERS, Stream, Subscriber, Target, Wait, WaitFor,
 };
 use super::plan::{DAY, HOUR, LARGEST_PADDING, MINUTE, Plan, SECOND, pick};
 
@@ -47,11 +47,13 @@ impl Workload {
 
     pub fn next(&mut self, model: &Model) -> Op {
         let churn = self.plan.churn;
-        let choices: [(u32, Choice); 20] = [
+        let choices: [(u32, Choice); 22] = [
             (60, Self::create),
             (40, Self::deliver),
             (14, Self::deliver_to_own_url),
             (26, Self::again),
+            (14, Self::create_group),
+            (4, Self::ask_group),
             (10, |it, model| Some(Op::Cancel { waiter: it.waiter(model)? })),
             (4, Self::erase),
             (12, Self::attach),
@@ -297,6 +299,38 @@ impl Workload {
             _ => {}
         }
         Some(op)
+    }
+
+    fn create_group(&mut self, model: &Model) -> Option<Op> {
+        let mut members = Vec::new();
+        for _ in 0..self.dice.usize(2..=6) {
+            let pool: Vec<_> = match self.dice.u8(..8) {
+                0 => model.waiters.iter().collect(),
+                1..4 => model
+                    .waiters
+                    .iter()
+                    .filter(|it| it.took().is_some() && it.gone.is_none())
+                    .collect(),
+                _ => model.live().collect(),
+            };
+            members.extend(self.recent(&pool).map(|it| it.id).filter(|it| !members.contains(it)));
+        }
+        let some = WaitFor::Count(self.dice.choice(1..members.len() + 1)?);
+        Some(Op::Group(GroupOp::Create(GroupWait {
+            members,
+            wait_for: pick(
+                &mut self.dice,
+                &[WaitFor::Count(1), some, WaitFor::All, WaitFor::Settled],
+            ),
+            keeps_rest: self.dice.bool(),
+            has_key: self.dice.bool(),
+            context: self.serial,
+        })))
+    }
+
+    fn ask_group(&mut self, model: &Model) -> Option<Op> {
+        let id = model.groups.all[recent_index(&mut self.dice, model.groups.all.len())?].id;
+        Some(Op::Group(if self.dice.bool() { GroupOp::Read(id) } else { GroupOp::Cancel(id) }))
     }
 
     fn attach(&mut self, model: &Model) -> Option<Op> {

@@ -1,10 +1,13 @@
 //! A request for a group, and the notices that pass between a group's endpoint and its members'.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::base::codec::RawJson;
-use crate::base::error::Error;
+use crate::base::error::{Error, Result};
 use crate::model::api::{MemberStatus, Rest, WaitFor, WaiterId};
+use crate::model::ids::{IdKey, ObjectName};
 use crate::model::status::WaiterStatus;
 use crate::model::target::Target;
 
@@ -51,6 +54,20 @@ pub struct CreatedGroup {
 /// A member, and its place in its group's list.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Seat(pub usize, pub WaiterId);
+
+impl Seat {
+    /// Sorts members by the endpoint that they are on.
+    pub fn by_endpoint(
+        key: &IdKey,
+        seats: impl IntoIterator<Item = Self>,
+    ) -> Result<BTreeMap<ObjectName, Vec<Self>>> {
+        let mut sorted = BTreeMap::<_, Vec<_>>::new();
+        for seat in seats {
+            sorted.entry(key.open_waiter(&seat.1.0)?.0).or_default().push(seat);
+        }
+        Ok(sorted)
+    }
+}
 
 /// How a member is doing.
 #[derive(Clone, Copy, Serialize, Deserialize)]

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::debts::{Addressee, Debt, Duty};
 use super::{Model, includes};
-use crate::simulator::op::{BATCH_URL, Id};
+use crate::simulator::op::{BATCH_URL, GROUP_URL, Id};
 use crate::simulator::plan::SECOND;
 use crate::world::{Part, Reaction, Received, hmac_sha256};
 
@@ -17,6 +17,9 @@ impl Model {
     pub fn on_callback(&mut self, call: &Received, reaction: &Reaction) {
         self.time_out_waiters();
         self.check_signature(call);
+        if call.url == GROUP_URL {
+            return self.on_group_callback(call, reaction);
+        }
         self.debts.attempts += 1;
         let first =
             self.debts.sent.entry(call.id().to_owned()).or_insert_with(|| call.text.clone());

@@ -249,6 +249,9 @@ impl Model {
 
     /// Those that were accepted are not cancelled, but they too are never attempted again.
     pub(super) fn cancel_callbacks(&mut self, name: Name, to: Option<Target>) -> Value {
+        if to.is_none() {
+            self.groups.note_callbacks_cancelled(name);
+        }
         let (moment, site) = (self.moment(name), self.site(name));
         let is_queued = |waiter: &Waiter, n| match n {
             0 => !site.is_stored_as("waiting", waiter.row),

@@ -10,6 +10,7 @@ mod attempts;
 mod debts;
 mod deliveries;
 mod endpoints;
+mod groups;
 mod lookback;
 mod replies;
 mod room;
@@ -26,6 +27,7 @@ use serde_json::{Value, json};
 use self::debts::Debts;
 use self::deliveries::Delivery;
 use self::endpoints::Endpoint;
+use self::groups::Groups;
 use self::lookback::LongSearch;
 use self::replies::Exchanges;
 use self::site::Site;
@@ -58,6 +60,7 @@ pub struct Model {
     /// Those that a committed delivery resumes, but has yet to reach. They still hold their slots.
     unreached: Vec<usize>,
     pub deliveries: Vec<Delivery>,
+    pub groups: Groups,
     debts: Debts,
     long_searches: Vec<LongSearch>,
     exchanges: Exchanges,
@@ -77,6 +80,7 @@ impl Model {
             live: Vec::new(),
             unreached: Vec::new(),
             deliveries: Vec::new(),
+            groups: Groups::default(),
             debts: Debts::default(),
             long_searches: Vec::new(),
             exchanges: Exchanges::default(),
@@ -87,7 +91,9 @@ impl Model {
 
     pub fn on_commit(&mut self, commit: &Commit) {
         let (label, name) = (commit.label, self.name_of(commit.object).unwrap());
-        let Some(op) = self.exchanges.op(label) else { return };
+        // What a request does to a group is seen when its turn ends.
+        let op = self.exchanges.op(label).filter(|op| !matches!(**op, Op::Group(_)));
+        let Some(op) = op else { return };
         match &commit.answer {
             Ok(answer) => self.trace(format_args!("#{label} commits at {name}: {answer}")),
             Err(error) => self.trace(format_args!("#{label} is refused at {name}: {error}")),
@@ -116,6 +122,7 @@ impl Model {
         let Some(name) = self.name_of(object) else { return };
         assert!(object.alarm.runs.get() < ALARM_RUNS, "{name}'s alarm spins");
         self.follow_slices(name);
+        self.follow_groups(name);
         self.check_drops(name);
         if object.is_turn_spoiled.get() {
             // It may have been a delivery's, which used some of the rate and left no trace.
@@ -201,7 +208,7 @@ impl Model {
             Op::Erase { waiter } => self.kept(waiter).and_then(|it| self.erase(it, actual)),
             Op::Redeliver { waiter } => self.kept(waiter).and_then(|it| self.redeliver(it)),
             Op::CancelCallbacks { destination } => Ok(self.cancel_callbacks(name, *destination)),
-            Op::RedeliverAll | Op::Reseal { .. } => Ok(json!({})),
+            Op::RedeliverAll | Op::Reseal { .. } | Op::Group(_) => Ok(json!({})),
         }
     }
 

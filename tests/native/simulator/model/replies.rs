@@ -54,6 +54,9 @@ impl Model {
     pub fn on_request(&mut self, op: Op) -> usize {
         let label = self.exchanges.ops.len() + 1;
         self.trace(format_args!("#{label} {op:?}"));
+        if let Op::Group(op) = &op {
+            self.groups.on_request(op);
+        }
         self.exchanges.ops.push(op.into());
         self.exchanges.unanswered.insert(label, Span::default());
         self.catch_up();
@@ -71,6 +74,7 @@ impl Model {
             // Every setting is right throughout, so no stored secret may fail to open.
             (_, Err(reason)) if reason == "not_configured" => false,
             _ if reply.status == 503 && !self.is_calm() => true,
+            (Op::Group(op), _) => self.allows_group_reply(op, &told),
             (Op::List, Ok(page)) => span.allows_list(page),
             (Op::RedeliverAll | Op::CancelCallbacks { .. } | Op::Reseal { .. }, Ok(_)) => {
                 let has_done = |name| span.committed.iter().any(|it| it.0 == name && it.1.is_ok());

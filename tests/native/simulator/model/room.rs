@@ -56,7 +56,9 @@ impl Model {
             let (id, (_, ended_at)) = (&waiter.id, waiter.end.expect("a live waiter is gone"));
             let (now, horizon) = (self.now(name), self.horizon(name));
             let is_over_by = |time| self.debts.of_waiter(waiter).all(|it| it.may_be_over_by(time));
-            let is_handed_over = self.may_be_handed_over(waiter);
+            let is_handed_over = self.may_be_handed_over(waiter)
+                || (waiter.took().is_none() && self.groups.may_have_told_of(index));
+            self.check_not_needed_by_group(index);
             let is_old = ended_at <= horizon && is_over_by(horizon);
             let gone = Gone {
                 at: now,
@@ -141,6 +143,7 @@ impl Model {
         let deliveries = self.deliveries.iter().filter(|it| it.name == name);
         let records = waiters.filter_map(|it| Some((it.end?.1, it.gone?)));
         let records = records.chain(deliveries.filter_map(|it| Some((it.at, it.gone?))));
+        let records = records.chain(self.groups.gone_from(name));
         let dropped: Vec<_> = records.filter(|(_, gone)| !gone.is_erased()).collect();
         let missing = dropped.iter().find(|(time, _)| *time >= since);
         assert!(missing.is_none(), "{name} claims to be whole since {since}, but lost {missing:?}");

@@ -4,6 +4,7 @@
 use std::rc::Rc;
 
 use rusqlite::types::FromSql;
+use serde_json::Value;
 
 use super::endpoints::Endpoint;
 use crate::world::Object;
@@ -87,6 +88,26 @@ impl Site {
     /// A waiter that has ended stays `waiting` until an alarm or a slice reaches it.
     pub fn is_stored_as(&self, status: &str, row: i64) -> bool {
         self.column::<String>("SELECT status FROM waiters WHERE seq = ?", [row]) == [status]
+    }
+
+    /// Each stored group's `seq`, `id`, `context`, `status` and `settledAt`.
+    pub fn groups(&self) -> Vec<Value> {
+        let query = "SELECT json_object('seq', seq, 'id', json ->> 'id', 'status', status,
+            'context', details ->> 'context', 'settledAt', settled_at)
+            FROM groups JOIN waiters USING (seq)";
+        let rows = self.column::<String>(query, []);
+        rows.iter().map(|row| serde_json::from_str(row).unwrap()).collect()
+    }
+
+    pub fn resumed_at(&self, row: i64) -> Option<i64> {
+        self.column("SELECT settled_at FROM waiters WHERE seq = ? AND status = 'resumed'", [row])
+            .pop()
+    }
+
+    pub fn has_heard_of_resume(&self, group: i64, position: usize) -> bool {
+        let query =
+            "SELECT status IS 'resumed' FROM group_members WHERE of_group = ? AND position = ?";
+        self.column::<bool>(query, [group, position as i64]) == [true]
     }
 
     /// A database that has been freed has no tables, and so no rows.
