@@ -48,7 +48,7 @@ impl FromRow for Registration {
 pub fn page(db: &Db, from: &str, count: usize) -> Result<Vec<Registration>> {
     db.all(
         "SELECT declared_id, ticket FROM endpoints WHERE declared_id >= ?
-         ORDER BY declared_id LIMIT ?",
+         ORDER BY declared_id LIMIT 0 + ?",
         params![from, count],
     )
 }
@@ -58,7 +58,7 @@ pub fn page_with_forgotten(db: &Db, from: &str, count: usize) -> Result<Vec<Regi
     db.all(
         "SELECT declared_id, ticket FROM endpoints WHERE declared_id >= ?1
          UNION ALL SELECT declared_id, ticket FROM forgotten WHERE declared_id >= ?1
-         ORDER BY declared_id LIMIT ?2",
+         ORDER BY declared_id LIMIT 0 + ?2",
         params![from, count],
     )
 }

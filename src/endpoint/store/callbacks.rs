@@ -164,7 +164,7 @@ pub fn due(db: &Database, destination: &str, now: i64, count: usize) -> Result<S
     db.records(
         select!(
             "WHERE status = 'pending' AND destination = ?1 AND due_at <= ?2 AND leased_until <= ?2
-             ORDER BY due_at LIMIT ?3"
+             ORDER BY due_at LIMIT 0 + ?3"
         ),
         params![destination, now, count],
     )
@@ -174,7 +174,7 @@ pub fn due(db: &Database, destination: &str, now: i64, count: usize) -> Result<S
 pub fn count_due(db: &Database, destination: &str, now: i64, most: usize) -> Result<usize> {
     let due = db.sql.value(
         "SELECT count(*) FROM (SELECT 1 FROM callbacks
-            WHERE status = 'pending' AND destination = ?1 AND due_at <= ?2 AND leased_until <= ?2 LIMIT ?3)",
+            WHERE status = 'pending' AND destination = ?1 AND due_at <= ?2 AND leased_until <= ?2 LIMIT 0 + ?3)",
         params![destination, now, most],
     )?;
     Ok(due.unwrap_or(0))
@@ -207,7 +207,7 @@ pub fn next_due_by_destination(
             SELECT min(destination) FROM callbacks WHERE status = 'pending' AND destination >= ?1
             UNION ALL
             SELECT (SELECT min(destination) FROM callbacks WHERE status = 'pending' AND destination > name)
-            FROM owed WHERE name IS NOT NULL LIMIT ?2
+            FROM owed WHERE name IS NOT NULL LIMIT 0 + ?2
          ) SELECT name FROM owed WHERE name IS NOT NULL) ORDER BY name",
         params![from.unwrap_or_default(), count],
     )

@@ -59,7 +59,7 @@ pub fn first_hold(db: &Database, destination: &str, from: i64) -> Result<Option<
 pub fn due(db: &Database, destination: &str, now: i64, count: usize) -> Result<Vec<i64>> {
     db.sql.column(
         "SELECT seq FROM deferred WHERE destination = ? AND hold = 0 AND due_at <= ?
-         ORDER BY due_at LIMIT ?",
+         ORDER BY due_at LIMIT 0 + ?",
         params![destination, now, count],
     )
 }
@@ -75,7 +75,7 @@ pub fn release(
     db.sql.write(
         "UPDATE deferred SET hold = 0, due_at = not_before WHERE seq IN (
             SELECT seq FROM deferred WHERE destination = ? AND hold = ? AND due_at <= ?
-            ORDER BY due_at LIMIT ?)",
+            ORDER BY due_at LIMIT 0 + ?)",
         params![destination, hold, due_by, count],
     )
 }

@@ -239,11 +239,11 @@ pub fn by_dedupe_key(db: &Database, key: &[u8], since: i64, now: i64) -> Result<
     const LATEST_USES: usize = 10;
     let first = db.sql.first(
         "SELECT seq, nonce FROM (SELECT seq, nonce, created_at, dedupe_until FROM deliveries
-            WHERE dedupe_key = ?1 ORDER BY seq DESC LIMIT ?4)
+            WHERE dedupe_key = ?1 ORDER BY seq DESC LIMIT 0 + ?4)
          WHERE dedupe_until > ?2 AND created_at > ?3
          UNION ALL
          SELECT delivery, nonce FROM (SELECT delivery, nonce, created_at, until FROM old_keys
-            WHERE key = ?1 ORDER BY seq DESC LIMIT ?4)
+            WHERE key = ?1 ORDER BY seq DESC LIMIT 0 + ?4)
          WHERE until > ?2 AND created_at > ?3",
         params![key, now, since, LATEST_USES],
     )?;
@@ -278,14 +278,16 @@ pub fn are_stored(db: &Database, seqs: &[i64]) -> Result<bool> {
 
 /// Up to `count` of its replays that still have their content.
 pub fn replays_of(db: &Database, original: i64, count: usize) -> Result<Vec<i64>> {
-    db.sql
-        .column("SELECT seq FROM deliveries WHERE replay_of = ? LIMIT ?", params![original, count])
+    db.sql.column(
+        "SELECT seq FROM deliveries WHERE replay_of = ? LIMIT 0 + ?",
+        params![original, count],
+    )
 }
 
 /// The first `count` among `seqs`, as `(created_at, seq)`.
 pub fn places(db: &Database, seqs: Range<i64>, count: usize) -> Result<Vec<(i64, i64)>> {
     db.sql.all(
-        "SELECT created_at, seq FROM deliveries WHERE seq >= ? AND seq < ? ORDER BY seq LIMIT ?",
+        "SELECT created_at, seq FROM deliveries WHERE seq >= ? AND seq < ? ORDER BY seq LIMIT 0 + ?",
         params![seqs.start, seqs.end, count],
     )
 }
@@ -324,10 +326,10 @@ pub fn sample(
             concat!(
                 "SELECT seq, size FROM (SELECT seq, size, replay_of, own_url_of FROM deliveries WHERE ",
                 $rows,
-                " LIMIT ?5)
+                " LIMIT 0 + ?5)
                  WHERE size IS NOT NULL AND replay_of IS NULL AND (?4 IS NULL OR own_url_of = ?4)",
                 $condition,
-                " LIMIT ?3"
+                " LIMIT 0 + ?3"
             )
         };
     }

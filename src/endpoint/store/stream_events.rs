@@ -133,7 +133,7 @@ pub fn failing_callbacks(db: &Database, waiter: i64, count: usize) -> Result<Vec
     let failing = concat!(
         "SELECT min(callbacks.seq)",
         its_callbacks!(),
-        "AND last_error IS NOT NULL GROUP BY destination LIMIT ?2"
+        "AND last_error IS NOT NULL GROUP BY destination LIMIT 0 + ?2"
     );
     db.sql.column(failing, params![waiter, count])
 }

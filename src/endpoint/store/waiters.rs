@@ -330,7 +330,7 @@ pub fn candidates(
     db.records(
         "SELECT seq, filter, targets, expires_at, coalesce(stream, 'null')
          FROM waiters INDEXED BY waiters_by_probe
-         WHERE status = 'waiting' AND probe = ? AND seq > ? ORDER BY seq LIMIT ?",
+         WHERE status = 'waiting' AND probe = ? AND seq > ? ORDER BY seq LIMIT 0 + ?",
         params![match_key, after, count],
     )
 }
@@ -360,7 +360,7 @@ pub fn awaited(db: &Database, match_keys: &[String]) -> Result<Vec<String>> {
 pub fn expiring(db: &Database, until: i64, count: usize) -> Result<Vec<Live>> {
     let slice = db.records(
         "SELECT seq, targets FROM waiters WHERE status = 'waiting' AND expires_at <= ?
-         ORDER BY expires_at LIMIT ?",
+         ORDER BY expires_at LIMIT 0 + ?",
         params![until.min(FAR - 1), count],
     )?;
     Ok(slice.records)
@@ -380,7 +380,7 @@ pub fn any_has_time_left(db: &Database, now: i64) -> Result<bool> {
 /// How many are past their time and have yet to be ended, counted no further than [`INDEX_ROWS`].
 pub fn count_overdue(db: &Database, now: i64) -> Result<i64> {
     let overdue = "SELECT count(*) FROM (
-        SELECT 1 FROM waiters WHERE status = 'waiting' AND expires_at <= ? LIMIT ?)";
+        SELECT 1 FROM waiters WHERE status = 'waiting' AND expires_at <= ? LIMIT 0 + ?)";
     Ok(db.sql.value(overdue, params![now, INDEX_ROWS])?.unwrap_or(0))
 }
 
@@ -391,7 +391,7 @@ pub fn settled(db: &Database, after: (i64, i64), count: usize) -> Result<Vec<(i6
         "SELECT settled_at, seq FROM waiters WHERE settled_at = ?1 AND seq > ?2
          UNION ALL
          SELECT settled_at, seq FROM waiters WHERE settled_at > ?1
-         ORDER BY settled_at, seq LIMIT ?3",
+         ORDER BY settled_at, seq LIMIT 0 + ?3",
         params![after.0, after.1, count],
     )
 }
