@@ -5,7 +5,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { readMessages } from "./http.mjs";
 
 const CONNECTIONS = 16;
-const SILENCE_MS = 120_000;
+/** Longer than the Worker holds a create whose lookback is still under way. */
+const SILENCE_MS = 900_000;
 const PAUSE_MS = 5;
 
 /**
