@@ -154,6 +154,7 @@ impl Simulation {
             for op in creates.into_iter().chain([wanted]).chain(unwanted) {
                 self.call(op).ok();
                 self.world.advance(2 * SECOND);
+                self.hand_over_results(name, first);
             }
             let lookback = self.workload.lookback(&self.model.borrow());
             self.call(lookback);
@@ -209,6 +210,14 @@ impl Simulation {
     fn fall_idle(&self) {
         // A dedupe key can outlast its delivery by a week.
         self.world.advance(self.plan.retention_ms + 8 * DAY);
+        // A group that was made while a member could not be asked has the longest deadline.
+        let has_far_deadline = |name: &&str| {
+            let any = "SELECT EXISTS (SELECT 1 FROM groups JOIN waiters USING (seq) WHERE expires_at > ?)";
+            self.world.db(name).query_row(any, [self.world.now()], |it| it.get(0)).unwrap()
+        };
+        if self.plan.names().iter().any(has_far_deadline) {
+            self.world.advance(91 * DAY);
+        }
         self.model.borrow_mut().expect_accepted();
         for name in self.plan.names() {
             assert_eq!(self.world.alarm(name), None, "{name} is idle, yet has an alarm");

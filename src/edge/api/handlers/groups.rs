@@ -25,6 +25,7 @@ use crate::model::ids::{IdKey, Kind};
 use crate::model::messages::endpoint::{
     Command, CreatedGroup, MemberState, NewGroup, RawJson, Seat,
 };
+use crate::model::status::WaiterStatus;
 use crate::model::target::TargetRequest;
 
 /// How often a create asks whether every member has reported: for three seconds or so.
@@ -55,7 +56,7 @@ pub struct GroupRequest {
 }
 
 pub async fn create(cx: &RequestContext<'_, impl EdgeRuntime>, _: Args) -> Reply {
-    let mut group = Box::new(read_body::<GroupRequest>(cx).await?.checked(cx)?);
+    let mut group = read_body::<GroupRequest>(cx).await?.checked(cx)?;
     let seats = group.members.iter().enumerate().map(|(at, id)| Seat(at, id.clone()));
     let states = members::states(cx, seats).await?;
     group.refusal = states.iter().find_map(refusal);
@@ -65,21 +66,23 @@ pub async fn create(cx: &RequestContext<'_, impl EdgeRuntime>, _: Args) -> Reply
     };
     let first = group.members.first().map_or("", |id| &id.0);
     let home = Addressee::object(cx.settings.id_key.get()?.open_waiter(first)?.0);
-    let send = async || -> Result<CreatedGroup> {
-        let answer = relay_listed(cx, home.clone(), || Command::CreateGroup(group.clone())).await?;
-        Ok(serde_json::from_slice(&answer)?)
+    let send = async |group: &NewGroup| -> Result<CreatedGroup> {
+        let command = || Command::CreateGroup(Box::new(group.clone()));
+        Ok(serde_json::from_slice(&relay_listed(cx, home.clone(), command).await?)?)
     };
-    let mut created = send().await?;
+    let mut created = send(&group).await?;
+    // Asking again must make no second group, should the first end and be dropped meanwhile.
+    group.refusal = Some(Error::not_found("waiter"));
     let is_cached = created.is_cached && !group.is_key_brief;
     // Members that have ended may have decided it, as its endpoint is about to learn.
     let may_be_decided = states.iter().any(|it| it.status != MemberStatus::Waiting);
     for ms in search_pauses().take(FORMING_POLLS) {
-        if created.is_formed || !may_be_decided {
+        if created.is_formed || created.status != WaiterStatus::Waiting || !may_be_decided {
             break;
         }
         cx.runtime.sleep(ms).await;
         // The group exists, whether or not it can be asked again.
-        created = send().await.ok().filter(|it| it.id == created.id).unwrap_or(created);
+        created = send(&group).await.ok().filter(|it| it.id == created.id).unwrap_or(created);
     }
     let CreatedGroup { id, expires_at, status, .. } = created;
     let expires_at = Date(expires_at);

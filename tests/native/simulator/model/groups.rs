@@ -111,6 +111,13 @@ impl Model {
         }
         self.time_out_waiters();
         let stored = self.site(name).groups();
+        for index in 0..self.groups.all.len() {
+            let group = &self.groups.all[index];
+            let is_stored = stored.iter().any(|row| row["id"] == group.id.as_str());
+            if group.name == name && group.gone.is_none() && !is_stored {
+                self.lose_group(index);
+            }
+        }
         let mut changed = Vec::new();
         for row in &stored {
             let is_it = |it: &Group| it.name == name && it.id.as_str() == row["id"];
@@ -130,13 +137,6 @@ impl Model {
             self.end_group(index, row);
         }
         assert!(changed.is_empty(), "no member gave cause for {changed:?}");
-        for index in 0..self.groups.all.len() {
-            let group = &self.groups.all[index];
-            let is_stored = stored.iter().any(|row| row["id"] == group.id.as_str());
-            if group.name == name && group.gone.is_none() && !is_stored {
-                self.lose_group(index);
-            }
-        }
     }
 
     fn follow_cancels(&mut self, name: Name) {

@@ -104,7 +104,7 @@ impl Model {
                 }
                 // A create that is refused for another reason says nothing of its search.
                 Some(_) if actual.is_err() || searched_since > Some(delivery.at) => {}
-                Some(_) => panic!("{wait:?} was not told that it lost {delivery:?}"),
+                Some(_) => return Err(format!("it was not told that it lost {delivery:?}")),
             }
         }
         Ok(taken)
