@@ -153,8 +153,9 @@ impl Simulation {
             let unwanted = self.workload.event_for(name, &self.model.borrow());
             for op in creates.into_iter().chain([wanted]).chain(unwanted) {
                 self.call(op).ok();
-                self.world.advance(2 * SECOND);
+                // On the smallest disks one unread result is enough to refuse the next event.
                 self.hand_over_results(name, first);
+                self.world.advance(2 * SECOND);
             }
             let lookback = self.workload.lookback(&self.model.borrow());
             self.call(lookback);
