@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::room::Gone;
-use super::waiters::End;
+use super::waiters::{End, Waiter};
 use super::{Model, Name, Outcome};
 use crate::simulator::op::{GroupOp, GroupWait, Id, WaitFor};
 use crate::simulator::plan::DAY;
@@ -200,7 +200,7 @@ impl Model {
         self.note_if(is_spread && status == "resumed", "group resumed across endpoints");
         self.note_if(status == "timed_out", "group timed out");
         self.note_if(self.endpoint(group.name).is_none(), "group outlives its endpoint");
-        let lost = group.members.iter().copied().filter(|it| self.waiters[*it].gone.is_some());
+        let lost = group.members.iter().copied().filter(|it| self.is_lost(&self.waiters[*it]));
         self.groups.all[index].lost = lost.collect();
         self.groups.all[index].end = Some((status.into(), row["settledAt"].as_i64().unwrap()));
     }
@@ -220,8 +220,13 @@ impl Model {
     fn may_fall_short(&self, group: &Group) -> bool {
         let members = group.members.iter().map(|it| &self.waiters[*it]);
         let hopes =
-            members.filter(|it| it.end.is_none() || (it.took().is_some() && it.gone.is_none()));
+            members.filter(|it| it.end.is_none() || (it.took().is_some() && !self.is_lost(it)));
         group.needed().is_some_and(|needed| hopes.count() < needed)
+    }
+
+    /// One that went in this very turn has yet to be judged.
+    fn is_lost(&self, member: &Waiter) -> bool {
+        member.gone.is_some() || !self.site(member.name).rows("waiters").contains(&member.row)
     }
 
     fn lose_group(&mut self, index: usize) {
