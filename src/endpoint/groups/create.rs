@@ -12,6 +12,7 @@ use crate::endpoint::store::waiters::{self, Attachment, Details, Keys, Waiter};
 use crate::endpoint::waiters::attach::attach;
 use crate::endpoint::waiters::create::{check_not_dropped, with_automatic_tag};
 use crate::endpoint::{ids, sealing};
+use crate::model::api::WaiterId;
 use crate::model::ids::group_nonce;
 use crate::model::messages::endpoint::{CreatedGroup, NewGroup, News, Seat};
 use crate::model::status::WaiterStatus;
@@ -59,6 +60,7 @@ fn insert(tx: &mut Tx, new: NewGroup, key: &[u8]) -> Result<i64> {
     limit::check(tx)?;
     let first = new.members.first().ok_or_else(|| Error::invalid("waiters", "is empty"))?;
     let first = waiters::by_id(tx.db, &tx.settings.id_key.get()?.open_waiter(&first.0)?.1)?;
+    check_own_members(tx, &new.members)?;
     let target = new.resume.map(|target| sealing::admit(tx, target)).transpose()?;
     let waiter = Waiter {
         seq: tx.state.counters.last_waiter + 1,
@@ -103,4 +105,15 @@ fn insert(tx: &mut Tx, new: NewGroup, key: &[u8]) -> Result<i64> {
         phase: Phase::Needed,
     };
     groups::insert(tx.db, waiter.seq, &group, &new.members).map(|()| waiter.seq)
+}
+
+/// One may have been dropped since the edge saw it. It would count as cancelled, though it resumed.
+fn check_own_members(tx: &Tx, members: &[WaiterId]) -> Result<()> {
+    for id in members.iter().skip(1) {
+        let (object, row) = tx.settings.id_key.get()?.open_waiter(&id.0)?;
+        if object == tx.state.parsed.object {
+            waiters::by_id(tx.db, &row)?;
+        }
+    }
+    Ok(())
 }

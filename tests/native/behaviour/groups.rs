@@ -184,6 +184,21 @@ fn a_group_is_a_waiter_on_every_route() {
 }
 
 #[test]
+fn a_member_that_goes_while_its_group_is_being_made_refuses_the_create() {
+    let world = World::new(1);
+    let [a] = shops(&world, ["a"]);
+    let (live, paid) = (member(&a, 1, "1h"), member(&a, 2, "1h"));
+    a.pay(2);
+    let body = json!({ "waiters": ids([&live, &paid]), "waitFor": "any" });
+    // The erasure arrives after the edge has asked how the members are, and before the create.
+    let create = world.start(Request::api("POST", "/groups", &body));
+    let erase = world.start(Request::api("DELETE", &paid.path(), &Value::Null));
+    world.finish(erase).ok();
+    world.finish(create).assert_refused(404, "not_found");
+    assert_eq!(group_rows(&a), [0; 4]);
+}
+
+#[test]
 fn bad_groups_are_refused_by_name() {
     let world = World::new(1);
     let [a, b] = shops(&world, ["a", "b"]);

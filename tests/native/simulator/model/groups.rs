@@ -340,8 +340,14 @@ impl Model {
         for group in &self.groups.all {
             let Some((_, ended_at)) = group.end else {
                 let hopes = self.count(group, "resumed") + self.count(group, "waiting");
-                let is_open =
-                    !self.has_enough(group) && group.needed().is_none_or(|it| hopes >= it);
+                // A member that is gone may have gone before it joined.
+                let members = group.members.iter().map(|it| &self.waiters[*it]);
+                let counted = members.filter(|it| it.took().is_some() && it.end.is_some());
+                let counted = counted.filter(|it| it.gone.is_none() || it.name == group.name);
+                let is_open = match group.needed() {
+                    Some(needed) => (counted.count() + 1..=hopes).contains(&needed),
+                    None => !self.has_enough(group),
+                };
                 assert!(is_open, "{:?} hangs: {:?}", group.id, group.wait);
                 continue;
             };
