@@ -37,8 +37,12 @@ export {
 } from "./core/waiter.ts";
 export { configure } from "./core/waiter-api.ts";
 export type {
+  Caller,
   CancelResult,
+  CreatedKey,
   Decision,
+  Key,
+  KeyRequest,
   Output as WebhookWaiterOutput,
   StreamEvent,
   Target,

@@ -12,6 +12,7 @@ import { dev } from "./commands/dev.ts";
 import { endpoints } from "./commands/endpoints.ts";
 import { events } from "./commands/events.ts";
 import { init } from "./commands/init.ts";
+import { createKey, currentKey, deleteKey, keys } from "./commands/keys.ts";
 import { reseal } from "./commands/reseal.ts";
 import { secret } from "./commands/secret.ts";
 import { send } from "./commands/send.ts";
@@ -38,6 +39,10 @@ const COMMANDS = new Map<string, Command>(
     cancel,
     redeliver,
     "callbacks cancel": cancelCallbacks,
+    keys,
+    "keys create": createKey,
+    "keys delete": deleteKey,
+    "keys current": currentKey,
   }),
 );
 

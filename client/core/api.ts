@@ -10,7 +10,7 @@ const PREFIX = "/api/v1/webhooks";
 export interface ApiOptions {
   /** The deployment's origin. Default: the environment variable `HOOKWAIT_URL`. */
   baseURL?: string | undefined;
-  /** The API key or the waiter key. Default: the environment variable `HOOKWAIT_API_KEY`. */
+  /** The API key, or a lesser one. Default: the environment variable `HOOKWAIT_API_KEY`. */
   accessToken?: string | undefined;
   /** Replaces the global `fetch`, for example to go through a service binding. */
   fetch?: ((url: string, init: RequestInit) => Promise<Response>) | undefined;

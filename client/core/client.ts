@@ -4,6 +4,7 @@ import { type ApiOptions, segment } from "./api.ts";
 import { createBody, givenKey } from "./create-request.ts";
 import { define, type WebhookEndpoint } from "./endpoint.ts";
 import { stringify } from "./json.ts";
+import { type Keys, keys } from "./keys.ts";
 import { longPoll } from "./long-poll.ts";
 import { sources } from "./sources.ts";
 import type { Waiters } from "./waiter.ts";
@@ -17,13 +18,14 @@ export interface WaitOptions {
   signal?: AbortSignal;
 }
 
-/** A client of one deployment: the source helpers, `endpoint` and `waiter`. */
+/** A client of one deployment: the source helpers, `endpoint`, `keys` and `waiter`. */
 export type Webhooks = typeof sources & {
   endpoint: {
     define: typeof define;
     /** Creates or updates the endpoint in the deployment. An omitted secret is left as it is. */
     apply(endpoint: WebhookEndpoint, options?: { secret?: string }): Promise<Endpoint>;
   };
+  keys: Keys;
   waiter: Waiters<WaitOptions>;
 };
 
@@ -37,6 +39,7 @@ export function createClient(options: ApiOptions = {}): Webhooks {
       apply: async ({ id, config }, { secret } = {}) =>
         connect().request("PUT", `/endpoints/${segment(id)}`, { body: { ...config, secret } }),
     },
+    keys: keys(connect),
     waiter: waiters<WaitOptions>({
       create: async (endpointId, given) =>
         connect().create(endpointId, createBody(given), {

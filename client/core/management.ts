@@ -24,11 +24,16 @@ export async function* pages<T>(
   } while (after);
 }
 
+/** Reads every page of a list. */
+export async function allItems<T>(api: Pick<Api, "request">, path: string): Promise<T[]> {
+  const items: T[] = [];
+  for await (const page of pages<T>(api, path)) items.push(...page);
+  return items;
+}
+
 /** Reads every page of the list of endpoints. */
-export async function allEndpoints(api: Pick<Api, "request">): Promise<Endpoint[]> {
-  const endpoints: Endpoint[] = [];
-  for await (const page of pages<Endpoint>(api, "/endpoints")) endpoints.push(...page);
-  return endpoints;
+export function allEndpoints(api: Pick<Api, "request">): Promise<Endpoint[]> {
+  return allItems(api, "/endpoints");
 }
 
 /**

@@ -89,6 +89,17 @@ pub const LONG_POLL_MS: i64 = MINUTE_MS;
 /// can be in the same one. Past it a poll is answered at once and the client asks again.
 pub const LONG_POLLS: usize = 10_000;
 
+// Keys
+
+/// Endpoints that one key names. For more, give them a tenant.
+pub const KEY_ENDPOINTS: usize = 100;
+/// How long the registry's word on a key serves new requests.
+pub const KEY_FRESH_MS: i64 = 4 * SECOND_MS;
+/// How long it serves a request that is under way: short of the 10 s that a deletion may take.
+pub const KEY_TRUSTED_MS: i64 = 9 * SECOND_MS;
+/// Keys that one isolate remembers.
+pub const CACHED_KEYS: usize = 1_000;
+
 // Endpoints. The whole definition is one row, and a row holds 2 MB.
 
 /// A declared id, a subscriber's id or a tag.

@@ -1,12 +1,15 @@
 //! One request being served: what every part of the edge is handed.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 
 use super::bodies::{Budget, Upload};
+use super::callers::{Caller, KeyCache};
 use super::runtime::EdgeRuntime;
 use crate::base::error::{Error, Result};
 use crate::base::http::Headers;
 use crate::base::limits::CALLS_PER_REQUEST;
+use crate::model::access::{Access, IssuedKey, Scope};
+use crate::model::api::Role;
 use crate::model::seal::Fingerprints;
 use crate::model::settings::Settings;
 use crate::source::Refusal;
@@ -27,6 +30,9 @@ pub struct RequestContext<'a, R> {
     pub runtime: &'a R,
     pub request: &'a Request,
     pub url: UrlParts<'a>,
+    pub keys: &'a KeyCache,
+    /// Set once a request to the API has shown its key.
+    caller: OnceCell<Caller>,
     bodies: &'a Budget,
     calls: Cell<usize>,
 }
@@ -35,11 +41,47 @@ impl<'a, R: EdgeRuntime> RequestContext<'a, R> {
     pub fn new(
         settings: &'a Settings,
         bodies: &'a Budget,
+        keys: &'a KeyCache,
         runtime: &'a R,
         request: &'a Request,
     ) -> Self {
         let url = UrlParts::of(&request.url);
-        Self { settings, runtime, request, url, bodies, calls: Cell::new(0) }
+        Self {
+            settings,
+            runtime,
+            request,
+            url,
+            keys,
+            caller: OnceCell::new(),
+            bodies,
+            calls: Cell::new(0),
+        }
+    }
+
+    /// Serves the rest of the request on this caller's behalf.
+    pub fn act_for(&self, caller: Caller) -> &Caller {
+        self.caller.get_or_init(|| caller)
+    }
+
+    /// The role of the request's key. `None` outside the API.
+    pub fn role(&self) -> Option<Role> {
+        self.caller.get().map(Caller::role)
+    }
+
+    /// The request's key, unless it is one of the deployment's own.
+    pub fn issued_key(&self) -> Option<&IssuedKey> {
+        self.caller.get()?.issued_key()
+    }
+
+    /// The endpoints that the request may reach.
+    pub fn scope(&self) -> &Scope {
+        static ALL: Scope = Scope::All;
+        self.issued_key().map_or(&ALL, |key| &key.scope)
+    }
+
+    /// What objects must hold the request to, if anything.
+    pub fn access(&self) -> Option<Access> {
+        self.caller.get()?.access()
     }
 
     /// Reads the request's body, which may have up to `limit` bytes.

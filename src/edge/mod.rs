@@ -14,6 +14,7 @@
 pub mod api;
 mod approval;
 mod bodies;
+mod callers;
 mod context;
 mod health;
 mod ingest;
@@ -27,6 +28,7 @@ mod runtime;
 use std::cell::RefCell;
 
 use self::bodies::Budget;
+use self::callers::KeyCache;
 pub use self::context::Request;
 use self::context::RequestContext;
 pub use self::public::StaticFile;
@@ -45,6 +47,7 @@ pub struct Edge {
     dashboard: &'static [StaticFile],
     caches: ingest::Caches,
     key_check: health::KeyCheck,
+    keys: KeyCache,
     bodies: Budget,
     logs: RefCell<LogThrottle>,
 }
@@ -52,13 +55,13 @@ pub struct Edge {
 impl Edge {
     /// Starts an isolate's edge, with nothing cached.
     pub fn new(settings: Settings, dashboard: &'static [StaticFile]) -> Self {
-        let (caches, key_check, bodies, logs) = Default::default();
-        Self { settings, dashboard, caches, key_check, bodies, logs }
+        let (caches, key_check, keys, bodies, logs) = Default::default();
+        Self { settings, dashboard, caches, key_check, keys, bodies, logs }
     }
 
     /// Answers one request, and logs a failure that is ours and not the caller's.
     pub async fn handle(&self, runtime: &impl EdgeRuntime, request: &Request) -> Response {
-        let cx = RequestContext::new(&self.settings, &self.bodies, runtime, request);
+        let cx = RequestContext::new(&self.settings, &self.bodies, &self.keys, runtime, request);
         self.respond(&cx).await.unwrap_or_else(|error| {
             self.log(runtime, &error);
             let is_for_a_person = cx.url.path.starts_with(APPROVAL_PATH);

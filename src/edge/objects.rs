@@ -106,14 +106,16 @@ pub async fn relay_with(
     payloads: MessageWriter,
 ) -> Result<Vec<u8>> {
     let repeatable = command.is_repeatable();
-    let message = payloads.finish(&Message {
+    let message = Message {
         id_nonce: to.id_nonce.clone(),
         across_all: to.across_all,
         ticket: to.ticket,
         origin: cx.origin()?.to_owned(),
         master_key: cx.fingerprints().filter(|_| command.seals()).map(|it| it.current.clone()),
+        access: None,
         command,
-    })?;
+    };
+    let message = payloads.finish(&message.restricted(cx.access()))?;
     let answer = call(cx, Address::Endpoint(to.object), message, repeatable).await;
     answer.map_err(|error| match (&to.name, error.code) {
         (Some(name), Code::WebhookEndpointNotFound) => no_endpoint_named(name),

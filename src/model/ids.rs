@@ -71,9 +71,14 @@ pub enum Kind {
     Url,
     /// The last segment of an approval's link. Its row and nonce are those of a waiter's own URL.
     Approval,
+    /// A key that was issued. It names no row: it is 32 random bytes and their MAC.
+    Key,
 }
 
 impl Kind {
+    /// The characters of an id that come before its random part, and so give nothing away.
+    pub const PLAIN_CHARS: usize = (1 + OBJECT_BYTES + ROW_BYTES) * 8 / 5;
+
     /// What ids of this kind start with.
     pub fn prefix(self) -> &'static str {
         match self {
@@ -83,6 +88,7 @@ impl Kind {
             Self::Callback => "msg_",
             Self::Url => "",
             Self::Approval => "apr_",
+            Self::Key => "hwk_",
         }
     }
 
@@ -131,8 +137,22 @@ impl IdKey {
         bytes.extend(object.0);
         bytes.extend(seq.to_le_bytes().iter().take(ROW_BYTES));
         bytes.extend(nonce);
-        bytes.extend(self.mac(kind, &bytes));
-        kind.prefix().to_owned() + &BASE32_NOPAD_NOCASE.encode(&bytes).to_ascii_lowercase()
+        self.signed(kind, bytes)
+    }
+
+    /// The key that is made of these random bytes.
+    pub fn mint_key(&self, secret: &[u8; 32]) -> String {
+        self.signed(Kind::Key, secret.into())
+    }
+
+    /// Whether this is a key exactly as it was minted. Each other spelling has a hash of its own,
+    /// which the registry would have to be asked about.
+    pub fn has_minted_key(&self, text: &str) -> bool {
+        let encoded = text.strip_prefix(Kind::Key.prefix()).unwrap_or_default();
+        let bytes = BASE32_NOPAD_NOCASE.decode(encoded.as_bytes()).unwrap_or_default();
+        let is_its_key =
+            |secret| constant_time_eq(self.mint_key(secret).as_bytes(), text.as_bytes());
+        bytes.first_chunk().is_some_and(is_its_key)
     }
 
     /// The object and the row that an id names. `None` for anything that this key did not mint as
@@ -153,6 +173,11 @@ impl IdKey {
     /// As [`IdKey::open`], for a waiter's id that should be sound.
     pub fn open_waiter(&self, text: &str) -> Result<(ObjectName, RowRef)> {
         self.open(Kind::Waiter, text).ok_or_else(|| Error::not_found("waiter"))
+    }
+
+    fn signed(&self, kind: Kind, mut bytes: Vec<u8>) -> String {
+        bytes.extend(self.mac(kind, &bytes));
+        kind.prefix().to_owned() + &BASE32_NOPAD_NOCASE.encode(&bytes).to_ascii_lowercase()
     }
 
     fn mac(&self, kind: Kind, signed: &[u8]) -> Vec<u8> {

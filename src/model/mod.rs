@@ -1,10 +1,12 @@
 //! What the roles have in common: ids, settings, targets, the messages between objects, and the
 //! API's types.
 
+pub mod access;
 pub mod api;
 pub mod checks;
 pub mod engine;
 pub mod environment;
+pub mod hidden_urls;
 pub mod ids;
 pub mod messages;
 pub mod orchestrator;

@@ -27,6 +27,8 @@ struct OrchestratorSetting {
     batch: bool,
     max_event_bytes: Option<serde_json::Value>,
     signals: Option<Vec<String>>,
+    #[serde(default)]
+    keys: Vec<String>,
 }
 
 /// A place that runs workflows, as a checked entry of `ORCHESTRATORS`.
@@ -45,8 +47,10 @@ pub struct Orchestrator {
     pub token: Option<String>,
     /// Temporal's namespace.
     pub namespace: String,
-    /// The signals or event types that the waiter key may send, besides hookwait's own.
+    /// The signals or event types that a run's key may send, besides hookwait's own.
     signals: Vec<String>,
+    /// The names of the keys with a scope that may do more there than wake a run.
+    keys: Vec<String>,
 }
 
 /// All of `ORCHESTRATORS`. Each entry keeps its own error, so a bad one stops only the targets that
@@ -85,12 +89,14 @@ impl Orchestrators {
 type Checked<T> = std::result::Result<T, String>;
 
 impl Orchestrator {
-    /// Whether its `signals` has this name. One that ends in `*` stands for all that start so.
-    pub fn lists(&self, signal: &str) -> bool {
-        self.signals.iter().any(|listed| match listed.strip_suffix('*') {
-            Some(start) => signal.starts_with(start),
-            None => signal == listed,
-        })
+    /// Whether its `signals` has this name.
+    pub fn lists_signal(&self, signal: &str) -> bool {
+        is_listed(&self.signals, signal)
+    }
+
+    /// Whether its `keys` has this name.
+    pub fn lists_key(&self, name: &str) -> bool {
+        is_listed(&self.keys, name)
     }
 
     fn read(
@@ -123,8 +129,17 @@ impl Orchestrator {
             token: entry.token_secret.map(|name| token(&name, env)).transpose()?,
             namespace: entry.namespace.unwrap_or_else(|| "default".into()),
             signals: entry.signals.unwrap_or_default(),
+            keys: entry.keys,
         })
     }
+}
+
+/// An entry that ends in `*` stands for all the names that start so.
+fn is_listed(list: &[String], name: &str) -> bool {
+    list.iter().any(|listed| match listed.strip_suffix('*') {
+        Some(start) => name.starts_with(start),
+        None => name == listed,
+    })
 }
 
 impl OrchestratorSetting {

@@ -1,7 +1,7 @@
 //! From the edge's message to the registry's reply, in one transaction.
 
 use super::schema::MIGRATIONS;
-use super::{list, master_keys, quota};
+use super::{keys, list, master_keys, quota};
 use crate::base::codec;
 use crate::base::error::Result;
 use crate::base::runtime::Bytes;
@@ -51,6 +51,10 @@ fn run(db: &Db, command: Command) -> Result<Vec<u8>> {
             }
             serde_json::to_vec(&())
         }
+        Command::AddKey(key) => serde_json::to_vec(&keys::add(db, &key)?),
+        Command::FindKey(hash) => serde_json::to_vec(&keys::find(db, &hash)?),
+        Command::ListKeys { before, count } => serde_json::to_vec(&keys::page(db, before, count)?),
+        Command::DeleteKey { id, now } => serde_json::to_vec(&keys::delete(db, &id, now)?),
         Command::RequestQuota { declared_id, live, limit, released } => {
             released.iter().try_for_each(|holding| quota::record_release(db, holding))?;
             serde_json::to_vec(&quota::grant(db, &declared_id, live, limit)?)

@@ -18,6 +18,14 @@ pub const MIGRATIONS: &[&[&str]] = &[
     &[
         // Deleted endpoints that are off the list. Their records can still hold sealed URLs.
         "CREATE TABLE forgotten (declared_id TEXT PRIMARY KEY, ticket INTEGER NOT NULL) WITHOUT ROWID",
+        "CREATE TABLE keys (
+            seq        INTEGER PRIMARY KEY,
+            id         TEXT NOT NULL UNIQUE,
+            hash       TEXT NOT NULL UNIQUE,
+            deleted_at INTEGER,
+            json       TEXT NOT NULL
+        )",
+        "CREATE INDEX deleted_keys ON keys (deleted_at) WHERE deleted_at IS NOT NULL",
         "CREATE TABLE master_keys (json TEXT NOT NULL)",
         "INSERT INTO master_keys VALUES ('{}')",
     ],

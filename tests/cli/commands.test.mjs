@@ -308,3 +308,21 @@ test("waiters and explain show an approval, whose text cannot drive the terminal
   assert.match(shown, /^Approval +Ship\\u202e\?\nChoices +yes, no\nURL +http\S+\/approvals\//m);
   assert.match(await succeeds(run(["explain", waiter.id])), /Nobody has answered yet/);
 });
+
+test("keys makes a key that sees its scope alone, lists it and deletes it", async (t) => {
+  const { id, run } = await setUp(t);
+  const other = await setUp(t);
+  const made = await run(["keys", "create", "support", "--role", "read", "--endpoint", id]);
+  assert.match(made.stdout, /^hwk_\w+\n$/);
+  const asSupport = (args) => run(args, { env: { HOOKWAIT_API_KEY: made.stdout.trim() } });
+
+  assert.match(await succeeds(asSupport(["keys", "current"])), new RegExp(`Scope +${id}`));
+  const [only, ...rest] = await json(asSupport(["endpoints", "--json"]));
+  assert.deepEqual([only.declaredId, rest], [id, []]);
+  assert.match(only.url, /\/\[hidden\]$/);
+  assert.match(await fails(asSupport(["endpoints", other.id])), /No endpoint/);
+
+  const [keyId] = (await succeeds(run(["keys"]))).match(/^key_\w+(?= +support +read )/m);
+  await succeeds(run(["keys", "delete", keyId]));
+  assert.match(await fails(asSupport(["keys", "current"])), /has been deleted/);
+});

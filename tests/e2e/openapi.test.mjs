@@ -63,6 +63,16 @@ async function exerciseEndpoint(receiver) {
   return app.endpoint({ secret, subscribers: [{ id: "ledger", url: receiver.url }] });
 }
 
+async function exerciseKeys() {
+  await api("POST", "/keys", { name: "support", role: "read", tenantId: "t1" });
+  const laptop = { name: "laptop", role: "listen", relay: "laptop", endpoints: ["shop"] };
+  const { id } = await api("POST", "/keys", laptop);
+  const { pagination } = await api("GET", "/keys?page[size]=1");
+  await api("GET", `/keys?page[after]=${pagination.next}`);
+  await api("GET", "/keys/current");
+  await api("DELETE", `/keys/${id}`);
+}
+
 async function exerciseWaiters(endpoint, receiver) {
   const create = (idempotencyKey) =>
     api("POST", `${endpoint.path}/waiters`, {
@@ -210,6 +220,7 @@ test("every documented operation, parameter and field works as documented", asyn
   await exerciseSecrets();
   await exerciseIngest();
   await exerciseApproval();
+  await exerciseKeys();
   await exerciseService();
   for (const request of receiver.requests) app.verified(request);
 
@@ -281,11 +292,14 @@ test("refusing an unknown field, each operation lists just the documented ones",
 });
 
 test("each key opens the operations that document it and no others", async () => {
+  const readKey = (await api("POST", "/keys", { name: "support", role: "read" })).key;
   for (const { method, path, security = document.security } of apiOperations) {
     const opens = async (key) =>
       (await app.api(method, withAnyIds(path), undefined, { key })).status !== 401;
     const isForRuns = security.some((scheme) => "waiterKey" in scheme);
     assert.equal(await opens(worker.vars.HOOKWAIT_WAITER_KEY), isForRuns, `${method} ${path}`);
+    const isForReaders = security.some((scheme) => "readKey" in scheme);
+    assert.equal(await opens(readKey), isForReaders, `${method} ${path}`);
     assert.equal(await opens(null), false, `${method} ${path}`);
     assert.equal(await opens(newKey()), false, `${method} ${path}`);
   }

@@ -1,58 +1,82 @@
-//! Bearer keys, and the role that each gives its holder.
+//! From a bearer key to its holder.
+//!
+//! The deployment's own keys are compared with its settings. An issued key carries a MAC, so the
+//! registry is never asked about one that was made up.
+
+use std::rc::Rc;
+
+use data_encoding::HEXLOWER;
 
 use crate::base::digest::{constant_time_eq, sha256};
-use crate::base::error::{Code, Error, Result};
-use crate::base::http::Headers;
+use crate::base::error::{Code, Result};
+use crate::base::limits::KEY_TRUSTED_MS;
+use crate::base::sql::FAR;
+use crate::edge::callers::{Answer, Caller, Step};
 use crate::edge::context::RequestContext;
+use crate::edge::objects::ask_registry;
+use crate::edge::runtime::EdgeRuntime;
+use crate::model::access::IssuedKey;
+use crate::model::ids::Kind;
+use crate::model::messages::registry::Command;
 use crate::model::rotating::Rotating;
-use crate::model::settings::Settings;
-use crate::model::target::Target;
 
-/// What a key may do. Each role may do all that the one before it may.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Role {
-    /// `HOOKWAIT_WAITER_KEY`: what a run needs, and no more.
-    Run,
-    /// `HOOKWAIT_API_KEY`: every route.
-    Operator,
-}
+/// Requests cannot await each other, so those that need another's question look this often.
+const POLL_MS: i64 = 10;
 
-/// The role of the key that a request bears.
-pub fn role(settings: &Settings, headers: &Headers) -> Result<Role> {
-    let api_key = settings.api_key.get()?;
-    let credentials = headers.get("authorization").and_then(|value| value.split_once(' '));
+/// The holder of the key that the request bears.
+pub async fn identify(cx: &RequestContext<'_, impl EdgeRuntime>) -> Result<Caller> {
+    let api_key = cx.settings.api_key.get()?;
+    let credentials = cx.request.headers.get("authorization").and_then(|it| it.split_once(' '));
     let Some((_, key)) = credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
     else {
         return Err(Code::Unauthorized.error("Send the API key as `Authorization: Bearer <key>`."));
     };
+    let key = key.trim();
     // Hashed first, so that the time taken does not tell a key's length.
-    let given = sha256(&[key.trim().as_bytes()]);
+    let given = sha256(&[key.as_bytes()]);
     let opens = |keys: &Rotating<String>| {
         keys.both().any(|key| constant_time_eq(&sha256(&[key.as_bytes()]), &given))
     };
     if opens(api_key) {
-        Ok(Role::Operator)
-    } else if settings.waiter_key.get()?.as_ref().is_some_and(opens) {
-        Ok(Role::Run)
+        Ok(Caller::Operator)
+    } else if cx.settings.waiter_key.get()?.as_ref().is_some_and(opens) {
+        Ok(Caller::Run)
+    } else if key.starts_with(Kind::Key.prefix()) && cx.settings.id_key.get()?.has_minted_key(key) {
+        Ok(Caller::Issued(Box::pin(look_up(cx, &hash(key))).await?.0))
     } else {
         Err(Code::Unauthorized.error("This is not the API key."))
     }
 }
 
-/// A signal goes out with the operator's token, and any workflow may act on it. So the waiter key
-/// may ask only for hookwait's own, and for those that the orchestrator's entry lists.
-pub fn check_signal<R>(cx: &RequestContext<'_, R>, target: &Target) -> Result<()> {
-    let Some((field, signal)) = target.custom_signal() else { return Ok(()) };
-    let is_listed = target.orchestrator(cx.settings).is_some_and(|entry| entry.lists(signal));
-    if is_listed || role(cx.settings, &cx.request.headers)? == Role::Operator {
-        return Ok(());
-    }
-    let name = target.destination();
-    Err(Error::invalid(
-        &format!("resume.{field}"),
-        format!(
-            "the waiter key may not send {signal:?}. Add it to ORCHESTRATORS.{name}.signals, or \
-             use the API key"
-        ),
-    ))
+/// All that is stored of a key. A key is 256 random bits, so a slow hash would add nothing.
+pub fn hash(key: &str) -> String {
+    HEXLOWER.encode(&sha256(&[key.as_bytes()]))
+}
+
+/// For a request that goes on for long: fails if its key has been deleted since it began, or else
+/// says for how many milliseconds it may go on before it asks again.
+pub async fn confirm(cx: &RequestContext<'_, impl EdgeRuntime>) -> Result<i64> {
+    let Some(key) = cx.issued_key() else { return Ok(FAR) };
+    let (_, asked_at) = Box::pin(look_up(cx, &key.hash)).await?;
+    Ok((asked_at + KEY_TRUSTED_MS - cx.runtime.now()).max(0))
+}
+
+/// The key that has this hash, and a time at which it had not been deleted.
+async fn look_up(
+    cx: &RequestContext<'_, impl EdgeRuntime>,
+    hash: &str,
+) -> Result<(Rc<IssuedKey>, i64)> {
+    let (answer, asked_at) = loop {
+        let now = cx.runtime.now();
+        match cx.keys.next_step(hash, now) {
+            Step::Use(answer, asked_at) => break (answer, asked_at),
+            Step::Wait => cx.runtime.sleep(POLL_MS).await,
+            Step::Ask => {
+                let answer: Answer = ask_registry(cx, &Command::FindKey(hash.to_owned())).await;
+                cx.keys.note(hash, answer.clone(), now);
+                break (answer, now);
+            }
+        }
+    };
+    Ok((answer?.ok_or_else(|| Code::Unauthorized.error("This key has been deleted."))?, asked_at))
 }

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use super::auth;
 use crate::base::error::{Code, Result};
 use crate::base::input;
 use crate::base::limits::{API_BODY_BYTES, KIB};
@@ -33,5 +34,7 @@ pub async fn read_body_within<T: DeserializeOwned>(
         }
         _ => Code::BodyNotRead.error(refusal.message()),
     })?;
+    // A body can take longer to arrive than a key's deletion may.
+    auth::confirm(cx).await?;
     input::from_body(&body.read_all())
 }

@@ -12,20 +12,23 @@ use crate::base::limits::MEMBER_ENDPOINTS;
 use crate::edge::context::RequestContext;
 use crate::edge::objects::{Addressee, ask, pooled};
 use crate::edge::runtime::EdgeRuntime;
+use crate::model::access::Extent;
 use crate::model::api::{Member, MemberStatus};
 use crate::model::ids::{Kind, is_group_nonce};
-use crate::model::messages::endpoint::{Command, MemberState, Seat};
+use crate::model::messages::endpoint::{Command, MemberStates, Seat};
 
 /// Leaves out those whose endpoints do not answer, or are more than one request may ask.
 pub async fn states(
     cx: &RequestContext<'_, impl EdgeRuntime>,
     seats: impl IntoIterator<Item = Seat>,
-) -> Result<Vec<MemberState>> {
+) -> Result<MemberStates> {
     let by_endpoint = Seat::by_endpoint(cx.settings.id_key.get()?, seats)?;
     let asked = by_endpoint.into_iter().take(MEMBER_ENDPOINTS).map(async |(object, seats)| {
-        ask::<Vec<MemberState>>(cx, &Addressee::object(object), Command::Members(seats)).await
+        ask::<MemberStates>(cx, &Addressee::object(object), Command::Members(seats)).await
     });
-    Ok(pooled(asked).await.into_iter().flatten().flatten().collect())
+    let answers = pooled(asked).await.into_iter().flatten();
+    let (states, extents): (Vec<_>, Vec<_>) = answers.map(|it| (it.states, it.extent)).unzip();
+    Ok(MemberStates { states: states.concat(), extent: Extent::of_all(extents) })
 }
 
 fn is_group(cx: &RequestContext<'_, impl EdgeRuntime>, id: &str) -> Result<bool> {
@@ -48,7 +51,7 @@ pub async fn refreshed(
     let mut members: Vec<Member> = serde_json::from_str(field.get())?;
     let waiting = members.iter().enumerate().filter(|(_, it)| it.status == MemberStatus::Waiting);
     let seats: Vec<_> = waiting.map(|(position, it)| Seat(position, it.id.clone())).collect();
-    for state in states(cx, seats).await? {
+    for state in states(cx, seats).await?.states {
         if let Some(member) = members.get_mut(state.position) {
             member.status = state.status;
         }

@@ -1,8 +1,9 @@
 //! The routes that need a key.
 //!
 //! To add one, write its handler in `handlers` and its row in `table`, then run
-//! `npm run generate`. The row's role, query parameters and body are enforced before the handler
-//! runs, and the same row is its entry in the OpenAPI file.
+//! `npm run generate`. The row's roles, query parameters and body are enforced before the handler
+//! runs, and the same row is its entry in the OpenAPI file. A key's scope goes with each message to
+//! an endpoint's object, which enforces it.
 
 mod auth;
 mod body;
@@ -15,6 +16,7 @@ mod query;
 mod quota;
 mod route;
 mod table;
+mod targets;
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -22,7 +24,6 @@ use std::sync::LazyLock;
 use matchit::Router;
 use percent_encoding::percent_decode_str;
 
-pub use self::auth::Role;
 use self::body::{NoFields, read_body};
 pub use self::lookup::ENDPOINT;
 use self::query::Query;
@@ -32,9 +33,12 @@ pub use self::route::{Answer, Body, Route, Shape, Tag};
 pub use self::table::ROUTES;
 use crate::base::error::{Code, Error, Result};
 use crate::base::http::Response;
+use crate::edge::callers::Caller;
 use crate::edge::context::RequestContext;
 use crate::edge::routing::{no_route, wrong_method};
 use crate::edge::runtime::EdgeRuntime;
+use crate::model::api::Role;
+use crate::model::hidden_urls::hidden;
 
 /// The rows that share a path, each with its place in the table.
 type Rows = Vec<(usize, &'static Route)>;
@@ -58,14 +62,16 @@ pub(super) async fn serve(
     path: &str,
 ) -> Result<Response> {
     // First, so that a caller without a key learns nothing of the routes.
-    let role = auth::role(cx.settings, &cx.request.headers)?;
+    let caller = cx.act_for(Box::pin(auth::identify(cx)).await?);
     let (rows, id) = find(path)?;
     let response = match rows.iter().find(|(_, route)| route.method == cx.request.method) {
         Some((index, route)) => {
             // Boxed, so that a long poll does not carry the state of reading a body.
-            let args = Box::pin(admit(cx, role, route, id)).await?;
+            let args = Box::pin(admit(cx, caller, route, id)).await?;
             let handler = table::handlers().get(*index).ok_or_else(no_route)?;
-            Response::with_body(200, route.answer.content_type(), handler(cx, args).await?)
+            let answer = handler(cx, args).await?;
+            let masked = (caller.role() == Role::Read).then(|| hidden(&answer)).flatten();
+            Response::with_body(200, route.answer.content_type(), masked.unwrap_or(answer))
         }
         None => wrong_method(&rows.iter().map(|(_, route)| route.method).collect::<Vec<_>>()),
     };
@@ -85,18 +91,26 @@ fn find(path: &str) -> Result<(&'static Rows, &str)> {
 /// Holds a request to what its row allows.
 async fn admit(
     cx: &RequestContext<'_, impl EdgeRuntime>,
-    role: Role,
+    caller: &Caller,
     route: &Route,
     id: &str,
 ) -> Result<Args> {
-    if role < route.least_role {
-        return Err(Code::Unauthorized.error(
-            "The waiter key can only create, read, wait on and cancel waiters. Use the API key.",
-        ));
+    if !route.is_open_to(caller.role()) {
+        return Err(refusal(caller));
     }
     let query = Query::parse(cx.url.query, route.query)?;
     if matches!(route.body, Body::Empty) {
         let NoFields {} = read_body(cx).await?;
     }
     Ok(Args { id: percent_decode_str(id).decode_utf8_lossy().into_owned(), query })
+}
+
+fn refusal(caller: &Caller) -> Error {
+    let limit = match (caller, caller.role()) {
+        (Caller::Run, _) => "The waiter key can only create, read, wait on and cancel waiters",
+        (_, Role::Run) => "A run key can only create, read, wait on and cancel waiters",
+        (_, Role::Read) => "A read key changes nothing, and does not see keys",
+        (_, Role::Listen | Role::Operator) => "A listen key can only take its relay's callbacks",
+    };
+    Code::Unauthorized.error(format!("{limit}. Use the API key."))
 }

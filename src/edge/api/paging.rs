@@ -127,7 +127,8 @@ pub fn cursor<T: DeserializeOwned>(query: &Query, parameter: &Parameter) -> Resu
     })
 }
 
-fn page_size(query: &Query, most: usize) -> Result<Option<usize>> {
+/// The size that `query` asks for, which may be up to `most`.
+pub fn page_size(query: &Query, most: usize) -> Result<Option<usize>> {
     query.parsed(&SIZE, &format!("from 1 to {most}"), |text| {
         text.parse().ok().filter(|size| (1..=most).contains(size))
     })

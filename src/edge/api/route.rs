@@ -2,10 +2,10 @@
 
 use futures_util::future::LocalBoxFuture;
 
-use super::auth::Role;
 use super::query::{Parameter, Query};
 use crate::base::error::Result;
 use crate::edge::context::RequestContext;
+use crate::model::api::Role;
 
 /// One method on one path: who may call it, what it takes and what it answers.
 pub struct Route {
@@ -13,8 +13,8 @@ pub struct Route {
     pub method: &'static str,
     /// Under `/api/v1/webhooks`, with one `{parameter}` at most.
     pub path: &'static str,
-    /// The least role that may call it: the operator's, unless the row says otherwise.
-    pub least_role: Role,
+    /// Who may call it, besides the operator.
+    roles: &'static [Role],
     /// The query parameters that it takes. Any other is refused.
     pub query: &'static [Parameter],
     /// What its request's body holds.
@@ -74,6 +74,8 @@ pub enum Tag {
     Callbacks,
     /// The events that have been received.
     Deliveries,
+    /// Keys with a role and a scope.
+    Keys,
     /// The deployment as a whole.
     Service,
 }
@@ -108,7 +110,7 @@ impl Route {
         Self {
             method,
             path,
-            least_role: Role::Operator,
+            roles: &[],
             query: &[],
             body: if matches!(method.as_bytes(), b"GET") { Body::Unread } else { Body::Empty },
             answer,
@@ -133,8 +135,13 @@ impl Route {
         Self { description: Some(description), ..self }
     }
 
-    pub(super) const fn least_role(self, least_role: Role) -> Self {
-        Self { least_role, ..self }
+    pub(super) const fn open_to(self, roles: &'static [Role]) -> Self {
+        Self { roles, ..self }
+    }
+
+    /// Whether a key that has this role may call it.
+    pub fn is_open_to(&self, role: Role) -> bool {
+        role == Role::Operator || self.roles.contains(&role)
     }
 
     pub(super) const fn query(self, query: &'static [Parameter]) -> Self {

@@ -1,10 +1,10 @@
 //! Every route of the API: a row that describes it, and the handler that serves it.
 
-use super::auth::Role;
 use super::handlers::callbacks::{self, DESTINATION, RedeliverRequest};
 use super::handlers::definition::EndpointRequest;
 use super::handlers::deliveries::{self, FROM, PERIOD, TARGET_ID, TO};
 use super::handlers::groups::{self, GroupRequest};
+use super::handlers::keys::{self, KEYS_SIZE, KeyRequest};
 use super::handlers::new_waiter::WaiterRequest;
 use super::handlers::secrets::{self, RotateSecretRequest, SetSecretRequest};
 use super::handlers::test_events::{self, SignRequest};
@@ -13,10 +13,10 @@ use super::handlers::{description, endpoints, metrics, reseal};
 use super::lookup::ENDPOINT;
 use super::paging::{AFTER, BEFORE, ENDPOINTS_SIZE, SIZE};
 use super::query::STATUS;
-use super::route::Tag::{Callbacks, Deliveries, Endpoints, Service, Waiters};
+use super::route::Tag::{Callbacks, Deliveries, Endpoints, Keys, Service, Waiters};
 use super::route::{Answer, Handler, Route, json};
 use crate::edge::runtime::EdgeRuntime;
-use crate::model::api;
+use crate::model::api::{self, Role};
 use crate::source::SignedRequest;
 
 /// Splits the table in two, since handlers depend on the runtime's type and rows do not.
@@ -36,6 +36,7 @@ table![
     (
         Route::new("GET", "/endpoints", json::<api::Page<api::Endpoint>>())
             .named(Endpoints, "listEndpoints", "List endpoints by declared id")
+            .open_to(&[Role::Read])
             .query(&[ENDPOINTS_SIZE, AFTER]),
         endpoints::list
     ),
@@ -50,11 +51,9 @@ table![
         endpoints::put
     ),
     (
-        Route::new("GET", "/endpoints/{endpoint}", json::<api::Endpoint>()).named(
-            Endpoints,
-            "getEndpoint",
-            "Read an endpoint"
-        ),
+        Route::new("GET", "/endpoints/{endpoint}", json::<api::Endpoint>())
+            .named(Endpoints, "getEndpoint", "Read an endpoint")
+            .open_to(&[Role::Read]),
         endpoints::get
     ),
     (
@@ -107,17 +106,15 @@ table![
         test_events::sign
     ),
     (
-        Route::new("GET", "/endpoints/{endpoint}/stats", json::<api::Stats>()).named(
-            Endpoints,
-            "getStats",
-            "Read an endpoint's counts"
-        ),
+        Route::new("GET", "/endpoints/{endpoint}/stats", json::<api::Stats>())
+            .named(Endpoints, "getStats", "Read an endpoint's counts")
+            .open_to(&[Role::Read]),
         endpoints::stats
     ),
     (
         Route::new("POST", "/endpoints/{endpoint}/waiters", json::<api::CreatedWaiter>())
             .named(Waiters, "createWaiter", "Create a waiter")
-            .least_role(Role::Run)
+            .open_to(&[Role::Run])
             .body::<WaiterRequest>()
             .may_refuse(),
         waiters::create
@@ -126,7 +123,7 @@ table![
         Route::new("POST", "/groups", json::<api::CreatedWaiter>())
             .named(Waiters, "createGroup", "Create a waiter that waits for other waiters")
             .description("Its id works on every `/waiters/{waiter}` route.")
-            .least_role(Role::Run)
+            .open_to(&[Role::Run])
             .body::<GroupRequest>()
             .may_refuse(),
         groups::create
@@ -134,13 +131,14 @@ table![
     (
         Route::new("GET", "/endpoints/{endpoint}/waiters", json::<api::Page<api::WaiterSummary>>())
             .named(Waiters, "listWaiters", "List an endpoint's waiters, newest first")
+            .open_to(&[Role::Read])
             .query(&[STATUS, TAG, SIZE, AFTER, BEFORE]),
         waiters::list
     ),
     (
         Route::new("GET", "/waiters/{waiter}", json::<api::Waiter>())
             .named(Waiters, "getWaiter", "Read a waiter and its result")
-            .least_role(Role::Run)
+            .open_to(&[Role::Read, Role::Run])
             .query(&[WAIT, PEEK]),
         waiters::get
     ),
@@ -151,7 +149,7 @@ table![
                 "Repeat with the last `n` as `after`, until `status` is not `waiting` and \
                  `hasMore` is false."
             )
-            .least_role(Role::Run)
+            .open_to(&[Role::Read, Role::Run])
             .query(&[AFTER_EVENT, WAIT_FOR_EVENT, PEEK]),
         waiters::events
     ),
@@ -168,7 +166,7 @@ table![
                 "The target is called when the waiter settles, or now if it has. A waiter \
                  takes 10 targets."
             )
-            .least_role(Role::Run)
+            .open_to(&[Role::Run])
             .query(&[WAIT])
             .body::<AttachRequest>()
             .may_refuse(),
@@ -177,15 +175,13 @@ table![
     (
         Route::new("POST", "/waiters/{waiter}/cancel", json::<api::Cancellation>())
             .named(Waiters, "cancelWaiter", "Cancel a waiter")
-            .least_role(Role::Run),
+            .open_to(&[Role::Run]),
         waiters::cancel
     ),
     (
-        Route::new("GET", "/waiters/{waiter}/explain", json::<api::Explanation>()).named(
-            Waiters,
-            "explainWaiter",
-            "Say why a waiter has not resumed"
-        ),
+        Route::new("GET", "/waiters/{waiter}/explain", json::<api::Explanation>())
+            .named(Waiters, "explainWaiter", "Say why a waiter has not resumed")
+            .open_to(&[Role::Read]),
         waiters::explain
     ),
     (
@@ -199,15 +195,14 @@ table![
     (
         Route::new("GET", "/deliveries", json::<api::Page<api::DeliverySummary>>())
             .named(Deliveries, "listDeliveries", "List deliveries, newest first")
+            .open_to(&[Role::Read])
             .query(&[ENDPOINT, STATUS, PERIOD, FROM, TO, SIZE, AFTER, BEFORE]),
         deliveries::list
     ),
     (
-        Route::new("GET", "/deliveries/{delivery}", json::<api::Delivery>()).named(
-            Deliveries,
-            "getDelivery",
-            "Read a delivery and where it went"
-        ),
+        Route::new("GET", "/deliveries/{delivery}", json::<api::Delivery>())
+            .named(Deliveries, "getDelivery", "Read a delivery and where it went")
+            .open_to(&[Role::Read]),
         deliveries::get
     ),
     (
@@ -227,6 +222,7 @@ table![
     (
         Route::new("GET", "/callbacks", json::<api::Page<api::Callback>>())
             .named(Callbacks, "listCallbacks", "List callbacks, newest first")
+            .open_to(&[Role::Read])
             .query(&[ENDPOINT, STATUS, DESTINATION, SIZE, AFTER, BEFORE]),
         callbacks::list
     ),
@@ -250,6 +246,31 @@ table![
         callbacks::cancel
     ),
     (
+        Route::new("POST", "/keys", json::<api::CreatedKey>())
+            .named(Keys, "createKey", "Make a key")
+            .description("The key is in this answer alone. Only its hash is stored.")
+            .body::<KeyRequest>(),
+        keys::create
+    ),
+    (
+        Route::new("GET", "/keys", json::<api::Page<api::Key>>())
+            .named(Keys, "listKeys", "List keys, newest first")
+            .query(&[KEYS_SIZE, AFTER]),
+        keys::list
+    ),
+    (
+        Route::new("DELETE", "/keys/{key}", json::<api::DeletedKey>())
+            .named(Keys, "deleteKey", "Delete a key")
+            .description("It stops working within 10 seconds, in requests that are held too."),
+        keys::delete
+    ),
+    (
+        Route::new("GET", "/keys/current", json::<api::Caller>())
+            .named(Keys, "getCurrentKey", "Read the calling key's name, role and scope")
+            .open_to(&[Role::Read, Role::Run]),
+        keys::current
+    ),
+    (
         Route::new("POST", "/keys/reseal", json::<api::Resealed>())
             .named(Service, "reseal", "Seal stored secrets with the current master key")
             .description(
@@ -262,12 +283,14 @@ table![
     (
         Route::new("GET", "/metrics", Answer::Metrics)
             .named(Service, "getApiMetrics", "The same as /metrics")
+            .open_to(&[Role::Read])
             .query(&[ENDPOINT]),
         metrics::get
     ),
     (
         Route::new("GET", "/openapi.json", json::<serde_json::Map<String, serde_json::Value>>())
-            .named(Service, "getApiDescription", "The same as /openapi.json, behind the key"),
+            .named(Service, "getApiDescription", "The same as /openapi.json, behind the key")
+            .open_to(&[Role::Read]),
         description::get
     ),
 ];

@@ -21,8 +21,16 @@ pub fn document() -> Value {
         let item = path.or_insert_with(|| path_parameters(route.path));
         item.insert(route.method.to_lowercase(), operation(route, &mut schemas));
     }
-    let tags =
-        ["Endpoints", "Waiters", "Callbacks", "Deliveries", "Ingest", "Service", "Dashboard"];
+    let tags = [
+        "Endpoints",
+        "Waiters",
+        "Callbacks",
+        "Deliveries",
+        "Ingest",
+        "Keys",
+        "Service",
+        "Dashboard",
+    ];
     let bearer = |about: &str| json!({ "type": "http", "scheme": "bearer", "description": about });
     let callback = unlisted::callback(&mut schemas);
     let responses: Map<_, _> = error_responses(&mut schemas).collect();
@@ -45,7 +53,8 @@ pub fn document() -> Value {
         "components": {
             "securitySchemes": {
                 "apiKey": bearer("HOOKWAIT_API_KEY"),
-                "waiterKey": bearer("HOOKWAIT_WAITER_KEY, the lesser key for runs"),
+                "readKey": bearer("A key with the role `read`"),
+                "waiterKey": bearer("HOOKWAIT_WAITER_KEY, or a key with the role `run`"),
             },
             "responses": responses,
             "schemas": schemas.finish(),

@@ -3,7 +3,8 @@
 use serde_json::{Map, Value, json};
 
 use super::schemas::Schemas;
-use crate::edge::api::{Answer, Body, ENDPOINT, Parameter, ParameterKind, Role, Route};
+use crate::edge::api::{Answer, Body, ENDPOINT, Parameter, ParameterKind, Route};
+use crate::model::api::Role;
 use crate::model::api::schema::{Duration, ErrorBody};
 
 /// Each error's status, its name among the components, and what it means.
@@ -18,10 +19,11 @@ const ERRORS: [(u16, &str, &str); 7] = [
 ];
 
 /// Each parameter that a path can have, and what it means.
-const PATH_PARAMETERS: [(&str, &str); 4] = [
+const PATH_PARAMETERS: [(&str, &str); 5] = [
     ("endpoint", "The declared id, or the `wh_` id."),
     ("waiter", "A `waitpoint_` id."),
     ("delivery", "A `whd_` id."),
+    ("key", "A `key_` id."),
     ("opaque", "The end of an endpoint's `url`, or of a waiter's own."),
 ];
 
@@ -50,10 +52,7 @@ pub fn operation(route: &Route, schemas: &mut Schemas) -> Value {
         "tags": [format!("{:?}", route.tag)],
         "summary": route.summary,
         "description": route.description,
-        "security": match route.least_role {
-            Role::Run => json!([{ "apiKey": [] }, { "waiterKey": [] }]),
-            Role::Operator => Value::Null,
-        },
+        "security": security(route),
         "parameters": (!parameters.is_empty()).then_some(parameters),
         "requestBody": body.map(|schema| json!({
             "required": schemas.has_required_field(&schema),
@@ -65,6 +64,13 @@ pub fn operation(route: &Route, schemas: &mut Schemas) -> Value {
         fields.retain(|_, value| !value.is_null());
     }
     operation
+}
+
+/// The keys that open it. `None`: only the API key, which is the file's default.
+fn security(route: &Route) -> Option<Vec<Value>> {
+    let schemes = [(Role::Operator, "apiKey"), (Role::Read, "readKey"), (Role::Run, "waiterKey")];
+    let opening = schemes.into_iter().filter(|(role, _)| route.is_open_to(*role));
+    Some(Vec::from_iter(opening.map(|(_, name)| json!({ name: [] })))).filter(|it| it.len() > 1)
 }
 
 /// A 200 that holds `schema`.

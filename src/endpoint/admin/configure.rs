@@ -4,7 +4,7 @@ use super::secrets;
 use crate::base::error::{Error, Result};
 use crate::endpoint::outbox::subscribers;
 use crate::endpoint::store::Tx;
-use crate::endpoint::store::config::{Config, Status};
+use crate::endpoint::store::config::{Config, FirstRows, Status};
 use crate::model::ids::Kind;
 use crate::model::messages::endpoint::Definition;
 use crate::model::messages::registry::Grant;
@@ -25,6 +25,7 @@ pub fn put(
         _ => return Err(Error::invalid("id", "collides with another endpoint's: choose another")),
     };
     secrets::define(tx, &mut config, definition, secret)?;
+    follow_tenant(tx, &before, &mut config);
     let have_subscribers_changed = subscribers::compare(tx, &mut config);
     if serde_json::to_vec(&config)? != serde_json::to_vec(&before)? {
         tx.save_config(Config { updated_at: tx.now, ..config })?;
@@ -33,6 +34,25 @@ pub fn put(
         subscribers::start_following(tx)?;
     }
     Ok(())
+}
+
+/// Notes where the tenant's rows begin, so that its keys see no other tenant's. An endpoint's
+/// first tenant gets its history, and one that is deleted and made again keeps its own.
+fn follow_tenant(tx: &Tx, before: &Config, config: &mut Config) {
+    let last = before.definition.tenant_id.as_ref().or(before.former_tenant.as_ref());
+    let is_new = !before.exists();
+    config.former_tenant = None;
+    match (last, &config.definition.tenant_id) {
+        (Some(last), Some(tenant)) if last == tenant && is_new => {
+            config.tenant_from = Some(before.first_of_tenant());
+        }
+        (Some(last), Some(tenant)) if last != tenant => {
+            let (waiter, delivery) = (tx.state.counters.last_waiter, tx.state.last_delivery);
+            config.tenant_from = Some(FirstRows { waiter: waiter + 1, delivery: delivery + 1 });
+        }
+        (_, None) if !is_new => config.former_tenant = last.cloned(),
+        _ => {}
+    }
 }
 
 /// New nonces, so that no id, URL or key of a deleted endpoint works on this one.

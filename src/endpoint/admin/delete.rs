@@ -18,7 +18,7 @@ pub fn delete(tx: &mut Tx) -> Result<Option<Deletion>> {
         let subscribers = tx.config().definition.subscribers.clone();
         tx.save_config(Config {
             status: Status::Deleting,
-            definition: Definition { subscribers, ..Definition::default() },
+            definition: Definition { subscribers, ..remains(tx) },
             secrets: Vec::new(),
             ..tx.config().clone().without_offer()
         })?;
@@ -44,13 +44,18 @@ pub fn continue_deleting(tx: &mut Tx) -> Result<()> {
     if tx.state.counters.waiting == 0 && tx.state.counters.unfollowed.is_none() {
         tx.save_config(Config {
             status: Status::Absent,
-            definition: Definition::default(),
+            definition: remains(tx),
             subscribed_from: Default::default(),
             updated_at: tx.now,
             ..tx.config().clone()
         })?;
     }
     Ok(())
+}
+
+/// All that a deleted endpoint keeps of its definition: whose records it holds.
+fn remains(tx: &Tx) -> Definition {
+    Definition { tenant_id: tx.config().definition.tenant_id.clone(), ..Definition::default() }
 }
 
 /// Whether the registry may forget the registration with this ticket. It is how callbacks are

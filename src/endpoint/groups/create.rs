@@ -8,7 +8,7 @@ use crate::base::sql::FAR;
 use crate::endpoint::room::limit;
 use crate::endpoint::store::Tx;
 use crate::endpoint::store::groups::{self, Group, Phase};
-use crate::endpoint::store::waiters::{self, Attachment, Details, Keys, Waiter};
+use crate::endpoint::store::waiters::{self, Details, Keys, Waiter};
 use crate::endpoint::waiters::attach::attach;
 use crate::endpoint::waiters::create::{check_not_dropped, with_automatic_tag};
 use crate::endpoint::{ids, sealing};
@@ -23,6 +23,7 @@ pub fn create(tx: &mut Tx, new: NewGroup) -> Result<CreatedGroup> {
     let cached = waiters::by_idempotency_key(tx.db, &key, tx.now)?;
     let is_cached = cached.is_some();
     let seq = match cached {
+        Some(waiter) if !tx.view.sees(&waiter) => return Err(new.refusal.unwrap_or_else(reused)),
         Some(waiter) => repeat(tx, waiter, new)?,
         None => insert(tx, new, &key)?,
     };
@@ -41,15 +42,19 @@ fn repeat(tx: &mut Tx, mut waiter: Waiter, new: NewGroup) -> Result<i64> {
     let group = groups::get(tx.db, waiter.seq)?;
     let members = groups::members(tx.db, waiter.seq)?.into_iter().map(|it| it.seat.1);
     if (group.wait_for, group.rest) != (new.wait_for, new.rest) || !members.eq(new.members) {
-        return Err(Code::IdempotencyKeyReused.error(
-            "idempotencyKey: already names a group with other waiters, waitFor or rest. \
-             Give each group a key of its own.",
-        ));
+        return Err(reused());
     }
     if let Some(target) = new.resume {
         attach(tx, &mut waiter, target)?;
     }
     Ok(waiter.seq)
+}
+
+fn reused() -> Error {
+    Code::IdempotencyKeyReused.error(
+        "idempotencyKey: already names a group with other waiters, waitFor or rest. \
+         Give each group a key of its own.",
+    )
 }
 
 fn insert(tx: &mut Tx, new: NewGroup, key: &[u8]) -> Result<i64> {
@@ -73,12 +78,13 @@ fn insert(tx: &mut Tx, new: NewGroup, key: &[u8]) -> Result<i64> {
         delivery: None,
         delivery_id: None,
         filter: None,
-        targets: target.into_iter().map(|target| Attachment { target, callback: None }).collect(),
+        targets: target.into_iter().map(|target| tx.view.attachment(target)).collect(),
         reads: 0,
         stream: None,
         details: Details {
             tags: with_automatic_tag(tx, new.tags),
             context: new.context,
+            extent: new.extent,
             ..Details::bare(first.details.endpoint_id)
         },
     };

@@ -6,10 +6,11 @@ use crate::base::limits::GROUPS_PER_MEMBER;
 use crate::endpoint::room::{evictor, results};
 use crate::endpoint::store::memberships::{self, Membership};
 use crate::endpoint::store::waiters::{self, Waiter};
-use crate::endpoint::store::{Tx, groups, unless_unreadable};
+use crate::endpoint::store::{Tx, groups, unless_unreadable, view};
 use crate::endpoint::waiters::end;
+use crate::model::access::Extent;
 use crate::model::api::{MemberStatus, Rest, WaiterId};
-use crate::model::messages::endpoint::{MemberState, Seat};
+use crate::model::messages::endpoint::{MemberState, MemberStates, Seat};
 use crate::model::status::WaiterStatus;
 
 /// The waiter as it is now. One that cannot be read is gone too, or it would hold up its group.
@@ -33,15 +34,18 @@ fn state(tx: &Tx, position: usize, waiter: Option<&Waiter>) -> Result<MemberStat
 }
 
 /// How each is doing, for the edge. It hands no result over.
-pub fn states(tx: &mut Tx, seats: &[Seat]) -> Result<Vec<MemberState>> {
+pub fn states(tx: &mut Tx, seats: &[Seat]) -> Result<MemberStates> {
+    let mut extents = Vec::new();
     let state_of = |seat: &Seat| {
-        let waiter = find(tx, seat)?;
+        let waiter = find(tx, seat)?.filter(|it| tx.view.sees(it));
+        extents.extend(waiter.iter().map(|it| view::extent_of(it, tx.config())));
         let live = waiter.as_ref().filter(|it| it.is_waiting());
         let groups = live.map(|it| memberships::of_waiter(tx.db, it.seq, GROUPS_PER_MEMBER));
         let groups = groups.transpose()?.map_or(0, |it| it.len());
         Ok(MemberState { groups, ..state(tx, seat.0, waiter.as_ref())? })
     };
-    seats.iter().map(state_of).collect()
+    let states = seats.iter().map(state_of).collect::<Result<_>>()?;
+    Ok(MemberStates { states, extent: Extent::of_all(extents) })
 }
 
 /// Gives the first report, in the order in which the members ended.

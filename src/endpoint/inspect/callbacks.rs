@@ -22,7 +22,7 @@ pub fn list(tx: &Tx, filter: &CallbackFilter, window: Window) -> Result<Vec<List
 pub fn of_waiter(tx: &Tx, waiter: &Waiter) -> Result<Vec<api::Callback>> {
     if !waiter.is_waiting() {
         let queued = callbacks::among(tx.db, &waiter.callbacks())?;
-        return queued.into_iter().map(|callback| show(tx, callback)).collect();
+        return queued.into_iter().filter_map(|callback| show(tx, callback).transpose()).collect();
     }
     let waiter_id = ids::waiter(tx, waiter)?;
     let unsent = waiter.targets.iter().map(|attachment| api::Callback {
@@ -43,12 +43,16 @@ pub fn of_waiter(tx: &Tx, waiter: &Waiter) -> Result<Vec<api::Callback>> {
     Ok(unsent.collect())
 }
 
-fn show(tx: &Tx, callback: Callback) -> Result<api::Callback> {
+/// `None` if it is about something that the caller may not see.
+fn show(tx: &Tx, callback: Callback) -> Result<Option<api::Callback>> {
     let recipient = &callback.spec.recipient;
     let first = recipient.waiters().first().map(|seq| waiters::get(tx.db, *seq)).transpose()?;
+    if !tx.view.sees_callback(&callback, first.as_ref()) {
+        return Ok(None);
+    }
     let is_pending = callback.status == CallbackStatus::Pending;
     let next = is_pending.then(|| next_attempt(tx, &callback)).transpose()?;
-    Ok(api::Callback {
+    Ok(Some(api::Callback {
         id: Some(ids::callback(tx, &callback)?),
         endpoint: ids::endpoint_ref(tx, ids::endpoint(tx)?),
         r#type: Some(callback_type(recipient)),
@@ -62,5 +66,5 @@ fn show(tx: &Tx, callback: Callback) -> Result<api::Callback> {
         waiter_count: recipient.waiters().len(),
         subscriber_id: recipient.subscriber().map(str::to_owned),
         delivery_id: callback.spec.delivery_id,
-    })
+    }))
 }

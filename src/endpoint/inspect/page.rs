@@ -19,7 +19,7 @@ pub fn span(tx: &Tx, table: Table, seqs: Range<i64>, window: Window) -> Result<S
         Start::OlderThan(position) => (true, 0..rows_at(tx, table, position)?.start),
         Start::NewerThan(position) => (false, rows_at(tx, table, position)?.end..FAR),
     };
-    let seqs = seqs.start.max(beyond.start)..seqs.end.min(beyond.end);
+    let seqs = seqs.start.max(beyond.start).max(tx.view.first(table))..seqs.end.min(beyond.end);
     Ok(Span { seqs, is_newest_first, count: window.count })
 }
 
@@ -42,14 +42,14 @@ pub struct Row<T> {
     pub weight: usize,
 }
 
-/// Each row as `show` gives it, leaving out any that cannot be read.
+/// Each row as `show` gives it, leaving out any that it withholds or that cannot be read.
 pub fn listed<T: Serialize>(
     tx: &Tx,
     found: Found,
     window: Window,
-    show: impl Fn(i64) -> Result<T>,
+    show: impl Fn(i64) -> Result<Option<T>>,
 ) -> Result<Vec<Listed>> {
-    sifted(tx, found, window, |seq| Ok(Row { item: Some(show(seq)?), weight: 1 }))
+    sifted(tx, found, window, |seq| Ok(Row { item: show(seq)?, weight: 1 }))
 }
 
 /// The rows that `sift` wants, from a slice of work. If that neither fills the window nor reaches

@@ -68,7 +68,10 @@ pub fn list(
     end::expire(tx)?;
     let span = page::span(tx, Table::Waiters, tx.config().first_waiter..FAR, window)?;
     let found = waiters::page(tx.db, &span, statuses, tags)?;
-    page::listed(tx, found, window, |seq| summary(tx, &waiters::get(tx.db, seq)?, origin))
+    page::listed(tx, found, window, |seq| {
+        let waiter = waiters::get(tx.db, seq)?;
+        tx.view.sees(&waiter).then(|| summary(tx, &waiter, origin)).transpose()
+    })
 }
 
 fn summary(tx: &Tx, waiter: &Waiter, origin: &str) -> Result<WaiterSummary> {

@@ -5,10 +5,10 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use super::background::Background;
-use super::commands;
 use super::runtime::{EndpointRuntime, Outcomes};
 use super::turns::Turns;
 use super::watchers::{TICK_MS, Watchers};
+use super::{access, commands};
 use crate::base::allowance::Share;
 use crate::base::codec;
 use crate::base::error::{Error, Result};
@@ -109,7 +109,7 @@ impl<R: EndpointRuntime> Actor<R> {
         if request.size() > LARGE_MESSAGE_BYTES && self.turns.borrow().is_running {
             self.next_turn(&mut share, request.size()).await?;
         }
-        let message: Message = codec::header(&request)?;
+        let message = codec::header(&request).map(Message::unwrapped)?;
         self.is_called_by_peer.set(matches!(message.command, Command::Notices(_)));
         if let Command::Ingest(ingest) = &message.command
             && let Some(intake) = Intake::of(ingest)
@@ -118,9 +118,11 @@ impl<R: EndpointRuntime> Actor<R> {
             return Box::pin(self.take_events(intake, &request, share)).await;
         }
         match &message.command {
-            Command::Waiter { waiter, hold_ms, .. } => self.hold(waiter, None, *hold_ms).await,
+            Command::Waiter { waiter, hold_ms, .. } => {
+                self.hold(&message, waiter, None, *hold_ms).await
+            }
             Command::Events { waiter, after, hold_ms, .. } => {
-                self.hold(waiter, Some(*after), *hold_ms).await;
+                self.hold(&message, waiter, Some(*after), *hold_ms).await;
             }
             _ => {}
         }
@@ -185,12 +187,19 @@ impl<R: EndpointRuntime> Actor<R> {
 
     /// Returns once the waiter is no longer waiting, or has an event beyond `after_event`, or in
     /// `ms`. It returns at once if the isolate holds all the polls that it may.
-    async fn hold(self: &Rc<Self>, id: &RowRef, after_event: Option<i64>, ms: i64) {
+    async fn hold(
+        self: &Rc<Self>,
+        message: &Message,
+        id: &RowRef,
+        after_event: Option<i64>,
+        ms: i64,
+    ) {
         let held = (ms > 0).then(|| self.runtime.long_polls().take(1, LONG_POLLS));
         let Some(_held) = held.flatten() else { return };
         let until = self.runtime.now() + ms;
         while self.runtime.now() < until {
             let found = self.store.borrow_mut().transact(&self.runtime, |tx| {
+                access::admit(tx, message)?;
                 let waiter = end::current(tx, id)?;
                 let has_news = match after_event {
                     Some(n) => {

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::access;
 use crate::base::codec;
 use crate::base::digest::constant_time_eq;
 use crate::base::error::{Error, Result};
@@ -37,6 +38,7 @@ pub fn handle(store: &mut Store, host: &dyn Host, message: Message) -> Result<Ve
     let answer = store
         .transact(host, |tx| {
             secrets::drop_expired(tx)?;
+            access::admit(tx, &message)?;
             check_addressee(tx, &message)?;
             check_listed(tx, &message)?;
             check_master_key(tx, &message)?;
@@ -144,7 +146,7 @@ fn run(tx: &mut Tx, message: Message) -> Result<Result<Vec<u8>>> {
 
         Command::SetSecret { secret, overlap_ms } => json(secrets::set(tx, secret, overlap_ms)),
         Command::ConfirmSecret => json(secrets::confirm(tx)),
-        Command::Reseal => Err(codec::other_release()),
+        Command::Reseal | Command::Restricted(_) => Err(codec::other_release()),
         Command::ResealUnder { key } => json(secrets::reseal(tx, &key)),
         Command::Source => json(secrets::unsealed_source(tx)),
         Command::Verifier { version, refused } => {

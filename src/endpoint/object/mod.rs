@@ -1,5 +1,6 @@
 //! The endpoint as a Durable Object: messages come in, and the one alarm rings.
 
+mod access;
 mod actor;
 mod background;
 mod commands;

@@ -10,6 +10,7 @@ use super::database::Database;
 use super::documents;
 use crate::base::error::{Error, Result};
 use crate::event::filter::Filter;
+use crate::model::access::Scope;
 use crate::model::ids::ObjectName;
 use crate::model::messages::endpoint::Definition;
 use crate::model::seal::{DataKey, Fingerprints};
@@ -44,6 +45,12 @@ pub struct Config {
     /// Earlier rows belong to a deleted endpoint of the same name.
     pub first_waiter: i64,
     pub first_delivery: i64,
+    /// Where its tenant's rows begin, if that is not where its own do.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tenant_from: Option<FirstRows>,
+    /// The tenant that it last had, while it has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub former_tenant: Option<String>,
     pub created_at: i64,
     pub updated_at: i64,
     pub definition: Definition,
@@ -62,6 +69,13 @@ pub struct Config {
     pub rotation: Option<Fingerprints>,
 }
 
+/// A point in the endpoint's history, as the first rows that came after it.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct FirstRows {
+    pub waiter: i64,
+    pub delivery: i64,
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Secret {
     pub sealed: String,
@@ -72,6 +86,21 @@ pub struct Secret {
 impl Config {
     pub fn without_offer(self) -> Self {
         Self { offered_secret: None, is_offer_contested: false, ..self }
+    }
+
+    /// Earlier rows are those of a deleted endpoint of the same name.
+    pub fn first_rows(&self) -> FirstRows {
+        FirstRows { waiter: self.first_waiter, delivery: self.first_delivery }
+    }
+
+    /// Earlier rows are not its tenant's.
+    pub fn first_of_tenant(&self) -> FirstRows {
+        self.tenant_from.unwrap_or(self.first_rows())
+    }
+
+    /// A deleted endpoint stays in the scopes that it was in.
+    pub fn is_in(&self, scope: &Scope) -> bool {
+        scope.includes(&self.declared_id, self.definition.tenant_id.as_deref())
     }
 
     pub fn exists(&self) -> bool {

@@ -36,6 +36,7 @@ mod state;
 pub mod stream_events;
 pub mod tallies;
 mod transaction;
+pub mod view;
 pub mod volatile;
 pub mod waiters;
 

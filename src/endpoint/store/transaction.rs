@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::config::{self, Config, ParsedConfig};
 use super::database::{Database, Table};
 use super::state::State;
+use super::view::View;
 use super::volatile::Volatile;
 use super::{counters, paging, schema, set_aside};
 use crate::base::error::{Code, Result};
@@ -35,6 +36,8 @@ pub struct Tx<'a> {
     pub now: i64,
     pub state: &'a mut State,
     pub volatile: &'a mut Volatile,
+    /// What its caller may see: everything, unless it is a key that is held to less.
+    pub view: View,
 }
 
 impl Store {
@@ -60,7 +63,8 @@ impl Store {
             };
             counters_before = Some(state.counters);
             state.clock = state.clock.max(host.now());
-            let mut tx = Tx { db, settings, host, now: state.clock, state, volatile };
+            let (now, view) = (state.clock, View::default());
+            let mut tx = Tx { db, settings, host, now, state, volatile, view };
             let result = work(&mut tx);
             let set_aside = tx.set_aside_unreadable(result.is_ok());
             *is_blank = state.is_blank;

@@ -12,6 +12,7 @@ use crate::base::limits::INDEX_ROWS;
 use crate::base::sql::{FAR, FromRow, Row, params};
 use crate::event::Path;
 use crate::event::filter::Filter;
+use crate::model::access::Extent;
 use crate::model::api::{Approval, DeliveryId, EndpointId};
 use crate::model::ids::{RowRef, is_group_nonce};
 use crate::model::messages::endpoint::{RawJson, StreamEnd};
@@ -62,6 +63,9 @@ pub struct Attachment {
     /// Set once the waiter has settled.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub callback: Option<i64>,
+    /// Set if a tenant's key gave it. The waiter then takes no other tenant's delivery.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tenant: Option<String>,
 }
 
 /// What never changes and no query filters by, bar the tags.
@@ -81,6 +85,9 @@ pub struct Details {
     pub searched_since: Option<i64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub approval: Option<Approval>,
+    /// Where a group's members are.
+    #[serde(default, skip_serializing_if = "Extent::is_unknown")]
+    pub extent: Extent,
 }
 
 /// How a waiter is found again, other than by its id.
@@ -125,6 +132,7 @@ impl Details {
             after_delivery: 0,
             searched_since: None,
             approval: None,
+            extent: Extent::default(),
         }
     }
 }
@@ -158,7 +166,7 @@ impl Waiter {
     }
 
     pub fn parsed_filter(&self, db: &Database) -> Result<Option<Filter>> {
-        db.understood(Table::Waiters, self.seq, checked_filter(self.filter.as_deref()))
+        filter_in_force(db, self.seq, self.filter.as_deref(), &self.targets)
     }
 }
 
@@ -170,8 +178,21 @@ impl Stream {
 
 impl Candidate {
     pub fn parsed_filter(&self, db: &Database) -> Result<Option<Filter>> {
-        db.understood(Table::Waiters, self.waiter.seq, checked_filter(self.filter.as_deref()))
+        filter_in_force(db, self.waiter.seq, self.filter.as_deref(), &self.waiter.targets)
     }
+}
+
+/// An endpoint can be given to another tenant, whose events must not go to the last one's targets.
+fn filter_in_force(
+    db: &Database,
+    seq: i64,
+    text: Option<&str>,
+    targets: &[Attachment],
+) -> Result<Option<Filter>> {
+    let filter = db.understood(Table::Waiters, seq, checked_filter(text))?;
+    let Some(tenant) = targets.iter().find_map(|it| it.tenant.as_ref()) else { return Ok(filter) };
+    let path = Path::parse("webhook.tenantId").map_err(Error::unavailable)?;
+    Ok(Some(Filter::narrowed(filter, &path, tenant)))
 }
 
 impl Record for Waiter {

@@ -25,7 +25,7 @@ pub fn attach(tx: &mut Tx, waiter: &mut Waiter, target: Target) -> Result<()> {
     if waiter.is_waiting() && waiter.stream.is_some() {
         take::call_for_latest(tx, waiter.seq, &target)?;
     }
-    waiter.targets.push(Attachment { target, callback });
+    waiter.targets.push(Attachment { callback, ..tx.view.attachment(target) });
     waiters::save_targets(tx.db, waiter)
 }
 
@@ -38,7 +38,8 @@ pub fn replace(tx: &mut Tx, waiter: &mut Waiter, old: &Target, new: Target) -> R
     else {
         return attach(tx, waiter, new);
     };
-    replaced.target = sealing::admit(tx, new)?;
+    let new = sealing::admit(tx, new)?;
+    *replaced = tx.view.attachment(new);
     waiters::save_targets(tx.db, waiter)
 }
 

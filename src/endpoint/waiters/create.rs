@@ -17,10 +17,11 @@ use crate::endpoint::store::config::{Status, checked_filter};
 use crate::endpoint::store::waiters::{
     self, Attachment, Details, FinalReads, Keys, Stream, Waiter,
 };
-use crate::endpoint::store::{Tx, old_keys};
+use crate::endpoint::store::{Table, Tx, old_keys};
 use crate::endpoint::whole_delivery::WholeDelivery;
 use crate::event::Path;
 use crate::event::filter::Filter;
+use crate::model::access::Extent;
 use crate::model::api::{CreatedWaiter, Date};
 use crate::model::checks::check_headers_are_kept;
 use crate::model::ids::Kind;
@@ -41,7 +42,7 @@ pub fn create(
     accept_either_endpoint_id(tx, &mut new)?;
     let filter = checked_filter(new.filter.as_deref())?;
     let criteria = Criteria { expected: &new.expected, filter: filter.as_ref() };
-    let key = new.idempotency_key.as_ref().map(|key| ids::scoped_key(tx, 0, key));
+    let key = new.idempotency_key.as_ref().map(|key| ids::scoped_key(tx, key_space(tx), key));
     // Before every check that time or load could change: a retried run must find its waiter.
     if let Some(mut waiter) = cached_waiter(tx, key.as_deref(), criteria, &new)? {
         if let Some(target) = new.resume {
@@ -72,6 +73,11 @@ pub fn create(
     let waiter = insert(tx, new, key.as_deref(), match_key.as_deref(), searched.since)?;
     take_earlier(tx, &waiter, &searched.earlier)?;
     created(tx, &waiter, false, origin)
+}
+
+/// A caller that cannot see the last tenant's waiters must not meet their idempotency keys.
+fn key_space(tx: &Tx) -> i64 {
+    Some(tx.view.first(Table::Waiters)).filter(|it| *it > tx.config().first_waiter).unwrap_or(0)
 }
 
 /// Gives a new stream the stored matches that do not end it.
@@ -194,7 +200,7 @@ fn insert(
         delivery: None,
         delivery_id: None,
         filter: new.filter.clone().or(final_status.map(str::to_owned)),
-        targets: target.into_iter().map(|target| Attachment { target, callback: None }).collect(),
+        targets: target.into_iter().collect(),
         reads: 0,
         stream: new.stream.map(|end| Stream { end, reads: FinalReads::default() }),
         details: Details {
@@ -207,6 +213,7 @@ fn insert(
             after_delivery: tx.state.last_delivery,
             searched_since,
             approval: new.approval,
+            extent: Extent::default(),
         },
     };
     let idempotent_until = new.key_ttl.map_or(FAR, |ttl| ttl.deadline(tx.now));
@@ -225,10 +232,13 @@ pub fn with_automatic_tag(tx: &Tx, tags: Vec<String>) -> Vec<String> {
 
 /// The one that was given, or else the endpoint's, which must open: no run may sleep on a URL that
 /// cannot be called.
-fn first_target(tx: &mut Tx, given: Option<Target>) -> Result<Option<Target>> {
+fn first_target(tx: &mut Tx, given: Option<Target>) -> Result<Option<Attachment>> {
     match (given, &tx.config().definition.resume) {
-        (Some(target), _) => sealing::admit(tx, target).map(Some),
-        (None, Some(target)) => sealing::open(tx, target).map(|_| Some(target.clone())),
+        (Some(target), _) => sealing::admit(tx, target).map(|it| Some(tx.view.attachment(it))),
+        (None, Some(target)) => {
+            sealing::open(tx, target)?;
+            Ok(Some(Attachment { target: target.clone(), callback: None, tenant: None }))
+        }
         (None, None) => Ok(None),
     }
 }

@@ -4,7 +4,7 @@
 use super::criteria::Criteria;
 use super::settle::Settlement;
 use super::take::{self, Left};
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::limits::SLICE_ROWS;
 use crate::base::sql::FAR;
 use crate::endpoint::store::waiters::{self, Waiter};
@@ -68,7 +68,8 @@ fn match_on_its_way(tx: &Tx, waiter: &Waiter) -> Result<Option<WholeDelivery>> {
 
 /// The waiter that an id names, [`up_to_date`].
 pub fn current(tx: &mut Tx, id: &RowRef) -> Result<Waiter> {
-    up_to_date(tx, waiters::by_id(tx.db, id)?)
+    let waiter = Some(waiters::by_id(tx.db, id)?).filter(|it| tx.view.sees(it));
+    up_to_date(tx, waiter.ok_or_else(|| Error::not_found("waiter"))?)
 }
 
 pub fn cancel(tx: &mut Tx, waiter: Waiter) -> Result<Cancellation> {

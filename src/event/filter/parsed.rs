@@ -6,7 +6,7 @@ use super::error::FilterError;
 use super::evaluate::Miss;
 use super::parse;
 use super::required::RequiredValues;
-use super::syntax::Expression;
+use super::syntax::{Clause, Comparison, Expression, Joiner, Literal, Test};
 use crate::base::limits::FILTER_BYTES;
 use crate::event::path::Path;
 use crate::event::view::EventView;
@@ -23,6 +23,21 @@ impl Filter {
     /// Reads a filter, refusing one that breaks the grammar or its limits.
     pub fn parse(text: &str) -> Result<Self, FilterError> {
         Ok(Self { root: parse::filter(text)?, written: text.to_owned() })
+    }
+
+    /// `filter`, which now also passes only where `path` is missing or is `value`.
+    pub fn narrowed(filter: Option<Self>, path: &Path, value: &str) -> Self {
+        let equals = |literal| {
+            Expression::Clause(Clause::Field(
+                path.clone(),
+                Test::Compare(Comparison::Equal, literal),
+            ))
+        };
+        let either = [Literal::String(value.to_owned()), Literal::Null].map(equals);
+        let parts = filter.map(|it| it.root).into_iter();
+        let parts = parts.chain([Expression::joined(Joiner::Or, either.into())]);
+        let root = Expression::joined(Joiner::And, parts.collect());
+        Self { written: root.to_string(), root }
     }
 
     /// As [`Filter::check`], without the cost of saying why not.

@@ -10,6 +10,7 @@ mod deliveries;
 mod endpoints;
 mod explain;
 mod groups;
+mod keys;
 mod paging;
 mod results;
 #[cfg(not(target_arch = "wasm32"))]
@@ -26,6 +27,7 @@ pub use self::deliveries::*;
 pub use self::endpoints::*;
 pub use self::explain::*;
 pub use self::groups::*;
+pub use self::keys::*;
 pub use self::paging::*;
 pub use self::results::*;
 pub use self::service::*;

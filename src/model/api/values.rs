@@ -43,6 +43,11 @@ id! {
     DeliveryId, "^whd_[A-Za-z0-9_-]+$"
 }
 
+id! {
+    /// The id that a key is listed and deleted by. It is not the key.
+    KeyId, "^key_[A-Za-z0-9_-]+$"
+}
+
 /// A time in milliseconds since 1970, which is sent in ISO 8601.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Date(pub i64);

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::access::IssuedKey;
+use crate::model::api::KeyId;
 use crate::model::seal::Fingerprints;
 
 /// The header of a message to the registry.
@@ -50,6 +52,24 @@ pub enum Command {
         emptied: Vec<Registration>,
         /// Every page before it has been too, and none follows.
         is_last: bool,
+    },
+    /// Stores a new key.
+    AddKey(IssuedKey),
+    /// Answers the [`IssuedKey`] that has this hash, or null.
+    FindKey(String),
+    /// Answers [`IssuedKey`]s, each after its number, newest first.
+    ListKeys {
+        /// The last number of the page before.
+        before: Option<i64>,
+        /// The most to answer.
+        count: usize,
+    },
+    /// Deletes a key. Answers its hash, or null if there is no such key.
+    DeleteKey {
+        /// The key to delete.
+        id: KeyId,
+        /// The edge's time, by which a repeat of this message is known.
+        now: i64,
     },
     /// Asks for a larger share of the environment's waiter limit, and gets a [`QuotaAnswer`].
     #[serde(rename = "Lease")]

@@ -14,6 +14,7 @@ mod fan_outs;
 mod forgeries;
 mod groups;
 mod idempotency;
+mod keys;
 mod long_lists;
 mod lookback;
 mod master_key;

@@ -9,21 +9,21 @@ use super::new_waiter::{check_labels, tags};
 use super::waiters::search_pauses;
 use crate::base::error::{Code, Error, Result};
 use crate::base::input::Texts;
-use crate::base::limits::{GROUP_MEMBERS, GROUPS_PER_MEMBER, TIMEOUT_MAX_MS};
+use crate::base::limits::{GROUP_MEMBERS, GROUPS_PER_MEMBER, MEMBER_ENDPOINTS, TIMEOUT_MAX_MS};
 #[cfg(not(target_arch = "wasm32"))]
 use crate::base::limits::{IDEMPOTENCY_KEY_CHARS, TAGS};
 use crate::base::runtime::random;
-use crate::edge::api::auth::check_signal;
 use crate::edge::api::body::read_body;
-use crate::edge::api::members;
 use crate::edge::api::route::{Args, Reply};
+use crate::edge::api::{members, targets};
 use crate::edge::context::RequestContext;
 use crate::edge::objects::{Addressee, relay_listed};
 use crate::edge::runtime::EdgeRuntime;
+use crate::model::access::{Extent, Scope};
 use crate::model::api::{CreatedWaiter, Date, MemberStatus, Rest, WaitFor, WaiterId};
 use crate::model::ids::{IdKey, Kind};
 use crate::model::messages::endpoint::{
-    Command, CreatedGroup, MemberState, NewGroup, RawJson, Seat,
+    Command, CreatedGroup, MemberState, MemberStates, NewGroup, RawJson, Seat,
 };
 use crate::model::status::WaiterStatus;
 use crate::model::target::TargetRequest;
@@ -58,12 +58,18 @@ pub struct GroupRequest {
 pub async fn create(cx: &RequestContext<'_, impl EdgeRuntime>, _: Args) -> Reply {
     let mut group = read_body::<GroupRequest>(cx).await?.checked(cx)?;
     let seats = group.members.iter().enumerate().map(|(at, id)| Seat(at, id.clone()));
-    let states = members::states(cx, seats).await?;
+    let MemberStates { states, extent } = members::states(cx, seats).await?;
     group.refusal = states.iter().find_map(refusal);
-    group.expires_at = match states.len() == group.members.len() {
-        true => states.iter().map(|it| it.expires_at).max().unwrap_or(0),
-        false => cx.runtime.now() + TIMEOUT_MAX_MS,
-    };
+    if states.len() == group.members.len() {
+        group.expires_at = states.iter().map(|it| it.expires_at).max().unwrap_or(0);
+        group.extent = extent;
+    } else {
+        group.expires_at = cx.runtime.now() + TIMEOUT_MAX_MS;
+        // A member that could not be read may be out of scope.
+        if *cx.scope() != Scope::All && group.refusal.is_none() {
+            group.refusal = Some(unread_members(cx.settings.id_key.get()?, &group.members)?);
+        }
+    }
     let first = group.members.first().map_or("", |id| &id.0);
     let home = Addressee::object(cx.settings.id_key.get()?.open_waiter(first)?.0);
     let send = async |group: &NewGroup| -> Result<CreatedGroup> {
@@ -101,7 +107,7 @@ impl GroupRequest {
         }
         check_labels(self.context.as_deref(), self.idempotency_key.as_deref())?;
         let resume = self.resume.map(|it| it.vetted("resume", cx.settings)).transpose()?;
-        resume.iter().try_for_each(|target| check_signal(cx, target))?;
+        resume.iter().try_for_each(|target| targets::check(cx, target))?;
         Ok(NewGroup {
             members,
             wait_for: self.wait_for,
@@ -112,6 +118,7 @@ impl GroupRequest {
             is_key_brief: self.idempotency_key.is_none(),
             key: self.idempotency_key.unwrap_or_else(|| HEXLOWER.encode(&random::<16>(cx.runtime))),
             expires_at: 0,
+            extent: Extent::default(),
             refusal: None,
         })
     }
@@ -132,6 +139,16 @@ fn checked_members(key: &IdKey, given: &[WaiterId]) -> Result<Vec<WaiterId>> {
         }
     };
     given.iter().enumerate().map(checked).collect()
+}
+
+fn unread_members(key: &IdKey, members: &[WaiterId]) -> Result<Error> {
+    let seats = members.iter().map(|id| Seat(0, id.clone()));
+    if Seat::by_endpoint(key, seats)?.len() <= MEMBER_ENDPOINTS {
+        return Ok(Error::unavailable("The endpoint of one of the waiters did not answer"));
+    }
+    let problem =
+        format!("a key with a scope can group those of {MEMBER_ENDPOINTS} endpoints at most");
+    Ok(Error::invalid("waiters", problem))
 }
 
 fn missing(position: usize) -> Error {

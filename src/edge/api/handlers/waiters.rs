@@ -1,22 +1,23 @@
 //! The routes that create, read, wait on and end waiters.
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::new_waiter::WaiterRequest;
 use crate::base::error::{Error, Result};
 use crate::base::limits::{LONG_POLL_MS, LONG_POLLS, SECOND_MS};
 use crate::base::time::parse_duration;
-use crate::edge::api::auth::check_signal;
 use crate::edge::api::body::read_body;
 use crate::edge::api::lookup::{endpoint, relay_about};
-use crate::edge::api::members;
 use crate::edge::api::paging::merged_page;
 use crate::edge::api::query::{Parameter, Query};
 use crate::edge::api::quota::request_grant;
 use crate::edge::api::route::{Args, Reply};
+use crate::edge::api::{auth, members, targets};
 use crate::edge::context::RequestContext;
 use crate::edge::objects::ask;
 use crate::edge::runtime::EdgeRuntime;
+use crate::model::api::Role;
 use crate::model::ids::{Kind, RowRef};
 use crate::model::messages::endpoint::{Command, Created};
 use crate::model::status::WaiterStatus;
@@ -59,10 +60,10 @@ pub async fn create(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Re
     let endpoint = endpoint(cx, &args.id)?;
     let mut request = read_body::<WaiterRequest>(cx).await?;
     if let Some(target) = request.check_resume.take() {
-        check_signal(cx, &target.vetted("checkResume", cx.settings)?)?;
+        targets::check(cx, &target.vetted("checkResume", cx.settings)?)?;
     }
     let mut waiter = Box::new(request.checked(cx.settings, endpoint.object)?);
-    waiter.resume.iter().try_for_each(|target| check_signal(cx, target))?;
+    waiter.resume.iter().try_for_each(|target| targets::check(cx, target))?;
     let (mut grant, mut rounds, mut pauses) = (None, 0..CREATE_ROUNDS, search_pauses());
     loop {
         match ask(cx, &endpoint, Command::create(waiter.clone(), grant)).await? {
@@ -76,6 +77,7 @@ pub async fn create(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Re
                 let problem = "The lookback is still under way, and a repeat will take it up";
                 cx.runtime.sleep(pauses.next().ok_or_else(|| Error::unavailable(problem))?).await;
                 waiter.began_at = Some(began_at);
+                auth::confirm(cx).await?;
             }
         }
     }
@@ -108,6 +110,8 @@ pub async fn events(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Re
 }
 
 /// A read that takes `wait` and `peek`. `command` is given the waiter, and what they come to.
+///
+/// An issued key's poll is held a few seconds at a time, so that it ends if the key is deleted.
 async fn read(
     cx: &RequestContext<'_, impl EdgeRuntime>,
     args: &Args,
@@ -115,16 +119,41 @@ async fn read(
 ) -> Reply {
     let asked_ms = hold_ms(&args.query)?;
     let held = (asked_ms > 0).then(|| cx.runtime.long_polls().take(1, LONG_POLLS)).flatten();
-    let hold_ms = if held.is_some() { asked_ms } else { 0 };
-    let is_peek = args.query.parsed(&PEEK, "true or false", |it| it.parse().ok())? == Some(true);
-    relay_about(cx, Kind::Waiter, &args.id, |waiter| command(waiter, hold_ms, is_peek)).await
+    let until = cx.runtime.now() + if held.is_some() { asked_ms } else { 0 };
+    let is_peek = args.query.parsed(&PEEK, "true or false", |it| it.parse().ok())? == Some(true)
+        || cx.role() == Some(Role::Read);
+    loop {
+        let trusted_ms = auth::confirm(cx).await?;
+        let began_at = cx.runtime.now();
+        let hold_ms = (until - began_at).clamp(0, trusted_ms);
+        let command = |waiter| command(waiter, hold_ms, is_peek);
+        let answer = relay_about(cx, Kind::Waiter, &args.id, command).await?;
+        // An object that holds all the polls that it may answers at once.
+        let was_held = cx.runtime.now() - began_at >= hold_ms / 2;
+        if began_at + hold_ms >= until || !was_held || has_news(&answer)? {
+            return Ok(answer);
+        }
+    }
+}
+
+/// Whether a waiter, or a page of a stream, has what a poll waits for.
+fn has_news(answer: &[u8]) -> Result<bool> {
+    #[derive(Deserialize)]
+    struct Progress {
+        status: WaiterStatus,
+        #[serde(default)]
+        data: Vec<IgnoredAny>,
+    }
+
+    let Progress { status, data } = serde_json::from_slice(answer)?;
+    Ok(status != WaiterStatus::Waiting || !data.is_empty())
 }
 
 pub async fn attach(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
     let is_held = hold_ms(&args.query)? > 0;
     let AttachRequest { resume, replaces } = read_body(cx).await?;
     let target = Box::new(resume.vetted("resume", cx.settings)?);
-    check_signal(cx, &target)?;
+    targets::check(cx, &target)?;
     let replaces =
         replaces.map(|it| it.vetted("replaces", cx.settings).map(Box::new)).transpose()?;
     let attach =

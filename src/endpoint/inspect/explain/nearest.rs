@@ -100,7 +100,7 @@ fn candidates(tx: &Tx, waiter: &Waiter) -> Result<(BTreeSet<i64>, bool)> {
     if !saw_all {
         take(Sample::Newest(created..end))?;
     }
-    let first = tx.config().first_delivery;
+    let first = tx.config().first_delivery.max(tx.view.first(Table::Deliveries));
     if own.is_none() && waiter.seq >= tx.config().first_waiter {
         let day_before = tx.first_since(Table::Deliveries, waiter.created_at - LOOKBACK_MS)?;
         take(Sample::Newest(day_before.max(first)..created))?;

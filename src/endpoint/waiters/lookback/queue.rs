@@ -137,7 +137,8 @@ fn drop_abandoned(tx: &mut Tx) {
 
 /// With an idempotency key, a client that gave up and tries again takes over its earlier search.
 fn name(tx: &Tx, new: &NewWaiter, lookback: &Lookback, began_at: i64) -> Result<Vec<u8>> {
-    let request = (&new.idempotency_key, &new.expected, &new.filter, &new.stream, lookback);
+    let first = window::first_searchable(tx);
+    let request = (&new.idempotency_key, &new.expected, &new.filter, &new.stream, lookback, first);
     let scope = if new.idempotency_key.is_some() { 0 } else { began_at };
     Ok(ids::scoped_key(tx, scope, &serde_json::to_string(&request)?))
 }

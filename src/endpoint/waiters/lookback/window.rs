@@ -20,11 +20,16 @@ pub fn of(tx: &Tx, reach: &Reach, began_at: i64) -> Result<Window> {
     match reach {
         Reach::Back(ms) => {
             let since = began_at - ms;
-            let first = tx.first_since(Table::Deliveries, since)?.max(tx.config().first_delivery);
+            let first = tx.first_since(Table::Deliveries, since)?.max(first_searchable(tx));
             Ok(Window { first, since, unknown_through: None })
         }
         Reach::After(delivery) => after(tx, delivery, began_at - LOOKBACK_MS),
     }
+}
+
+/// Earlier ones are a deleted namesake's, or are hidden from the caller.
+pub fn first_searchable(tx: &Tx) -> i64 {
+    tx.config().first_delivery.max(tx.view.first(Table::Deliveries))
 }
 
 /// Refuses a window that is longer than retention: "not found" would not mean "has not come".
@@ -51,6 +56,9 @@ fn after(tx: &Tx, id: &RowRef, day_ago: i64) -> Result<Window> {
     {
         let problem = "is a delivery of a deleted endpoint that had this name";
         return Err(Error::invalid("after", problem));
+    }
+    if id.seq < first_searchable(tx) {
+        return Err(Error::invalid("after", "is a delivery of another endpoint"));
     }
     // One that is gone arrived between its neighbours.
     let first = id.seq + 1;

@@ -12,6 +12,7 @@ use super::groups::{NewGroup, Notice, Seat};
 use super::ingest::Ingest;
 use super::listing::{CallbackFilter, Window};
 use super::new_waiter::NewWaiter;
+use crate::model::access::Access;
 use crate::model::ids::RowRef;
 use crate::model::messages::registry::Grant;
 use crate::model::target::Target;
@@ -30,6 +31,9 @@ pub struct Message {
     /// The fingerprint of the edge's master key, with a command that stores a secret.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub master_key: Option<String>,
+    /// What the caller's key is held to. The command is then sent as [`Command::Restricted`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub access: Option<Box<Access>>,
     /// What the object is to do.
     pub command: Command,
 }
@@ -37,14 +41,30 @@ pub struct Message {
 impl Message {
     /// A message from one endpoint's object to another's.
     pub fn between_objects(command: Command) -> Self {
-        let origin = String::new();
-        Self { id_nonce: None, across_all: false, ticket: 0, origin, master_key: None, command }
+        let (id_nonce, across_all, ticket, origin, master_key, access) = Default::default();
+        Self { id_nonce, across_all, ticket, origin, master_key, access, command }
+    }
+
+    /// The same message, for a caller that is held to `access`.
+    pub fn restricted(self, access: Option<Access>) -> Self {
+        let Some(access) = access.map(Box::new) else { return self };
+        Self { access: Some(access), command: Command::Restricted(Box::new(self.command)), ..self }
+    }
+
+    /// The same message, with its command taken out of any [`Command::Restricted`].
+    pub fn unwrapped(self) -> Self {
+        match self.command {
+            Command::Restricted(command) => Self { command: *command, ..self },
+            _ => self,
+        }
     }
 }
 
 /// Every operation of an endpoint's object.
 #[derive(Serialize, Deserialize)]
 pub enum Command {
+    /// Any command whose message has an `access`. 0.1.0 must refuse it: it would ignore that field.
+    Restricted(Box<Command>),
     /// Creates the endpoint, or replaces its definition.
     Put {
         /// The id that its owner chose.
@@ -118,7 +138,7 @@ pub enum Command {
     },
     /// Creates a group. Answers a `CreatedGroup`.
     CreateGroup(Box<NewGroup>),
-    /// Answers a `MemberState` for each of these waiters.
+    /// Answers the `MemberStates` of these waiters.
     Members(Vec<Seat>),
     /// Acts on what another endpoint has to tell about groups. Answers a `Receipt`.
     Notices(Vec<Notice>),

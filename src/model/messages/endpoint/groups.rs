@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::codec::RawJson;
 use crate::base::error::{Error, Result};
+use crate::model::access::Extent;
 use crate::model::api::{MemberStatus, Rest, WaitFor, WaiterId};
 use crate::model::ids::{IdKey, ObjectName};
 use crate::model::status::WaiterStatus;
@@ -32,6 +33,9 @@ pub struct NewGroup {
     pub is_key_brief: bool,
     /// The latest deadline of the members that the edge could read.
     pub expires_at: i64,
+    /// Where its members are, if the edge could read them all.
+    #[serde(default)]
+    pub extent: Extent,
     /// Why no new group may be made of these members. It does not hide one that the key names.
     pub refusal: Option<Error>,
 }
@@ -83,6 +87,15 @@ pub struct MemberState {
     /// Told only to the edge: how many live groups it is waiting in.
     #[serde(default)]
     pub groups: usize,
+}
+
+/// How some members are doing, as the edge is told.
+#[derive(Serialize, Deserialize)]
+pub struct MemberStates {
+    /// One for each.
+    pub states: Vec<MemberState>,
+    /// Where they are.
+    pub extent: Extent,
 }
 
 /// One thing that an endpoint must tell another, or itself, about a group. A repeat is harmless.

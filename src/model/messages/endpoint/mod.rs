@@ -17,7 +17,9 @@ pub use self::approval::{Answer, Answered, ApprovalView, Stage};
 pub use self::bulk::{CallbackSelection, Changed};
 pub use self::command::{Command, Message};
 pub use self::definition::{Definition, Deletion, Resealing, Subscriber};
-pub use self::groups::{CreatedGroup, MemberState, NewGroup, News, Notice, Receipt, Seat};
+pub use self::groups::{
+    CreatedGroup, MemberState, MemberStates, NewGroup, News, Notice, Receipt, Seat,
+};
 pub use self::ingest::{ActiveVerifier, Content, IncomingEvent, Ingest, Ingested, VerifierState};
 pub use self::listing::{CallbackFilter, Listed, Position, Start, Window};
 pub use self::lookback::{Lookback, Pick, Reach};

@@ -1,0 +1,51 @@
+//! Holding a `read` key, or a key with a scope, to what it may ask of this endpoint.
+//!
+//! It is decided here, in the command's own transaction, since only the object knows whose the
+//! endpoint is at this moment. A command that is not listed here is refused to such a key.
+
+use crate::base::error::{Code, Error, Result};
+use crate::endpoint::store::view::View;
+use crate::endpoint::store::{Table, Tx};
+use crate::model::messages::endpoint::{Command, Message};
+
+/// Narrows the transaction to what the message's caller may see. Out of its scope, the answer is
+/// that of an endpoint which was never created.
+pub fn admit(tx: &mut Tx, message: &Message) -> Result<()> {
+    let Some(access) = message.access.as_deref() else { return Ok(()) };
+    tx.view = View::of(access.clone(), tx.config());
+    let may_change = !access.is_read_only;
+    let missing = match &message.command {
+        // The edge's own housekeeping, whose answers no caller sees.
+        Command::Release { .. } | Command::Retire { .. } => return Ok(()),
+        // The view has each member that is out of scope answer as gone.
+        Command::Members(_) => return Ok(()),
+
+        Command::Describe
+        | Command::Stats
+        | Command::Waiters { .. }
+        | Command::Deliveries { .. }
+        | Command::Callbacks { .. } => Error::endpoint_not_found(),
+        Command::Create { .. } | Command::CreateExtended { .. } if may_change => {
+            Error::endpoint_not_found()
+        }
+
+        Command::Delivery(id) if id.seq < tx.view.first(Table::Deliveries) => {
+            return Err(Error::not_found("delivery"));
+        }
+        Command::Delivery(_) => Error::not_found("delivery"),
+
+        Command::Explain(_) => Error::not_found("waiter"),
+        Command::Waiter { is_peek, .. } | Command::Events { is_peek, .. }
+            if *is_peek || may_change =>
+        {
+            Error::not_found("waiter")
+        }
+        Command::Attach { .. } | Command::Cancel(_) if may_change => Error::not_found("waiter"),
+        Command::CreateGroup(group) if may_change => {
+            group.refusal.clone().unwrap_or_else(|| Error::not_found("waiter"))
+        }
+
+        _ => return Err(Code::Unauthorized.error("This key may not do that. Use the API key.")),
+    };
+    if tx.config().is_in(&access.scope) { Ok(()) } else { Err(missing) }
+}

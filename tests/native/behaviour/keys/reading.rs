@@ -1,0 +1,54 @@
+//! What a `read` key is not shown, and that its looking leaves no mark.
+
+use super::support::*;
+
+#[test]
+fn it_is_shown_no_url_that_could_resume_a_run() {
+    let world = World::new(1);
+    let key = Key::make(&world, "read", json!({}));
+    let gate = Shop::named(&world, "gate", json!({ "source": "approval", "secret": null }));
+    let question = json!({ "title": "Deploy?", "choices": ["yes"] });
+    let approval = gate.wait_with(0, json!({ "match": null, "approval": question }));
+    let shop = Shop::open(&world);
+    let own = shop.wait_with(0, json!({ "match": null }));
+    let (link, url) = (approval.url.clone().unwrap(), own.url.clone().unwrap());
+    let in_query = url.replace('/', "%2F");
+    let event = format!(
+        r#"{{"id":"1","url":"{}?x=1","next":"{in_query}","link":"{link}","cut":"{}","other":"https://x.example/ingest/orders"}}"#,
+        url.replace('/', r"\/"),
+        &url[..url.len() - 5],
+    );
+    let delivery = format!("/deliveries/{}", shop.deliver(event));
+
+    let shown = key.get(&delivery).ok()["event"].take();
+    let hidden = |text: &str| text.replace(last_segment(&url), "[hidden]");
+    let hidden_link = link.replace(last_segment(&link), "[hidden]");
+    let expected = json!({
+        "id": "1", "url": hidden(&url) + "?x=1", "next": hidden(&in_query), "link": hidden_link,
+        "cut": hidden(&url), "other": "https://x.example/ingest/orders",
+    });
+    assert_eq!(shown, expected);
+    assert_eq!(key.get(&approval.path()).ok()["url"], hidden_link);
+    assert_eq!(key.get(&own.path()).ok()["url"], hidden(&url));
+    assert_eq!(key.get("/endpoints/shop").ok()["url"], hidden(&url));
+    assert_eq!(world.get(&delivery).ok()["event"]["link"], link);
+}
+
+#[test]
+fn its_reads_hand_no_result_over() {
+    let world = World::new(1);
+    let (shop, key) = (Shop::open(&world), Key::make(&world, "read", json!({})));
+    let waiter = shop.wait_with(1, json!({ "resume": null }));
+    let stream = shop.wait_with(1, json!({ "resume": null, "maxEvents": 1 }));
+    shop.pay(1);
+    let reads = || column(&world.db("shop"), "SELECT json_array(reads, stream) FROM waiters");
+    let unread = reads();
+    let paths = [waiter.path(), format!("{}/events", stream.path())];
+    for path in &paths {
+        assert_eq!(key.get(&format!("{path}?peek=false&wait=1s")).ok()["status"], "resumed");
+    }
+    assert_eq!(reads(), unread);
+    let run = Key::make(&world, "run", json!({}));
+    paths.iter().for_each(|path| drop(run.get(path).ok()));
+    assert!(reads().iter().zip(&unread).all(|(now, before)| now != before));
+}
