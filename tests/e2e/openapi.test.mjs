@@ -54,6 +54,15 @@ async function exerciseEndpoint(receiver) {
     resume: { url: receiver.url },
     subscribers: [{ id: "ledger", filter: "event.id != null", url: receiver.url, omitEvent: true }],
   });
+  await api("PATCH", "/endpoints/shop", {
+    source: "stripe",
+    metadata: null,
+    tenantId: "t1",
+    externalRef: null,
+    dedupeWindow: "2h",
+    resume: { url: receiver.url },
+    subscribers: [{ id: "ledger" }],
+  });
   await api("GET", "/endpoints/shop");
   await api("POST", "/endpoints/shop/disable");
   await api("POST", "/endpoints/shop/enable");

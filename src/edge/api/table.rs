@@ -1,7 +1,7 @@
 //! Every route of the API: a row that describes it, and the handler that serves it.
 
 use super::handlers::callbacks::{self, DESTINATION, RedeliverRequest};
-use super::handlers::definition::EndpointRequest;
+use super::handlers::definition::{EndpointChanges, EndpointRequest};
 use super::handlers::deliveries::{self, FROM, PERIOD, TARGET_ID, TO};
 use super::handlers::groups::{self, GroupRequest};
 use super::handlers::keys::{self, KEYS_SIZE, KeyRequest};
@@ -49,6 +49,12 @@ table![
             )
             .body::<EndpointRequest>(),
         endpoints::put
+    ),
+    (
+        Route::new("PATCH", "/endpoints/{endpoint}", json::<api::Endpoint>())
+            .named(Endpoints, "patchEndpoint", "Change some of an endpoint's fields")
+            .body::<EndpointChanges>(),
+        endpoints::patch
     ),
     (
         Route::new("GET", "/endpoints/{endpoint}", json::<api::Endpoint>())

@@ -42,7 +42,7 @@ pub fn document() -> Value {
             "summary": "Pause a workflow run until a verified webhook arrives.",
             "description": "Unknown body fields and query parameters are refused by name. Any \
                 `filter[name]` parameter may also be written `name`, and null stands for an \
-                optional field left out.",
+                optional field left out, except in a PATCH.",
             "license": { "name": "MIT", "identifier": "MIT" },
         },
         "servers": [{ "url": "/" }],

@@ -6,7 +6,7 @@ use crate::endpoint::outbox::subscribers;
 use crate::endpoint::store::Tx;
 use crate::endpoint::store::config::{Config, FirstRows, Status};
 use crate::model::ids::Kind;
-use crate::model::messages::endpoint::Definition;
+use crate::model::messages::endpoint::{Definition, StoredDefinition};
 use crate::model::messages::registry::Grant;
 
 /// Creates the endpoint, or replaces its definition. One that changes nothing writes nothing.
@@ -32,6 +32,20 @@ pub fn put(
     }
     if have_subscribers_changed {
         subscribers::start_following(tx)?;
+    }
+    Ok(())
+}
+
+pub fn stored_definition(tx: &Tx) -> Result<StoredDefinition> {
+    let Config { declared_id, version, definition, .. } = tx.config().clone();
+    let definition = Definition { source: secrets::unsealed_source(tx)?, ..definition };
+    Ok(StoredDefinition { declared_id, version, definition })
+}
+
+/// Refuses a change that was worked out from an earlier definition, which would undo a later one.
+pub fn check_version(tx: &Tx, version: Option<i64>) -> Result<()> {
+    if version.is_some_and(|it| it != tx.config().version) {
+        return Err(Error::unavailable("The endpoint was changed at the same moment"));
     }
     Ok(())
 }

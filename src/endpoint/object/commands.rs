@@ -81,6 +81,7 @@ fn check_addressee(tx: &Tx, message: &Message) -> Result<()> {
         | Command::SetSecret { .. }
         | Command::ConfirmSecret
         | Command::Source
+        | Command::Definition
         | Command::Create { .. }
         | Command::CreateExtended { .. }
         | Command::Waiters { .. }
@@ -131,10 +132,12 @@ fn check_master_key(tx: &Tx, message: &Message) -> Result<()> {
 fn run(tx: &mut Tx, message: Message) -> Result<Result<Vec<u8>>> {
     let origin = message.origin.as_str();
     let answer = match message.command {
-        Command::Put { declared_id, definition, secret } => {
+        Command::Put { declared_id, definition, secret, if_version } => {
+            configure::check_version(tx, if_version)?;
             configure::put(tx, declared_id, *definition, secret, message.ticket)?;
             json(inspect::endpoint::describe(tx, origin))
         }
+        Command::Definition => json(configure::stored_definition(tx)),
         Command::Describe => json(inspect::endpoint::describe(tx, origin)),
         Command::SetActive(active) => {
             configure::set_active(tx, active)?;

@@ -20,6 +20,7 @@ mod lookback;
 mod master_key;
 mod outages;
 mod paging;
+mod patching;
 mod production_limits;
 mod query_cost;
 mod quota;

@@ -1,8 +1,8 @@
-//! The body of an endpoint's PUT, and every check on it that needs no stored state.
+//! The bodies of an endpoint's PUT and PATCH, and every check on them that needs no stored state.
 
 use std::collections::BTreeSet;
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use super::secrets::trimmed_secret;
@@ -11,6 +11,7 @@ use crate::base::input;
 use crate::base::limits::{
     DAY_MS, DEDUPE_WINDOW_MS, METADATA_BYTES, NAME_CHARS, REFERENCE_CHARS, SUBSCRIBERS,
 };
+use crate::base::time::format_duration;
 use crate::edge::api::lookup::is_name;
 #[cfg(not(target_arch = "wasm32"))]
 use crate::model::api::schema;
@@ -49,10 +50,51 @@ pub struct EndpointRequest {
     dedupe_window: Option<String>,
 }
 
-/// A standing target, with either a `url` or an `orchestrator`.
+/// Changes to an endpoint. A field that is left out is kept, and one that is null is cleared.
 #[derive(Deserialize)]
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
-#[cfg_attr(not(target_arch = "wasm32"), schemars(extend("oneOf" = [{ "required": ["url"] }, { "required": ["orchestrator"] }])))]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct EndpointChanges {
+    /// How its requests are verified. It cannot be cleared.
+    #[serde(default, deserialize_with = "given")]
+    #[cfg_attr(not(target_arch = "wasm32"), schemars(with = "Option<schema::Source>"))]
+    source: Option<Value>,
+    /// Your own data, which every callback carries.
+    #[serde(default, deserialize_with = "given")]
+    #[cfg_attr(not(target_arch = "wasm32"), schemars(with = "Option<schema::Metadata>"))]
+    metadata: Option<Option<RawJson>>,
+    /// Your own id for the customer that it serves.
+    #[serde(default, deserialize_with = "given")]
+    tenant_id: Option<Option<String>>,
+    /// Your own reference, such as the account at the provider.
+    #[serde(default, deserialize_with = "given")]
+    external_ref: Option<Option<String>>,
+    /// The target of waiters created without one: a URL or an http orchestrator.
+    #[serde(default, deserialize_with = "given")]
+    #[cfg_attr(not(target_arch = "wasm32"), schemars(with = "Option<TargetRequest>"))]
+    resume: Option<Option<TargetRequest>>,
+    /// The whole new list.
+    #[serde(default, deserialize_with = "given")]
+    #[cfg_attr(not(target_arch = "wasm32"), schemars(length(max = SUBSCRIBERS)))]
+    subscribers: Option<Option<Vec<SubscriberRequest>>>,
+    /// Replaces the source's window. `0s` turns deduplication off.
+    #[serde(default, deserialize_with = "given")]
+    #[cfg_attr(not(target_arch = "wasm32"), schemars(with = "Option<schema::Duration>"))]
+    dedupe_window: Option<Option<String>>,
+}
+
+/// Tells a null, which is given, from a field that is left out.
+fn given<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
+    field: D,
+) -> std::result::Result<Option<T>, D::Error> {
+    T::deserialize(field).map(Some)
+}
+
+/// A standing target, with either a `url` or an `orchestrator`. In a PATCH, one with neither keeps
+/// the target of the subscriber that has its id.
+#[derive(Default, Deserialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+#[cfg_attr(not(target_arch = "wasm32"), schemars(extend("not" = { "required": ["url", "orchestrator"], "properties": { "url": { "type": "string" }, "orchestrator": { "type": "string" } } })))]
 #[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "an object")]
 struct SubscriberRequest {
     /// A name of your choice, which its callbacks carry.
@@ -67,9 +109,42 @@ struct SubscriberRequest {
     omit_event: Option<bool>,
 }
 
+impl EndpointChanges {
+    /// The definition that `stored` becomes, checked as a PUT's is.
+    pub fn applied_to(self, stored: Definition, settings: &Settings) -> Result<Definition> {
+        let kept = |it: &Subscriber| SubscriberRequest {
+            id: it.id.clone(),
+            filter: it.filter.clone(),
+            ..SubscriberRequest::default()
+        };
+        let kept_resume = stored.resume.filter(|_| self.resume.is_none());
+        let request = EndpointRequest {
+            source: self.source.unwrap_or(stored.source),
+            secret: None,
+            metadata: self.metadata.unwrap_or(stored.metadata),
+            tenant_id: self.tenant_id.unwrap_or(stored.tenant_id),
+            external_ref: self.external_ref.unwrap_or(stored.external_ref),
+            resume: self.resume.flatten(),
+            subscribers: self
+                .subscribers
+                .unwrap_or_else(|| Some(stored.subscribers.iter().map(kept).collect())),
+            dedupe_window: self
+                .dedupe_window
+                .unwrap_or(stored.dedupe_window_ms.map(format_duration)),
+        };
+        let (definition, _) = request.checked(settings, &stored.subscribers)?;
+        Ok(Definition { resume: definition.resume.or(kept_resume), ..definition })
+    }
+}
+
 impl EndpointRequest {
-    /// The definition to store, and the secret that came with it.
-    pub fn checked(self, settings: &Settings) -> Result<(Definition, Option<String>)> {
+    /// The definition to store, and the secret that came with it. A subscriber that names no target
+    /// gets that of its namesake among the `kept`.
+    pub fn checked(
+        self,
+        settings: &Settings,
+        kept: &[Subscriber],
+    ) -> Result<(Definition, Option<String>)> {
         let source =
             Source::parse(&self.source).map_err(|problem| Code::InvalidRequest.error(problem))?;
         if let Some(url) = source.key_set_url() {
@@ -101,7 +176,12 @@ impl EndpointRequest {
             ));
         }
         let definition = Definition {
-            subscribers: subscribers(self.subscribers.unwrap_or_default(), &source, settings)?,
+            subscribers: subscribers(
+                self.subscribers.unwrap_or_default(),
+                kept,
+                &source,
+                settings,
+            )?,
             resume: self
                 .resume
                 .map(|target| shared_target("resume", target, settings))
@@ -118,6 +198,7 @@ impl EndpointRequest {
 
 fn subscribers(
     bodies: Vec<SubscriberRequest>,
+    kept: &[Subscriber],
     source: &Source,
     settings: &Settings,
 ) -> Result<Vec<Subscriber>> {
@@ -145,6 +226,13 @@ fn subscribers(
         if let Some(text) = &body.filter {
             let field = format!("{field}.filter");
             checks::check_headers_are_kept(source, &field, checks::filter(&field, text)?.paths())?;
+        }
+        let names_no_target = body.url.is_none() && body.orchestrator.is_none();
+        let is_kept = |it: &&Subscriber| {
+            it.id == body.id && body.omit_event.is_none_or(|omit| omit == it.target.omit_event())
+        };
+        if let Some(kept) = kept.iter().find(is_kept).filter(|_| names_no_target) {
+            return Ok(Subscriber { filter: body.filter, ..kept.clone() });
         }
         let target = TargetRequest {
             url: body.url,

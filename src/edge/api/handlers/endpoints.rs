@@ -1,6 +1,6 @@
 //! The routes that create, read, change and delete endpoints.
 
-use super::definition::{EndpointRequest, bad_name};
+use super::definition::{EndpointChanges, EndpointRequest, bad_name};
 use crate::base::error::{Code, Error, Result};
 use crate::base::limits::{BETWEEN_SLICES_MS, SLICES_PER_REQUEST};
 use crate::edge::api::body::read_body;
@@ -14,7 +14,7 @@ use crate::edge::objects::{
 use crate::edge::runtime::EdgeRuntime;
 use crate::model::api::{Always, DeletedEndpoint, Page, Pagination};
 use crate::model::ids::Kind;
-use crate::model::messages::endpoint::{Command, Deletion, RawJson};
+use crate::model::messages::endpoint::{Command, Definition, Deletion, RawJson, StoredDefinition};
 use crate::model::messages::registry::{self, Registration};
 
 /// Registrations of deleted endpoints that one list tidies away.
@@ -48,12 +48,30 @@ pub async fn put(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply
             "cannot start with `wh_`: PUT takes the id that you chose",
         ));
     }
-    let (definition, secret) = read_body::<EndpointRequest>(cx).await?.checked(cx.settings)?;
+    let (definition, secret) = read_body::<EndpointRequest>(cx).await?.checked(cx.settings, &[])?;
+    store(cx, declared_id, definition, secret, None).await
+}
+
+pub async fn patch(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
+    let changes: EndpointChanges = read_body(cx).await?;
+    let StoredDefinition { declared_id, version, definition } =
+        ask(cx, &endpoint(cx, &args.id)?, Command::Definition).await?;
+    store(cx, &declared_id, changes.applied_to(definition, cx.settings)?, None, Some(version)).await
+}
+
+async fn store(
+    cx: &RequestContext<'_, impl EdgeRuntime>,
+    declared_id: &str,
+    definition: Definition,
+    secret: Option<String>,
+    if_version: Option<i64>,
+) -> Reply {
     cx.settings.id_key.get()?;
     let put = || Command::Put {
         declared_id: declared_id.into(),
         definition: Box::new(definition.clone()),
         secret: secret.clone(),
+        if_version,
     };
     relay_listed(cx, Addressee::declared(declared_id), put).await
 }

@@ -73,7 +73,12 @@ pub enum Command {
         definition: Box<Definition>,
         /// `None` leaves the secret out of this change.
         secret: Option<String>,
+        /// The version of the `StoredDefinition` that this is a change to, which must still hold.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        if_version: Option<i64>,
     },
+    /// Answers its `StoredDefinition`, for the edge to change a part of.
+    Definition,
     /// Answers the endpoint as the API shows it.
     Describe,
     /// Enables or disables it.

@@ -36,6 +36,17 @@ pub struct Subscriber {
     pub target: Target,
 }
 
+/// An endpoint's definition as it is now. Its targets' URLs are still sealed.
+#[derive(Serialize, Deserialize)]
+pub struct StoredDefinition {
+    /// The id that its owner chose.
+    pub declared_id: String,
+    /// Rises with every change.
+    pub version: i64,
+    /// What a `Put` would give to leave it as it is.
+    pub definition: Definition,
+}
+
 /// The endpoint that a `Delete` removed.
 #[derive(Serialize, Deserialize)]
 pub struct Deletion {

@@ -16,7 +16,7 @@ mod new_waiter;
 pub use self::approval::{Answer, Answered, ApprovalView, Stage};
 pub use self::bulk::{CallbackSelection, Changed};
 pub use self::command::{Command, Message};
-pub use self::definition::{Definition, Deletion, Resealing, Subscriber};
+pub use self::definition::{Definition, Deletion, Resealing, StoredDefinition, Subscriber};
 pub use self::groups::{
     CreatedGroup, MemberState, MemberStates, NewGroup, News, Notice, Receipt, Seat,
 };

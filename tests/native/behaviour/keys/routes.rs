@@ -28,6 +28,7 @@ use About::{Many, Nothing, One};
 const EXPECTED: &[(&str, &[&str], About, &str)] = &[
     ("GET /endpoints",                           &["read"],        Many,    ""),
     ("PUT /endpoints/{endpoint}",                &[],              One,     ""),
+    ("PATCH /endpoints/{endpoint}",              &[],              One,     ""),
     ("GET /endpoints/{endpoint}",                &["read"],        One,     ""),
     ("DELETE /endpoints/{endpoint}",             &[],              One,     ""),
     ("PUT /endpoints/{endpoint}/secret",         &[],              One,     ""),
