@@ -282,6 +282,32 @@ export type CallbackType =
   "waiter.event" | "waiter.resumed" | "waiter.timed_out" | "waiter.cancelled" | "delivery";
 
 /**
+ * The key that a request bears.
+ */
+export interface Caller {
+  /**
+   * It reaches only the endpoints that have these declared ids.
+   */
+  endpoints: string[] | null;
+  /**
+   * Null for one of the deployment's own keys, whose `name` is that of its secret.
+   */
+  id: KeyId | null;
+  /**
+   * What you called it.
+   */
+  name: string;
+  /**
+   * The routes that it opens.
+   */
+  role: Role;
+  /**
+   * It reaches only this tenant's endpoints.
+   */
+  tenantId: string | null;
+}
+
+/**
  * Whether a cancel came in time.
  */
 export type Cancellation =
@@ -552,6 +578,44 @@ export interface Counts {
 }
 
 /**
+ * A key that has just been made.
+ */
+export interface CreatedKey {
+  /**
+   * When it was made.
+   */
+  createdAt: string;
+  /**
+   * It reaches only the endpoints that have these declared ids.
+   */
+  endpoints: string[] | null;
+  /**
+   * The id to delete it by.
+   */
+  id: KeyId;
+  /**
+   * What to send as the bearer token. It is shown only this once.
+   */
+  key: string;
+  /**
+   * What you called it.
+   */
+  name: string;
+  /**
+   * The relay whose callbacks a `listen` key takes.
+   */
+  relay: string | null;
+  /**
+   * The routes that it opens.
+   */
+  role: Role;
+  /**
+   * It reaches only this tenant's endpoints.
+   */
+  tenantId: string | null;
+}
+
+/**
  * A waiter that has just been created, or found again by its idempotency key.
  */
 export interface CreatedWaiter {
@@ -615,6 +679,20 @@ export interface DeletedEndpoint {
    * The id that it had.
    */
   id: EndpointId;
+}
+
+/**
+ * Confirms that a key is deleted. It stops working within 10 seconds.
+ */
+export interface DeletedKey {
+  /**
+   * Always true: a failure is an error.
+   */
+  deleted: true;
+  /**
+   * The id that it had.
+   */
+  id: KeyId;
 }
 
 /**
@@ -905,6 +983,42 @@ export interface Endpoint {
    * The URL to give the provider. It never changes.
    */
   url: string;
+}
+
+/**
+ * Changes to an endpoint. A field that is left out is kept, and one that is null is cleared.
+ */
+export interface EndpointChanges {
+  /**
+   * Replaces the source's window. `0s` turns deduplication off.
+   */
+  dedupeWindow?: Duration;
+  /**
+   * Your own reference, such as the account at the provider.
+   */
+  externalRef?: string;
+  /**
+   * Your own data, which every callback carries.
+   */
+  metadata?: Metadata;
+  /**
+   * The target of waiters created without one: a URL or an http orchestrator.
+   */
+  resume?: Target;
+  /**
+   * How its requests are verified. It cannot be cleared.
+   */
+  source?: Source;
+  /**
+   * The whole new list.
+   *
+   * @maxItems 25
+   */
+  subscribers?: SubscriberRequest[];
+  /**
+   * Your own id for the customer that it serves.
+   */
+  tenantId?: string;
 }
 
 /**
@@ -1264,6 +1378,88 @@ export interface HourCounts {
 }
 
 /**
+ * A key that has been made, without the key itself.
+ */
+export interface Key {
+  /**
+   * When it was made.
+   */
+  createdAt: string;
+  /**
+   * It reaches only the endpoints that have these declared ids.
+   */
+  endpoints: string[] | null;
+  /**
+   * The id to delete it by.
+   */
+  id: KeyId;
+  /**
+   * What you called it.
+   */
+  name: string;
+  /**
+   * The relay whose callbacks a `listen` key takes.
+   */
+  relay: string | null;
+  /**
+   * The routes that it opens.
+   */
+  role: Role;
+  /**
+   * It reaches only this tenant's endpoints.
+   */
+  tenantId: string | null;
+}
+
+/**
+ * The id that a key is listed and deleted by. It is not the key.
+ */
+export type KeyId = string;
+
+/**
+ * One page of a list.
+ */
+export interface KeyPage {
+  /**
+   * The items on this page. A search may find few or none, and still have a `next`.
+   */
+  data: Key[];
+  /**
+   * How to get the pages on either side.
+   */
+  pagination: Pagination;
+}
+
+/**
+ * What a new key is called, what it may do and where.
+ */
+export interface KeyRequest {
+  /**
+   * Limits it to these endpoints. A `wh_` id is stored as its endpoint's declared id.
+   *
+   * @minItems 1
+   * @maxItems 100
+   */
+  endpoints?: string[];
+  /**
+   * What to know it by. Several keys may share a name.
+   */
+  name: string;
+  /**
+   * For the role `listen`, and required there: the relay whose callbacks it takes.
+   */
+  relay?: string;
+  /**
+   * `read` looks and changes nothing, `run` creates and follows waiters, and `listen` takes a relay's callbacks.
+   */
+  role: "read" | "run" | "listen";
+  /**
+   * Limits it to this tenant's endpoints.
+   */
+  tenantId?: string;
+}
+
+/**
  * Which of several stored matches a waiter takes.
  */
 export type LookbackPick = "earliest" | "latest";
@@ -1490,6 +1686,11 @@ export interface Resealed {
  * A change to a secret that the caller does not have, which is shown this once.
  */
 export type RevealedSecret = SecretChange;
+
+/**
+ * What a key may do. Only `HOOKWAIT_API_KEY` is an `operator`, which may do everything. `read` looks and changes nothing, `run` creates and follows waiters, and `listen` takes a relay's callbacks.
+ */
+export type Role = "operator" | "read" | "run" | "listen";
 
 /**
  * How a generated secret takes over.
@@ -1776,9 +1977,9 @@ export interface Subscriber {
 }
 
 /**
- * A standing target, with either a `url` or an `orchestrator`.
+ * A standing target, with either a `url` or an `orchestrator`. In a PATCH, one with neither keeps the target of the subscriber that has its id.
  */
-export type SubscriberRequest = {
+export interface SubscriberRequest {
   /**
    * What an event must pass. Without it the subscriber takes them all.
    */
@@ -1799,9 +2000,7 @@ export type SubscriberRequest = {
    * https, on a public host name, with no user info.
    */
   url?: string;
-} & {
-  [k: string]: unknown;
-};
+}
 
 /**
  * Where to call back: a `url`, or an `orchestrator` with the fields that its type takes.

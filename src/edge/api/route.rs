@@ -14,7 +14,7 @@ pub struct Route {
     /// Under `/api/v1/webhooks`, with one `{parameter}` at most.
     pub path: &'static str,
     /// Who may call it, besides the operator.
-    roles: &'static [Role],
+    pub roles: &'static [Role],
     /// The query parameters that it takes. Any other is refused.
     pub query: &'static [Parameter],
     /// What its request's body holds.
