@@ -36,13 +36,14 @@ export const createKey = command({
     ...API_OPTIONS,
   },
   async run(options, name: string) {
-    if (!options.role) throw new UsageError("Missing --role");
+    const { role, tenant, endpoint, relay } = options;
+    if (!role) throw new UsageError("Missing --role");
     const made = await open(options).create({
       name,
-      role: options.role as KeyRequest["role"],
-      tenantId: options.tenant ?? null,
-      endpoints: options.endpoint?.flatMap((ids) => ids.split(",")) ?? null,
-      relay: options.relay ?? null,
+      role: role as KeyRequest["role"],
+      ...(tenant && { tenantId: tenant }),
+      ...(endpoint && { endpoints: endpoint.flatMap((ids) => ids.split(",")) }),
+      ...(relay && { relay }),
     });
     if (options.json) return printJson(made);
     note(`Made ${made.id}, a ${made.role} key for ${scope(made)}. It is shown only this once.`);
