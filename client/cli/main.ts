@@ -13,6 +13,7 @@ import { endpoints } from "./commands/endpoints.ts";
 import { events } from "./commands/events.ts";
 import { init } from "./commands/init.ts";
 import { createKey, currentKey, deleteKey, keys } from "./commands/keys.ts";
+import { replay } from "./commands/replay.ts";
 import { reseal } from "./commands/reseal.ts";
 import { secret } from "./commands/secret.ts";
 import { send } from "./commands/send.ts";
@@ -38,6 +39,7 @@ const COMMANDS = new Map<string, Command>(
     explain,
     cancel,
     redeliver,
+    replay,
     "callbacks cancel": cancelCallbacks,
     keys,
     "keys create": createKey,

@@ -1,7 +1,7 @@
 /** What the CLI and the dashboard both do with the management API. */
 
-import type { Api, RequestOptions } from "./api.ts";
-import type { CancelledCallbacks, Endpoint, Page, Redelivered } from "./wire.ts";
+import { type Api, type RequestOptions, segment } from "./api.ts";
+import type { CancelledCallbacks, Endpoint, Page, Redelivered, Replay } from "./wire.ts";
 
 /** Whether an endpoint can verify nothing until it is given a secret. */
 export function lacksSecret(endpoint: Endpoint): boolean {
@@ -63,16 +63,46 @@ export async function pageWithItems<T>(
 /** Told how many callbacks are done, each time that more are left. */
 export type OnProgress = (soFar: number) => void;
 
-/** Sends again all the failed and pending callbacks that `filters` select, and gives how many. */
+/**
+ * Sends again all the failed and pending callbacks that `filters` select, and gives how many. With
+ * `dryRun: "true"` among them it only counts, as `cancelAll` does.
+ */
 export function redeliverAll(
   api: Pick<Api, "request">,
   filters: RequestOptions["query"],
   onProgress?: OnProgress,
 ): Promise<number> {
+  return redeliverAt(api, "/callbacks/redeliver", filters, onProgress);
+}
+
+/** Sends a delivery's unaccepted callbacks now, under their own ids, and gives how many. */
+export function redeliverDelivery(
+  api: Pick<Api, "request">,
+  id: string,
+  onProgress?: OnProgress,
+): Promise<number> {
+  return redeliverAt(api, `/deliveries/${segment(id)}/redeliver`, {}, onProgress);
+}
+
+function redeliverAt(
+  api: Pick<Api, "request">,
+  path: string,
+  filters: RequestOptions["query"],
+  onProgress: OnProgress | undefined,
+): Promise<number> {
   return changeAll(filters, onProgress, async (query) => {
-    const page = await api.request<Redelivered>("POST", "/callbacks/redeliver", { query });
+    const page = await api.request<Redelivered>("POST", path, { query });
     return [page.redelivered, page.next];
   });
+}
+
+/** Sends a stored event to the subscribers that take it now, or to one, as a new delivery. */
+export function replayDelivery(
+  api: Pick<Api, "request">,
+  id: string,
+  targetId?: string,
+): Promise<Replay> {
+  return api.request("POST", `/deliveries/${segment(id)}/replay`, { query: { targetId } });
 }
 
 /** Cancels all the failed and pending callbacks that `filters` select, and gives how many. */

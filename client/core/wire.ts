@@ -6,6 +6,7 @@
 import type * as api from "./generated/api.ts";
 
 export type {
+  AlertKind,
   Callback,
   CallbackType,
   Caller,
@@ -30,7 +31,9 @@ export type {
   Member,
   NearDelivery,
   Redelivered,
+  RefusalStats,
   Replay,
+  ReplayTarget,
   Resealed,
   Role,
   SecretChange,

@@ -54,6 +54,8 @@ pub enum Code {
     TooManyTargets,
     /// It cannot be erased while a waiter or a callback depends on it.
     StillNeeded,
+    /// A subscriber's callback for this event is still being retried, so a replay would double it.
+    StillPending,
     /// The wait or the event that was asked for has been and gone: it was dropped early for room.
     ResultExpired,
     /// Requests are coming faster than the endpoint takes them.
@@ -106,6 +108,7 @@ impl Code {
             | Self::EndpointDisabled
             | Self::TooManyTargets
             | Self::StillNeeded
+            | Self::StillPending
             | Self::ResultExpired => 422,
             Self::RateLimited => 429,
             Self::NotConfigured

@@ -77,6 +77,8 @@ pub const KEY_CHARS: usize = 32;
 pub const PAGE_DEFAULT: usize = 25;
 /// The most items that a caller can ask for in one page.
 pub const PAGE_MAX: usize = 100;
+/// Waiters, callbacks and replays that a delivery names, of each.
+pub const DELIVERY_LINKS: usize = 100;
 /// Endpoints in a merged list, which asks each of them for a whole page.
 pub const MERGED_ENDPOINTS: usize = 100;
 /// Endpoints that one request asks. Each takes one of its 1,000 subrequests to objects.
@@ -300,3 +302,6 @@ pub const SEND_BATCH_START_MS: i64 = 5 * SECOND_MS;
 pub const CALLBACK_LEASE_MS: i64 = 20 * SECOND_MS;
 /// How long a callback is retried before it counts as failed.
 pub const RETRY_WINDOW_MS: i64 = 3 * DAY_MS;
+/// The bounds by which callbacks' times are counted. Counts are stored by their place in this list.
+pub const LATENCY_BOUNDS_MS: [i64; 9] =
+    [100, 250, 500, SECOND_MS, 2_500, 10 * SECOND_MS, MINUTE_MS, 5 * MINUTE_MS, HOUR_MS];

@@ -22,7 +22,11 @@ pub fn endpoint_ref(tx: &Tx, id: EndpointId) -> EndpointRef {
 }
 
 pub fn waiter(tx: &Tx, waiter: &Waiter) -> Result<WaiterId> {
-    mint(tx, Kind::Waiter, waiter.seq, &waiter.nonce).map(WaiterId)
+    waiter_at(tx, waiter.seq, &waiter.nonce)
+}
+
+pub fn waiter_at(tx: &Tx, seq: i64, nonce: &[u8]) -> Result<WaiterId> {
+    mint(tx, Kind::Waiter, seq, nonce).map(WaiterId)
 }
 
 pub fn delivery(tx: &Tx, seq: i64, nonce: &[u8]) -> Result<DeliveryId> {

@@ -6,7 +6,7 @@
 //! | Part | Job |
 //! |---|---|
 //! | `store` | The tables, all their SQL, and the transaction |
-//! | `ids`, `sealing`, `tally`, `whole_delivery` | What most operations need: ids, keys, counts, an event in memory |
+//! | `ids`, `sealing`, `latency`, `tally`, `whole_delivery` | What most operations need: ids, keys, counts, an event in memory |
 //! | `room` | Keeping storage bounded |
 //! | `outbox` | Queueing, sending and retrying callbacks |
 //! | `waiters` | Creating and ending waiters |
@@ -23,6 +23,7 @@ mod deliveries;
 mod groups;
 mod ids;
 mod inspect;
+mod latency;
 mod object;
 mod outbox;
 mod room;

@@ -1,16 +1,20 @@
 //! Counts for the dashboard, metrics and explain. They cost a delivery no write: deliveries are
 //! tallied when someone looks, when many have gathered, or just before they are dropped.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use serde_json::json;
 
-use super::store::volatile::Refusals;
+use super::latency;
+use super::store::counters::Refusing;
+use super::store::volatile::{Refusals, Volatile};
 use super::store::{State, Tx, callback_counts, deliveries, tallies};
 use crate::base::error::{Error, Result};
 use crate::base::limits::{HOUR_MS, SECOND_MS, SLICE_ROWS};
 use crate::model::api::Counts;
+use crate::source::Refusal;
 
 pub const CHART_HOURS: i64 = 24;
 /// Deliveries that are tallied at once. The alarm does it whenever this many have gathered.
@@ -27,6 +31,41 @@ pub struct Refused {
     pub reason: String,
     pub count: i64,
     pub last_at: i64,
+}
+
+impl Refused {
+    /// The cause, and how to mend it.
+    pub fn advice(&self) -> &'static str {
+        match self.reason.as_str() {
+            "rate_limited" => {
+                "They came faster than the endpoint takes them. If that is usual, raise \
+                 WEBHOOK_INGEST_MAX_PER_SECOND."
+            }
+            "storage_full" => {
+                "Its storage was nearly full of records that are still needed. Get its pending \
+                 callbacks accepted, or cancel them."
+            }
+            "not_configured" => "A setting is missing or wrong. The health check names it.",
+            code => Refusal::from_code(code).map_or(
+                "The fault was on hookwait's side, and the Worker's logs say what it was.",
+                Refusal::message,
+            ),
+        }
+    }
+
+    /// Whether it is one of the reasons for which the endpoint has been refusing since that time.
+    pub fn is_among_those_since(&self, since: i64) -> bool {
+        self.last_at >= since && may_be_a_webhook(&self.reason)
+    }
+
+    fn of_tally((kind, count, last_at): (String, i64, i64)) -> Option<Self> {
+        Some(Self { reason: kind.strip_prefix(REFUSED)?.to_owned(), count, last_at })
+    }
+}
+
+/// A browser, or a chat that previews a link, asks for the URL with no event to lose.
+fn may_be_a_webhook(reason: &str) -> bool {
+    reason != Refusal::MethodNotAllowed.code()
 }
 
 /// Adds to the total, and to the hour's count if it is on the chart. The evictor tallies old
@@ -80,6 +119,7 @@ pub fn count_callbacks(tx: &mut Tx) -> Result<()> {
     if are_callbacks_behind(tx.state) {
         let State { first_uncounted_callback: first, last_callback: last, .. } = tx.state;
         *first = callback_counts::count_more(tx.db, *first, *last)?;
+        latency::catch_up(tx)?;
     }
     Ok(())
 }
@@ -88,6 +128,7 @@ pub fn count_callbacks(tx: &mut Tx) -> Result<()> {
 pub fn forget_all(tx: &mut Tx) -> Result<()> {
     tx.state.counters.tallied_through = tx.state.last_delivery;
     tx.volatile.refusals = Refusals::default();
+    tx.state.counters.refusing = None;
     tallies::delete_all(tx.db)
 }
 
@@ -115,8 +156,36 @@ fn note_refused(refusals: &mut Refusals, reason: String, count: i64, now: i64) {
     if refusals.unsaved.is_empty() {
         refusals.save_by = now + REFUSAL_SAVE_MS;
     }
+    if may_be_a_webhook(&reason) {
+        refusals.since.get_or_insert(now);
+    }
     let unsaved = refusals.unsaved.entry(reason).or_default();
     *unsaved = (unsaved.0 + count, now);
+}
+
+/// The run of refusals that no accepted delivery has ended.
+pub fn refusing(state: &State, volatile: &Volatile) -> Option<Refusing> {
+    let stored = state.counters.refusing;
+    let unmended =
+        |since| Refusing { since: stored.map_or(since, |it| it.since), is_mended: false };
+    volatile.refusals.since.map(unmended).or(stored).filter(|_| state.parsed.config.exists())
+}
+
+/// When that run began, unless a change to the endpoint may have ended it.
+pub fn refusing_since(state: &State, volatile: &Volatile) -> Option<i64> {
+    refusing(state, volatile).filter(|it| !it.is_mended).map(|it| it.since)
+}
+
+/// A provider's event has been stored, now or before.
+pub fn note_accepted(tx: &mut Tx) {
+    (tx.state.counters.refusing, tx.volatile.refusals.since) = (None, None);
+}
+
+/// The secret or the source has changed, so earlier refusals no longer say what comes next.
+pub fn note_mended(tx: &mut Tx) {
+    let refusing = refusing(tx.state, tx.volatile);
+    tx.state.counters.refusing = refusing.map(|it| Refusing { is_mended: true, ..it });
+    tx.volatile.refusals.since = None;
 }
 
 pub fn refusals_due(refusals: &Refusals) -> Option<i64> {
@@ -129,6 +198,7 @@ pub fn save_refusals(tx: &mut Tx) -> Result<()> {
     if unsaved.is_empty() || !tx.config().exists() {
         return Ok(());
     }
+    tx.state.counters.refusing = refusing(tx.state, tx.volatile);
     for (reason, (count, at)) in unsaved {
         add(tx, &format!("{REFUSED}{reason}"), at, count)?;
     }
@@ -138,10 +208,21 @@ pub fn save_refusals(tx: &mut Tx) -> Result<()> {
 /// Counted by the hour, so a count may reach up to an hour outside the period.
 pub fn refusals_during(tx: &mut Tx, period: RangeInclusive<i64>) -> Result<Vec<Refused>> {
     save_refusals(tx)?;
-    let refused = |(kind, count, last_at): (String, _, _)| {
-        Some(Refused { reason: kind.strip_prefix(REFUSED)?.to_owned(), count, last_at })
-    };
-    Ok(tallies::during(tx.db, period)?.into_iter().filter_map(refused).collect())
+    Ok(tallies::during(tx.db, period)?.into_iter().filter_map(Refused::of_tally).collect())
+}
+
+/// Since the endpoint was created, the latest reason first. It writes nothing, so a full disk
+/// cannot stop it.
+pub fn all_refusals(tx: &Tx) -> Result<Vec<Refused>> {
+    let mut by_reason = tx.volatile.refusals.unsaved.clone();
+    for saved in tallies::totals(tx.db)?.into_iter().filter_map(Refused::of_tally) {
+        let (count, last_at) = by_reason.entry(saved.reason).or_default();
+        (*count, *last_at) = (*count + saved.count, saved.last_at.max(*last_at));
+    }
+    let refused = |(reason, (count, last_at))| Refused { reason, count, last_at };
+    let mut all: Vec<_> = by_reason.into_iter().map(refused).collect();
+    all.sort_by_key(|it| Reverse(it.last_at));
+    Ok(all)
 }
 
 /// Everything counted so far, by hour since 1970, with the totals under [`tallies::ALL_TIME`].

@@ -52,5 +52,6 @@ pub fn check_secret(source: &Source, secret: &str) -> Result<()> {
     if !source.needs_secret() {
         return Err(Error::invalid("secret", format!("the source {} takes none", source.name())));
     }
-    source.key(secret).map(drop).map_err(|problem| Error::invalid("secret", problem))
+    let explained = |problem| Error::invalid("secret", source.slip_in(secret).unwrap_or(problem));
+    source.key(secret).map(drop).map_err(explained)
 }

@@ -12,16 +12,20 @@
 //! | `verify` | Holds a [`Source`], and takes a request through it to events |
 //! | `presets` | Describes the providers known by name, a file for each kind |
 //! | `config` | Builds a [`Source`] from a preset and its options, or from a custom config |
+//! | `pasted`, `event_type` | Tell a slip in a pasted secret, and name an event's type |
 //! | `sign`, [`catalog`] | Read a [`Source`] to sign test events, and to describe the presets |
 
 pub mod catalog;
 mod config;
+mod event_type;
+mod pasted;
 mod presets;
 mod request;
 mod scheme;
 mod sign;
 mod verify;
 
+pub use event_type::event_type;
 pub use request::{Refusal, Unverified, form};
 pub use scheme::Key;
 pub use sign::SignedRequest;

@@ -96,7 +96,10 @@ test("send fails on a wrong or missing secret", async (t) => {
     await fails(run(args, { env: { OTHER: "whsec_wrong" } })),
     /refused the event \(400\)/,
   );
-  assert.match(await succeeds(run(["endpoints", id])), /signature_mismatch +1/);
+  assert.match(
+    await succeeds(run(["endpoints", id])),
+    /REFUSING.*signature_mismatch +1 +last at .*holds this webhook's secret/s,
+  );
 });
 
 test("lists filter, and read as many pages as --limit needs", async (t) => {
@@ -167,10 +170,17 @@ test("redeliver sends a failed callback again, by filter or by waiter", async (t
   assert.match(await succeeds(run(["callbacks", "--endpoint", id])), /failed .*410/);
 
   assert.match(await fails(run(["redeliver"]), 2), /Give either a waiter/);
+  const dryRun = await succeeds(run(["redeliver", "--endpoint", id, "--dry-run"]));
+  assert.match(dryRun, /Would send 1 callback again/);
   assert.deepEqual(await json(run(["redeliver", "--endpoint", id, "--json"])), { redelivered: 1 });
   await callbackIs("accepted");
   assert.match(await succeeds(run(["redeliver", waiter.id])), /Sending 1 callback again/);
   await eventually(() => receiver.requests.length === 3);
+
+  await callbackIs("accepted");
+  const { deliveryId } = await readWaiter(waiter.id);
+  assert.match(await succeeds(run(["redeliver", deliveryId])), /Sending 0 callbacks again/);
+  assert.match(await fails(run(["replay", deliveryId])), /No subscriber would take this event/);
 });
 
 test("callbacks cancel ends the callbacks that it is told to select", async (t) => {

@@ -149,6 +149,8 @@ async function exerciseDeliveries(endpoint) {
   await api("GET", `/deliveries/${id}`);
   const replay = await api("POST", `/deliveries/${id}/replay?targetId=ledger`);
   await app.deliveryWithStatus(replay.deliveryId, "succeeded");
+  // The cursor to the first callback on.
+  await api("POST", `/deliveries/${id}/redeliver?page[after]=MA`);
   await api("DELETE", `/deliveries/${replay.deliveryId}`);
   await api("GET", `${endpoint.path}/stats`);
 }
@@ -161,6 +163,9 @@ async function exerciseCallbacks({ id: endpoint }, { url: destination }) {
     "POST",
     `/callbacks/redeliver?${query}&filter[status]=failed&page[after]=${pagination.next}`,
   );
+  for (const change of ["redeliver", "cancel"]) {
+    await api("POST", `/callbacks/${change}?dryRun=true`, { dryRun: true, endpoint });
+  }
   await api("POST", "/callbacks/redeliver", { status: "failed", endpoint, destination });
   await api(
     "POST",

@@ -1,7 +1,7 @@
 /** `hookwait callbacks`, `hookwait callbacks cancel` and `hookwait redeliver`. */
 
-import { segment } from "../../core/api.ts";
-import { cancelAll, redeliverAll } from "../../core/management.ts";
+import { type Api, segment } from "../../core/api.ts";
+import { cancelAll, redeliverAll, redeliverDelivery } from "../../core/management.ts";
 import type { Callback, Redelivered } from "../../core/wire.ts";
 import { command, UsageError, type Values } from "../command.ts";
 import { API_OPTIONS, connect } from "../connect.ts";
@@ -23,6 +23,7 @@ const SELECTION_OPTIONS = {
   all: { help: "Every failed and pending callback" },
   ...FILTER_OPTIONS,
   status: { value: "STATUS", help: "Only the failed ones, or only the pending ones" },
+  "dry-run": { help: "Say how many the options select, and change nothing" },
 } as const;
 const SELECTORS = "--all, --status, --endpoint or --destination";
 
@@ -46,33 +47,44 @@ export const cancelCallbacks = command({
   options: { ...SELECTION_OPTIONS, ...API_OPTIONS },
   async run(options) {
     if (!selectsAny(options)) throw new UsageError(`Give ${SELECTORS}`);
-    const cancelled = await cancelAll(connect(options), queryOf(options), noteProgress);
+    const cancelled = await cancelAll(connect(options), selectionOf(options), noteProgress);
     if (options.json) printJson({ cancelled });
-    else print(`Cancelled ${counted(cancelled)}`);
+    else print(`${options["dry-run"] ? "Would cancel" : "Cancelled"} ${counted(cancelled)}`);
   },
 });
 
 /** Queues callbacks to be sent again. */
 export const redeliver = command({
-  positionals: ["[waiter]"],
+  positionals: ["[waiter|delivery]"],
   summary: "Send callbacks again now",
   details: [
     "With a waiter: all of its callbacks, accepted and cancelled ones too.",
-    "Without: the failed and pending ones that the options select.",
+    "With a delivery: those of its callbacks that have not been accepted.",
+    "With neither: the failed and pending ones that the options select.",
   ],
   options: { ...SELECTION_OPTIONS, ...API_OPTIONS },
   async run(options, id?: string) {
     if (selectsAny(options) === (id !== undefined)) {
-      throw new UsageError(`Give either a waiter, or ${SELECTORS}`);
+      throw new UsageError(`Give either a waiter or a delivery, or ${SELECTORS}`);
     }
+    if (id && options["dry-run"]) throw new UsageError(`--dry-run goes with ${SELECTORS}`);
     const api = connect(options);
-    const result = id
-      ? await api.request<Redelivered>("POST", `/waiters/${segment(id)}/redeliver`)
-      : { redelivered: await redeliverAll(api, queryOf(options), noteProgress) };
-    if (options.json) printJson(result);
-    else print(`Sending ${counted(result.redelivered)} again`);
+    const redelivered = await (id
+      ? redeliverOne(api, id)
+      : redeliverAll(api, selectionOf(options), noteProgress));
+    if (options.json) printJson({ redelivered });
+    else print(`${options["dry-run"] ? "Would send" : "Sending"} ${counted(redelivered)} again`);
   },
 });
+
+async function redeliverOne(api: Api, id: string): Promise<number> {
+  if (id.startsWith("whd_")) return redeliverDelivery(api, id, noteProgress);
+  return (await api.request<Redelivered>("POST", `/waiters/${segment(id)}/redeliver`)).redelivered;
+}
+
+function selectionOf(options: Values<typeof SELECTION_OPTIONS>): Query {
+  return { ...queryOf(options), dryRun: options["dry-run"] ? "true" : undefined };
+}
 
 function selectsAny(options: Values<typeof SELECTION_OPTIONS>): boolean {
   return Boolean(options.all) || Object.values(queryOf(options)).some(Boolean);

@@ -3,7 +3,7 @@
 import type { Delivery, DeliverySummary, DeliveryTarget } from "../../core/wire.ts";
 import { command } from "../command.ts";
 import { API_OPTIONS, connect } from "../connect.ts";
-import { printList, section, type Table } from "../listing.ts";
+import { CALLBACK_TABLE, printList, section, type Table, tableLines } from "../listing.ts";
 import { readDelivery } from "../lookup.ts";
 import { LIMIT_OPTION, limitOf, newest } from "../paging.ts";
 import { type Cell, columns, fields, jsonLines, print, printJson } from "../terminal.ts";
@@ -13,7 +13,8 @@ const DELIVERY_TABLE: Table<DeliverySummary> = {
   ID: (delivery) => delivery.id,
   ENDPOINT: (delivery) => delivery.endpoint?.declaredId,
   STATUS: (delivery) => delivery.status,
-  "PROVIDER'S ID": (delivery) => delivery.externalDeliveryId || null,
+  TYPE: (delivery) => delivery.eventType,
+  "PROVIDER'S ID": (delivery) => delivery.providerEventId,
 };
 
 /** Lists deliveries, or shows one with its event. */
@@ -44,6 +45,7 @@ export const deliveries = command({
 });
 
 function describe(delivery: Delivery): string[] {
+  const { callbacks } = delivery;
   return [
     ...fields({
       Delivery: delivery.id,
@@ -51,12 +53,17 @@ function describe(delivery: Delivery): string[] {
       Status: delivery.status,
       Why: delivery.error ?? delivery.filterReason,
       Received: delivery.createdAt,
-      "Provider's id": delivery.externalDeliveryId,
+      Processed: delivery.processedAt,
+      Type: delivery.eventType,
+      "Provider's id": delivery.providerEventId,
       Copies: delivery.copies,
       "Replay of": delivery.replayedFrom,
       "To the URL of": delivery.waiterId,
     }),
     ...section("Went to", columns(delivery.targets.map(targetRow))),
+    ...section("Waiters", delivery.waiterIds),
+    ...section("Callbacks", callbacks.length > 0 ? tableLines(CALLBACK_TABLE, callbacks) : []),
+    ...section("Replays", delivery.replayIds),
     ...section("Headers", fields(delivery.headers ?? {})),
     ...section("Event", jsonLines(delivery.event)),
   ];

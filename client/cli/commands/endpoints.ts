@@ -13,7 +13,7 @@ import { columns, fields, print, printJson } from "../terminal.ts";
 export const ENDPOINT_TABLE: Table<Endpoint> = {
   ID: (endpoint) => endpoint.declaredId,
   SOURCE: (endpoint) => endpoint.source,
-  STATUS: (endpoint) => endpoint.status,
+  STATUS: statusOf,
   SECRET: secretState,
   WAITING: (endpoint) => endpoint.liveWaiters,
   URL: (endpoint) => endpoint.url,
@@ -41,31 +41,42 @@ export const endpoints = command({
   },
 });
 
+function statusOf({ status, refusingSince }: Endpoint): string {
+  return status === "active" && refusingSince ? "REFUSING" : status;
+}
+
 function secretState(endpoint: Endpoint): string {
   if (endpoint.secretSet) return "set";
   if (endpoint.secretOffered) return "offered";
   return lacksSecret(endpoint) ? "MISSING" : "not needed";
 }
 
-function describe(endpoint: Endpoint, { totals, callbacks, storage }: EndpointStats): string[] {
-  const { refused, ...outcomes } = totals;
+function describe(endpoint: Endpoint, stats: EndpointStats): string[] {
+  const { totals, callbacks, storage, refusals, endedWaiters: ended } = stats;
+  const { refused: _byReason, ...outcomes } = totals;
+  const refused = refusals.map(({ reason, count, lastAt }) => [reason, count, `last at ${lastAt}`]);
+  const advice = refusals.filter(({ isCurrent }) => isCurrent).map((each) => each.advice);
   const subscribers = endpoint.subscribers.map((each) => [each.id, each.destination, each.filter]);
   return [
     ...fields({
       Endpoint: `${endpoint.declaredId} (${endpoint.id})`,
       Source: endpoint.source,
-      Status: endpoint.status,
+      Status: statusOf(endpoint),
+      "Refusing since": endpoint.refusingSince,
+      Alerts: stats.alerts.join(", "),
       URL: endpoint.url,
       Secret: secretState(endpoint),
       "Old secret until": endpoint.previousSecretExpiresAt,
       Resumes: endpoint.resume?.destination,
       Waiting: endpoint.liveWaiters,
+      "Oldest since": stats.oldestWaiterAt,
+      Ended: `${ended.resumed} resumed, ${ended.timedOut} timed out, ${ended.cancelled} cancelled`,
       Callbacks: `${callbacks.pending} pending, ${callbacks.failed} failed`,
       Storage: `${(storage.usedBytes / 1e6).toFixed(1)} MB`,
     }),
     ...section("Subscribers", columns(subscribers)),
     ...section("Deliveries", fields(outcomes)),
-    ...section("Refused requests", fields(refused)),
+    ...section("Refused requests", [...columns(refused), ...advice]),
     ...section("Set-up", lacksSecret(endpoint) ? endpoint.setupPrompt.split("\n") : []),
   ];
 }

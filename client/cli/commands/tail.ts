@@ -42,9 +42,10 @@ export const tail = command({
   },
 });
 
-function lineOf({ createdAt, id, status, endpoint, externalDeliveryId }: DeliverySummary): string {
+function lineOf(delivery: DeliverySummary): string {
+  const { createdAt, id, status, endpoint, providerEventId, eventType } = delivery;
   const columns = [createdAt, id, status.padEnd("processing".length), endpoint?.declaredId];
-  return [...columns, externalDeliveryId].join("  ");
+  return [...columns, providerEventId, eventType].filter(Boolean).join("  ");
 }
 
 class Follower {

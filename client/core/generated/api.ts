@@ -1,6 +1,12 @@
 /** The API's types. Generated from docs/openapi.json by `npm run generate`. */
 
 /**
+ * A way in which an endpoint can lose runs.
+ */
+export type AlertKind =
+  "refusals" | "callbacks_failing" | "storage" | "waiter_limit" | "stuck_waiters";
+
+/**
  * What the page at a waiter's URL asks a person.
  */
 export interface Approval {
@@ -62,6 +68,20 @@ export interface AttachRequest {
 }
 
 /**
+ * How many callbacks were accepted within some time.
+ */
+export interface Bucket {
+  /**
+   * How many took no longer.
+   */
+  count: number;
+  /**
+   * The bound.
+   */
+  withinMs: number;
+}
+
+/**
  * One message to one target, and how its attempts have gone.
  */
 export interface Callback {
@@ -85,6 +105,10 @@ export interface Callback {
    * The endpoint that sends it.
    */
   endpoint: EndpointRef;
+  /**
+   * That delivery has been erased, so the callback cannot be sent again.
+   */
+  eventErased: boolean;
   /**
    * Its `webhook-id` header. Like `type` and `createdAt`, null while its waiter still waits.
    */
@@ -337,7 +361,7 @@ export type Cancellation =
  */
 export interface CancelledCallbacks {
   /**
-   * How many callbacks, by this request.
+   * How many callbacks, by this request. In a dry run, how many would be.
    */
   cancelled: number;
   /**
@@ -700,6 +724,10 @@ export interface DeletedKey {
  */
 export interface Delivery {
   /**
+   * Up to 100 of the callbacks that carry it, those that have not been accepted first.
+   */
+  callbacks: Callback[];
+  /**
    * How many times the provider sent it.
    */
   copies: number;
@@ -720,7 +748,11 @@ export interface Delivery {
    */
   event: unknown;
   /**
-   * The provider's id for the event, or else the hash of the body.
+   * What the provider calls this kind of event, if a usual header or field says.
+   */
+  eventType: string | null;
+  /**
+   * `providerEventId`, or else the hash of the body. Trigger.dev's SDK requires a string.
    */
   externalDeliveryId: string;
   /**
@@ -746,13 +778,25 @@ export interface Delivery {
    */
   isTest: boolean;
   /**
-   * When it was matched. Null while one of its callbacks is pending.
+   * When its last callback ended or, with none, when it was matched. Null while one of its callbacks is pending.
    */
   processedAt: string | null;
+  /**
+   * The provider's id for the event. Null if it gave none.
+   */
+  providerEventId: string | null;
   /**
    * SHA-256 of the body, in hex.
    */
   rawBodyHash: string;
+  /**
+   * The first 100 of its replays.
+   */
+  replayIds: DeliveryId[];
+  /**
+   * The endpoint's subscribers as they are now. Empty if it cannot be replayed.
+   */
+  replayTargets: ReplayTarget[];
   /**
    * The delivery that it is a replay of.
    */
@@ -773,6 +817,10 @@ export interface Delivery {
    * The waiter whose own URL it came to.
    */
   waiterId: WaiterId | null;
+  /**
+   * The first 100 of the waiters that took it and are still stored.
+   */
+  waiterIds: WaiterId[];
 }
 
 /**
@@ -803,7 +851,11 @@ export interface DeliverySummary {
    */
   endpoint: EndpointRef | null;
   /**
-   * The provider's id for the event, or else the hash of the body.
+   * What the provider calls this kind of event, if a usual header or field says.
+   */
+  eventType: string | null;
+  /**
+   * `providerEventId`, or else the hash of the body. Trigger.dev's SDK requires a string.
    */
   externalDeliveryId: string;
   /**
@@ -815,9 +867,13 @@ export interface DeliverySummary {
    */
   isTest: boolean;
   /**
-   * When it was matched. Null while one of its callbacks is pending.
+   * When its last callback ended or, with none, when it was matched. Null while one of its callbacks is pending.
    */
   processedAt: string | null;
+  /**
+   * The provider's id for the event. Null if it gave none.
+   */
+  providerEventId: string | null;
   /**
    * The delivery that it is a replay of.
    */
@@ -900,6 +956,24 @@ export type DeliveryTargetType = "task" | "waiter";
 export type Duration = string;
 
 /**
+ * How many waiters have ended in each way.
+ */
+export interface EndedWaiters {
+  /**
+   * Those that were cancelled.
+   */
+  cancelled: number;
+  /**
+   * Those that got their event.
+   */
+  resumed: number;
+  /**
+   * Those whose time ran out.
+   */
+  timedOut: number;
+}
+
+/**
  * A URL that one provider sends webhooks to, and how they are verified and passed on.
  */
 export interface Endpoint {
@@ -939,6 +1013,14 @@ export interface Endpoint {
    * When the last of the replaced secrets stops verifying.
    */
   previousSecretExpiresAt: string | null;
+  /**
+   * How many replaced secrets still verify. There can be 4.
+   */
+  previousSecrets: number;
+  /**
+   * Set while it has refused requests and accepted no delivery since. A new secret or source clears it too.
+   */
+  refusingSince: string | null;
   /**
    * The target of waiters created without one.
    */
@@ -1187,6 +1269,7 @@ export type ErrorCode =
   | "endpoint_disabled"
   | "too_many_targets"
   | "still_needed"
+  | "still_pending"
   | "result_expired"
   | "rate_limited"
   | "not_configured"
@@ -1343,6 +1426,24 @@ export interface Health {
    * The release of hookwait that is deployed.
    */
   version: string;
+}
+
+/**
+ * The times from a delivery's being given to a waiter or subscriber until its callback was accepted.
+ */
+export interface Histogram {
+  /**
+   * The shortest bound first. Each includes those before it.
+   */
+  buckets: Bucket[];
+  /**
+   * How many callbacks were timed, however long they took.
+   */
+  count: number;
+  /**
+   * All of their times together.
+   */
+  sumMs: number;
 }
 
 /**
@@ -1611,6 +1712,10 @@ export interface RedeliverRequest {
    */
   destination?: Texts;
   /**
+   * Count the callbacks, and change nothing.
+   */
+  dryRun?: boolean;
+  /**
    * Declared or `wh_` ids.
    */
   endpoint?: Texts;
@@ -1633,13 +1738,39 @@ export interface Redelivered {
    */
   pagination?: Pagination;
   /**
-   * How many callbacks, by this request.
+   * How many callbacks, by this request. In a dry run, how many would be.
    */
   redelivered: number;
 }
 
 /**
- * Confirms that a delivery is going to subscribers again.
+ * The requests that an endpoint has refused for one reason.
+ */
+export interface RefusalStats {
+  /**
+   * The cause, and how to mend it.
+   */
+  advice: string;
+  /**
+   * Since the endpoint was created.
+   */
+  count: number;
+  /**
+   * It is among the reasons for which the endpoint is refusing now.
+   */
+  isCurrent: boolean;
+  /**
+   * When the latest was refused.
+   */
+  lastAt: string;
+  /**
+   * As the sender was told it, such as `signature_mismatch`.
+   */
+  reason: string;
+}
+
+/**
+ * A new delivery of a stored event, and whom it is going to.
  */
 export interface Replay {
   /**
@@ -1650,6 +1781,28 @@ export interface Replay {
    * The delivery that it copies.
    */
   replayedFrom: DeliveryId;
+  /**
+   * The ids of the subscribers that get it. Empty if none takes it.
+   */
+  sentTo: string[];
+}
+
+/**
+ * A subscriber that a delivery could be replayed to.
+ */
+export interface ReplayTarget {
+  /**
+   * The id that you chose for it.
+   */
+  id: string;
+  /**
+   * The event is still being retried there, so a replay to it is refused.
+   */
+  isRetrying: boolean;
+  /**
+   * Whether a replay that names no subscriber would go to it.
+   */
+  passesFilter: boolean;
 }
 
 /**
@@ -1836,6 +1989,14 @@ export type Source =
  */
 export interface Stats {
   /**
+   * The alerts that are firing. Empty if `ALERT_URL` is not set.
+   */
+  alerts: AlertKind[];
+  /**
+   * How long deliveries took to reach their targets.
+   */
+  callbackLatency: Histogram;
+  /**
    * The callbacks that no target has accepted.
    */
   callbacks: CallbackStats;
@@ -1843,6 +2004,10 @@ export interface Stats {
    * The id that you chose for the endpoint.
    */
   declaredId: string;
+  /**
+   * The waiters that have ended, leaving out groups.
+   */
+  endedWaiters: EndedWaiters;
   /**
    * The last 24, oldest first.
    *
@@ -1854,6 +2019,18 @@ export interface Stats {
    * How many waiters are still waiting.
    */
   liveWaiters: number;
+  /**
+   * When the oldest of them was created.
+   */
+  oldestWaiterAt: string | null;
+  /**
+   * Each reason for which it has refused requests, the latest first.
+   */
+  refusals: RefusalStats[];
+  /**
+   * Set while it has refused requests and accepted no delivery since. A new secret or source clears it too.
+   */
+  refusingSince: string | null;
   /**
    * How far back the history is whole: no later delivery or wait has gone, but by erasure.
    */

@@ -103,6 +103,11 @@ impl Query {
         self.one(parameter)?.map(|text| parse(text).ok_or_else(invalid)).transpose()
     }
 
+    /// Whether a parameter that takes `true` or `false` is given as true.
+    pub fn flag(&self, parameter: &Parameter) -> Result<bool> {
+        Ok(self.parsed(parameter, "true or false", |it| it.parse().ok())? == Some(true))
+    }
+
     /// The values, split at their commas.
     pub fn list(&self, parameter: &Parameter) -> Vec<String> {
         let values = self.whole(parameter).iter().flat_map(|value| value.split(','));

@@ -1,6 +1,6 @@
 //! Every route of the API: a row that describes it, and the handler that serves it.
 
-use super::handlers::callbacks::{self, DESTINATION, RedeliverRequest};
+use super::handlers::callbacks::{self, DESTINATION, DRY_RUN, RedeliverRequest};
 use super::handlers::definition::{EndpointChanges, EndpointRequest};
 use super::handlers::deliveries::{self, FROM, PERIOD, TARGET_ID, TO};
 use super::handlers::groups::{self, GroupRequest};
@@ -220,10 +220,20 @@ table![
     (
         Route::new("POST", "/deliveries/{delivery}/replay", json::<api::Replay>())
             .named(Deliveries, "replayDelivery", "Send a delivery to subscribers again")
-            .description("Makes a new delivery. It never resumes a waiter.")
+            .description(
+                "Makes a new delivery. It never resumes a waiter, and is refused while the event \
+                 is still being retried for one of those subscribers."
+            )
             .query(&[TARGET_ID])
             .may_refuse(),
         deliveries::replay
+    ),
+    (
+        Route::new("POST", "/deliveries/{delivery}/redeliver", json::<api::Redelivered>())
+            .named(Deliveries, "redeliverDelivery", "Send a delivery's unaccepted callbacks now")
+            .description("They keep their ids. It is paged as a redelivery by filter is.")
+            .query(&[AFTER]),
+        callbacks::redeliver_delivery
     ),
     (
         Route::new("GET", "/callbacks", json::<api::Page<api::Callback>>())
@@ -239,7 +249,7 @@ table![
                 "Takes its filters in the query or in the body. While the answer has \
                  `pagination.next`, repeat the request with that as `page[after]`."
             )
-            .query(&[ENDPOINT, STATUS, DESTINATION, AFTER])
+            .query(&[ENDPOINT, STATUS, DESTINATION, DRY_RUN, AFTER])
             .body::<RedeliverRequest>(),
         callbacks::redeliver
     ),
@@ -247,7 +257,7 @@ table![
         Route::new("POST", "/callbacks/cancel", json::<api::CancelledCallbacks>())
             .named(Callbacks, "cancelCallbacks", "Call off failed and pending callbacks")
             .description("Takes the filters of a redelivery, and is paged in the same way.")
-            .query(&[ENDPOINT, STATUS, DESTINATION, AFTER])
+            .query(&[ENDPOINT, STATUS, DESTINATION, DRY_RUN, AFTER])
             .body::<RedeliverRequest>(),
         callbacks::cancel
     ),

@@ -5,6 +5,8 @@ use crate::base::error::{Error, Result};
 use crate::endpoint::outbox::subscribers;
 use crate::endpoint::store::Tx;
 use crate::endpoint::store::config::{Config, FirstRows, Status};
+use crate::endpoint::{latency, tally};
+use crate::model::api::EndedWaiters;
 use crate::model::ids::Kind;
 use crate::model::messages::endpoint::{Definition, StoredDefinition};
 use crate::model::messages::registry::Grant;
@@ -27,6 +29,11 @@ pub fn put(
     secrets::define(tx, &mut config, definition, secret)?;
     follow_tenant(tx, &before, &mut config);
     let have_subscribers_changed = subscribers::compare(tx, &mut config);
+    if config.definition.source != before.definition.source
+        || config.secrets.len() > before.secrets.len()
+    {
+        tally::note_mended(tx);
+    }
     if serde_json::to_vec(&config)? != serde_json::to_vec(&before)? {
         tx.save_config(Config { updated_at: tx.now, ..config })?;
     }
@@ -75,6 +82,8 @@ fn new_generation(tx: &mut Tx, declared_id: String, ticket: i64) -> Config {
     let epoch = ticket.max(tx.state.counters.grant.epoch);
     tx.state.counters.grant = Grant { epoch, ..Grant::default() };
     (tx.state.counters.dropped_through, tx.state.counters.evicted_through) = (None, None);
+    tx.state.counters.ended = EndedWaiters::default();
+    latency::forget_all(tx);
     Config {
         declared_id,
         status: Status::Active,

@@ -4,22 +4,40 @@ use serde_json::Value;
 
 use super::delete;
 use crate::base::digest::constant_time_eq;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Code, Error, Result};
 use crate::base::limits::SECRETS;
 use crate::base::runtime::random;
-use crate::endpoint::ids;
+use crate::base::time::format_date_in_words;
 use crate::endpoint::sealing::{self, open_secret as open, seal_secret as seal};
 use crate::endpoint::store::config::{Config, Secret, Status};
 use crate::endpoint::store::{Table, Tx};
 use crate::endpoint::waiters::quota;
+use crate::endpoint::{ids, tally};
 use crate::model::api::{Always, Date, SecretChange};
 use crate::model::checks::check_secret;
-use crate::model::messages::endpoint::{ActiveVerifier, Definition, Resealing, VerifierState};
+use crate::model::messages::endpoint::{
+    ActiveVerifier, Command, Definition, Resealing, VerifierState,
+};
 use crate::model::seal::url_does_not_open;
 use crate::source::{Provisioning, Source};
 
 /// The one option of a source that is itself a secret. It is sealed where it stands.
 const SECRET_OPTION: &str = "verifyToken";
+
+/// Refuses a PUT whose first secret looks like a slip, before the endpoint is registered. One that
+/// is stored already is not judged, so a file that has been applied can be applied again.
+pub fn check_first(tx: &Tx, command: &Command) -> Result<()> {
+    match command {
+        Command::Put { definition, secret: Some(secret), .. } if tx.config().secrets.is_empty() => {
+            check_pasted(&Source::parse(&definition.source).map_err(Error::unavailable)?, secret)
+        }
+        _ => Ok(()),
+    }
+}
+
+fn check_pasted(source: &Source, secret: &str) -> Result<()> {
+    source.slip_in(secret).map_or(Ok(()), |problem| Err(Error::invalid("secret", problem)))
+}
 
 /// A PUT's part: it may set the first secret, but never replace one, so that a file which is
 /// applied again cannot undo a rotation.
@@ -102,14 +120,18 @@ pub fn set(tx: &mut Tx, given: Option<String>, overlap_ms: i64) -> Result<Secret
         )
     })?;
     check_secret(source, secret)?;
+    check_pasted(source, secret)?;
 
     let mut config = parsed.config.clone();
     // Dropping this same secret first makes a repeated request change nothing.
     config.secrets.retain(|stored| overlap_ms > 0 && !holds(tx, &stored.sealed, secret));
     if config.secrets.len() >= SECRETS {
-        let problem =
-            format!("{SECRETS} secrets verify already: wait for one to expire, or pass 0");
-        return Err(Error::invalid("previousSecretTtlSeconds", problem));
+        let first_expiry = config.secrets.iter().filter_map(|it| it.until).min();
+        return Err(Code::InvalidRequest.error(format!(
+            "This endpoint already accepts {SECRETS} secrets, which is the most that it can. Have \
+             the earlier ones stop at once, or wait until {}, when one of them expires.",
+            format_date_in_words(first_expiry.unwrap_or(tx.now))
+        )));
     }
     for earlier in &mut config.secrets {
         let problem = "cannot keep a secret that HOOKWAIT_MASTER_KEY does not open: pass 0";
@@ -121,6 +143,7 @@ pub fn set(tx: &mut Tx, given: Option<String>, overlap_ms: i64) -> Result<Secret
     config.secrets.insert(0, Secret { sealed: seal(tx, &config, secret)?, until: None });
     sealing::replace_lost_key(tx, &mut config)?;
     tx.save_config(Config { updated_at: tx.now, ..config.without_offer() })?;
+    tally::note_mended(tx);
     Ok(SecretChange {
         id: ids::endpoint(tx)?,
         secret_set: Always,

@@ -14,12 +14,12 @@ use crate::base::error::{Error, Result};
 use crate::base::http::Headers;
 use crate::base::limits::LATE_DELIVERIES;
 use crate::base::runtime::Bytes;
-use crate::endpoint::ids;
 use crate::endpoint::store::deliveries::Details;
 use crate::endpoint::store::waiters::{self, Waiter};
 use crate::endpoint::store::{Tx, batches};
 use crate::endpoint::waiters::quota;
 use crate::endpoint::whole_delivery::WholeDelivery;
+use crate::endpoint::{ids, tally};
 use crate::model::api::DeliveryId;
 use crate::model::messages::endpoint::{Content, IncomingEvent, Ingest, Ingested};
 
@@ -144,6 +144,7 @@ impl<'r> Intake<'r> {
             work.budget.spend(Cost::Element);
             match taken {
                 Taken::As(seq, id) => {
+                    tally::note_accepted(tx);
                     self.first_id.get_or_insert(id);
                     self.behind = Some(seq);
                 }

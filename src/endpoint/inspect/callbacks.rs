@@ -4,10 +4,10 @@ use super::page;
 use crate::base::error::Result;
 use crate::base::sql::FAR;
 use crate::endpoint::ids;
-use crate::endpoint::outbox::{callback_type, next_attempt};
+use crate::endpoint::outbox::{EVENT_ERASED, callback_type, next_attempt};
 use crate::endpoint::store::callbacks::{self, Callback};
 use crate::endpoint::store::waiters::{self, Waiter};
-use crate::endpoint::store::{Table, Tx};
+use crate::endpoint::store::{Table, Tx, deliveries};
 use crate::model::api::{self, Date};
 use crate::model::messages::endpoint::{CallbackFilter, Listed, Window};
 use crate::model::status::CallbackStatus;
@@ -39,12 +39,13 @@ pub fn of_waiter(tx: &Tx, waiter: &Waiter) -> Result<Vec<api::Callback>> {
         waiter_count: 1,
         subscriber_id: None,
         delivery_id: None,
+        event_erased: false,
     });
     Ok(unsent.collect())
 }
 
 /// `None` if it is about something that the caller may not see.
-fn show(tx: &Tx, callback: Callback) -> Result<Option<api::Callback>> {
+pub(super) fn show(tx: &Tx, callback: Callback) -> Result<Option<api::Callback>> {
     let recipient = &callback.spec.recipient;
     let first = recipient.waiters().first().map(|seq| waiters::get(tx.db, *seq)).transpose()?;
     if !tx.view.sees_callback(&callback, first.as_ref()) {
@@ -52,6 +53,9 @@ fn show(tx: &Tx, callback: Callback) -> Result<Option<api::Callback>> {
     }
     let is_pending = callback.status == CallbackStatus::Pending;
     let next = is_pending.then(|| next_attempt(tx, &callback)).transpose()?;
+    let carried = callback.delivery.map(|seq| deliveries::size(tx.db, seq)).transpose()?;
+    let event_erased = carried == Some(None);
+    let cannot_succeed = event_erased && callback.status == CallbackStatus::Failed;
     Ok(Some(api::Callback {
         id: Some(ids::callback(tx, &callback)?),
         endpoint: ids::endpoint_ref(tx, ids::endpoint(tx)?),
@@ -59,12 +63,13 @@ fn show(tx: &Tx, callback: Callback) -> Result<Option<api::Callback>> {
         destination: callback.destination,
         status: callback.status,
         attempts: callback.attempts,
-        last_error: callback.round.last_error,
+        last_error: cannot_succeed.then(|| EVENT_ERASED.into()).or(callback.round.last_error),
         next_attempt_at: next.map(|next| Date(next.at)),
         created_at: Some(Date(callback.created_at)),
         waiter_id: first.map(|waiter| ids::waiter(tx, &waiter)).transpose()?,
         waiter_count: recipient.waiters().len(),
         subscriber_id: recipient.subscriber().map(str::to_owned),
         delivery_id: callback.spec.delivery_id,
+        event_erased,
     }))
 }

@@ -6,9 +6,10 @@ use crate::base::time::format_duration;
 use crate::endpoint::store::config::{Config, Status};
 use crate::endpoint::store::{Tx, callback_counts, tallies};
 use crate::endpoint::waiters::quota;
-use crate::endpoint::{ids, tally};
+use crate::endpoint::{ids, latency, tally};
 use crate::model::api::{
-    Date, Endpoint, EndpointStatus, HourCounts, ShownTarget, Stats, StorageStats, Subscriber,
+    Date, Endpoint, EndpointStatus, HourCounts, RefusalStats, ShownTarget, Stats, StorageStats,
+    Subscriber,
 };
 use crate::source::Source;
 
@@ -26,12 +27,14 @@ pub fn describe(tx: &Tx, origin: &str) -> Result<Endpoint> {
             Status::Inactive => EndpointStatus::Inactive,
             Status::Deleting | Status::Absent => EndpointStatus::Deleting,
         },
+        refusing_since: tally::refusing_since(tx.state, tx.volatile).map(Date),
         setup_prompt: setup_steps(config, source, &url),
         url,
         secret_provisioning: source.provisioning(),
         needs_secret: source.needs_secret(),
         secret_set: !config.secrets.is_empty(),
         secret_offered: config.offered_secret.is_some(),
+        previous_secrets: config.secrets.len().saturating_sub(1),
         previous_secret_expires_at: config.secrets.iter().filter_map(|it| it.until).max().map(Date),
         tenant_id: definition.tenant_id.clone(),
         external_ref: definition.external_ref.clone(),
@@ -78,10 +81,17 @@ pub fn stats(tx: &mut Tx) -> Result<Option<Stats>> {
     let mut by_hour = tally::by_hour(tx)?;
     let mut counts = |hour| by_hour.remove(&hour).unwrap_or_default();
     let this_hour = tx.now / HOUR_MS;
+    let refusing_since = tally::refusing_since(tx.state, tx.volatile);
     Ok(Some(Stats {
         declared_id: tx.config().declared_id.clone(),
         live_waiters: quota::live_waiters(tx)?,
+        oldest_waiter_at: quota::oldest_live_at(tx)?.map(Date),
+        ended_waiters: tx.state.counters.ended,
         callbacks,
+        callback_latency: latency::histogram(tx)?,
+        refusing_since: refusing_since.map(Date),
+        refusals: refusals(tx, refusing_since)?,
+        alerts: Vec::new(),
         storage: StorageStats { used_bytes: tx.db.used_bytes(), limit_bytes: tx.storage_limit()? },
         retained_since: Some(Date(retained_since(tx))),
         set_aside: tx.state.counters.set_aside,
@@ -90,6 +100,17 @@ pub fn stats(tx: &mut Tx) -> Result<Option<Stats>> {
             .map(|hour| HourCounts { hour: Date(hour * HOUR_MS), counts: counts(hour) })
             .collect(),
     }))
+}
+
+fn refusals(tx: &Tx, refusing_since: Option<i64>) -> Result<Vec<RefusalStats>> {
+    let shown = |refused: tally::Refused| RefusalStats {
+        advice: refused.advice().into(),
+        is_current: refusing_since.is_some_and(|since| refused.is_among_those_since(since)),
+        count: refused.count,
+        last_at: Date(refused.last_at),
+        reason: refused.reason,
+    };
+    Ok(tally::all_refusals(tx)?.into_iter().map(shown).collect())
 }
 
 fn retained_since(tx: &Tx) -> i64 {

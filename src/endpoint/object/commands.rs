@@ -40,6 +40,7 @@ pub fn handle(store: &mut Store, host: &dyn Host, message: Message) -> Result<Ve
             secrets::drop_expired(tx)?;
             access::admit(tx, &message)?;
             check_addressee(tx, &message)?;
+            secrets::check_first(tx, &message.command)?;
             check_listed(tx, &message)?;
             check_master_key(tx, &message)?;
             run(tx, message)
@@ -87,9 +88,11 @@ fn check_addressee(tx: &Tx, message: &Message) -> Result<()> {
         | Command::Waiters { .. }
         | Command::Replay { .. } => !config.exists(),
         Command::Deliveries { .. } | Command::Stats => !message.across_all && !config.exists(),
-        Command::Callbacks { .. } | Command::Redeliver(_) | Command::CancelCallbacks(_) => {
-            !message.across_all && tx.state.is_blank
-        }
+        Command::Callbacks { .. }
+        | Command::Redeliver(_)
+        | Command::CancelCallbacks(_)
+        | Command::CountRedeliverable(_)
+        | Command::CountCancellable(_) => !message.across_all && tx.state.is_blank,
         _ => false,
     };
     let is_outdated = |nonce: &Vec<u8>| !constant_time_eq(nonce, &config.id_nonce);
@@ -105,7 +108,10 @@ fn check_listed(tx: &Tx, message: &Message) -> Result<()> {
     let config = tx.config();
     let declared_id = match &message.command {
         Command::Put { declared_id, .. } => declared_id,
-        Command::Attach { .. } | Command::RedeliverWaiter(_) | Command::CreateGroup(_)
+        Command::Attach { .. }
+        | Command::RedeliverWaiter(_)
+        | Command::RedeliverDelivery { .. }
+        | Command::CreateGroup(_)
             if !config.declared_id.is_empty() =>
         {
             &config.declared_id
@@ -224,6 +230,11 @@ fn run(tx: &mut Tx, message: Message) -> Result<Result<Vec<u8>>> {
         }
         Command::Redeliver(selection) => json(redeliver::selected(tx, &selection)),
         Command::CancelCallbacks(selection) => json(cancel::selected(tx, &selection)),
+        Command::CountRedeliverable(selection) => json(redeliver::count(tx, &selection)),
+        Command::CountCancellable(selection) => json(cancel::count(tx, &selection)),
+        Command::RedeliverDelivery { delivery, seqs } => {
+            json(redeliver::of_delivery(tx, &delivery, seqs))
+        }
     };
     answer.map(Ok)
 }

@@ -21,6 +21,8 @@ use crate::endpoint::store::deferred::{self, Deferral, IN_LINE};
 use crate::endpoint::store::{Tx, deliveries, unless_unreadable};
 use crate::model::messages::sender::{Job, SendBatch, Verdict};
 
+/// Why a callback has failed for good, whatever its last attempt came to.
+pub const EVENT_ERASED: &str = "Its event was erased";
 /// How long a large event waits when other destinations have taken the memory.
 const CROWDED_WAIT_MS: i64 = 250;
 /// How long callbacks wait for their own destination's batches to end, before they look again.
@@ -124,7 +126,7 @@ impl<'a> BatchWriter<'a> {
             Ok(()) => self.callbacks.push(Leased { callback: seq, route }),
             Err(error) => {
                 let verdict = match error.code {
-                    Code::NotFound => Verdict::Final { error: "Its event was erased".into() },
+                    Code::NotFound => Verdict::Final { error: EVENT_ERASED.into() },
                     _ => Verdict::retry(error.message),
                 };
                 outcome::record(

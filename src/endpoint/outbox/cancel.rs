@@ -7,10 +7,19 @@ use crate::model::messages::endpoint::{CallbackSelection, Changed};
 
 /// Cancels a slice of the failed and pending callbacks that are selected.
 pub fn selected(tx: &mut Tx, selection: &CallbackSelection) -> Result<Changed> {
+    let (seqs, answer) = slice(tx, selection)?;
+    end(tx, &seqs, "Cancelled on request").map(|()| answer)
+}
+
+/// What [`selected`] would answer.
+pub fn count(tx: &Tx, selection: &CallbackSelection) -> Result<Changed> {
+    Ok(slice(tx, selection)?.1)
+}
+
+fn slice(tx: &Tx, selection: &CallbackSelection) -> Result<(Vec<i64>, Changed)> {
     let seqs = selection.seqs_through(tx.state.last_callback);
     let (seqs, left) = callbacks::slice(tx.db, seqs, &selection.filter)?;
-    end(tx, &seqs, "Cancelled on request")?;
-    selection.answer(seqs.len(), left)
+    selection.answer(seqs.len(), left).map(|answer| (seqs, answer))
 }
 
 /// Cancels callbacks that no target has accepted. `reason` is shown as their last error.

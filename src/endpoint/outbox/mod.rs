@@ -20,6 +20,7 @@ pub mod redeliver;
 mod retry;
 pub mod subscribers;
 
+pub use self::batch::EVENT_ERASED;
 pub use self::body::callback_type;
 pub use self::capacity::BatchId;
 pub use self::dispatch::{Dispatcher, find_destinations};

@@ -7,6 +7,7 @@ use super::{cancel, retry};
 use crate::base::error::Result;
 use crate::base::limits::{ATTEMPT_MS, CALLBACK_LEASE_MS};
 use crate::base::runtime::random;
+use crate::endpoint::latency;
 use crate::endpoint::room::evictor;
 use crate::endpoint::store::deferred::{self, Deferral};
 use crate::endpoint::store::{Tx, callbacks, unless_unreadable};
@@ -39,7 +40,10 @@ pub fn record_all(tx: &mut Tx, destination: &str, attempts: &[Attempt]) -> Resul
 pub fn record(tx: &mut Tx, attempt: &Attempt, outage: Option<&mut Outage>) -> Result<()> {
     let Attempt { callback: seq, route, leased_until, ref verdict } = *attempt;
     let error = match verdict {
-        Verdict::Accepted => return callbacks::accept(tx.db, seq, leased_until, tx.now),
+        Verdict::Accepted => {
+            latency::note_accepted(tx, seq, leased_until)?;
+            return callbacks::accept(tx.db, seq, leased_until, tx.now);
+        }
         Verdict::Skipped => None,
         Verdict::Retry { error, .. } | Verdict::NoSuchRun { error } | Verdict::Final { error } => {
             Some(error)

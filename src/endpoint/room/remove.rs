@@ -7,13 +7,14 @@ use crate::endpoint::store::deliveries::{self, Delivery};
 use crate::endpoint::store::old_keys::{self, OldKey};
 use crate::endpoint::store::waiters::{self, Waiter};
 use crate::endpoint::store::{Tx, shapes, stream_events};
-use crate::endpoint::tally;
+use crate::endpoint::{latency, tally};
 use crate::model::ids::{Kind, RowRef};
 
 /// `its_callbacks` go with it, but for batches that other waiters share. So do a stream's
 /// events, though not their deliveries.
 pub fn waiter(tx: &mut Tx, waiter: &Waiter, its_callbacks: Vec<Callback>) -> Result<()> {
     if waiter.stream.is_some() {
+        latency::note_removing(tx, stream_events::sendable_callbacks(tx.db, waiter.seq)?)?;
         stream_events::delete(tx.db, waiter.seq)?;
     }
     for mut callback in its_callbacks {
@@ -24,7 +25,7 @@ pub fn waiter(tx: &mut Tx, waiter: &Waiter, its_callbacks: Vec<Callback>) -> Res
                 let nonce = Kind::Callback.nonce(tx.host);
                 callbacks::rewrite(tx.db, callback.seq, &callback.spec, &nonce)?;
             }
-            _ => callbacks::delete(tx.db, callback.seq)?,
+            _ => delete_callbacks(tx, vec![callback.seq])?,
         }
     }
     members::note_removed(tx, waiter)?;
@@ -45,7 +46,12 @@ pub fn delivery(tx: &mut Tx, delivery: &Delivery) -> Result<()> {
         )?;
         tx.state.counters.eviction.note_key(until);
     }
-    delivery.details.callbacks().into_iter().try_for_each(|seq| callbacks::delete(tx.db, seq))
+    delete_callbacks(tx, delivery.details.callbacks())
+}
+
+fn delete_callbacks(tx: &mut Tx, seqs: Vec<i64>) -> Result<()> {
+    latency::note_removing(tx, seqs.clone())?;
+    seqs.into_iter().try_for_each(|seq| callbacks::delete(tx.db, seq))
 }
 
 /// Done when a slot is wanted, and by the evictor, rather than as each last waiter leaves: a shape

@@ -257,6 +257,16 @@ pub fn fail(
 
 // Redelivering, cancelling and moving
 
+/// Those of the `seqs` whose delivery, if they carry one, is still stored.
+pub fn sendable(db: &Database, seqs: &[i64]) -> Result<Vec<i64>> {
+    db.sql.column(
+        "SELECT seq FROM json_each(?) CROSS JOIN callbacks ON seq = value
+         WHERE delivery IS NULL OR EXISTS (
+            SELECT 1 FROM deliveries WHERE deliveries.seq = delivery AND size IS NOT NULL)",
+        params![serde_json::to_string(seqs)?],
+    )
+}
+
 /// Starts the schedule of each again, under the same id and with the same body. An attempt that is
 /// under way keeps its lease. Returns their destinations.
 pub fn restart(db: &Database, seqs: &[i64], now: i64) -> Result<Vec<String>> {
@@ -295,6 +305,49 @@ pub fn retarget(db: &Database, seq: i64, spec: &CallbackSpec, now: i64) -> Resul
         "UPDATE callbacks SET letter = ?1, destination = ?2, due_at = ?3, round_from = ?3,
             failures = 0, leased_until = min(leased_until, ?3 + 1) WHERE seq = ?4",
         params![serde_json::to_string(spec)?, spec.target.destination(), now, seq],
+    )
+}
+
+// Timing
+
+/// The last row of a run of up to `count` from beyond `after`, which stops short of any pending one
+/// that was queued after `fresh_from`. `None` if there is no such run.
+pub fn end_of_run(db: &Database, after: i64, count: usize, fresh_from: i64) -> Result<Option<i64>> {
+    db.sql.value(
+        "SELECT coalesce(min(seq) FILTER (WHERE status = 'pending' AND created_at > ?3) - 1, max(seq))
+         FROM (SELECT seq, status, created_at FROM callbacks WHERE seq > ?1 ORDER BY seq LIMIT 0 + ?2)",
+        params![after, count, fresh_from],
+    )
+}
+
+/// How long the accepted callbacks among the first `count` of `seqs` took, and how many took each
+/// time. Only those that carry a delivery count.
+pub fn times_taken(db: &Database, seqs: Range<i64>, count: usize) -> Result<Vec<(i64, i64)>> {
+    db.sql.all(
+        "SELECT updated_at - created_at AS ms, count(*) FROM (
+            SELECT status, delivery, created_at, updated_at FROM callbacks
+            WHERE seq >= ? AND seq < ? ORDER BY seq LIMIT 0 + ?)
+         WHERE status = 'accepted' AND delivery IS NOT NULL GROUP BY ms",
+        params![seqs.start, seqs.end, count],
+    )
+}
+
+/// The same, for each of these.
+pub fn times_taken_by(db: &Database, seqs: &[i64]) -> Result<Vec<i64>> {
+    db.sql.column(
+        "SELECT updated_at - created_at FROM json_each(?) CROSS JOIN callbacks ON seq = value
+         WHERE status = 'accepted' AND delivery IS NOT NULL",
+        params![serde_json::to_string(seqs)?],
+    )
+}
+
+/// When a callback that carries a delivery was queued, if it is under this lease. One that was
+/// restarted with no error to show for it has been accepted before, and gives `None`.
+pub fn first_queued_at(db: &Database, seq: i64, leased_until: i64) -> Result<Option<i64>> {
+    db.sql.value(
+        "SELECT created_at FROM callbacks WHERE seq = ? AND leased_until = ?
+            AND delivery IS NOT NULL AND (last_error IS NOT NULL OR round_from = created_at)",
+        params![seq, leased_until],
     )
 }
 

@@ -7,7 +7,10 @@ use super::database::Database;
 use super::documents;
 use super::eviction::{Eviction, SizeTrial};
 use crate::base::error::Result;
+use crate::base::limits::LATENCY_BOUNDS_MS;
+use crate::model::api::EndedWaiters;
 use crate::model::messages::registry::Grant;
+use crate::model::status::WaiterStatus;
 
 const NAME: &str = "counters";
 
@@ -39,6 +42,44 @@ pub struct Counters {
     /// Rows in `set_aside`.
     pub set_aside: i64,
     pub groups: GroupCounters,
+    pub ended: EndedWaiters,
+    pub latency: Latency,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refusing: Option<Refusing>,
+}
+
+impl Counters {
+    /// A waiter that is no group has ended in this way.
+    pub fn note_ended(&mut self, status: WaiterStatus) {
+        self.waiting -= 1;
+        match status {
+            WaiterStatus::Resumed => self.ended.resumed += 1,
+            WaiterStatus::TimedOut => self.ended.timed_out += 1,
+            WaiterStatus::Cancelled => self.ended.cancelled += 1,
+            WaiterStatus::Waiting => {}
+        }
+    }
+}
+
+/// How long accepted callbacks took.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Latency {
+    /// Callbacks up to here are counted, or will be as they are accepted. No row number up to here
+    /// is used again.
+    pub through: i64,
+    /// One for each bound, and one for those past the last. None includes another.
+    pub counts: [i64; LATENCY_BOUNDS_MS.len() + 1],
+    pub sum_ms: i64,
+}
+
+/// Requests have been refused, and no delivery accepted since.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Refusing {
+    pub since: i64,
+    /// The secret or the source has been changed since the last of them.
+    pub is_mended: bool,
 }
 
 /// These spare an endpoint that has nothing to do with groups every statement about them.

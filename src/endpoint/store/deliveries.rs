@@ -89,6 +89,16 @@ pub enum SubscriberFate {
     Filtered { subscriber: String, reason: String },
 }
 
+impl SubscriberFate {
+    /// The subscriber's id, if it was sent the delivery.
+    pub fn queued_for(&self) -> Option<String> {
+        match self {
+            Self::Queued { subscriber, .. } => Some(subscriber.clone()),
+            Self::Filtered { .. } => None,
+        }
+    }
+}
+
 impl Details {
     /// What `match` and filters see.
     pub fn view<'a>(&'a self, id: &'a DeliveryId, event: &'a str) -> EventView<'a> {
@@ -282,6 +292,11 @@ pub fn replays_of(db: &Database, original: i64, count: usize) -> Result<Vec<i64>
         "SELECT seq FROM deliveries WHERE replay_of = ? LIMIT 0 + ?",
         params![original, count],
     )
+}
+
+/// The newest of its replays that is still stored.
+pub fn last_replay_of(db: &Database, original: i64) -> Result<Option<i64>> {
+    db.sql.value("SELECT max(seq) FROM deliveries WHERE replay_of = ?", params![original])
 }
 
 /// The first `count` among `seqs`, as `(created_at, seq)`.

@@ -16,6 +16,7 @@ pub mod counters;
 mod database;
 pub mod deferred;
 pub mod deliveries;
+pub mod delivery_links;
 pub mod delivery_status;
 mod documents;
 pub mod due_times;

@@ -69,7 +69,10 @@ impl State {
             backfills: backfills::all(db)?,
             fan_outs: fan_outs::all(db)?,
             last_delivery: delivery.seq.max(counters.tallied_through),
-            last_callback: callback.seq.max(first_uncounted_callback - 1),
+            last_callback: callback
+                .seq
+                .max(first_uncounted_callback - 1)
+                .max(counters.latency.through),
             first_uncounted_callback,
             clock: waiter.created_at.max(delivery.created_at).max(callback.created_at),
             next_expiry: waiters::next_expiry(db)?,

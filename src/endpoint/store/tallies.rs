@@ -24,6 +24,11 @@ pub fn all(db: &Database) -> Result<Vec<(i64, String, i64)>> {
     db.sql.all("SELECT hour, kind, count FROM tallies", &[])
 }
 
+/// The totals, as `(kind, count, last_at)`.
+pub fn totals(db: &Database) -> Result<Vec<(String, i64, i64)>> {
+    db.sql.all("SELECT kind, count, last_at FROM tallies WHERE hour = ?", params![ALL_TIME])
+}
+
 /// The hours that the period touches, as `(kind, count, last_at)`.
 pub fn during(db: &Database, period: RangeInclusive<i64>) -> Result<Vec<(String, i64, i64)>> {
     db.sql.all(

@@ -20,6 +20,8 @@ pub struct Volatile {
     pub logs: LogThrottle,
     pub refusals: Refusals,
     pub room: Room,
+    /// No waiter before this one is live.
+    pub first_live_waiter: i64,
     /// How many transactions have been begun, which is the number of the open one.
     pub transactions: u64,
     /// The number of the latest that committed a change, other than the evictor's own.
@@ -34,6 +36,8 @@ pub struct Refusals {
     pub unsaved: BTreeMap<String, (i64, i64)>,
     /// They are saved by this time, however many more come.
     pub save_by: i64,
+    /// When the first came of those that no accepted delivery, or change of secret, has followed.
+    pub since: Option<i64>,
 }
 
 /// A pass through lookback's keys, for room.

@@ -1,6 +1,7 @@
 //! The `waiters` table: a row for each wait, live or ended.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
@@ -396,6 +397,25 @@ pub fn any_has_time_left(db: &Database, now: i64) -> Result<bool> {
     let any = "SELECT 1 FROM waiters
                WHERE status = 'waiting' AND expires_at > ? AND expires_at < ? LIMIT 1";
     Ok(db.sql.value::<bool>(any, params![now, FAR])?.is_some())
+}
+
+/// The first among `seqs` that has time left and is no group, as `(seq, created_at)`.
+pub fn first_live_among(db: &Database, seqs: Range<i64>, now: i64) -> Result<Option<(i64, i64)>> {
+    db.sql.first(
+        "SELECT seq, created_at FROM waiters NOT INDEXED WHERE seq >= ? AND seq < ?
+            AND status = 'waiting' AND expires_at > ? AND expires_at < ? ORDER BY seq LIMIT 1",
+        params![seqs.start, seqs.end, now, FAR],
+    )
+}
+
+/// The same, among the [`INDEX_ROWS`] that expire soonest.
+pub fn first_live(db: &Database, now: i64) -> Result<Option<(i64, i64)>> {
+    db.sql.first(
+        "SELECT seq, created_at FROM waiters WHERE seq = (SELECT min(seq) FROM (
+            SELECT seq FROM waiters INDEXED BY waiters_by_expiry
+            WHERE status = 'waiting' AND expires_at > ? AND expires_at < ? LIMIT 0 + ?))",
+        params![now, FAR, INDEX_ROWS],
+    )
 }
 
 /// How many are past their time and have yet to be ended, counted no further than [`INDEX_ROWS`].

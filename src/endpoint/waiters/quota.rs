@@ -2,6 +2,7 @@
 
 use super::end;
 use crate::base::error::{Limit, Result};
+use crate::base::limits::INDEX_ROWS;
 use crate::endpoint::store::{Tx, waiters};
 use crate::model::messages::registry::{Grant, Holding};
 
@@ -17,6 +18,24 @@ pub fn is_any_live(tx: &Tx) -> Result<bool> {
         return waiters::any_has_time_left(tx.db, tx.now);
     }
     Ok(tx.state.counters.waiting > 0)
+}
+
+/// When the oldest live waiter was created. It is looked for just after the last one that was found,
+/// and failing that in the index. With more waiters than that reads, each call looks further on.
+pub fn oldest_live_at(tx: &mut Tx) -> Result<Option<i64>> {
+    let (from, waiting) = (tx.volatile.first_live_waiter, tx.state.counters.waiting);
+    if waiting == 0 {
+        return Ok(None);
+    }
+    let end = from + waiting.min(INDEX_ROWS as i64);
+    let (oldest, is_sure) = match waiters::first_live_among(tx.db, from..end, tx.now)? {
+        Some(oldest) => (Some(oldest), true),
+        None => (waiters::first_live(tx.db, tx.now)?, waiting <= INDEX_ROWS as i64),
+    };
+    if let Some((seq, _)) = oldest {
+        tx.volatile.first_live_waiter = if is_sure { seq } else { end };
+    }
+    Ok(oldest.map(|(_, created_at)| created_at))
 }
 
 /// Takes on a grant from the registry, unless a later one or a release has made it void.

@@ -54,7 +54,9 @@ impl<'a> Settlement<'a> {
         }
         self.report_to_groups(tx, waiter.seq)?;
         self.count += 1;
-        tx.state.counters.waiting -= i64::from(self.frees_slots);
+        if self.frees_slots {
+            tx.state.counters.note_ended(self.status);
+        }
         if tx.state.counters.waiting == 0 {
             tx.state.next_expiry = None;
         }

@@ -152,6 +152,8 @@ pub struct Callback {
     pub subscriber_id: Option<String>,
     /// The delivery that it carries.
     pub delivery_id: Option<DeliveryId>,
+    /// That delivery has been erased, so the callback cannot be sent again.
+    pub event_erased: bool,
 }
 
 /// Confirms that callbacks are being sent again.
@@ -164,7 +166,7 @@ pub struct Redelivered {
     /// Present while more is left: repeat the request with its `next` as `page[after]`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pagination: Option<Pagination>,
-    /// How many callbacks, by this request.
+    /// How many callbacks, by this request. In a dry run, how many would be.
     pub redelivered: usize,
 }
 
@@ -179,7 +181,7 @@ impl Redelivered {
 #[derive(Serialize)]
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 pub struct CancelledCallbacks {
-    /// How many callbacks, by this request.
+    /// How many callbacks, by this request. In a dry run, how many would be.
     pub cancelled: usize,
     /// Present while more is left: repeat the request with its `next` as `page[after]`.
     #[serde(skip_serializing_if = "Option::is_none")]

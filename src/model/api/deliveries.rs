@@ -3,6 +3,7 @@
 use serde::Serialize;
 use serde_json::value::RawValue;
 
+use super::callbacks::Callback;
 use super::endpoints::EndpointRef;
 use super::values::{Date, DeliveryId, WaiterId};
 use crate::base::http::Headers;
@@ -19,7 +20,11 @@ pub struct DeliverySummary {
     pub endpoint: Option<EndpointRef>,
     /// What has become of it.
     pub status: DeliveryStatus,
-    /// The provider's id for the event, or else the hash of the body.
+    /// What the provider calls this kind of event, if a usual header or field says.
+    pub event_type: Option<String>,
+    /// The provider's id for the event. Null if it gave none.
+    pub provider_event_id: Option<String>,
+    /// `providerEventId`, or else the hash of the body. Trigger.dev's SDK requires a string.
     pub external_delivery_id: String,
     /// Always false. Trigger.dev's SDK requires the field.
     pub is_test: bool,
@@ -32,7 +37,7 @@ pub struct DeliverySummary {
     pub waiter_id: Option<WaiterId>,
     /// When it was stored.
     pub created_at: Date,
-    /// When it was matched. Null while one of its callbacks is pending.
+    /// When its last callback ended or, with none, when it was matched. Null while one of its callbacks is pending.
     pub processed_at: Option<Date>,
 }
 
@@ -59,6 +64,14 @@ pub struct Delivery<'a> {
     /// A row of type `task` for each subscriber, and one of type `waiter` for all the waiters it
     /// resumed.
     pub targets: Vec<DeliveryTarget>,
+    /// The first 100 of the waiters that took it and are still stored.
+    pub waiter_ids: Vec<WaiterId>,
+    /// Up to 100 of the callbacks that carry it, those that have not been accepted first.
+    pub callbacks: Vec<Callback>,
+    /// The first 100 of its replays.
+    pub replay_ids: Vec<DeliveryId>,
+    /// The endpoint's subscribers as they are now. Empty if it cannot be replayed.
+    pub replay_targets: Vec<ReplayTarget>,
     /// The same as `createdAt`: a delivery never changes.
     pub updated_at: Date,
 }
@@ -149,7 +162,20 @@ pub struct WaiterCounts {
     pub failed: i64,
 }
 
-/// Confirms that a delivery is going to subscribers again.
+/// A subscriber that a delivery could be replayed to.
+#[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct ReplayTarget {
+    /// The id that you chose for it.
+    pub id: String,
+    /// Whether a replay that names no subscriber would go to it.
+    pub passes_filter: bool,
+    /// The event is still being retried there, so a replay to it is refused.
+    pub is_retrying: bool,
+}
+
+/// A new delivery of a stored event, and whom it is going to.
 #[derive(Serialize)]
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
@@ -158,4 +184,6 @@ pub struct Replay {
     pub delivery_id: DeliveryId,
     /// The delivery that it copies.
     pub replayed_from: DeliveryId,
+    /// The ids of the subscribers that get it. Empty if none takes it.
+    pub sent_to: Vec<String>,
 }

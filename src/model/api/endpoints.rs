@@ -19,6 +19,9 @@ pub struct Endpoint {
     pub source: String,
     /// Whether it takes deliveries and new waiters.
     pub status: EndpointStatus,
+    /// Set while it has refused requests and accepted no delivery since. A new secret or source
+    /// clears it too.
+    pub refusing_since: Option<Date>,
     /// The URL to give the provider. It never changes.
     pub url: String,
     /// Who chooses the secret.
@@ -29,6 +32,8 @@ pub struct Endpoint {
     pub secret_set: bool,
     /// The provider sent a secret that awaits confirmation.
     pub secret_offered: bool,
+    /// How many replaced secrets still verify. There can be 4.
+    pub previous_secrets: usize,
     /// When the last of the replaced secrets stops verifying.
     pub previous_secret_expires_at: Option<Date>,
     /// Your own id for the customer that it serves.

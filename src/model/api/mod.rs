@@ -4,6 +4,7 @@
 //! are generated from them, so their doc comments are written for the API's users. Fields are sent
 //! in the order in which they are declared.
 
+mod alerts;
 mod approvals;
 mod callbacks;
 mod deliveries;
@@ -21,6 +22,7 @@ mod streams;
 mod values;
 mod waiters;
 
+pub use self::alerts::*;
 pub use self::approvals::*;
 pub use self::callbacks::*;
 pub use self::deliveries::*;

@@ -86,6 +86,21 @@ impl<'a> Shop<'a> {
         self.world.deliver(&self.url, event)
     }
 
+    /// Sends an event under another secret than the endpoint's, which must be refused.
+    #[track_caller]
+    pub fn forge(&self) {
+        let request = Request::stripe(&self.url, "whsec_another", "{}", self.world.now());
+        self.world.send(request).assert_refused(400, "signature_mismatch");
+    }
+
+    pub fn set_secret(&self, secret: &str) -> Reply {
+        self.world.api(
+            "PUT",
+            &format!("/endpoints/{}/secret", self.id),
+            json!({ "secret": secret }),
+        )
+    }
+
     /// An endpoint whose provider sends batches.
     pub fn for_batches(world: &'a World, fields: Value) -> Self {
         Self::named(world, "shop", with(json!({ "source": "tailscale" }), fields))
@@ -223,6 +238,10 @@ pub fn payment(order: impl Display) -> Value {
 pub fn padded_payment(order: impl Display, bytes: usize) -> String {
     let start = format!(r#"{{"id":"evt_{order}","order":"{order}","pad":""#);
     format!("{start}{}\"}}", "x".repeat(bytes - start.len() - 2))
+}
+
+pub fn date(time: i64) -> Value {
+    hookwait::base::time::format_date(time).into()
 }
 
 pub fn has_delivery(world: &World, id: &str) -> bool {

@@ -5,21 +5,25 @@ use serde::Deserialize;
 use crate::base::error::Result;
 use crate::base::input::Texts;
 use crate::base::limits::MERGED_ENDPOINTS;
+use crate::base::sql::FAR;
 use crate::edge::api::body::read_body;
 use crate::edge::api::bulk;
 use crate::edge::api::lookup::{ENDPOINT, endpoints_in, relay_about};
-use crate::edge::api::paging::merged_page;
+use crate::edge::api::paging::{AFTER, cursor, encode_cursor, merged_page};
 use crate::edge::api::query::{Parameter, Query, STATUS};
 use crate::edge::api::route::{Args, Reply};
 use crate::edge::context::RequestContext;
 use crate::edge::runtime::EdgeRuntime;
 use crate::model::api::{CancelledCallbacks, Pagination, Redelivered};
 use crate::model::ids::Kind;
-use crate::model::messages::endpoint::{CallbackFilter, CallbackSelection, Command};
+use crate::model::messages::endpoint::{CallbackFilter, CallbackSelection, Changed, Command};
 use crate::model::status::CallbackStatus;
 
 pub const DESTINATION: Parameter =
     Parameter::text("filter[destination]", "A URL's origin, or an orchestrator's name.");
+
+pub const DRY_RUN: Parameter =
+    Parameter::text("dryRun", "`true` counts the callbacks, and changes nothing.");
 
 /// Which callbacks to send again or cancel, besides those that the query names.
 #[derive(Deserialize)]
@@ -32,6 +36,18 @@ pub struct RedeliverRequest {
     endpoint: Option<Texts>,
     /// URLs' origins, or orchestrators' names.
     destination: Option<Texts>,
+    /// Count the callbacks, and change nothing.
+    #[serde(rename = "dryRun")]
+    dry_run: Option<bool>,
+}
+
+/// A change to callbacks in bulk.
+struct Change {
+    /// Those that its filter may name.
+    statuses: &'static [CallbackStatus],
+    command: fn(CallbackSelection) -> Command,
+    /// A command of its own, since an older object would ignore a flag and make the change.
+    dry_run: fn(CallbackSelection) -> Command,
 }
 
 pub async fn list(cx: &RequestContext<'_, impl EdgeRuntime>, Args { query, .. }: Args) -> Reply {
@@ -41,17 +57,25 @@ pub async fn list(cx: &RequestContext<'_, impl EdgeRuntime>, Args { query, .. }:
 }
 
 /// Cancelled ones go again only if the filter names them.
-const REDELIVERABLE: [CallbackStatus; 3] =
-    [CallbackStatus::Pending, CallbackStatus::Failed, CallbackStatus::Cancelled];
+const REDELIVER: Change = Change {
+    statuses: &[CallbackStatus::Pending, CallbackStatus::Failed, CallbackStatus::Cancelled],
+    command: Command::Redeliver,
+    dry_run: Command::CountRedeliverable,
+};
+
+const CANCEL: Change = Change {
+    statuses: &CallbackFilter::UNSENT,
+    command: Command::CancelCallbacks,
+    dry_run: Command::CountCancellable,
+};
 
 pub async fn redeliver(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
-    let (redelivered, next) = change(cx, args.query, &REDELIVERABLE, Command::Redeliver).await?;
+    let (redelivered, next) = change(cx, args.query, &REDELIVER).await?;
     Ok(serde_json::to_vec(&Redelivered::new(redelivered, next))?)
 }
 
 pub async fn cancel(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
-    let (cancelled, next) =
-        change(cx, args.query, &CallbackFilter::UNSENT, Command::CancelCallbacks).await?;
+    let (cancelled, next) = change(cx, args.query, &CANCEL).await?;
     let pagination = next.map(Pagination::onwards);
     Ok(serde_json::to_vec(&CancelledCallbacks { cancelled, pagination })?)
 }
@@ -59,16 +83,17 @@ pub async fn cancel(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Re
 async fn change(
     cx: &RequestContext<'_, impl EdgeRuntime>,
     mut query: Query,
-    statuses: &[CallbackStatus],
-    command: fn(CallbackSelection) -> Command,
+    Change { statuses, command, dry_run: count }: &Change,
 ) -> Result<(usize, Option<String>)> {
-    let RedeliverRequest { status, endpoint, destination } = read_body(cx).await?;
+    let RedeliverRequest { status, endpoint, destination, dry_run } = read_body(cx).await?;
     for (parameter, values) in
         [(&STATUS, status), (&ENDPOINT, endpoint), (&DESTINATION, destination)]
     {
         values.into_iter().for_each(|values| query.extend(parameter, values.into_vec()));
     }
     query.refuse_blanks()?;
+    let is_dry_run = query.flag(&DRY_RUN)? || dry_run == Some(true);
+    let command = if is_dry_run { count } else { command };
     let filter = callback_filter(&query, &Vec::from_iter(statuses.iter().map(|it| it.as_str())))?;
     let selection = |seqs| CallbackSelection { filter: filter.clone(), seqs: Some(seqs) };
     bulk::change(cx, &query, |seqs| command(selection(seqs))).await
@@ -76,6 +101,16 @@ async fn change(
 
 pub async fn redeliver_waiter(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
     relay_about(cx, Kind::Waiter, &args.id, Command::RedeliverWaiter).await
+}
+
+pub async fn redeliver_delivery(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
+    let from = cursor(&args.query, &AFTER)?.unwrap_or(0);
+    let command = |delivery| Command::RedeliverDelivery { delivery, seqs: from..FAR };
+    let answer = relay_about(cx, Kind::Delivery, &args.id, command).await?;
+    Ok(serde_json::to_vec(&match serde_json::from_slice(&answer)? {
+        Changed::All(count) => Redelivered::new(count, None),
+        Changed::Some { count, left } => Redelivered::new(count, Some(encode_cursor(&left.start))),
+    })?)
 }
 
 fn callback_filter(query: &Query, statuses: &[&str]) -> Result<CallbackFilter> {

@@ -120,8 +120,7 @@ async fn read(
     let asked_ms = hold_ms(&args.query)?;
     let held = (asked_ms > 0).then(|| cx.runtime.long_polls().take(1, LONG_POLLS)).flatten();
     let until = cx.runtime.now() + if held.is_some() { asked_ms } else { 0 };
-    let is_peek = args.query.parsed(&PEEK, "true or false", |it| it.parse().ok())? == Some(true)
-        || cx.role() == Some(Role::Read);
+    let is_peek = args.query.flag(&PEEK)? || cx.role() == Some(Role::Read);
     loop {
         let trusted_ms = auth::confirm(cx).await?;
         let began_at = cx.runtime.now();

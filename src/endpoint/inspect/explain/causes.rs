@@ -16,7 +16,6 @@ use crate::model::api::{
     CallbackCause, Cause, Date, DeliveryCause, Explanation, PlainCause, RefusalCause, Searched,
 };
 use crate::model::status::{CallbackStatus, WaiterStatus};
-use crate::source::Refusal;
 
 /// Deliveries shown, and the most that are named as causes.
 const NEAREST: usize = 5;
@@ -92,18 +91,13 @@ fn endpoint_causes(tx: &Tx, waiter: &Waiter) -> Result<Vec<Cause>> {
 
 fn refusal_causes(tx: &mut Tx, waiter: &Waiter) -> Result<Vec<Cause>> {
     let period = waiter.created_at - REFUSALS_BEFORE_MS..=waiter.settled_at.unwrap_or(tx.now);
-    let cause = |Refused { reason, count, last_at }| {
-        let advice = match reason.as_str() {
-            "rate_limited" => "They came faster than WEBHOOK_INGEST_MAX_PER_SECOND allows.",
-            "storage_full" => "Its storage was nearly full of records that are still needed.",
-            code => Refusal::from_code(code).map_or("", Refusal::message),
-        };
+    let cause = |refused: Refused| {
+        let (advice, Refused { reason, count, last_at }) = (refused.advice(), refused);
         let requests = if count == 1 { "request" } else { "requests" };
         let message = format!(
             "The endpoint refused {count} {requests} ({reason}), the last at {}. {advice}",
             format_date(last_at)
         );
-        let message = message.trim_end().to_owned();
         Cause::Refused(RefusalCause { message, count, last_at: Date(last_at), reason })
     };
     Ok(tally::refusals_during(tx, period)?.into_iter().map(cause).collect())

@@ -231,6 +231,17 @@ pub enum Command {
     Redeliver(CallbackSelection),
     /// Cancels a slice of these callbacks. Answers a `Changed`.
     CancelCallbacks(CallbackSelection),
+    /// Answers as `Redeliver` would, and changes nothing.
+    CountRedeliverable(CallbackSelection),
+    /// Answers as `CancelCallbacks` would, and changes nothing.
+    CountCancellable(CallbackSelection),
+    /// Sends again a slice of the unaccepted callbacks that carry a delivery. Answers a `Changed`.
+    RedeliverDelivery {
+        /// The one that they carry.
+        delivery: RowRef,
+        /// The callbacks' rows that earlier slices have left.
+        seqs: Range<i64>,
+    },
     /// Answers the endpoint's counts.
     Stats,
 }

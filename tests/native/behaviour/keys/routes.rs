@@ -51,6 +51,7 @@ const EXPECTED: &[(&str, &[&str], About, &str)] = &[
     ("GET /deliveries",                          &["read"],        Many,    ""),
     ("GET /deliveries/{delivery}",               &["read"],        One,     ""),
     ("DELETE /deliveries/{delivery}",            &[],              One,     ""),
+    ("POST /deliveries/{delivery}/redeliver",    &[],              One,     ""),
     ("POST /deliveries/{delivery}/replay",       &[],              One,     ""),
     ("GET /callbacks",                           &["read"],        Many,    ""),
     ("POST /callbacks/redeliver",                &[],              Many,    ""),

@@ -209,8 +209,17 @@ impl Model {
         if named.any(|(_, subscriber)| subscriber.is_none()) {
             return refuse("invalid_request");
         }
+        // Whether a failed attempt's outcome has been recorded yet cannot be known.
+        let original = self.original_of(replayed);
+        let may_be_retrying = self.debts.all.values().any(|debt| {
+            debt.subscriber.is_some()
+                && debt.delivery.is_some_and(|it| self.original_of(it) == original)
+        });
+        if may_be_retrying && *actual == refuse("still_pending") {
+            return refuse("still_pending");
+        }
         self.platform.note("delivery replayed");
-        let origin = Origin::ReplayOf(self.original_of(replayed));
+        let origin = Origin::ReplayOf(original);
         let replay = self.store(name, event, origin, None, actual);
         self.give_to_subscribers(replay, only);
         Ok(

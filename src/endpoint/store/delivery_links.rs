@@ -1,0 +1,84 @@
+//! The waiters that took a delivery, and the callbacks that carry it. No index leads from a delivery
+//! to its callbacks, so they are found by way of its subscribers and its waiters.
+
+use std::ops::Range;
+
+use super::database::Database;
+use super::deliveries::Delivery;
+use crate::base::error::Result;
+use crate::base::sql::{FAR, params};
+
+/// Selects from the callbacks of the delivery `?1`: its subscribers', which `?2` lists, and those of
+/// its last `?3` waiters and streams. A batched one comes once for each of its waiters.
+macro_rules! from_callbacks {
+    ($columns:literal, $rest:literal) => {
+        concat!(
+            "SELECT ", $columns, " FROM (
+                SELECT value AS callback FROM json_each(?2)
+                UNION ALL
+                SELECT json_extract(value, '$.callback')
+                FROM (SELECT targets FROM waiters WHERE delivery = ?1 ORDER BY seq DESC LIMIT 0 + ?3),
+                    json_each(iif(json_valid(targets), targets, '[]'))
+                UNION ALL
+                SELECT value
+                FROM (SELECT callbacks AS list FROM stream_events WHERE delivery = ?1 LIMIT 0 + ?3),
+                    json_each(list))
+             CROSS JOIN callbacks ON seq = callback ",
+            $rest
+        )
+    };
+}
+
+fn subscribers(delivery: &Delivery) -> Result<String> {
+    Ok(serde_json::to_string(&delivery.details.callbacks())?)
+}
+
+/// The first `count` waiters that took it, as `(seq, nonce)`.
+pub fn waiters(db: &Database, delivery: i64, count: usize) -> Result<Vec<(i64, Vec<u8>)>> {
+    db.sql.all(
+        "SELECT seq, nonce FROM waiters WHERE seq IN (
+            SELECT * FROM (SELECT seq FROM waiters WHERE delivery = ?1 ORDER BY seq LIMIT 0 + ?2)
+            UNION ALL
+            SELECT * FROM (SELECT waiter FROM stream_events WHERE delivery = ?1 LIMIT 0 + ?2))
+         ORDER BY seq LIMIT 0 + ?2",
+        params![delivery, count],
+    )
+}
+
+/// Up to `count` of its callbacks, those that have not been accepted first.
+pub fn callbacks(db: &Database, delivery: &Delivery, count: usize) -> Result<Vec<i64>> {
+    db.sql.column(
+        from_callbacks!("seq", "GROUP BY seq ORDER BY status = 'accepted', seq LIMIT 0 + ?4"),
+        params![delivery.seq, subscribers(delivery)?, FAR, count],
+    )
+}
+
+/// The first `count` of its callbacks among `seqs` that have not been accepted.
+pub fn unaccepted(
+    db: &Database,
+    delivery: &Delivery,
+    seqs: &Range<i64>,
+    count: usize,
+) -> Result<Vec<i64>> {
+    db.sql.column(
+        from_callbacks!(
+            "DISTINCT seq",
+            "WHERE seq >= ?5 AND seq < ?6 AND status != 'accepted' ORDER BY seq LIMIT 0 + ?4"
+        ),
+        params![delivery.seq, subscribers(delivery)?, FAR, count, seqs.start, seqs.end],
+    )
+}
+
+/// When its latest waiter took it, or one of its callbacks last changed if that was later. Of its
+/// waiters, only the last `count` are read.
+pub fn last_change(db: &Database, delivery: &Delivery, count: usize) -> Result<Option<i64>> {
+    db.sql.value(
+        concat!(
+            "SELECT max(at) FROM (",
+            from_callbacks!("updated_at AS at", ""),
+            "UNION ALL SELECT * FROM (
+                SELECT settled_at FROM waiters WHERE delivery = ?1 ORDER BY seq DESC LIMIT 1))"
+        ),
+        params![delivery.seq, subscribers(delivery)?, count],
+    )
+}

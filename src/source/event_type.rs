@@ -1,0 +1,30 @@
+//! What a provider calls an event's type, for people who read a list. Nothing is matched by it.
+
+use crate::base::http::Headers;
+use crate::event::{Json, shorten};
+
+/// How the name ends of a header that holds it, such as `x-github-event` or `x-shopify-topic`.
+const HEADER_ENDINGS: [&str; 5] =
+    ["-event", "-event-type", "-event-name", "-topic", "-hook-resource"];
+/// The members that hold it, the most telling first. Slack's own `type` only names its envelope.
+const MEMBERS: [&str; 10] = [
+    "event.type",
+    "event_type",
+    "eventType",
+    "event_name",
+    "eventCode",
+    "triggerEvent",
+    "webhookEvent",
+    "topic",
+    "event",
+    "type",
+];
+
+/// The type that the first usual header or member names.
+pub fn event_type(headers: &Headers, event: Option<Json>) -> Option<String> {
+    let names_it = |name: &str| HEADER_ENDINGS.iter().any(|ending| name.ends_with(ending));
+    if let Some((_, value)) = headers.iter().find(|(name, _)| names_it(name)) {
+        return Some(shorten(value));
+    }
+    MEMBERS.iter().find_map(|member| event?.at(member)?.as_str()).map(|it| shorten(&it))
+}
