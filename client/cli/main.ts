@@ -13,6 +13,7 @@ import { endpoints } from "./commands/endpoints.ts";
 import { events } from "./commands/events.ts";
 import { init } from "./commands/init.ts";
 import { createKey, currentKey, deleteKey, keys } from "./commands/keys.ts";
+import { overview } from "./commands/overview.ts";
 import { replay } from "./commands/replay.ts";
 import { reseal } from "./commands/reseal.ts";
 import { secret } from "./commands/secret.ts";
@@ -30,6 +31,7 @@ const COMMANDS = new Map<string, Command>(
     secret,
     reseal,
     send,
+    overview,
     endpoints,
     waiters,
     events,
@@ -48,7 +50,7 @@ const COMMANDS = new Map<string, Command>(
   }),
 );
 
-function overview(): string[] {
+function usage(): string[] {
   return [
     "Sleep a workflow run until a verified webhook arrives.",
     "",
@@ -64,7 +66,7 @@ function overview(): string[] {
 async function main([name = "help", ...args]: string[]): Promise<void> {
   if (name === "help" && args[0]) return main([...args, "--help"]);
   if (COMMANDS.has(`${name} ${args[0]}`)) return main([`${name} ${args[0]}`, ...args.slice(1)]);
-  if (["help", "--help", "-h"].includes(name)) return print(overview());
+  if (["help", "--help", "-h"].includes(name)) return print(usage());
   if (["--version", "-v"].includes(name)) return print(packageVersion());
   const command = COMMANDS.get(name);
   if (!command) throw new UsageError(`No command "${name}"`, "`hookwait --help` lists them.");

@@ -5,7 +5,8 @@ import { pages } from "../core/management.ts";
 import { type Values, wholeNumber } from "./command.ts";
 import { note } from "./terminal.ts";
 
-const DEFAULT_LIMIT = 25;
+/** How many items a list shows, unless `--limit` says. */
+export const DEFAULT_LIMIT = 25;
 const PAGES_PER_NOTE = 10;
 /** The API's largest page. */
 export const PAGE_SIZE = 100;
@@ -13,6 +14,11 @@ export const PAGE_SIZE = 100;
 /** The option of every command that prints a list. */
 export const LIMIT_OPTION = {
   limit: { value: "N", help: `Show this many, newest first. Default: ${DEFAULT_LIMIT}` },
+} as const;
+
+/** The option of every command that spans endpoints. */
+export const TENANT_OPTION = {
+  tenant: { value: "ID", help: "Only the endpoints that have this tenantId" },
 } as const;
 
 /** A list's filters, as query parameters. Undefined ones are left out. */

@@ -1,7 +1,7 @@
 /** What the CLI and the dashboard both do with the management API. */
 
 import { type Api, type RequestOptions, segment } from "./api.ts";
-import type { CancelledCallbacks, Endpoint, Page, Redelivered, Replay } from "./wire.ts";
+import type { CancelledCallbacks, Endpoint, Overview, Page, Redelivered, Replay } from "./wire.ts";
 
 /** Whether an endpoint can verify nothing until it is given a secret. */
 export function lacksSecret(endpoint: Endpoint): boolean {
@@ -14,7 +14,7 @@ export async function* pages<T>(
   path: string,
   query: RequestOptions["query"] = {},
 ): AsyncGenerator<T[]> {
-  let after: string | undefined;
+  let after = query["page[after]"];
   do {
     const page = await api.request<Page<T>>("GET", path, {
       query: { ...query, "page[after]": after },
@@ -31,9 +31,30 @@ export async function allItems<T>(api: Pick<Api, "request">, path: string): Prom
   return items;
 }
 
-/** Reads every page of the list of endpoints. */
-export function allEndpoints(api: Pick<Api, "request">): Promise<Endpoint[]> {
-  return allItems(api, "/endpoints");
+/** The API's largest page of endpoints. */
+const ENDPOINTS_PER_PAGE = 500;
+
+/** Reads every page of the list of endpoints. `onProgress` is told how many, while more are left. */
+export async function allEndpoints(
+  api: Pick<Api, "request">,
+  filters: RequestOptions["query"] = {},
+  onProgress?: OnProgress,
+): Promise<Endpoint[]> {
+  const endpoints: Endpoint[] = [];
+  const query = { ...filters, "page[size]": ENDPOINTS_PER_PAGE };
+  for await (const page of pages<Endpoint>(api, "/endpoints", query)) {
+    endpoints.push(...page);
+    if (page.length === ENDPOINTS_PER_PAGE) onProgress?.(endpoints.length);
+  }
+  return endpoints;
+}
+
+/** A page of endpoints with their counts and problems. The first page also has the totals. */
+export function readOverview(
+  api: Pick<Api, "request">,
+  query: RequestOptions["query"] = {},
+): Promise<Overview> {
+  return api.request("GET", "/overview", { query });
 }
 
 /**
@@ -60,7 +81,7 @@ export async function pageWithItems<T>(
   }
 }
 
-/** Told how many callbacks are done, each time that more are left. */
+/** Told how many are done, each time that more are left. */
 export type OnProgress = (soFar: number) => void;
 
 /**

@@ -30,6 +30,9 @@ export type {
   KeyRequest,
   Member,
   NearDelivery,
+  Overview,
+  OverviewRow,
+  Problem,
   Redelivered,
   RefusalStats,
   Replay,
@@ -42,6 +45,7 @@ export type {
   StreamPage,
   Subscriber,
   Target,
+  Totals as OverviewTotals,
   WaiterError as Failure,
 } from "./generated/api.ts";
 

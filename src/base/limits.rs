@@ -79,8 +79,19 @@ pub const PAGE_DEFAULT: usize = 25;
 pub const PAGE_MAX: usize = 100;
 /// Waiters, callbacks and replays that a delivery names, of each.
 pub const DELIVERY_LINKS: usize = 100;
-/// Endpoints in a merged list, which asks each of them for a whole page.
-pub const MERGED_ENDPOINTS: usize = 100;
+/// Up to this many endpoints are all asked for their figures and their records. With more, each
+/// reports to the registry.
+pub const FEW_ENDPOINTS: usize = 100;
+/// Endpoints that a list asks at once, each for a whole page.
+pub const MERGED_ENDPOINTS: usize = 200;
+/// Endpoints that a list's cursor names, which must fit in a URL.
+pub const REMEMBERED_ENDPOINTS: usize = 50;
+/// Of the endpoints that have changed since they reported, those that a count asks afresh.
+pub const REFRESHED_SUMMARIES: usize = 30;
+/// Endpoints that have series of their own in one scrape: a megabyte or two of text.
+pub const NAMED_IN_METRICS: usize = 1_000;
+/// How long a request that has stored a record waits for the registry to hear of it.
+pub const ANNOUNCEMENT_WAIT_MS: i64 = 250;
 /// Endpoints that one request asks. Each takes one of its 1,000 subrequests to objects.
 pub const ENDPOINTS_PER_REQUEST: usize = 500;
 /// Calls to objects from one request, of the 1,000 that are allowed. Retries take the rest.

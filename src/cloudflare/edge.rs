@@ -8,7 +8,7 @@ use wasm_bindgen::prelude::*;
 use worker::{Env, web_sys};
 
 use super::js::{self, ByteReader, Chunks, ExecutionContext, JsBytes};
-use super::outbound::{Abortable, call_object};
+use super::outbound::{Abortable, call_object, locate};
 use super::platform::Platform;
 use super::{reply, requests};
 use crate::base::error::Result;
@@ -109,10 +109,7 @@ impl EdgeRuntime for Platform<EdgeRole> {
 
     async fn call(&self, to: Address, message: Vec<u8>, repeatable: bool) -> Result<Vec<u8>> {
         let message = js::moved_out(message);
-        let (binding, name) = match to {
-            Address::Registry => ("REGISTRY", "registry".to_owned()),
-            Address::Endpoint(object) => ("ENDPOINTS", object.to_string()),
-        };
+        let (binding, name) = locate(to);
         let mut delays = RETRY_DELAYS_MS.into_iter().filter(|_| repeatable);
         loop {
             let thrown = match reply::read(call_object(&self.env, binding, &name, &message)).await {

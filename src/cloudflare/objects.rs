@@ -10,13 +10,14 @@ use worker::Env;
 use worker::web_sys::{Request, Response};
 
 use super::js::{self, Chunks, JsBytes, ObjectState};
-use super::outbound::{SenderRole, call_object};
+use super::outbound::{SenderRole, call_object, locate};
 use super::platform::{Platform, sleep};
 use super::storage::ObjectSql;
 use super::{reply, requests};
 use crate::base::allowance::{Allowance, Share};
 use crate::base::error::{Error, Result};
 use crate::base::limits::{HELD_MESSAGE_BYTES, SMALL_BODY_BYTES};
+use crate::edge::Address;
 use crate::endpoint::Actor;
 use crate::endpoint::{EndpointRuntime, Outcomes};
 use crate::model::ids::ObjectName;
@@ -123,11 +124,11 @@ impl EndpointRuntime for Platform<EndpointRole> {
         to: ObjectName,
         message: Vec<u8>,
     ) -> impl Future<Output = Result<Vec<u8>>> + use<> {
-        let sending = call_object(&self.env, "ENDPOINTS", &to.to_string(), &js::moved_out(message));
-        async move {
-            let reply = reply::read(sending).await;
-            reply.map_err(|thrown| js::failure("An object could not be reached", &thrown))
-        }
+        call(&self.env, Address::Endpoint(to), message)
+    }
+
+    fn call_registry(&self, message: Vec<u8>) -> impl Future<Output = Result<Vec<u8>>> + use<> {
+        call(&self.env, Address::Registry, message)
     }
 
     fn dispatch(
@@ -146,6 +147,16 @@ impl EndpointRuntime for Platform<EndpointRole> {
                 .as_ref()
                 .map(Chunks::of))
         }
+    }
+}
+
+/// Sends a message from an endpoint to another object, and gives its reply.
+fn call(env: &Env, to: Address, message: Vec<u8>) -> impl Future<Output = Result<Vec<u8>>> + use<> {
+    let (binding, name) = locate(to);
+    let sending = call_object(env, binding, &name, &js::moved_out(message));
+    async move {
+        let reply = reply::read(sending).await;
+        reply.map_err(|thrown| js::failure("An object could not be reached", &thrown))
     }
 }
 

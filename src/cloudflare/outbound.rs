@@ -6,11 +6,20 @@ use worker::{Env, web_sys};
 
 use super::platform::Platform;
 use super::{js, requests};
+use crate::edge::Address;
 use crate::sender::SenderRuntime;
 use crate::sender::{Answer, Call};
 
 /// Objects ignore the URL.
 const OBJECT_URL: &str = "http://object/";
+
+/// An object's binding, and its name there.
+pub fn locate(address: Address) -> (&'static str, String) {
+    match address {
+        Address::Registry => ("REGISTRY", "registry".to_owned()),
+        Address::Endpoint(object) => ("ENDPOINTS", object.to_string()),
+    }
+}
 
 /// Each call takes a new stub, since one that has failed stays broken.
 pub fn call_object(

@@ -11,7 +11,7 @@ use crate::base::error::{Code, Error, Result};
 use crate::base::limits::FETCHES_IN_FLIGHT;
 use crate::model::ids::ObjectName;
 use crate::model::messages::endpoint::{Command, Message};
-use crate::model::messages::registry::{self, Registration};
+use crate::model::messages::registry;
 
 /// A second is needed only if a DELETE was retiring the entry at that moment.
 const REGISTRATIONS: usize = 3;
@@ -23,6 +23,7 @@ pub struct Addressee {
     id_nonce: Option<Vec<u8>>,
     across_all: bool,
     ticket: i64,
+    tenant_id: Option<String>,
     /// As the caller wrote it, for errors.
     name: Option<String>,
 }
@@ -30,7 +31,7 @@ pub struct Addressee {
 impl Addressee {
     /// Whatever endpoint this object holds.
     pub fn object(object: ObjectName) -> Self {
-        Self { object, id_nonce: None, across_all: false, ticket: 0, name: None }
+        Self { object, id_nonce: None, across_all: false, ticket: 0, tenant_id: None, name: None }
     }
 
     /// Whatever endpoint has this declared id.
@@ -44,13 +45,23 @@ impl Addressee {
     }
 
     /// One of all the endpoints, which may turn out to have been deleted.
-    pub fn listed(entry: &Registration) -> Self {
-        Self::among_all(ObjectName::of(&entry.declared_id)).named(&entry.declared_id, None)
+    pub fn listed(declared_id: &str) -> Self {
+        Self::among_all(ObjectName::of(declared_id)).named(declared_id, None)
     }
 
     /// The same, when only its object is known.
     pub fn among_all(object: ObjectName) -> Self {
         Self { across_all: true, ..Self::object(object) }
+    }
+
+    /// The same endpoint, which with a `tenant_id` is as if missing unless it is that tenant's.
+    pub fn if_of_tenant(self, tenant_id: Option<String>) -> Self {
+        Self { tenant_id, ..self }
+    }
+
+    /// Whether it is asked as one of all, and not because the caller named it.
+    pub fn is_among_all(&self) -> bool {
+        self.across_all
     }
 
     /// The id that the caller or the registry gave for it.
@@ -113,6 +124,7 @@ pub async fn relay_with(
         origin: cx.origin()?.to_owned(),
         master_key: cx.fingerprints().filter(|_| command.seals()).map(|it| it.current.clone()),
         access: None,
+        tenant_id: to.tenant_id.clone(),
         command,
     };
     let message = payloads.finish(&message.restricted(cx.access()))?;
@@ -130,18 +142,6 @@ pub async fn ask<T: DeserializeOwned>(
     command: Command,
 ) -> Result<T> {
     Ok(serde_json::from_slice(&relay(cx, to, command).await?)?)
-}
-
-/// Asks several endpoints. One that cannot answer fails them all: a partial list would mislead.
-pub async fn ask_each<T: DeserializeOwned>(
-    cx: &RequestContext<'_, impl EdgeRuntime>,
-    endpoints: &[Addressee],
-    command: impl Fn() -> Command,
-) -> Result<Vec<T>> {
-    pooled(endpoints.iter().map(|endpoint| ask(cx, endpoint, command())))
-        .await
-        .into_iter()
-        .collect()
 }
 
 /// The registry's answer, parsed. All of its commands can be repeated.

@@ -31,6 +31,14 @@ const GROUP_NONCE_BYTES: usize = 9;
 pub struct ObjectName([u8; OBJECT_BYTES]);
 
 impl ObjectName {
+    /// No name sorts after this one.
+    pub const LAST: Self = Self([u8::MAX; OBJECT_BYTES]);
+
+    /// The name that is displayed as `hex`.
+    pub fn parse(hex: &str) -> Option<Self> {
+        HEXLOWER.decode(hex.as_bytes()).ok()?.try_into().ok().map(Self)
+    }
+
     /// The object of the endpoint that has this declared id.
     pub fn of(declared_id: &str) -> Self {
         let hash = sha256(&[b"hookwait endpoint ", declared_id.as_bytes()]);

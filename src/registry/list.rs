@@ -1,5 +1,6 @@
-//! The list of endpoints, by which lists and totals find their objects.
+//! The list of endpoints: those that exist, and deleted ones that still owe a callback.
 
+use super::directory;
 use super::schema::next_number;
 use crate::base::error::Result;
 use crate::base::sql::{Db, FromRow, Row, params};
@@ -13,28 +14,16 @@ pub fn register(db: &Db, declared_id: &str) -> Result<i64> {
          ON CONFLICT DO UPDATE SET ticket = ?2",
         params![declared_id, ticket],
     )?;
-    db.write("DELETE FROM forgotten WHERE declared_id = ?", params![declared_id])?;
+    directory::add(db, declared_id, ticket)?;
     Ok(ticket)
 }
 
 /// Drops an endpoint, and its quota with it, unless it has been registered since `ticket`.
 pub fn forget(db: &Db, declared_id: &str, ticket: i64) -> Result<()> {
-    db.write(
-        "REPLACE INTO forgotten
-         SELECT declared_id, ticket FROM endpoints WHERE declared_id = ? AND ticket = ?",
-        params![declared_id, ticket],
-    )?;
+    directory::unlist(db, declared_id, ticket)?;
     db.write(
         "DELETE FROM endpoints WHERE declared_id = ? AND ticket = ?",
         params![declared_id, ticket],
-    )
-}
-
-/// Drops the last trace of a forgotten endpoint, unless it has been registered since.
-pub fn forget_for_good(db: &Db, entry: &Registration) -> Result<()> {
-    db.write(
-        "DELETE FROM forgotten WHERE declared_id = ? AND ticket = ?",
-        params![entry.declared_id, entry.ticket],
     )
 }
 
@@ -49,16 +38,6 @@ pub fn page(db: &Db, from: &str, count: usize) -> Result<Vec<Registration>> {
     db.all(
         "SELECT declared_id, ticket FROM endpoints WHERE declared_id >= ?
          ORDER BY declared_id LIMIT 0 + ?",
-        params![from, count],
-    )
-}
-
-/// The same, with the forgotten endpoints among them.
-pub fn page_with_forgotten(db: &Db, from: &str, count: usize) -> Result<Vec<Registration>> {
-    db.all(
-        "SELECT declared_id, ticket FROM endpoints WHERE declared_id >= ?1
-         UNION ALL SELECT declared_id, ticket FROM forgotten WHERE declared_id >= ?1
-         ORDER BY declared_id LIMIT 0 + ?2",
         params![from, count],
     )
 }

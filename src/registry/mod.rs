@@ -1,13 +1,16 @@
-//! The registry: the list of endpoints, the ledger of the environment's waiter limit, the
-//! keys that have been issued, and the record of which master keys are in use.
+//! The registry: the list of endpoints with their summaries, the ledger of the environment's waiter
+//! limit, the keys that have been issued, and the record of which master keys are in use.
 //!
-//! It is one object, which calls nobody and is never on a delivery's path.
+//! It is one object, which calls nobody. A delivery succeeds whether or not it answers.
 
+mod directory;
 mod keys;
 mod list;
 mod master_keys;
 mod object;
 mod quota;
 mod schema;
+mod select;
+mod survey;
 
 pub use self::object::Registry;

@@ -1,7 +1,7 @@
-//! From the edge's message to the registry's reply, in one transaction.
+//! From a message to the registry's reply, in one transaction.
 
 use super::schema::MIGRATIONS;
-use super::{keys, list, master_keys, quota};
+use super::{directory, keys, list, master_keys, quota, select, survey};
 use crate::base::codec;
 use crate::base::error::Result;
 use crate::base::runtime::Bytes;
@@ -17,7 +17,7 @@ impl Registry {
         Self(Db::new(sql))
     }
 
-    /// Answers one message from the edge.
+    /// Answers one message from the edge or an endpoint.
     pub fn handle(&self, message: &impl Bytes) -> Vec<u8> {
         let Self(db) = self;
         let work = || {
@@ -37,15 +37,37 @@ fn run(db: &Db, command: Command) -> Result<Vec<u8>> {
         Command::Forget { declared_id, ticket } => {
             serde_json::to_vec(&list::forget(db, &declared_id, ticket)?)
         }
-        Command::List { from, count } => serde_json::to_vec(&list::page(db, &from, count)?),
+        Command::List { from, count, narrowing: None } => {
+            serde_json::to_vec(&list::page(db, &from, count)?)
+        }
+        Command::List { from, count, narrowing: Some(narrowing) } => {
+            serde_json::to_vec(&select::narrowed(db, &narrowing, &from, count)?)
+        }
+        Command::ToEnlist { changed, count } => {
+            serde_json::to_vec(&directory::to_enlist(db, changed.as_deref(), count)?)
+        }
+        Command::Announce { declared_id, activity } => {
+            serde_json::to_vec(&directory::note_activity(db, &declared_id, activity)?)
+        }
+        Command::Report { summaries, gone } => {
+            summaries.iter().try_for_each(|summary| directory::note_summary(db, summary))?;
+            serde_json::to_vec(&gone.iter().try_for_each(|entry| directory::remove(db, entry))?)
+        }
+        Command::Plan { tenant_id, now } => {
+            serde_json::to_vec(&survey::plan(db, tenant_id.as_deref(), now)?)
+        }
+        Command::Survey { tenant_id, with_figures } => {
+            let survey = if with_figures { survey::with_figures } else { survey::totals };
+            serde_json::to_vec(&survey(db, tenant_id.as_deref())?)
+        }
         Command::CheckKeys(keys) => serde_json::to_vec(&master_keys::check(db, &keys)?),
         Command::UseKeys(keys) => serde_json::to_vec(&master_keys::note_use(db, &keys)?),
         Command::ListToReseal { keys, from, count } => {
             master_keys::begin_reseal(db, &keys)?;
-            serde_json::to_vec(&list::page_with_forgotten(db, &from, count)?)
+            serde_json::to_vec(&select::all(db, None, &from, count)?)
         }
         Command::Resealed { keys, emptied, is_last } => {
-            emptied.iter().try_for_each(|entry| list::forget_for_good(db, entry))?;
+            emptied.iter().try_for_each(|entry| directory::remove(db, entry))?;
             if is_last {
                 master_keys::end_reseal(db, &keys)?;
             }

@@ -1,4 +1,4 @@
-//! The registry's tables: a row for each endpoint, one counter, and which master keys are in use.
+//! The registry's tables: the list of endpoints, their directory, one counter, and which master keys are in use.
 
 use crate::base::error::Result;
 use crate::base::sql::Db;
@@ -16,8 +16,39 @@ pub const MIGRATIONS: &[&[&str]] = &[
         "INSERT INTO counter VALUES (0)",
     ],
     &[
-        // Deleted endpoints that are off the list. Their records can still hold sealed URLs.
-        "CREATE TABLE forgotten (declared_id TEXT PRIMARY KEY, ticket INTEGER NOT NULL) WITHOUT ROWID",
+        // Unlike `endpoints`, it keeps a deleted one for as long as that has records. With a
+        // `reported_at` of 0, the columns after it are empty or say nothing for certain.
+        "CREATE TABLE directory (
+            seq              INTEGER PRIMARY KEY,
+            declared_id      TEXT NOT NULL UNIQUE,
+            ticket           INTEGER NOT NULL,
+            is_listed        INTEGER NOT NULL DEFAULT 1,
+            is_named         INTEGER NOT NULL,
+            reported_at      INTEGER NOT NULL DEFAULT 0,
+            waiters_until    INTEGER NOT NULL DEFAULT 0,
+            deliveries_until INTEGER NOT NULL DEFAULT 0,
+            callbacks_until  INTEGER NOT NULL DEFAULT 0,
+            changed_until    INTEGER NOT NULL DEFAULT 0,
+            oldest_at        INTEGER,
+            due_at           INTEGER,
+            created_at       INTEGER,
+            tenant_id        TEXT,
+            source           TEXT,
+            is_in_trouble    INTEGER,
+            live_waiters     INTEGER,
+            live_groups      INTEGER,
+            pending          INTEGER,
+            failed           INTEGER,
+            cancelled        INTEGER,
+            figures          TEXT
+        )",
+        "CREATE INDEX unreported ON directory (seq) WHERE reported_at = 0",
+        "CREATE INDEX named_in_metrics ON directory (seq) WHERE is_named",
+        "INSERT INTO directory (declared_id, ticket, is_named)
+         SELECT declared_id, ticket, 0 FROM endpoints ORDER BY ticket",
+        "UPDATE directory SET is_named = 1 WHERE seq <= 1000",
+        "CREATE TABLE departed (figures TEXT NOT NULL)",
+        "INSERT INTO departed VALUES ('{}')",
         "CREATE TABLE keys (
             seq        INTEGER PRIMARY KEY,
             id         TEXT NOT NULL UNIQUE,

@@ -6,6 +6,7 @@ import { options, USAGE } from "./options.mjs";
 import { number, table } from "./report.mjs";
 import { bundle } from "./rows/bundle.mjs";
 import { cost } from "./rows/cost.mjs";
+import { endpoints } from "./rows/endpoints.mjs";
 import { batch, fanout, hang, hangLarge } from "./rows/fan-out.mjs";
 import { large, million, unmatched } from "./rows/ingest.mjs";
 import { lookback } from "./rows/lookback.mjs";
@@ -31,6 +32,7 @@ const ROWS = {
   upgrade,
   crowd,
   lookback,
+  endpoints,
   cost,
   bundle,
 };

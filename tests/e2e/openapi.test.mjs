@@ -145,6 +145,8 @@ async function exerciseDeliveries(endpoint) {
   const during = "filter[from]=2020-01-01T00:00:00Z&filter[to]=2999-01-01T00:00:00Z";
   await app.deliveryWithStatus(id, "succeeded");
   await pageBothWays(`/deliveries?filter[endpoint]=${endpoint.id}&${during}`);
+  await api("GET", "/waiters?filter[status]=waiting&page[size]=1");
+  await api("GET", "/overview?filter[name]=shop");
   await api("GET", "/deliveries?filter[status]=succeeded&filter[period]=1h");
   await api("GET", `/deliveries/${id}`);
   const replay = await api("POST", `/deliveries/${id}/replay?targetId=ledger`);

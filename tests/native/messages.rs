@@ -110,6 +110,9 @@ fn messages_to_an_endpoint_keep_their_bytes() {
         {"Callbacks":{*"filter":{*"statuses":[],"destinations":["o"]},"window":{*"start":{"NewerThan":{*"created_at":1,"object":[0,1,2,3,4,5,6,7,8,9,10,11],"seq":1}},"count":1}}}
         {"Redeliver":{*"statuses":["failed"],"destinations":[]}}
         {"CancelCallbacks":{*"statuses":[],"destinations":[],"seqs":{"start":1,"end":2}}}
+        "Summarize"
+        {"Enlist":{*"declared_id":"shop"}}
+        {"OverviewRow":{*"name":"s","is_in_trouble":true}}
         "Stats""#,
     );
 }
@@ -155,6 +158,12 @@ fn the_registrys_messages_keep_their_bytes() {
         {"Resealed":{*"keys":{*"current":"k","previous":"p"},"emptied":[],"is_last":true}}
         {"Forget":{*"declared_id":"shop","ticket":1}}
         {"List":{*"from":"","count":1}}
+        {"List":{*"from":"","count":1,"narrowing":{*"tenant_id":"t","need":{"Holding":{*"records":"Any","since":1,"until":2,"recent":{*"before":2,"count":3}}}}}}
+        {"ToEnlist":{*"changed":"shop","count":1}}
+        {"Announce":{*"declared_id":"shop","activity":{*"waiters":1,"deliveries":2,"callbacks":3,"changed":4}}}
+        {"Report":{*"summaries":[{*"declared_id":"shop","as_of":1,"created_at":2,"tenant_id":"t","source":"s","is_in_trouble":true,"live_groups":3,"oldest_at":4,"due_at":5,"activity":{*"waiters":1,"deliveries":2,"callbacks":3,"changed":4},"figures":null}],"gone":[]}}
+        {"Plan":{*"tenant_id":null,"now":1}}
+        {"Survey":{*"tenant_id":"t","with_figures":true}}
         {"Lease":{*"declared_id":"shop","live":1,"limit":2,"released":[{*"declared_id":"bank","epoch":1,"total":0}]}}"#,
     );
     assert_pinned::<registry::Registration>(r#"{*"declared_id":"shop","ticket":1}"#);

@@ -6,7 +6,7 @@ import type { Callback, Redelivered } from "../../core/wire.ts";
 import { command, UsageError, type Values } from "../command.ts";
 import { API_OPTIONS, connect } from "../connect.ts";
 import { CALLBACK_TABLE, printList } from "../listing.ts";
-import { LIMIT_OPTION, limitOf, newest, type Query } from "../paging.ts";
+import { LIMIT_OPTION, limitOf, newest, type Query, TENANT_OPTION } from "../paging.ts";
 import { note, print, printJson } from "../terminal.ts";
 
 const FILTER_OPTIONS = {
@@ -15,6 +15,7 @@ const FILTER_OPTIONS = {
     help: "Only callbacks in these states: pending,failed,accepted,cancelled",
   },
   endpoint: { value: "ID", help: "Only this endpoint's" },
+  ...TENANT_OPTION,
   destination: { value: "NAME", help: "Only those to this origin or orchestrator" },
 } as const;
 
@@ -25,7 +26,7 @@ const SELECTION_OPTIONS = {
   status: { value: "STATUS", help: "Only the failed ones, or only the pending ones" },
   "dry-run": { help: "Say how many the options select, and change nothing" },
 } as const;
-const SELECTORS = "--all, --status, --endpoint or --destination";
+const SELECTORS = "--all, --status, --endpoint, --tenant or --destination";
 
 /** Lists callbacks, to show which are stuck and why. */
 export const callbacks = command({
@@ -98,10 +99,11 @@ function noteProgress(soFar: number): void {
   note(`${counted(soFar)} so far`);
 }
 
-function queryOf({ status, endpoint, destination }: Values<typeof FILTER_OPTIONS>): Query {
+function queryOf({ status, endpoint, tenant, destination }: Values<typeof FILTER_OPTIONS>): Query {
   return {
     "filter[status]": status,
     "filter[endpoint]": endpoint,
+    "filter[tenantId]": tenant,
     "filter[destination]": destination,
   };
 }

@@ -5,13 +5,13 @@ import { command } from "../command.ts";
 import { API_OPTIONS, connect } from "../connect.ts";
 import { CALLBACK_TABLE, printList, section, type Table, tableLines } from "../listing.ts";
 import { readDelivery } from "../lookup.ts";
-import { LIMIT_OPTION, limitOf, newest } from "../paging.ts";
+import { LIMIT_OPTION, limitOf, newest, TENANT_OPTION } from "../paging.ts";
 import { type Cell, columns, fields, jsonLines, print, printJson } from "../terminal.ts";
 
 const DELIVERY_TABLE: Table<DeliverySummary> = {
   RECEIVED: (delivery) => delivery.createdAt,
   ID: (delivery) => delivery.id,
-  ENDPOINT: (delivery) => delivery.endpoint?.declaredId,
+  ENDPOINT: (delivery) => delivery.declaredId,
   STATUS: (delivery) => delivery.status,
   TYPE: (delivery) => delivery.eventType,
   "PROVIDER'S ID": (delivery) => delivery.providerEventId,
@@ -24,6 +24,7 @@ export const deliveries = command({
   options: {
     status: { value: "LIST", help: "Any of succeeded,processing,failed,unmatched,filtered" },
     since: { value: "DURATION", help: "Only those of the last 30m, 2h, 7d and so on" },
+    ...TENANT_OPTION,
     ...LIMIT_OPTION,
     ...API_OPTIONS,
   },
@@ -36,6 +37,7 @@ export const deliveries = command({
     }
     const query = {
       "filter[endpoint]": name,
+      "filter[tenantId]": options.tenant,
       "filter[status]": options.status,
       "filter[period]": options.since,
     };
@@ -49,7 +51,7 @@ function describe(delivery: Delivery): string[] {
   return [
     ...fields({
       Delivery: delivery.id,
-      Endpoint: delivery.endpoint?.declaredId,
+      Endpoint: delivery.declaredId,
       Status: delivery.status,
       Why: delivery.error ?? delivery.filterReason,
       Received: delivery.createdAt,

@@ -7,7 +7,8 @@ import { command } from "../command.ts";
 import { API_OPTIONS, connect } from "../connect.ts";
 import { printList, section, type Table } from "../listing.ts";
 import { readEndpoint } from "../lookup.ts";
-import { columns, fields, print, printJson } from "../terminal.ts";
+import { TENANT_OPTION } from "../paging.ts";
+import { columns, fields, note, print, printJson } from "../terminal.ts";
 
 /** The columns of a list of endpoints. */
 export const ENDPOINT_TABLE: Table<Endpoint> = {
@@ -23,13 +24,13 @@ export const ENDPOINT_TABLE: Table<Endpoint> = {
 export const endpoints = command({
   positionals: ["[endpoint]"],
   summary: "List the endpoints, or show one with its counts",
-  options: API_OPTIONS,
+  options: { ...TENANT_OPTION, ...API_OPTIONS },
   async run(options, name?: string) {
     const api = connect(options);
     if (name === undefined) {
-      return printList("endpoints", ENDPOINT_TABLE, await allEndpoints(api), {
-        json: options.json,
-      });
+      const filters = { "filter[tenantId]": options.tenant };
+      const all = await allEndpoints(api, filters, (soFar) => note(`${soFar} endpoints so far`));
+      return printList("endpoints", ENDPOINT_TABLE, all, { json: options.json });
     }
     const endpoint = await readEndpoint(api, name);
     const stats = await api.request<EndpointStats>(

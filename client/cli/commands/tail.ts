@@ -8,7 +8,7 @@ import { pages } from "../../core/management.ts";
 import type { DeliverySummary } from "../../core/wire.ts";
 import { command } from "../command.ts";
 import { API_OPTIONS, connect } from "../connect.ts";
-import { newest, PAGE_SIZE, type Query } from "../paging.ts";
+import { newest, PAGE_SIZE, type Query, TENANT_OPTION } from "../paging.ts";
 import { note, print } from "../terminal.ts";
 
 const POLL_MS = 1_000;
@@ -24,10 +24,10 @@ export const tail = command({
     "With --json, one object a line.",
     "A refused request is not a delivery: `hookwait endpoints <endpoint>` counts those.",
   ],
-  options: API_OPTIONS,
+  options: { ...TENANT_OPTION, ...API_OPTIONS },
   async run(options, name?: string) {
     const api = connect(options);
-    const query = { "filter[endpoint]": name };
+    const query = { "filter[endpoint]": name, "filter[tenantId]": options.tenant };
     const show = (delivery: DeliverySummary): void =>
       print(options.json ? stringify(delivery) : lineOf(delivery));
 
@@ -43,8 +43,8 @@ export const tail = command({
 });
 
 function lineOf(delivery: DeliverySummary): string {
-  const { createdAt, id, status, endpoint, providerEventId, eventType } = delivery;
-  const columns = [createdAt, id, status.padEnd("processing".length), endpoint?.declaredId];
+  const { createdAt, id, status, declaredId, providerEventId, eventType } = delivery;
+  const columns = [createdAt, id, status.padEnd("processing".length), declaredId];
   return [...columns, providerEventId, eventType].filter(Boolean).join("  ");
 }
 

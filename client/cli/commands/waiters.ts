@@ -3,7 +3,6 @@
 import { segment } from "../../core/api.ts";
 import { countedMembers, describeProgress, describeRule } from "../../core/group-text.ts";
 import { stringify } from "../../core/json.ts";
-import { allEndpoints } from "../../core/management.ts";
 import type {
   CancelResult,
   Explanation,
@@ -17,7 +16,7 @@ import { command } from "../command.ts";
 import { API_OPTIONS, connect } from "../connect.ts";
 import { CALLBACK_TABLE, printList, section, type Table, tableLines } from "../listing.ts";
 import { readWaiter } from "../lookup.ts";
-import { LIMIT_OPTION, limitOf, newest } from "../paging.ts";
+import { LIMIT_OPTION, limitOf, newest, TENANT_OPTION } from "../paging.ts";
 import { columns, fields, jsonLines, print, printJson } from "../terminal.ts";
 
 const WAITER_TABLE: Table<WaiterSummary> = {
@@ -39,6 +38,7 @@ export const waiters = command({
   options: {
     status: { value: "LIST", help: "Any of waiting,resumed,timed_out,cancelled" },
     tag: { value: "TAG", help: "Only those with this tag" },
+    ...TENANT_OPTION,
     ...LIMIT_OPTION,
     ...API_OPTIONS,
   },
@@ -49,14 +49,13 @@ export const waiters = command({
       const waiter = await readWaiter(api, name);
       return options.json ? printJson(waiter) : print(describe(waiter));
     }
-    const query = { "filter[status]": options.status, "filter[tag]": options.tag };
-    const names = name ? [name] : (await allEndpoints(api)).map(({ id }) => id);
-    let found: WaiterSummary[] = [];
-    for (const each of names) {
-      const path = `/endpoints/${segment(each)}/waiters`;
-      found = found.concat(await newest<WaiterSummary>(api, path, query, limit));
-    }
-    found.sort((a, b) => b.createdAt.localeCompare(a.createdAt));
+    const query = {
+      "filter[endpoint]": name,
+      "filter[tenantId]": options.tenant,
+      "filter[status]": options.status,
+      "filter[tag]": options.tag,
+    };
+    const found = await newest<WaiterSummary>(api, "/waiters", query, limit);
     printList("waiters", WAITER_TABLE, found, { json: options.json, limit });
   },
 });

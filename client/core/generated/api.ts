@@ -270,6 +270,10 @@ export interface CallbackPage {
    * How to get the pages on either side.
    */
   pagination: Pagination;
+  /**
+   * How many items the whole list has: only on a first page, and only where they are counted already. Past 100 endpoints it can be a minute old.
+   */
+  total?: number;
 }
 
 /**
@@ -736,6 +740,10 @@ export interface Delivery {
    */
   createdAt: string;
   /**
+   * That endpoint's declared id, even once it is deleted.
+   */
+  declaredId: string;
+  /**
    * The endpoint that it came to. Null once the endpoint is deleted.
    */
   endpoint: EndpointRef | null;
@@ -847,6 +855,10 @@ export interface DeliverySummary {
    */
   createdAt: string;
   /**
+   * That endpoint's declared id, even once it is deleted.
+   */
+  declaredId: string;
+  /**
    * The endpoint that it came to. Null once the endpoint is deleted.
    */
   endpoint: EndpointRef | null;
@@ -900,6 +912,10 @@ export interface DeliverySummaryPage {
    * How to get the pages on either side.
    */
   pagination: Pagination;
+  /**
+   * How many items the whole list has: only on a first page, and only where they are counted already. Past 100 endpoints it can be a minute old.
+   */
+  total?: number;
 }
 
 /**
@@ -1120,6 +1136,10 @@ export interface EndpointPage {
    * How to get the pages on either side.
    */
   pagination: Pagination;
+  /**
+   * How many items the whole list has: only on a first page, and only where they are counted already. Past 100 endpoints it can be a minute old.
+   */
+  total?: number;
 }
 
 /**
@@ -1529,6 +1549,10 @@ export interface KeyPage {
    * How to get the pages on either side.
    */
   pagination: Pagination;
+  /**
+   * How many items the whole list has: only on a first page, and only where they are counted already. Past 100 endpoints it can be a minute old.
+   */
+  total?: number;
 }
 
 /**
@@ -1645,6 +1669,42 @@ export interface Output {
 }
 
 /**
+ * A page of endpoints with their counts and their health.
+ */
+export interface Overview {
+  /**
+   * By declared id. A page can be short, or empty, and still have a `next`.
+   */
+  data: OverviewRow[];
+  /**
+   * How to get the next page.
+   */
+  pagination: Pagination;
+  /**
+   * Only on the first page. `filter[name]` and `filter[health]` do not narrow them.
+   */
+  totals?: Totals;
+}
+
+/**
+ * One endpoint, as it is now.
+ */
+export interface OverviewRow {
+  /**
+   * What it is.
+   */
+  endpoint: Endpoint;
+  /**
+   * What needs an operator's attention. Empty if it is healthy.
+   */
+  problems: Problem[];
+  /**
+   * Its counts.
+   */
+  stats: Stats;
+}
+
+/**
  * The cursors of the neighbouring pages. Each is absent where the list ends.
  */
 export interface Pagination {
@@ -1685,6 +1745,11 @@ export interface PathCheck {
 }
 
 /**
+ * Something about an endpoint that can cost a run its event.
+ */
+export type Problem = "no_secret" | "refusing" | "callbacks_failing" | "storage" | "alert";
+
+/**
  * Who chooses the secret.
  */
 export type Provisioning = "provider" | "integrator" | "either";
@@ -1723,6 +1788,10 @@ export interface RedeliverRequest {
    * `pending`, `failed` or both.
    */
   status?: Texts;
+  /**
+   * Only the endpoints that have this `tenantId`.
+   */
+  tenantId?: string;
 }
 
 /**
@@ -2278,6 +2347,36 @@ export type Target =
 export type Texts = string | string[];
 
 /**
+ * Sums over many endpoints. Past 100 endpoints they can be a minute old.
+ */
+export interface Totals {
+  /**
+   * The endpoints that exist.
+   */
+  endpoints: number;
+  /**
+   * Callbacks that were given up, those of deleted endpoints among them.
+   */
+  failedCallbacks: number;
+  /**
+   * Those that have a problem.
+   */
+  inTrouble: number;
+  /**
+   * Waiters that are still waiting.
+   */
+  liveWaiters: number;
+  /**
+   * Callbacks that are still being tried, those of deleted endpoints among them.
+   */
+  pendingCallbacks: number;
+  /**
+   * Endpoints that these figures leave out: they did not answer, or have yet to report after an upgrade. Each request reaches some hundreds more.
+   */
+  uncounted: number;
+}
+
+/**
  * What a group waits for.
  */
 export type WaitFor = ("any" | "all" | "settled") | number;
@@ -2589,4 +2688,8 @@ export interface WaiterSummaryPage {
    * How to get the pages on either side.
    */
   pagination: Pagination;
+  /**
+   * How many items the whole list has: only on a first page, and only where they are counted already. Past 100 endpoints it can be a minute old.
+   */
+  total?: number;
 }

@@ -14,7 +14,8 @@ const WRITE_OVERHEAD_BYTES: usize = 64 * KIB;
 /// A database with typed reads, which keeps track of its writes and its size.
 pub struct Db {
     sql: Box<dyn Sql>,
-    wrote: Cell<bool>,
+    /// The statements of the latest transaction that tried to change something.
+    writes: Cell<usize>,
     /// The size when it was last measured, plus the most that has been added since.
     size_bound: Cell<i64>,
 }
@@ -22,7 +23,7 @@ pub struct Db {
 impl Db {
     /// Wraps the platform's database, and runs no statement yet.
     pub fn new(sql: Box<dyn Sql>) -> Self {
-        Self { sql, wrote: Cell::new(false), size_bound: Cell::new(FAR) }
+        Self { sql, writes: Cell::new(0), size_bound: Cell::new(FAR) }
     }
 
     /// Runs a statement that changes something and returns no rows.
@@ -38,7 +39,7 @@ impl Db {
     }
 
     fn note_write(&self, params: &[Param]) {
-        self.wrote.set(true);
+        self.writes.update(|count| count + 1);
         let added = params.iter().map(Param::size).sum::<usize>() * 2 + WRITE_OVERHEAD_BYTES;
         self.size_bound.update(|bound| bound.saturating_add_unsigned(added as u64));
     }
@@ -95,7 +96,7 @@ impl Db {
         work: impl FnOnce() -> Result<T>,
         commit: impl Fn(&T) -> bool,
     ) -> Result<T> {
-        self.wrote.set(false);
+        self.writes.set(0);
         let mut work = Some(work);
         let mut result = None;
         self.sql.transaction(&mut || {
@@ -107,7 +108,12 @@ impl Db {
 
     /// Whether the latest transaction tried to change anything.
     pub fn wrote(&self) -> bool {
-        self.wrote.get()
+        self.writes() > 0
+    }
+
+    /// How many of its statements did.
+    pub fn writes(&self) -> usize {
+        self.writes.get()
     }
 
     /// Drops every table, outside any transaction.

@@ -1,20 +1,17 @@
 //! From the ids that a caller writes to the objects that they name.
 
-use super::query::{Parameter, Query};
+use super::query::Parameter;
 use crate::base::error::{Error, Result};
 use crate::base::limits::NAME_CHARS;
 use crate::edge::context::RequestContext;
-use crate::edge::objects::{Addressee, ask_registry, no_endpoint_named, relay_listed};
+use crate::edge::objects::{Addressee, no_endpoint_named, relay_listed};
 use crate::edge::runtime::EdgeRuntime;
 use crate::model::ids::{Kind, RowRef};
 use crate::model::messages::endpoint::Command;
-use crate::model::messages::registry::{self, Registration};
 
 /// The filter of every route that spans endpoints.
-pub const ENDPOINT: Parameter = Parameter::text(
-    "filter[endpoint]",
-    "Declared or `wh_` ids, comma-separated. A list requires it past 100 endpoints.",
-);
+pub const ENDPOINT: Parameter =
+    Parameter::text("filter[endpoint]", "Declared or `wh_` ids, comma-separated.");
 
 /// Whether this could be an endpoint's declared id, or a subscriber's.
 pub fn is_name(text: &str) -> bool {
@@ -33,37 +30,6 @@ pub fn endpoint(cx: &RequestContext<'_, impl EdgeRuntime>, id: &str) -> Result<A
     let opened = cx.settings.id_key.get()?.open(Kind::Endpoint, id);
     let (object, row) = opened.ok_or_else(|| no_endpoint_named(id))?;
     Ok(Addressee::object(object).named(id, Some(row.nonce)))
-}
-
-/// Those that `filter[endpoint]` names, or else all, provided that there are at most `most`.
-pub async fn endpoints_in(
-    cx: &RequestContext<'_, impl EdgeRuntime>,
-    query: &Query,
-    most: usize,
-) -> Result<Vec<Addressee>> {
-    let mut endpoints =
-        query.list(&ENDPOINT).iter().map(|id| endpoint(cx, id)).collect::<Result<Vec<_>>>()?;
-    if endpoints.is_empty() {
-        endpoints = registrations(cx, "", most + 1).await?.iter().map(Addressee::listed).collect();
-    }
-    endpoints.sort();
-    endpoints.dedup_by_key(|endpoint| endpoint.object);
-    if endpoints.len() > most {
-        return Err(Error::invalid(
-            ENDPOINT.label,
-            format!("must name at most {most} endpoints, and there are more"),
-        ));
-    }
-    Ok(endpoints)
-}
-
-/// Up to `count` of the registry's endpoints, in order of id, starting at `from`.
-pub async fn registrations(
-    cx: &RequestContext<'_, impl EdgeRuntime>,
-    from: &str,
-    count: usize,
-) -> Result<Vec<Registration>> {
-    ask_registry(cx, &registry::Command::List { from: from.into(), count }).await
 }
 
 /// Asks about the waiter or delivery that `id` names.

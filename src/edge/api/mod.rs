@@ -8,13 +8,17 @@
 mod auth;
 mod body;
 mod bulk;
+mod by_name;
 mod handlers;
 mod lookup;
 mod members;
+mod merge;
 mod paging;
 mod query;
 mod quota;
 mod route;
+mod selection;
+mod summaries;
 mod table;
 mod targets;
 

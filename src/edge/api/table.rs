@@ -6,6 +6,7 @@ use super::handlers::deliveries::{self, FROM, PERIOD, TARGET_ID, TO};
 use super::handlers::groups::{self, GroupRequest};
 use super::handlers::keys::{self, KEYS_SIZE, KeyRequest};
 use super::handlers::new_waiter::WaiterRequest;
+use super::handlers::overview::{self, HEALTH, NAME};
 use super::handlers::secrets::{self, RotateSecretRequest, SetSecretRequest};
 use super::handlers::test_events::{self, SignRequest};
 use super::handlers::waiters::{self, AFTER_EVENT, AttachRequest, PEEK, TAG, WAIT, WAIT_FOR_EVENT};
@@ -15,6 +16,7 @@ use super::paging::{AFTER, BEFORE, ENDPOINTS_SIZE, SIZE};
 use super::query::STATUS;
 use super::route::Tag::{Callbacks, Deliveries, Endpoints, Keys, Service, Waiters};
 use super::route::{Answer, Handler, Route, json};
+use super::selection::TENANT;
 use crate::edge::runtime::EdgeRuntime;
 use crate::model::api::{self, Role};
 use crate::source::SignedRequest;
@@ -37,8 +39,15 @@ table![
         Route::new("GET", "/endpoints", json::<api::Page<api::Endpoint>>())
             .named(Endpoints, "listEndpoints", "List endpoints by declared id")
             .open_to(&[Role::Read])
-            .query(&[ENDPOINTS_SIZE, AFTER]),
+            .query(&[TENANT, ENDPOINTS_SIZE, AFTER]),
         endpoints::list
+    ),
+    (
+        Route::new("GET", "/overview", json::<api::Overview>())
+            .named(Endpoints, "getOverview", "List endpoints with their counts and health")
+            .open_to(&[Role::Read])
+            .query(&[TENANT, NAME, HEALTH, SIZE, AFTER]),
+        overview::get
     ),
     (
         Route::new("PUT", "/endpoints/{endpoint}", json::<api::Endpoint>())
@@ -138,8 +147,15 @@ table![
         Route::new("GET", "/endpoints/{endpoint}/waiters", json::<api::Page<api::WaiterSummary>>())
             .named(Waiters, "listWaiters", "List an endpoint's waiters, newest first")
             .open_to(&[Role::Read])
-            .query(&[STATUS, TAG, SIZE, AFTER, BEFORE]),
+            .query(&[TENANT, STATUS, TAG, SIZE, AFTER, BEFORE]),
         waiters::list
+    ),
+    (
+        Route::new("GET", "/waiters", json::<api::Page<api::WaiterSummary>>())
+            .named(Waiters, "listAllWaiters", "List the waiters of all endpoints, newest first")
+            .open_to(&[Role::Read])
+            .query(&[ENDPOINT, TENANT, STATUS, TAG, SIZE, AFTER, BEFORE]),
+        waiters::list_all
     ),
     (
         Route::new("GET", "/waiters/{waiter}", json::<api::Waiter>())
@@ -202,7 +218,7 @@ table![
         Route::new("GET", "/deliveries", json::<api::Page<api::DeliverySummary>>())
             .named(Deliveries, "listDeliveries", "List deliveries, newest first")
             .open_to(&[Role::Read])
-            .query(&[ENDPOINT, STATUS, PERIOD, FROM, TO, SIZE, AFTER, BEFORE]),
+            .query(&[ENDPOINT, TENANT, STATUS, PERIOD, FROM, TO, SIZE, AFTER, BEFORE]),
         deliveries::list
     ),
     (
@@ -239,7 +255,7 @@ table![
         Route::new("GET", "/callbacks", json::<api::Page<api::Callback>>())
             .named(Callbacks, "listCallbacks", "List callbacks, newest first")
             .open_to(&[Role::Read])
-            .query(&[ENDPOINT, STATUS, DESTINATION, SIZE, AFTER, BEFORE]),
+            .query(&[ENDPOINT, TENANT, STATUS, DESTINATION, SIZE, AFTER, BEFORE]),
         callbacks::list
     ),
     (
@@ -249,7 +265,7 @@ table![
                 "Takes its filters in the query or in the body. While the answer has \
                  `pagination.next`, repeat the request with that as `page[after]`."
             )
-            .query(&[ENDPOINT, STATUS, DESTINATION, DRY_RUN, AFTER])
+            .query(&[ENDPOINT, TENANT, STATUS, DESTINATION, DRY_RUN, AFTER])
             .body::<RedeliverRequest>(),
         callbacks::redeliver
     ),
@@ -257,7 +273,7 @@ table![
         Route::new("POST", "/callbacks/cancel", json::<api::CancelledCallbacks>())
             .named(Callbacks, "cancelCallbacks", "Call off failed and pending callbacks")
             .description("Takes the filters of a redelivery, and is paged in the same way.")
-            .query(&[ENDPOINT, STATUS, DESTINATION, DRY_RUN, AFTER])
+            .query(&[ENDPOINT, TENANT, STATUS, DESTINATION, DRY_RUN, AFTER])
             .body::<RedeliverRequest>(),
         callbacks::cancel
     ),
@@ -300,7 +316,7 @@ table![
         Route::new("GET", "/metrics", Answer::Metrics)
             .named(Service, "getApiMetrics", "The same as /metrics")
             .open_to(&[Role::Read])
-            .query(&[ENDPOINT]),
+            .query(&[ENDPOINT, TENANT]),
         metrics::get
     ),
     (

@@ -197,7 +197,7 @@ pub fn reseal(tx: &mut Tx, key: &str) -> Result<Resealing> {
     }
     keys.check_not_behind(tx.config().rotation.as_ref())?;
     if tx.state.is_blank {
-        return Ok(Resealing { has_secrets: false, may_hold_urls: false });
+        return Ok(Resealing { has_secrets: false, may_have_records: false });
     }
     let mut config = tx.config().clone();
     if keys.previous.is_some() {
@@ -223,10 +223,11 @@ pub fn reseal(tx: &mut Tx, key: &str) -> Result<Resealing> {
         }
         is_needed = false;
     }
-    let may_hold_urls = config.status != Status::Absent
+    let may_have_records = config.status != Status::Absent
         || tx.first_row(Table::Waiters)?.is_some()
+        || tx.first_row(Table::Deliveries)?.is_some()
         || tx.first_row(Table::Callbacks)?.is_some();
-    tx.save_config_keeping_version(config).map(|()| Resealing { has_secrets, may_hold_urls })
+    tx.save_config_keeping_version(config).map(|()| Resealing { has_secrets, may_have_records })
 }
 
 pub fn verifier_state(tx: &Tx) -> Result<VerifierState> {

@@ -33,16 +33,15 @@ const BYTES_PER_DELIVERY: usize = 16 * KIB;
 /// A list reads this many of a delivery's waiters for its time. Theirs are the last callbacks sent.
 const LISTED_WAITERS: usize = 25;
 
+/// The deliveries from row `first` on.
 pub fn list(
     tx: &Tx,
+    first: i64,
     statuses: &[String],
     period: Range<i64>,
     window: Window,
 ) -> Result<Vec<Listed>> {
-    if !tx.config().exists() {
-        return Ok(Vec::new());
-    }
-    let first = tx.config().first_delivery.max(tx.state.counters.first_kept);
+    let first = first.max(tx.state.counters.first_kept);
     let from = tx.first_since(Table::Deliveries, period.start)?.max(first);
     let seqs = from..tx.first_since(Table::Deliveries, period.end)?;
     let span = page::span(tx, Table::Deliveries, seqs, window)?;
@@ -149,6 +148,7 @@ fn summary(
     Ok(DeliverySummary {
         id: ids::delivery(tx, delivery.seq, &delivery.nonce)?,
         endpoint: is_current.then(|| ids::endpoint_ref(tx, details.endpoint.id.clone())),
+        declared_id: details.endpoint.declared_id.clone(),
         status: progress.status,
         event_type: event_type(&details.headers, event.map(Json::trusted)),
         provider_event_id: details.external_id.clone(),

@@ -7,4 +7,5 @@ pub mod endpoint;
 pub mod explain;
 mod page;
 pub mod streams;
+pub mod summary;
 pub mod waiters;

@@ -19,7 +19,9 @@ pub fn span(tx: &Tx, table: Table, seqs: Range<i64>, window: Window) -> Result<S
         Start::OlderThan(position) => (true, 0..rows_at(tx, table, position)?.start),
         Start::NewerThan(position) => (false, rows_at(tx, table, position)?.end..FAR),
     };
-    let seqs = seqs.start.max(beyond.start).max(tx.view.first(table))..seqs.end.min(beyond.end);
+    let recent = window.since.map_or(Ok(0), |since| tx.first_since(table, since))?;
+    let seqs = seqs.start.max(beyond.start).max(recent).max(tx.view.first(table))
+        ..seqs.end.min(beyond.end);
     Ok(Span { seqs, is_newest_first, count: window.count })
 }
 

@@ -57,16 +57,17 @@ fn member_of(tx: &Tx, waiter: &Waiter) -> Result<Option<Vec<api::WaiterId>>> {
     Ok((!all.is_empty()).then(|| all.into_iter().map(|it| it.group).collect()))
 }
 
-/// A waiter with any of the `tags` is listed.
+/// A waiter with any of the `tags` is listed, from row `first` on.
 pub fn list(
     tx: &mut Tx,
+    first: i64,
     statuses: &[String],
     tags: &[String],
     window: Window,
     origin: &str,
 ) -> Result<Vec<Listed>> {
     end::expire(tx)?;
-    let span = page::span(tx, Table::Waiters, tx.config().first_waiter..FAR, window)?;
+    let span = page::span(tx, Table::Waiters, first..FAR, window)?;
     let found = waiters::page(tx.db, &span, statuses, tags)?;
     page::listed(tx, found, window, |seq| {
         let waiter = waiters::get(tx.db, seq)?;

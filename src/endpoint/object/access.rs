@@ -16,12 +16,14 @@ pub fn admit(tx: &mut Tx, message: &Message) -> Result<()> {
     let may_change = !access.is_read_only;
     let missing = match &message.command {
         // The edge's own housekeeping, whose answers no caller sees.
-        Command::Release { .. } | Command::Retire { .. } => return Ok(()),
+        Command::Release { .. } | Command::Retire { .. } | Command::Enlist { .. } => return Ok(()),
         // The view has each member that is out of scope answer as gone.
         Command::Members(_) => return Ok(()),
 
         Command::Describe
         | Command::Stats
+        | Command::Summarize
+        | Command::OverviewRow(_)
         | Command::Waiters { .. }
         | Command::Deliveries { .. }
         | Command::Callbacks { .. } => Error::endpoint_not_found(),
@@ -48,4 +50,15 @@ pub fn admit(tx: &mut Tx, message: &Message) -> Result<()> {
         _ => return Err(Code::Unauthorized.error("This key may not do that. Use the API key.")),
     };
     if tx.config().is_in(&access.scope) { Ok(()) } else { Err(missing) }
+}
+
+/// Narrows it further to the tenant that the caller asks about, if any. Another tenant's endpoint
+/// answers as one that was never created.
+pub fn narrow_to_tenant(tx: &mut Tx, message: &Message) -> Result<()> {
+    let (Some(tenant_id), parsed) = (&message.tenant_id, &tx.state.parsed) else { return Ok(()) };
+    if parsed.config.definition.tenant_id.as_ref() != Some(tenant_id) {
+        return Err(Error::endpoint_not_found());
+    }
+    tx.view.narrow_to_tenant(&parsed.config);
+    Ok(())
 }

@@ -1,10 +1,11 @@
-//! The asynchronous shell around an endpoint's operations. After every event it does the same three
-//! things: wake long polls, send what is due, and arm the one alarm.
+//! The asynchronous shell around an endpoint's operations. After every event it does the same
+//! things: wake long polls, tell the registry, send what is due, and arm the one alarm.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use super::background::Background;
+use super::reporter::Reporter;
 use super::runtime::{EndpointRuntime, Outcomes};
 use super::turns::Turns;
 use super::watchers::{TICK_MS, Watchers};
@@ -13,8 +14,8 @@ use crate::base::allowance::Share;
 use crate::base::codec;
 use crate::base::error::{Error, Result};
 use crate::base::limits::{
-    ATTEMPT_MS, BETWEEN_SLICES_MS, CALLBACK_LEASE_MS, FAILURE_PAUSE_MS, LARGE_MESSAGE_BYTES,
-    LONG_POLLS, MINUTE_MS, SEND_BATCHES_PER_INVOCATION,
+    ANNOUNCEMENT_WAIT_MS, ATTEMPT_MS, BETWEEN_SLICES_MS, CALLBACK_LEASE_MS, FAILURE_PAUSE_MS,
+    LARGE_MESSAGE_BYTES, LONG_POLLS, MINUTE_MS, SEND_BATCHES_PER_INVOCATION, SMALL_EVENT_BYTES,
 };
 use crate::base::runtime::{Bytes, within};
 use crate::base::sql::Sql;
@@ -51,6 +52,7 @@ pub struct Actor<R> {
     background: RefCell<Background>,
     dispatcher: RefCell<Dispatcher>,
     courier: RefCell<Courier>,
+    reporter: RefCell<Reporter>,
     watchers: RefCell<Watchers>,
     turns: RefCell<Turns>,
     passed_over: RefCell<PassedOver>,
@@ -71,6 +73,7 @@ impl<R: EndpointRuntime> Actor<R> {
             background: RefCell::default(),
             dispatcher: RefCell::default(),
             courier: RefCell::default(),
+            reporter: RefCell::default(),
             watchers: RefCell::default(),
             turns: RefCell::default(),
             passed_over: RefCell::default(),
@@ -83,7 +86,16 @@ impl<R: EndpointRuntime> Actor<R> {
 
     /// Answers one message from the edge.
     pub async fn handle(self: &Rc<Self>, request: impl Bytes) -> Vec<u8> {
-        codec::encode_reply(self.answer(request).await)
+        let reply = codec::encode_reply(self.answer(request).await);
+        // A large reply is a read's, and must not stay in memory across an await.
+        let announced = (reply.len() <= SMALL_EVENT_BYTES)
+            .then(|| self.reporter.borrow_mut().until_announced(&self.store.borrow()));
+        if let Some(announced) = announced.flatten()
+            && within(&self.runtime, ANNOUNCEMENT_WAIT_MS, announced).await.is_none()
+        {
+            self.reporter.borrow_mut().stop_waiting();
+        }
+        reply
     }
 
     /// Does a slice of the timed work. An error means that the alarm could not be armed again, and
@@ -233,6 +245,7 @@ impl<R: EndpointRuntime> Actor<R> {
         for waiter in std::mem::take(&mut self.store.borrow_mut().volatile.settled) {
             self.watchers.borrow_mut().wake(waiter);
         }
+        self.tell_registry();
         if !self.is_gathering.get() {
             self.dispatcher
                 .borrow_mut()
@@ -255,7 +268,13 @@ impl<R: EndpointRuntime> Actor<R> {
         let notices = |state| self.courier.borrow().next_wake(state, dispatcher.has_free_fetch());
         let sending =
             earliest([dispatcher.next_wake(&store, now), store.cached_state().and_then(notices)]);
-        earliest([self.background.borrow().next_wake(&store), sending.map(|at| at.max(send_from))])
+        // With no fetch free, it goes when one is, and this alarm is only in case we die first.
+        let report_from = if dispatcher.has_free_fetch() { now } else { now + CALLBACK_LEASE_MS };
+        earliest([
+            self.background.borrow().next_wake(&store),
+            sending.map(|at| at.max(send_from)),
+            self.reporter.borrow().next_wake(&store).map(|at| at.max(report_from)),
+        ])
     }
 
     /// A group hears of a member on its own endpoint in the turn that ends the member, so that both
@@ -280,8 +299,7 @@ impl<R: EndpointRuntime> Actor<R> {
             self.batches_this_invocation.update(|count| count + 1);
             let (actor, reply) = (Rc::clone(self), self.runtime.call(sent.to, message));
             self.runtime.spawn(async move {
-                let reply = within(&actor.runtime, ATTEMPT_MS, reply).await;
-                let reply = reply.unwrap_or_else(|| Err(Error::unavailable("It did not answer")));
+                let reply = actor.in_time(reply).await;
                 actor.with_courier(|courier, store| {
                     courier.finish(store, &actor.runtime, sent, reply)
                 });
@@ -291,10 +309,41 @@ impl<R: EndpointRuntime> Actor<R> {
     }
 
     fn with_courier<T>(&self, work: impl FnOnce(&mut Courier, &mut Store) -> T) -> T {
-        let mut courier = self.courier.borrow_mut();
-        let result = work(&mut courier, &mut self.store.borrow_mut());
-        self.dispatcher.borrow_mut().leave_fetches(courier.in_flight());
+        let result = work(&mut self.courier.borrow_mut(), &mut self.store.borrow_mut());
+        self.share_fetches();
         result
+    }
+
+    fn tell_registry(self: &Rc<Self>) {
+        if !self.dispatcher.borrow().has_free_fetch() {
+            return;
+        }
+        let next = self.with_reporter(|it, store| it.next_message(store, &self.runtime));
+        let Some((sent, message)) = next else { return };
+        let (actor, reply) = (Rc::clone(self), self.runtime.call_registry(message));
+        self.runtime.spawn(async move {
+            let reply = actor.in_time(reply).await;
+            actor.with_reporter(|it, store| it.finish(store, &actor.runtime, sent, reply));
+            actor.gather();
+        });
+    }
+
+    fn with_reporter<T>(&self, work: impl FnOnce(&mut Reporter, &mut Store) -> T) -> T {
+        let result = work(&mut self.reporter.borrow_mut(), &mut self.store.borrow_mut());
+        self.share_fetches();
+        result
+    }
+
+    /// Callbacks get the fetches that notices and the registry are not using.
+    fn share_fetches(&self) {
+        let in_use = self.courier.borrow().in_flight() + self.reporter.borrow().in_flight();
+        self.dispatcher.borrow_mut().leave_fetches(in_use);
+    }
+
+    /// Another object's reply, or an error if it takes too long.
+    async fn in_time(&self, reply: impl Future<Output = Result<Vec<u8>>>) -> Result<Vec<u8>> {
+        let reply = within(&self.runtime, ATTEMPT_MS, reply).await;
+        reply.unwrap_or_else(|| Err(Error::unavailable("It did not answer")))
     }
 
     fn send(self: &Rc<Self>) -> Result<()> {

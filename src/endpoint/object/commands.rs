@@ -15,7 +15,7 @@ use crate::endpoint::deliveries::{decision, replay, welcome};
 use crate::endpoint::outbox::{cancel, redeliver};
 use crate::endpoint::room::{evictor, results};
 use crate::endpoint::sealing;
-use crate::endpoint::store::config::Status;
+use crate::endpoint::store::config::{FirstRows, Status};
 use crate::endpoint::store::{Store, Tx};
 use crate::endpoint::waiters::{attach, create, end, quota};
 use crate::endpoint::{groups, inspect, tally};
@@ -39,6 +39,7 @@ pub fn handle(store: &mut Store, host: &dyn Host, message: Message) -> Result<Ve
         .transact(host, |tx| {
             secrets::drop_expired(tx)?;
             access::admit(tx, &message)?;
+            access::narrow_to_tenant(tx, &message)?;
             check_addressee(tx, &message)?;
             secrets::check_first(tx, &message.command)?;
             check_listed(tx, &message)?;
@@ -73,7 +74,7 @@ pub fn counted<T>(store: &mut Store, host: &dyn Host, answer: Result<T>) -> Resu
     answer.inspect_err(|error| tally::refusal(&mut store.volatile.refusals, error, host.now()))
 }
 
-/// What a deleted endpoint left behind can still be read by id, and its callbacks managed.
+/// What a deleted endpoint left behind can still be listed and read, and its callbacks managed.
 fn check_addressee(tx: &Tx, message: &Message) -> Result<()> {
     let config = tx.config();
     let is_missing = match &message.command {
@@ -85,10 +86,13 @@ fn check_addressee(tx: &Tx, message: &Message) -> Result<()> {
         | Command::Definition
         | Command::Create { .. }
         | Command::CreateExtended { .. }
-        | Command::Waiters { .. }
+        | Command::Waiters { even_if_deleted: false, .. }
         | Command::Replay { .. } => !config.exists(),
-        Command::Deliveries { .. } | Command::Stats => !message.across_all && !config.exists(),
-        Command::Callbacks { .. }
+        Command::Stats => !message.across_all && !config.exists(),
+        Command::Waiters { .. }
+        | Command::Deliveries { .. }
+        | Command::Summarize
+        | Command::Callbacks { .. }
         | Command::Redeliver(_)
         | Command::CancelCallbacks(_)
         | Command::CountRedeliverable(_)
@@ -137,6 +141,8 @@ fn check_master_key(tx: &Tx, message: &Message) -> Result<()> {
 /// After an inner error, what was written is committed all the same.
 fn run(tx: &mut Tx, message: Message) -> Result<Result<Vec<u8>>> {
     let origin = message.origin.as_str();
+    // What a deleted namesake left behind is in the lists of all endpoints, and not in this one's.
+    let first = if message.across_all { FirstRows::default() } else { tx.config().first_rows() };
     let answer = match message.command {
         Command::Put { declared_id, definition, secret, if_version } => {
             configure::check_version(tx, if_version)?;
@@ -152,6 +158,9 @@ fn run(tx: &mut Tx, message: Message) -> Result<Result<Vec<u8>>> {
         Command::Delete => json(delete::delete(tx)),
         Command::Retire { ticket } => json(delete::retire(tx, ticket)),
         Command::Stats => json(inspect::endpoint::stats(tx)),
+        Command::Summarize => json(inspect::summary::summary(tx)),
+        Command::Enlist { declared_id } => json(inspect::summary::enlist(tx, declared_id)),
+        Command::OverviewRow(filter) => json(inspect::summary::row(tx, &filter, origin)),
 
         Command::SetSecret { secret, overlap_ms } => json(secrets::set(tx, secret, overlap_ms)),
         Command::ConfirmSecret => json(secrets::confirm(tx)),
@@ -208,8 +217,8 @@ fn run(tx: &mut Tx, message: Message) -> Result<Result<Vec<u8>>> {
         Command::EraseWaiter(id) => {
             json(end::current(tx, &id).and_then(|it| erase::waiter(tx, &it)))
         }
-        Command::Waiters { statuses, tags, window } => {
-            json(inspect::waiters::list(tx, &statuses, &tags, window, origin))
+        Command::Waiters { statuses, tags, window, .. } => {
+            json(inspect::waiters::list(tx, first.waiter, &statuses, &tags, window, origin))
         }
 
         Command::Approval(link) => json(inspect::approval::view(tx, &link)),
@@ -222,7 +231,7 @@ fn run(tx: &mut Tx, message: Message) -> Result<Result<Vec<u8>>> {
         }
         Command::EraseDelivery(id) => return erase::delivery(tx, &id).map(json),
         Command::Deliveries { statuses, period, window } => {
-            json(inspect::deliveries::list(tx, &statuses, period, window))
+            json(inspect::deliveries::list(tx, first.delivery, &statuses, period, window))
         }
 
         Command::Callbacks { filter, window } => {

@@ -4,6 +4,7 @@ mod access;
 mod actor;
 mod background;
 mod commands;
+mod reporter;
 mod runtime;
 mod turns;
 mod watchers;

@@ -23,6 +23,9 @@ pub trait EndpointRuntime: Runtime {
         message: Vec<u8>,
     ) -> impl Future<Output = Result<Vec<u8>>> + use<Self>;
 
+    /// Sends a message to the registry, and gives its reply.
+    fn call_registry(&self, message: Vec<u8>) -> impl Future<Output = Result<Vec<u8>>> + use<Self>;
+
     /// Hands a batch of callbacks to the named sender. `None`: it is busy, and has sent nothing.
     fn dispatch(
         &self,

@@ -102,7 +102,7 @@ impl Dispatcher {
         self.open.has_free_fetch()
     }
 
-    /// Leaves this many of the endpoint's fetches to notices.
+    /// Leaves this many of the endpoint's fetches to notices and the registry.
     pub fn leave_fetches(&mut self, count: usize) {
         self.open.notices_in_flight = count;
     }

@@ -15,8 +15,15 @@ pub fn due(state: &State, _: &Store) -> Option<i64> {
         && counters.eviction.released_since.is_none()
         && counters.set_aside == 0
         && !has_group_work(state)
-        && state.backfills.is_empty();
-    (config.status == Status::Absent && is_empty).then_some(config.updated_at + QUIET_MS)
+        && state.backfills.is_empty()
+        && counters.reporting.is_none_or(|it| it.due_at.is_none());
+    (config.status == Status::Absent && is_empty).then_some(quiet_from(state))
+}
+
+/// Nor is a summary still on its way to the registry, which would take it that the endpoint reports.
+fn quiet_from(state: &State) -> i64 {
+    let summarized_at = state.counters.reporting.map_or(0, |it| it.as_of);
+    state.parsed.config.updated_at.max(summarized_at) + QUIET_MS
 }
 
 /// A group outlives its endpoint's deletion, and so does a member's report to one elsewhere.
@@ -26,7 +33,7 @@ fn has_group_work(state: &State) -> bool {
 
 /// The counters only say when to look. Nothing is freed unless the tables themselves are empty.
 pub fn slice(tx: &mut Tx) -> Result<()> {
-    let is_quiet = tx.config().updated_at + QUIET_MS <= tx.now && !has_group_work(tx.state);
+    let is_quiet = quiet_from(tx.state) <= tx.now && !has_group_work(tx.state);
     if tx.config().status != Status::Absent || !is_quiet {
         return Ok(());
     }

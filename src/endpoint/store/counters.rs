@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::database::Database;
 use super::documents;
 use super::eviction::{Eviction, SizeTrial};
+use super::reporting::Reporting;
 use crate::base::error::Result;
 use crate::base::limits::LATENCY_BOUNDS_MS;
 use crate::model::api::EndedWaiters;
@@ -46,6 +47,9 @@ pub struct Counters {
     pub latency: Latency,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub refusing: Option<Refusing>,
+    /// `None` until it is enlisted, as no endpoint of a small deployment is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reporting: Option<Reporting>,
 }
 
 impl Counters {

@@ -99,6 +99,12 @@ pub fn any_is_live(db: &Database) -> Result<bool> {
     Ok(db.sql.value::<bool>(any, params![FAR])?.is_some())
 }
 
+/// How many groups are waiting.
+pub fn count_live(db: &Database) -> Result<i64> {
+    let count = "SELECT count(*) FROM waiters WHERE status = 'waiting' AND expires_at = ?";
+    Ok(db.sql.value(count, params![FAR])?.unwrap_or(0))
+}
+
 /// Gives a group that has ended its members' deadline, until which an unread result is kept.
 pub fn save_deadline(db: &Database, seq: i64, expires_at: i64) -> Result<()> {
     db.sql.write("UPDATE waiters SET expires_at = ? WHERE seq = ?", params![expires_at, seq])

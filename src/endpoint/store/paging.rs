@@ -119,7 +119,7 @@ fn place(db: &Database, statement: &'static str, params: &[Param]) -> Result<Opt
 }
 
 /// The table's newest row.
-pub(super) fn last(db: &Database, table: Table) -> Result<Place> {
+pub fn last(db: &Database, table: Table) -> Result<Place> {
     Ok(place(db, place_in!(table, "ORDER BY seq DESC LIMIT 1"), &[])?.unwrap_or_default())
 }
 

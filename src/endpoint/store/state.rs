@@ -52,6 +52,11 @@ impl State {
         self.fan_outs.iter().any(|it| it.delivery == delivery)
     }
 
+    /// The row numbers of the newest waiter, delivery and callback.
+    pub(super) fn last_rows(&self) -> [i64; 3] {
+        [self.counters.last_waiter, self.last_delivery, self.last_callback]
+    }
+
     pub(super) fn load(db: &Database) -> Result<Self> {
         let is_blank = db.sql.migrate(MIGRATIONS)? == 0;
         let counters = counters::load(db)?;

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use serde_json::{Value, json};
 
 use super::config::{self, Config, ParsedConfig};
+use super::counters::Counters;
 use super::database::{Database, Table};
 use super::state::State;
 use super::view::View;
@@ -40,6 +41,19 @@ pub struct Tx<'a> {
     pub view: View,
 }
 
+/// How things stood as a transaction's work began.
+struct Before {
+    counters: Counters,
+    last_rows: [i64; 3],
+    writes: usize,
+}
+
+impl Before {
+    fn of(db: &Database, state: &State) -> Self {
+        Self { counters: state.counters, last_rows: state.last_rows(), writes: db.sql.writes() }
+    }
+}
+
 impl Store {
     pub fn new(sql: Box<dyn Sql>, settings: Rc<Settings>) -> Self {
         let (db, volatile) = (Database::new(sql), Volatile::default());
@@ -63,12 +77,14 @@ impl Store {
             };
             counters_before = Some(state.counters);
             state.clock = state.clock.max(host.now());
+            let before = Before::of(db, state);
             let (now, view) = (state.clock, View::default());
             let mut tx = Tx { db, settings, host, now, state, volatile, view };
             let result = work(&mut tx);
             let set_aside = tx.set_aside_unreadable(result.is_ok());
-            *is_blank = state.is_blank;
+            *is_blank = tx.state.is_blank;
             let value = set_aside.and(result)?;
+            tx.note_change(&before);
             if counters_before != Some(state.counters) {
                 counters::save(db, &state.counters)?;
             }
@@ -193,6 +209,19 @@ impl Tx<'_> {
             object.insert("endpoint".into(), json!(self.config().declared_id));
             object.insert("count".into(), json!(count));
             log(self.host, "warn", event, fields);
+        }
+    }
+
+    /// If the endpoint reports, and the transaction changed anything other than in order to report,
+    /// the registry has yet to hear of that.
+    fn note_change(&mut self, before: &Before) {
+        let (counters, last_rows) = (self.state.counters, self.state.last_rows());
+        let Some(reporting) = &mut self.state.counters.reporting else { return };
+        let has_changed = self.db.sql.writes() > before.writes || counters != before.counters;
+        if has_changed && counters.reporting == before.counters.reporting {
+            let grew = std::array::from_fn(|kind| last_rows.get(kind) > before.last_rows.get(kind));
+            reporting.note_change(self.now);
+            self.volatile.written.note(grew, self.now, reporting);
         }
     }
 

@@ -26,6 +26,13 @@ impl View {
         Self { access, first }
     }
 
+    /// Leaves out, besides, what came before the endpoint's present tenant.
+    pub fn narrow_to_tenant(&mut self, config: &Config) {
+        let FirstRows { waiter, delivery } = config.first_of_tenant();
+        self.first.waiter = self.first.waiter.max(waiter);
+        self.first.delivery = self.first.delivery.max(delivery);
+    }
+
     /// No earlier row of the table is shown. A callback goes by what it is about.
     pub fn first(&self, table: Table) -> i64 {
         match table {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use super::lookback_keys::Key;
+use super::reporting::Written;
 use super::searches::Search;
 use crate::base::throttle::{LogThrottle, RateLimit};
 
@@ -22,6 +23,7 @@ pub struct Volatile {
     pub room: Room,
     /// No waiter before this one is live.
     pub first_live_waiter: i64,
+    pub written: Written,
     /// How many transactions have been begun, which is the number of the open one.
     pub transactions: u64,
     /// The number of the latest that committed a change, other than the evictor's own.

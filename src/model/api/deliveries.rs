@@ -18,6 +18,8 @@ pub struct DeliverySummary {
     pub id: DeliveryId,
     /// The endpoint that it came to. Null once the endpoint is deleted.
     pub endpoint: Option<EndpointRef>,
+    /// That endpoint's declared id, even once it is deleted.
+    pub declared_id: String,
     /// What has become of it.
     pub status: DeliveryStatus,
     /// What the provider calls this kind of event, if a usual header or field says.

@@ -12,6 +12,7 @@ mod endpoints;
 mod explain;
 mod groups;
 mod keys;
+mod overview;
 mod paging;
 mod results;
 #[cfg(not(target_arch = "wasm32"))]
@@ -30,6 +31,7 @@ pub use self::endpoints::*;
 pub use self::explain::*;
 pub use self::groups::*;
 pub use self::keys::*;
+pub use self::overview::*;
 pub use self::paging::*;
 pub use self::results::*;
 pub use self::service::*;

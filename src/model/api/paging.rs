@@ -11,6 +11,10 @@ pub struct Page<T> {
     pub data: Vec<T>,
     /// How to get the pages on either side.
     pub pagination: Pagination,
+    /// How many items the whole list has: only on a first page, and only where they are counted
+    /// already. Past 100 endpoints it can be a minute old.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub total: Option<i64>,
 }
 
 /// The cursors of the neighbouring pages. Each is absent where the list ends.

@@ -107,7 +107,7 @@ pub struct RefusalStats {
 }
 
 /// The callbacks of an endpoint that no target has accepted.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct CallbackStats {
@@ -123,7 +123,7 @@ pub struct CallbackStats {
 }
 
 /// How full an endpoint's storage is.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct StorageStats {

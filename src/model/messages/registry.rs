@@ -1,7 +1,9 @@
-//! What the edge asks of the registry, and its answers.
+//! What the edge and the endpoints ask of the registry, and its answers.
 
 use serde::{Deserialize, Serialize};
 
+use super::directory::Narrowing;
+use super::summary::{Activity, Summary};
 use crate::model::access::IssuedKey;
 use crate::model::api::KeyId;
 use crate::model::seal::Fingerprints;
@@ -30,12 +32,50 @@ pub enum Command {
         from: String,
         /// The most to answer.
         count: usize,
+        /// With one, the answer is a `Selected`.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        narrowing: Option<Narrowing>,
+    },
+    /// Answers the [`Registration`]s of endpoints to enlist: none, while the deployment is small.
+    ToEnlist {
+        /// One that has just been changed, which is among them even if it reports already.
+        changed: Option<String>,
+        /// The most others to answer.
+        count: usize,
+    },
+    /// Notes how late an endpoint's records can be.
+    Announce {
+        /// The endpoint that says so.
+        declared_id: String,
+        /// The dates.
+        activity: Activity,
+    },
+    /// Keeps the summaries of endpoints that report their changes.
+    Report {
+        /// One for each.
+        summaries: Vec<Summary>,
+        /// Deleted endpoints whose last record has gone.
+        gone: Vec<Registration>,
+    },
+    /// Answers the `Plan` for counting endpoints.
+    Plan {
+        /// Only this tenant's.
+        tenant_id: Option<String>,
+        /// The edge's time.
+        now: i64,
+    },
+    /// Answers a `Survey` of the summaries.
+    Survey {
+        /// Only this tenant's.
+        tenant_id: Option<String>,
+        /// Without this, it has only the sums.
+        with_figures: bool,
     },
     /// Answers whether these master keys open all that endpoints have sealed.
     CheckKeys(Fingerprints),
     /// Notes that an endpoint has sealed something under the current one of these.
     UseKeys(Fingerprints),
-    /// As `List`, with the dropped endpoints that may still hold something sealed.
+    /// As `List`, with the dropped endpoints that may still have records.
     ListToReseal {
         /// The rotation that the reseal completes.
         keys: Fingerprints,

@@ -18,6 +18,7 @@ mod idempotency;
 mod keys;
 mod long_lists;
 mod lookback;
+mod many_endpoints;
 mod master_key;
 mod metrics_counts;
 mod outages;

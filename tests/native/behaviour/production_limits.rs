@@ -153,7 +153,8 @@ fn work_across_hundreds_of_endpoints_is_done_in_pages() {
     ];
     assert_eq!(totals, [ENDPOINTS as u64; 3]);
 
-    world.get("/callbacks").assert_refused(400, "invalid_request");
+    assert!(world.get("/metrics").text.contains(r#"callbacks_failed{endpoint="shop-519"}"#));
+    world.get("/callbacks").ok();
     let hundred: Vec<_> = (0..100).map(|n| format!("shop-{n}")).collect();
     let page = world.get(&format!("/callbacks?size=100&endpoint={}", hundred.join(","))).ok();
     assert_eq!(each(&page["data"], "status"), ["failed"; 100]);

@@ -48,6 +48,8 @@ pub struct Object {
     /// A mishap or a full disk has struck the latest turn.
     pub is_turn_spoiled: Cell<bool>,
     pub is_unreachable: Cell<bool>,
+    /// How long a message takes to reach it, besides what any takes.
+    pub delay_ms: Cell<i64>,
     /// It knows only the commands and fields that 0.1.0 does.
     pub is_0_1_0: Cell<bool>,
     /// Messages that have reached it.
@@ -70,6 +72,7 @@ impl Object {
             next_mishap: Cell::default(),
             is_turn_spoiled: Cell::default(),
             is_unreachable: Cell::default(),
+            delay_ms: Cell::default(),
             is_0_1_0: Cell::default(),
             requests: Cell::default(),
             is_spared: Cell::default(),
@@ -131,6 +134,9 @@ impl Object {
     ) -> Option<Vec<u8>> {
         (!self.is_unreachable.get()).then_some(())?;
         self.platform.travel().await?;
+        if self.delay_ms.get() > 0 {
+            self.platform.executor.sleep(self.delay_ms.get()).await;
+        }
         let reply = self.receive(label, message).await?;
         self.platform.travel().await.map(|()| reply)
     }
@@ -275,22 +281,11 @@ impl EndpointRuntime for Invocation<Rc<Object>> {
         to: ObjectName,
         message: Vec<u8>,
     ) -> impl Future<Output = Result<Vec<u8>>> + use<> {
-        let fetch = self.budget.fetch_object();
-        let (reply, replied) = oneshot::channel();
-        let (platform, peer) =
-            (Rc::clone(&self.platform), self.platform.object(Address::Endpoint(to)));
-        self.role.hold_output(move || {
-            platform.spawn(async move {
-                if let Some(answer) = peer.receive_from_afar(FROM_PEER, message.into()).await {
-                    drop(reply.send(answer));
-                }
-            });
-        });
-        async move {
-            let answer = replied.await;
-            drop(fetch);
-            answer.map_err(|_| Error::unavailable("An object could not be reached"))
-        }
+        self.call_object(Address::Endpoint(to), message)
+    }
+
+    fn call_registry(&self, message: Vec<u8>) -> impl Future<Output = Result<Vec<u8>>> + use<> {
+        self.call_object(Address::Registry, message)
     }
 
     fn dispatch(
@@ -306,6 +301,30 @@ impl EndpointRuntime for Invocation<Rc<Object>> {
             let answer = replied.await;
             drop(fetch);
             answer.map_err(|_| Error::unavailable("A sender could not be reached"))
+        }
+    }
+}
+
+impl Invocation<Rc<Object>> {
+    fn call_object(
+        &self,
+        to: Address,
+        message: Vec<u8>,
+    ) -> impl Future<Output = Result<Vec<u8>>> + use<> {
+        let fetch = self.budget.fetch_object();
+        let (reply, replied) = oneshot::channel();
+        let (platform, peer) = (Rc::clone(&self.platform), self.platform.object(to));
+        self.role.hold_output(move || {
+            platform.spawn(async move {
+                if let Some(answer) = peer.receive_from_afar(FROM_PEER, message.into()).await {
+                    drop(reply.send(answer));
+                }
+            });
+        });
+        async move {
+            let answer = replied.await;
+            drop(fetch);
+            answer.map_err(|_| Error::unavailable("An object could not be reached"))
         }
     }
 }

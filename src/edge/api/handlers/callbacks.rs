@@ -4,18 +4,20 @@ use serde::Deserialize;
 
 use crate::base::error::Result;
 use crate::base::input::Texts;
-use crate::base::limits::MERGED_ENDPOINTS;
 use crate::base::sql::FAR;
 use crate::edge::api::body::read_body;
 use crate::edge::api::bulk;
-use crate::edge::api::lookup::{ENDPOINT, endpoints_in, relay_about};
-use crate::edge::api::paging::{AFTER, cursor, encode_cursor, merged_page};
+use crate::edge::api::lookup::{ENDPOINT, relay_about};
+use crate::edge::api::merge::{self, List};
+use crate::edge::api::paging::{AFTER, cursor, encode_cursor};
 use crate::edge::api::query::{Parameter, Query, STATUS};
 use crate::edge::api::route::{Args, Reply};
+use crate::edge::api::selection::{Selection, TENANT};
 use crate::edge::context::RequestContext;
 use crate::edge::runtime::EdgeRuntime;
 use crate::model::api::{CancelledCallbacks, Pagination, Redelivered};
 use crate::model::ids::Kind;
+use crate::model::messages::directory::{Need, RecordFilter, Records, Survey};
 use crate::model::messages::endpoint::{CallbackFilter, CallbackSelection, Changed, Command};
 use crate::model::status::CallbackStatus;
 
@@ -28,16 +30,17 @@ pub const DRY_RUN: Parameter =
 /// Which callbacks to send again or cancel, besides those that the query names.
 #[derive(Deserialize)]
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
-#[serde(deny_unknown_fields)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct RedeliverRequest {
     /// `pending`, `failed` or both.
     status: Option<Texts>,
     /// Declared or `wh_` ids.
     endpoint: Option<Texts>,
+    /// Only the endpoints that have this `tenantId`.
+    tenant_id: Option<String>,
     /// URLs' origins, or orchestrators' names.
     destination: Option<Texts>,
     /// Count the callbacks, and change nothing.
-    #[serde(rename = "dryRun")]
     dry_run: Option<bool>,
 }
 
@@ -53,7 +56,24 @@ struct Change {
 pub async fn list(cx: &RequestContext<'_, impl EdgeRuntime>, Args { query, .. }: Args) -> Reply {
     let filter = callback_filter(&query, CallbackStatus::NAMES)?;
     let command = |window| Command::Callbacks { filter: filter.clone(), window };
-    merged_page(cx, &endpoints_in(cx, &query, MERGED_ENDPOINTS).await?, &query, command).await
+    let wants = |status: CallbackStatus| filter.statuses.iter().any(|it| it == status.as_str());
+    let is_unaccepted = !filter.statuses.is_empty() && !wants(CallbackStatus::Accepted);
+    let list =
+        List::of(if is_unaccepted { Records::UnacceptedCallbacks } else { Records::Callbacks });
+    let selection = Selection::of(cx, &query)?;
+    let mut page = merge::page(cx, &selection, &query, list, command).await?;
+    if is_unaccepted && filter.destinations.is_empty() {
+        let count = |survey: &Survey| {
+            let counts = [
+                (CallbackStatus::Pending, survey.totals.pending_callbacks),
+                (CallbackStatus::Failed, survey.totals.failed_callbacks),
+                (CallbackStatus::Cancelled, survey.cancelled_callbacks),
+            ];
+            counts.into_iter().filter(|(status, _)| wants(*status)).map(|(_, count)| count).sum()
+        };
+        merge::add_total(cx, &selection, &query, &mut page, count).await;
+    }
+    Ok(serde_json::to_vec(&page)?)
 }
 
 /// Cancelled ones go again only if the filter names them.
@@ -85,18 +105,22 @@ async fn change(
     mut query: Query,
     Change { statuses, command, dry_run: count }: &Change,
 ) -> Result<(usize, Option<String>)> {
-    let RedeliverRequest { status, endpoint, destination, dry_run } = read_body(cx).await?;
+    let RedeliverRequest { status, endpoint, tenant_id, destination, dry_run } =
+        read_body(cx).await?;
     for (parameter, values) in
         [(&STATUS, status), (&ENDPOINT, endpoint), (&DESTINATION, destination)]
     {
         values.into_iter().for_each(|values| query.extend(parameter, values.into_vec()));
     }
+    tenant_id.into_iter().for_each(|id| query.extend(&TENANT, [id]));
     query.refuse_blanks()?;
     let is_dry_run = query.flag(&DRY_RUN)? || dry_run == Some(true);
     let command = if is_dry_run { count } else { command };
     let filter = callback_filter(&query, &Vec::from_iter(statuses.iter().map(|it| it.as_str())))?;
     let selection = |seqs| CallbackSelection { filter: filter.clone(), seqs: Some(seqs) };
-    bulk::change(cx, &query, |seqs| command(selection(seqs))).await
+    let need = Need::Holding(RecordFilter::all(Records::UnacceptedCallbacks));
+    bulk::change(cx, &Selection::of(cx, &query)?, &query, need, |seqs| command(selection(seqs)))
+        .await
 }
 
 pub async fn redeliver_waiter(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {

@@ -1,16 +1,18 @@
 //! The routes that list, read, replay and erase deliveries.
 
 use crate::base::error::Code;
-use crate::base::limits::{BETWEEN_SLICES_MS, MERGED_ENDPOINTS, SLICES_PER_REQUEST};
+use crate::base::limits::{BETWEEN_SLICES_MS, SLICES_PER_REQUEST};
 use crate::base::sql::FAR;
 use crate::base::time::{parse_date, parse_duration};
-use crate::edge::api::lookup::{endpoints_in, relay_about};
-use crate::edge::api::paging::merged_page;
+use crate::edge::api::lookup::relay_about;
+use crate::edge::api::merge::{self, List};
 use crate::edge::api::query::Parameter;
 use crate::edge::api::route::{Args, Reply};
+use crate::edge::api::selection::Selection;
 use crate::edge::context::RequestContext;
 use crate::edge::runtime::EdgeRuntime;
 use crate::model::ids::Kind;
+use crate::model::messages::directory::Records;
 use crate::model::messages::endpoint::Command;
 use crate::model::status::DeliveryStatus;
 
@@ -35,7 +37,9 @@ pub async fn list(cx: &RequestContext<'_, impl EdgeRuntime>, Args { query, .. }:
     let period = time(&FROM)?.max(since).unwrap_or(0)..time(&TO)?.map_or(FAR, |to| to + 1);
     let command =
         |window| Command::Deliveries { statuses: statuses.clone(), period: period.clone(), window };
-    merged_page(cx, &endpoints_in(cx, &query, MERGED_ENDPOINTS).await?, &query, command).await
+    let list = List { period: period.clone(), ..List::of(Records::Deliveries) };
+    let page = merge::page(cx, &Selection::of(cx, &query)?, &query, list, command).await?;
+    Ok(serde_json::to_vec(&page)?)
 }
 
 pub async fn get(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {

@@ -1,40 +1,49 @@
 //! The routes that create, read, change and delete endpoints.
 
 use super::definition::{EndpointChanges, EndpointRequest, bad_name};
-use crate::base::error::{Code, Error, Result};
-use crate::base::limits::{BETWEEN_SLICES_MS, SLICES_PER_REQUEST};
+use crate::base::error::{Error, Result};
+use crate::base::limits::{
+    BETWEEN_SLICES_MS, ENDPOINTS_PER_REQUEST, PAGE_DEFAULT, SLICES_PER_REQUEST,
+};
 use crate::edge::api::body::read_body;
-use crate::edge::api::lookup::{endpoint, is_name, registrations};
-use crate::edge::api::paging::registration_page;
+use crate::edge::api::by_name::Candidates;
+use crate::edge::api::lookup::{endpoint, is_name};
+use crate::edge::api::paging::{AFTER, page_size};
 use crate::edge::api::route::{Args, Reply};
+use crate::edge::api::selection::Selection;
+use crate::edge::api::summaries;
 use crate::edge::context::RequestContext;
 use crate::edge::objects::{
     Addressee, ask, ask_registry, no_endpoint_named, pooled, relay, relay_listed,
 };
 use crate::edge::runtime::EdgeRuntime;
-use crate::model::api::{Always, DeletedEndpoint, Page, Pagination};
+use crate::model::api::{Always, DeletedEndpoint};
 use crate::model::ids::Kind;
-use crate::model::messages::endpoint::{Command, Definition, Deletion, RawJson, StoredDefinition};
+use crate::model::messages::directory::EndpointFilter;
+use crate::model::messages::endpoint::{Command, Definition, Deletion, StoredDefinition};
 use crate::model::messages::registry::{self, Registration};
 
 /// Registrations of deleted endpoints that one list tidies away.
 const RETIREMENTS_PER_LIST: usize = 20;
+/// Past this many endpoints a page is short unless the caller says, since each one must be woken.
+const MANY: i64 = 1_000;
 
-pub async fn list(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
-    let (entries, next) = registration_page(cx, &args.query).await?;
-    let described = entries
-        .iter()
-        .map(async |entry| ask::<RawJson>(cx, &Addressee::listed(entry), Command::Describe).await);
-    let (mut data, mut absent) = (Vec::new(), Vec::new());
-    for (entry, answer) in entries.iter().zip(pooled(described).await) {
-        match answer {
-            Ok(endpoint) => data.push(endpoint),
-            Err(Error { code: Code::WebhookEndpointNotFound, .. }) => absent.push(entry.clone()),
-            Err(error) => return Err(error),
-        }
+pub async fn list(cx: &RequestContext<'_, impl EdgeRuntime>, Args { query, .. }: Args) -> Reply {
+    let (selection, size) = (Selection::of(cx, &query)?, page_size(&query, ENDPOINTS_PER_REQUEST)?);
+    let all = EndpointFilter::default();
+    let candidates = Candidates::find(cx, &selection, &query, all, ENDPOINTS_PER_REQUEST).await?;
+    let existing = candidates.existing();
+    let usual = if existing > Some(MANY) { PAGE_DEFAULT } else { ENDPOINTS_PER_REQUEST };
+    let (mut page, absent) =
+        candidates.page(cx, size.unwrap_or(usual), || Command::Describe).await?;
+    if selection.tenant_id().is_none() {
+        pooled(absent.into_iter().take(RETIREMENTS_PER_LIST).map(|entry| retire(cx, entry))).await;
     }
-    pooled(absent.into_iter().take(RETIREMENTS_PER_LIST).map(|entry| retire(cx, entry))).await;
-    Ok(serde_json::to_vec(&Page { data, pagination: Pagination { next, previous: None } })?)
+    if query.whole(&AFTER).is_empty() {
+        let is_whole = page.pagination.next.is_none();
+        page.total = if is_whole { Some(page.data.len() as i64) } else { existing };
+    }
+    Ok(serde_json::to_vec(&page)?)
 }
 
 pub async fn put(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
@@ -73,7 +82,9 @@ async fn store(
         secret: secret.clone(),
         if_version,
     };
-    relay_listed(cx, Addressee::declared(declared_id), put).await
+    let endpoint = relay_listed(cx, Addressee::declared(declared_id), put).await?;
+    summaries::note_change(cx, declared_id).await;
+    Ok(endpoint)
 }
 
 pub async fn get(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
@@ -100,9 +111,11 @@ pub async fn delete(cx: &RequestContext<'_, impl EdgeRuntime>, Args { id, .. }: 
         hasten_deletion(cx, &endpoint(cx, &id)?).await;
     }
     // The endpoint is deleted whatever comes of this. A later list tidies up if it fails.
-    for entry in registrations(cx, &declared_id, 1).await.unwrap_or_default() {
+    let list = registry::Command::List { from: declared_id.clone(), count: 1, narrowing: None };
+    for entry in ask_registry::<Vec<_>>(cx, &list).await.unwrap_or_default() {
         let _tidied = retire(cx, entry).await;
     }
+    summaries::note_change(cx, &declared_id).await;
     Ok(serde_json::to_vec(&DeletedEndpoint { deleted: Always, id: id.into() })?)
 }
 

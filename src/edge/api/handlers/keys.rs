@@ -124,7 +124,11 @@ pub async fn list(cx: &RequestContext<'_, impl EdgeRuntime>, Args { query, .. }:
     keys.truncate(size);
     let next = keys.last().filter(|_| has_more).map(|(number, _)| encode_cursor(number));
     let data = keys.iter().map(|(_, key)| shown(key)).collect();
-    Ok(serde_json::to_vec(&Page { data, pagination: Pagination { next, previous: None } })?)
+    Ok(serde_json::to_vec(&Page {
+        data,
+        pagination: Pagination { next, previous: None },
+        total: None,
+    })?)
 }
 
 pub async fn delete(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {

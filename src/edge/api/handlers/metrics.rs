@@ -1,16 +1,17 @@
 //! Prometheus metrics. Every label's value is a declared id or a word of ours, so none needs escaping.
 
-use std::collections::BTreeMap;
-
-use crate::base::error::Code;
-use crate::base::limits::{ENDPOINTS_PER_REQUEST, SECOND_MS};
-use crate::edge::api::lookup::endpoints_in;
+use crate::base::limits::SECOND_MS;
 use crate::edge::api::route::{Args, Reply};
+use crate::edge::api::selection::Selection;
+use crate::edge::api::summaries::survey;
 use crate::edge::context::RequestContext;
-use crate::edge::objects::{ask, pooled};
 use crate::edge::runtime::EdgeRuntime;
-use crate::model::api::{Date, Stats};
-use crate::model::messages::endpoint::Command;
+use crate::model::api::Date;
+use crate::model::messages::directory::Survey;
+use crate::model::messages::summary::Figures;
+
+/// Stands for all the endpoints that have no series of their own. No declared id has brackets.
+const OTHERS: &str = "(others)";
 
 /// Extra labels, and the value.
 type Samples = Vec<(String, i64)>;
@@ -18,7 +19,7 @@ type Samples = Vec<(String, i64)>;
 struct Family {
     name: &'static str,
     help: &'static str,
-    samples: fn(&Stats, now: i64) -> Samples,
+    samples: fn(&Figures, now: i64) -> Samples,
 }
 
 fn one(value: i64) -> Samples {
@@ -29,7 +30,7 @@ const FAMILIES: &[Family] = &[
     Family {
         name: "deliveries_total",
         help: "Verified events, by what became of them.",
-        samples: |Stats { totals, .. }, _| {
+        samples: |Figures { totals, .. }, _| {
             let outcomes = [
                 ("routed", totals.routed),
                 ("unmatched", totals.unmatched),
@@ -92,25 +93,24 @@ const FAMILIES: &[Family] = &[
 ];
 
 pub async fn get(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
-    let endpoints = endpoints_in(cx, &args.query, ENDPOINTS_PER_REQUEST).await?;
-    let answers = pooled(endpoints.iter().map(|to| ask::<Option<Stats>>(cx, to, Command::Stats)));
-    // By declared id. One that cannot answer must not hide the figures of the others.
-    let mut all = BTreeMap::new();
-    for (endpoint, answer) in endpoints.iter().zip(answers.await) {
-        match answer {
-            Ok(stats) => all.extend(stats.map(|it| (it.declared_id.clone(), Some(it)))),
-            Err(error) if error.code == Code::WebhookEndpointNotFound => return Err(error),
-            Err(_) => drop(all.insert(endpoint.name().to_owned(), None)),
-        }
+    let selection = Selection::of(cx, &args.query)?;
+    let Survey { totals, named: mut all, others, .. } = survey(cx, &selection, true).await?;
+    all.sort_by(|(one, _), (other, _)| one.cmp(other));
+    let mut text = heading("endpoints", "Endpoints that exist.");
+    text += &format!("hookwait_endpoints {}\n", totals.endpoints);
+    text += &heading("endpoints_uncounted", "Endpoints whose figures are missing.");
+    text += &format!("hookwait_endpoints_uncounted {}\n", totals.uncounted);
+    text += &heading("endpoint_up", "1 if the endpoint answered or has reported, or else 0.");
+    for (id, figures) in &all {
+        text += &lines("endpoint_up", id, one(figures.is_some().into()));
     }
-    let mut text = heading("endpoint_up", "1 if the endpoint answered, or else 0.");
-    for (id, stats) in &all {
-        text += &lines("endpoint_up", id, one(stats.is_some().into()));
-    }
+    let answered = all.iter().filter_map(|(id, figures)| Some((id.as_str(), figures.as_ref()?)));
+    let answered: Vec<_> = answered.chain(others.iter().map(|figures| (OTHERS, figures))).collect();
+    let now = cx.runtime.now();
     for Family { name, help, samples } in FAMILIES {
         text += &heading(name, help);
-        for stats in all.values().flatten() {
-            text += &lines(name, &stats.declared_id, samples(stats, cx.runtime.now()));
+        for (id, figures) in &answered {
+            text += &lines(name, id, samples(figures, now));
         }
     }
     Ok(text.into())

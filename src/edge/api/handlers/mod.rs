@@ -10,6 +10,7 @@ pub mod keys;
 pub mod metrics;
 mod new_approval;
 pub mod new_waiter;
+pub mod overview;
 pub mod reseal;
 pub mod secrets;
 pub mod test_events;

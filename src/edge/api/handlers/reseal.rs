@@ -53,9 +53,9 @@ pub async fn reseal(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Re
     let (mut resealed, mut emptied) = (0, Vec::new());
     let answers = pooled(entries.iter().map(|entry| reseal_one(cx, entry, key))).await;
     for (entry, answer) in entries.into_iter().zip(answers) {
-        let Resealing { has_secrets, may_hold_urls } = answer?;
+        let Resealing { has_secrets, may_have_records } = answer?;
         resealed += usize::from(has_secrets);
-        emptied.extend((!may_hold_urls).then_some(entry));
+        emptied.extend((!may_have_records).then_some(entry));
     }
     let done = next.is_none();
     let report = registry::Command::Resealed { keys: keys.clone(), emptied, is_last: done };
@@ -92,7 +92,9 @@ async fn reseal_one(
     entry: &Registration,
     key: &str,
 ) -> Result<Resealing> {
-    let answer = ask(cx, &Addressee::listed(entry), Command::ResealUnder { key: key.into() }).await;
+    let answer =
+        ask(cx, &Addressee::listed(&entry.declared_id), Command::ResealUnder { key: key.into() })
+            .await;
     answer.map_err(|error| unfinished(&format!("{} is not resealed", entry.declared_id), &error))
 }
 

@@ -9,16 +9,18 @@ use crate::base::limits::{LONG_POLL_MS, LONG_POLLS, SECOND_MS};
 use crate::base::time::parse_duration;
 use crate::edge::api::body::read_body;
 use crate::edge::api::lookup::{endpoint, relay_about};
-use crate::edge::api::paging::merged_page;
+use crate::edge::api::merge::{self, List};
 use crate::edge::api::query::{Parameter, Query};
 use crate::edge::api::quota::request_grant;
 use crate::edge::api::route::{Args, Reply};
+use crate::edge::api::selection::Selection;
 use crate::edge::api::{auth, members, targets};
 use crate::edge::context::RequestContext;
 use crate::edge::objects::ask;
 use crate::edge::runtime::EdgeRuntime;
 use crate::model::api::Role;
 use crate::model::ids::{Kind, RowRef};
+use crate::model::messages::directory::{Records, Survey};
 use crate::model::messages::endpoint::{Command, Created};
 use crate::model::status::WaiterStatus;
 use crate::model::target::TargetRequest;
@@ -88,13 +90,37 @@ pub fn search_pauses() -> impl Iterator<Item = i64> {
     std::iter::successors(Some(8), |ms| Some((ms + ms / 4).min(SECOND_MS))).take(SEARCH_POLLS)
 }
 
+pub async fn list_all(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
+    listed(cx, &Selection::of(cx, &args.query)?, &args.query, true).await
+}
+
 pub async fn list(cx: &RequestContext<'_, impl EdgeRuntime>, Args { id, query }: Args) -> Reply {
+    listed(cx, &Selection::only(endpoint(cx, &id)?, &query)?, &query, false).await
+}
+
+async fn listed(
+    cx: &RequestContext<'_, impl EdgeRuntime>,
+    selection: &Selection,
+    query: &Query,
+    even_if_deleted: bool,
+) -> Reply {
     let statuses = query.statuses(WaiterStatus::NAMES)?;
     // A tag may itself hold a comma.
     let tags = [query.whole(&TAG), &query.list(&TAG)].concat();
-    let command =
-        |window| Command::Waiters { statuses: statuses.clone(), tags: tags.clone(), window };
-    merged_page(cx, &[endpoint(cx, &id)?], &query, command).await
+    let command = |window| Command::Waiters {
+        statuses: statuses.clone(),
+        tags: tags.clone(),
+        window,
+        even_if_deleted,
+    };
+    let is_live = statuses == [WaiterStatus::Waiting.as_str()];
+    let list = List::of(if is_live { Records::LiveWaiters } else { Records::Waiters });
+    let mut page = merge::page(cx, selection, query, list, command).await?;
+    if is_live && tags.is_empty() {
+        let count = |survey: &Survey| survey.totals.live_waiters + survey.live_groups;
+        merge::add_total(cx, selection, query, &mut page, count).await;
+    }
+    Ok(serde_json::to_vec(&page)?)
 }
 
 pub async fn get(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {

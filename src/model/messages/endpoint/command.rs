@@ -14,6 +14,7 @@ use super::listing::{CallbackFilter, Window};
 use super::new_waiter::NewWaiter;
 use crate::model::access::Access;
 use crate::model::ids::RowRef;
+use crate::model::messages::directory::EndpointFilter;
 use crate::model::messages::registry::Grant;
 use crate::model::target::Target;
 
@@ -34,6 +35,9 @@ pub struct Message {
     /// What the caller's key is held to. The command is then sent as [`Command::Restricted`].
     #[serde(skip_serializing_if = "Option::is_none")]
     pub access: Option<Box<Access>>,
+    /// The caller wants only this tenant's records. The command is then sent in the same way.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tenant_id: Option<String>,
     /// What the object is to do.
     pub command: Command,
 }
@@ -42,13 +46,19 @@ impl Message {
     /// A message from one endpoint's object to another's.
     pub fn between_objects(command: Command) -> Self {
         let (id_nonce, across_all, ticket, origin, master_key, access) = Default::default();
-        Self { id_nonce, across_all, ticket, origin, master_key, access, command }
+        Self { id_nonce, across_all, ticket, origin, master_key, access, tenant_id: None, command }
     }
 
     /// The same message, for a caller that is held to `access`.
     pub fn restricted(self, access: Option<Access>) -> Self {
-        let Some(access) = access.map(Box::new) else { return self };
-        Self { access: Some(access), command: Command::Restricted(Box::new(self.command)), ..self }
+        if access.is_none() && self.tenant_id.is_none() {
+            return self;
+        }
+        Self {
+            access: access.map(Box::new),
+            command: Command::Restricted(Box::new(self.command)),
+            ..self
+        }
     }
 
     /// The same message, with its command taken out of any [`Command::Restricted`].
@@ -63,7 +73,8 @@ impl Message {
 /// Every operation of an endpoint's object.
 #[derive(Serialize, Deserialize)]
 pub enum Command {
-    /// Any command whose message has an `access`. 0.1.0 must refuse it: it would ignore that field.
+    /// Any command whose message has an `access` or a `tenant_id`. 0.1.0 must refuse it: it would
+    /// ignore those fields.
     Restricted(Box<Command>),
     /// Creates the endpoint, or replaces its definition.
     Put {
@@ -210,6 +221,9 @@ pub enum Command {
         tags: Vec<String>,
         /// Which part of the list.
         window: Window,
+        /// A deleted endpoint answers with the waiters that it left behind.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        even_if_deleted: bool,
     },
     /// Answers `Listed` deliveries.
     Deliveries {
@@ -244,6 +258,15 @@ pub enum Command {
     },
     /// Answers the endpoint's counts.
     Stats,
+    /// Answers its `Summary`.
+    Summarize,
+    /// The same, for the registry to keep. From then on the endpoint reports its changes.
+    Enlist {
+        /// Its name in the registry, which an object that holds nothing does not know.
+        declared_id: String,
+    },
+    /// Answers its row of the overview, or null if it has none that passes the filter.
+    OverviewRow(EndpointFilter),
 }
 
 impl Command {

@@ -64,8 +64,9 @@ pub struct Deletion {
 pub struct Resealing {
     /// The endpoint has a secret to verify with.
     pub has_secrets: bool,
-    /// False once it is deleted and its records have gone, when no later reseal need ask it.
-    pub may_hold_urls: bool,
+    /// False once it is deleted and its records have gone, when nobody need ask it again.
+    #[serde(rename = "may_hold_urls")]
+    pub may_have_records: bool,
 }
 
 impl Definition {

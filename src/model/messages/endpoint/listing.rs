@@ -40,6 +40,13 @@ pub struct Position {
     pub seq: i64,
 }
 
+impl Position {
+    /// The place that comes after every item of this date.
+    pub fn last_of(created_at: i64) -> Self {
+        Self { created_at, object: ObjectName::LAST, seq: 0 }
+    }
+}
+
 /// Where a page begins, and which way it runs.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Start {
@@ -61,6 +68,9 @@ pub struct Window {
     /// The edge knows what a [`Listed`] with no item means. That of 0.1.0 does not.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub may_stop_short: bool,
+    /// The edge has no use for items from before this date, for now.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub since: Option<i64>,
 }
 
 /// An item of a list, which the edge can merge with others without reading it.

@@ -27,6 +27,7 @@ use About::{Many, Nothing, One};
 #[rustfmt::skip]
 const EXPECTED: &[(&str, &[&str], About, &str)] = &[
     ("GET /endpoints",                           &["read"],        Many,    ""),
+    ("GET /overview",                            &["read"],        Many,    ""),
     ("PUT /endpoints/{endpoint}",                &[],              One,     ""),
     ("PATCH /endpoints/{endpoint}",              &[],              One,     ""),
     ("GET /endpoints/{endpoint}",                &["read"],        One,     ""),
@@ -40,6 +41,7 @@ const EXPECTED: &[(&str, &[&str], About, &str)] = &[
     ("GET /endpoints/{endpoint}/stats",          &["read"],        One,     ""),
     ("POST /endpoints/{endpoint}/waiters",       &["run"],         One,     r#"{"match": {"event.order": "paid"}, "lookback": "1h"}"#),
     ("GET /endpoints/{endpoint}/waiters",        &["read"],        One,     ""),
+    ("GET /waiters",                             &["read"],        Many,    ""),
     ("POST /groups",                             &["run"],         One,     r#"{"waiters": ["{waiter}"], "waitFor": "any"}"#),
     ("GET /waiters/{waiter}",                    &["read", "run"], One,     ""),
     ("GET /waiters/{waiter}/events",             &["read", "run"], One,     ""),
@@ -183,7 +185,6 @@ fn walk_with_every_scope(role: &str) {
 }
 
 #[test]
-#[ignore = "lists across endpoints are not narrowed yet"]
 fn a_read_key_sees_its_scope_and_changes_nothing() {
     walk_with_every_scope("read");
 }

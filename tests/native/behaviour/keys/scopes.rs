@@ -100,7 +100,6 @@ fn assert_hidden(shop: &Shop, scope: Value, (waiter, delivery): &(Waiter, String
 }
 
 #[test]
-#[ignore = "lists across endpoints are not narrowed yet"]
 fn an_endpoint_that_changes_tenant_takes_no_history_with_it() {
     for by_way_of in [json!("acme"), Value::Null] {
         let world = World::new(1);

@@ -1,0 +1,144 @@
+//! The endpoints that a request is about, and the one way to go through them.
+//!
+//! `filter[endpoint]`, `filter[tenantId]` and the key's scope each narrow them. The registry leaves
+//! out those that it knows cannot matter, and each one's object has the last word.
+
+use serde::de::DeserializeOwned;
+
+use super::lookup::{ENDPOINT, endpoint};
+use super::query::{Parameter, Query};
+use crate::base::error::{Code, Error, Result};
+use crate::base::limits::ENDPOINTS_PER_REQUEST;
+use crate::edge::context::RequestContext;
+use crate::edge::objects::{Addressee, ask, ask_registry, pooled};
+use crate::edge::runtime::EdgeRuntime;
+use crate::model::ids::ObjectName;
+use crate::model::messages::directory::{Narrowed, Narrowing, Need, Selected};
+use crate::model::messages::endpoint::Command;
+use crate::model::messages::registry;
+
+/// Narrows a route that spans endpoints to one customer's.
+pub const TENANT: Parameter =
+    Parameter::text("filter[tenantId]", "Only the endpoints that have this `tenantId`.");
+
+/// Which endpoints a request is about.
+pub struct Selection {
+    /// Those that the request or its key names, in order of name. `None`: the registry has them.
+    named: Option<Vec<Addressee>>,
+    /// What `filter[tenantId]` says.
+    tenant_filter: Option<String>,
+    /// That, or else the tenant of the key.
+    tenant_id: Option<String>,
+}
+
+/// As many of a [`Selection`]'s endpoints as were asked for, in order of name.
+pub struct Batch {
+    pub endpoints: Vec<Addressee>,
+    /// Where the rest begin, if there are more.
+    pub next: Option<String>,
+    /// What else the registry said. Its `endpoints` are the same ones.
+    pub narrowed: Narrowed,
+}
+
+impl Selection {
+    /// What the query's filters and the key's scope leave.
+    pub fn of(cx: &RequestContext<'_, impl EdgeRuntime>, query: &Query) -> Result<Self> {
+        let ids = query.list(&ENDPOINT);
+        if ids.len() > ENDPOINTS_PER_REQUEST {
+            let problem = format!("may name at most {ENDPOINTS_PER_REQUEST} endpoints");
+            return Err(Error::invalid(ENDPOINT.label, problem));
+        }
+        let mut named = if ids.is_empty() {
+            cx.scope().endpoints().map(|ids| ids.iter().map(|id| Addressee::listed(id)).collect())
+        } else {
+            Some(ids.iter().map(|id| endpoint(cx, id)).collect::<Result<Vec<_>>>()?)
+        };
+        if let Some(named) = &mut named {
+            named.sort();
+            named.dedup_by_key(|endpoint| endpoint.object);
+            named.sort_by(|one, other| one.name().cmp(other.name()));
+        }
+        let tenant_filter = query.one(&TENANT)?.map(str::to_owned);
+        let tenant_id = cx.scope().tenant_id().or(tenant_filter.as_ref()).cloned();
+        Ok(Self { named, tenant_filter, tenant_id })
+    }
+
+    /// This endpoint alone, unless the query asks for another tenant's.
+    pub fn only(endpoint: Addressee, query: &Query) -> Result<Self> {
+        let tenant_filter = query.one(&TENANT)?.map(str::to_owned);
+        Ok(Self { named: Some(vec![endpoint]), tenant_filter, tenant_id: None })
+    }
+
+    /// Its endpoints, if the registry is not needed to find them.
+    pub fn named(&self) -> Option<&[Addressee]> {
+        self.named.as_deref()
+    }
+
+    /// The tenant that all of its endpoints have, if it is narrowed to one.
+    pub fn tenant_id(&self) -> Option<String> {
+        self.tenant_id.clone()
+    }
+
+    /// How to address an object that a cursor or an id names, unless it is surely not among these.
+    pub fn including(&self, object: ObjectName) -> Option<Addressee> {
+        match &self.named {
+            Some(named) => named.iter().find(|it| it.object == object).cloned(),
+            None => Some(Addressee::among_all(object)),
+        }
+    }
+
+    /// Up to `count` of its endpoints that may have what is needed, starting at the name `from`.
+    pub async fn batch(
+        &self,
+        cx: &RequestContext<'_, impl EdgeRuntime>,
+        need: Need,
+        from: &str,
+        count: usize,
+    ) -> Result<Batch> {
+        let (mut endpoints, narrowed): (Vec<_>, _) = match &self.named {
+            Some(named) => {
+                let left = named.iter().filter(|it| it.name() >= from);
+                (left.cloned().collect(), Narrowed::default())
+            }
+            None => {
+                let narrowing = Some(Narrowing { tenant_id: self.tenant_id(), need });
+                let list =
+                    registry::Command::List { from: from.into(), count: count + 1, narrowing };
+                let narrowed = match ask_registry(cx, &list).await? {
+                    Selected::Plain(endpoints) => Narrowed { endpoints, ..Narrowed::default() },
+                    Selected::Narrowed(narrowed) => narrowed,
+                };
+                let listed = narrowed.endpoints.iter().map(|it| Addressee::listed(&it.declared_id));
+                (listed.collect(), narrowed)
+            }
+        };
+        let next = endpoints.get(count).map(|it| it.name().to_owned());
+        endpoints.truncate(count);
+        Ok(Batch { endpoints, next, narrowed })
+    }
+
+    /// An endpoint's answer. `None` if it turns out not to be among these.
+    pub async fn ask<T: DeserializeOwned>(
+        &self,
+        cx: &RequestContext<'_, impl EdgeRuntime>,
+        endpoint: &Addressee,
+        command: Command,
+    ) -> Result<Option<T>> {
+        let may_be_missing = endpoint.is_among_all() || self.tenant_filter.is_some();
+        match ask(cx, &endpoint.clone().if_of_tenant(self.tenant_filter.clone()), command).await {
+            Err(Error { code: Code::WebhookEndpointNotFound, .. }) if may_be_missing => Ok(None),
+            answer => answer.map(Some),
+        }
+    }
+
+    /// Asks several, and gives their answers in order. One that cannot answer fails them all: a
+    /// partial list would mislead.
+    pub async fn ask_each<T: DeserializeOwned>(
+        &self,
+        cx: &RequestContext<'_, impl EdgeRuntime>,
+        endpoints: &[Addressee],
+        command: impl Fn() -> Command,
+    ) -> Result<Vec<Option<T>>> {
+        pooled(endpoints.iter().map(|to| self.ask(cx, to, command()))).await.into_iter().collect()
+    }
+}

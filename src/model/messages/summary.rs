@@ -1,0 +1,131 @@
+//! What the registry is told about an endpoint, so that a deployment with thousands can be counted
+//! and listed without asking them all.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::time::earliest;
+use crate::model::api::{CallbackStats, Counts, Date, Stats, StorageStats};
+
+/// An endpoint's state in a few hundred bytes.
+#[derive(Serialize, Deserialize)]
+pub struct Summary {
+    /// The id that its owner chose.
+    pub declared_id: String,
+    /// Orders its summaries. Every later change is announced with a later [`Activity::changed`].
+    pub as_of: i64,
+    /// When it was created. `None` once it is deleted.
+    pub created_at: Option<i64>,
+    /// Whose it is, or was.
+    pub tenant_id: Option<String>,
+    /// Its preset's name, or `custom`. Empty once it is deleted.
+    pub source: String,
+    /// It has a problem that the overview shows.
+    pub is_in_trouble: bool,
+    /// Groups that are waiting, which its figures do not count among the live waiters.
+    pub live_groups: i64,
+    /// The date of its oldest record, if it has any.
+    pub oldest_at: Option<i64>,
+    /// When a waiter next expires or a callback is next tried, which will change this.
+    pub due_at: Option<i64>,
+    /// The dates of its newest records.
+    pub activity: Activity,
+    /// `None` once it is deleted and none of its callbacks needs attention.
+    pub figures: Option<Figures>,
+}
+
+impl Summary {
+    /// Whether it is deleted and its last record has gone, so that nobody need ask it again.
+    pub fn is_gone(&self) -> bool {
+        self.created_at.is_none() && self.oldest_at.is_none()
+    }
+}
+
+/// For each kind of record, a date that none of an endpoint's is later than. 0 if it has had none.
+///
+/// These only ever rise, so that messages which carry them can be repeated or overtake each other.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Activity {
+    /// Of waiters and groups.
+    pub waiters: i64,
+    /// Of deliveries.
+    pub deliveries: i64,
+    /// Of callbacks.
+    pub callbacks: i64,
+    /// A summary from before this is out of date.
+    pub changed: i64,
+}
+
+impl Activity {
+    /// The later of the two, for each kind.
+    pub fn or_later(self, other: Self) -> Self {
+        Self {
+            waiters: self.waiters.max(other.waiters),
+            deliveries: self.deliveries.max(other.deliveries),
+            callbacks: self.callbacks.max(other.callbacks),
+            changed: self.changed.max(other.changed),
+        }
+    }
+
+    /// Whether `other` says nothing that this does not.
+    pub fn covers(self, other: Self) -> bool {
+        self.or_later(other) == self
+    }
+
+    /// The same, with room for `ms` more of each kind of record that there has been.
+    pub fn extended(self, ms: i64) -> Self {
+        let [waiters, deliveries, callbacks] = [self.waiters, self.deliveries, self.callbacks]
+            .map(|date| if date > 0 { date + ms } else { 0 });
+        let changed = self.changed.max(waiters).max(deliveries).max(callbacks);
+        Self { waiters, deliveries, callbacks, changed }
+    }
+}
+
+/// What `/metrics` gives of one endpoint, or of several together.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Figures {
+    /// What has come to it.
+    pub totals: Counts,
+    /// Waiters that have not ended.
+    pub live_waiters: i64,
+    /// The callbacks that no target has accepted.
+    pub callbacks: CallbackStats,
+    /// How full it is.
+    pub storage: StorageStats,
+}
+
+impl From<Stats> for Figures {
+    fn from(Stats { totals, live_waiters, callbacks, storage, .. }: Stats) -> Self {
+        Self { totals, live_waiters, callbacks, storage }
+    }
+}
+
+impl Figures {
+    /// Adds another endpoint's.
+    pub fn add(&mut self, other: &Self) {
+        self.add_counters(other);
+        self.live_waiters += other.live_waiters;
+        self.callbacks.pending += other.callbacks.pending;
+        self.callbacks.failed += other.callbacks.failed;
+        self.callbacks.cancelled += other.callbacks.cancelled;
+        keep_earlier(&mut self.callbacks.oldest_pending_at, other.callbacks.oldest_pending_at);
+        self.storage.used_bytes += other.storage.used_bytes;
+        self.storage.limit_bytes += other.storage.limit_bytes;
+    }
+
+    /// Adds those of another endpoint's figures that only ever rise.
+    pub fn add_counters(&mut self, other: &Self) {
+        self.totals.routed += other.totals.routed;
+        self.totals.unmatched += other.totals.unmatched;
+        self.totals.filtered += other.totals.filtered;
+        self.totals.duplicate += other.totals.duplicate;
+        for (reason, count) in &other.totals.refused {
+            *self.totals.refused.entry(reason.clone()).or_default() += count;
+        }
+    }
+}
+
+fn keep_earlier(date: &mut Option<Date>, other: Option<Date>) {
+    *date = earliest([*date, other].map(|date| date.map(|Date(ms)| ms))).map(Date);
+}

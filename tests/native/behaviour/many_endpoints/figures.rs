@@ -1,0 +1,115 @@
+//! Metrics and the overview.
+
+use super::support::*;
+
+#[test]
+fn a_scrape_of_ten_thousand_endpoints_makes_two_calls_and_sums_all_but_a_thousand() {
+    let world = crowded(10_000);
+    let (metrics, calls) = counting_calls(&world, || scrape(&world, ""));
+    assert_eq!(calls, 2);
+    assert!(metrics.len() < 3 * MIB, "{} bytes", metrics.len());
+    assert_eq!(sum(&metrics, "endpoints "), 10_000);
+    assert_eq!(sum(&metrics, "waiters_live"), 10_000);
+    assert_eq!(sum(&metrics, r#"waiters_live{endpoint="(others)"}"#), 9_000);
+}
+
+#[test]
+fn the_sum_of_the_others_counters_does_not_fall_when_one_is_deleted() {
+    let world = crowded(1_100);
+    let shop = Shop::open(&world);
+    shop.pay(1);
+    let deliveries = || sum(&scrape(&world, ""), r#"deliveries_total{endpoint="(others)""#);
+    assert_eq!(deliveries(), 101);
+    let own = scrape(&world, "?endpoint=shop");
+    assert_eq!(sum(&own, r#"deliveries_total{endpoint="shop""#), 1);
+    world.api("DELETE", "/endpoints/shop", Value::Null).ok();
+    assert_eq!(deliveries(), 101);
+    Shop::open(&world).pay(1);
+    assert_eq!(deliveries(), 102);
+}
+
+#[test]
+fn figures_are_exact_at_once_while_few_endpoints_have_changed_and_in_a_minute_otherwise() {
+    let world = crowded(101);
+    let shops = shops(&world, 40);
+    let live = || world.get("/overview").ok()["totals"]["liveWaiters"].as_i64().unwrap() - 101;
+    shops[..10].iter().for_each(|shop| drop(shop.wait_for(1)));
+    assert_eq!(live(), 10);
+    shops.iter().for_each(|shop| drop(shop.wait_for(2)));
+    world.advance(MINUTE_MS + 10);
+    let (metrics, calls) = counting_calls(&world, || scrape(&world, ""));
+    assert_eq!((sum(&metrics, r#"waiters_live{endpoint="shop"#), calls), (50, 2));
+}
+
+#[test]
+fn the_overview_finds_endpoints_by_name_and_by_health() {
+    for (world, crowd) in [(World::new(1), 0), (crowded(500), 500)] {
+        let shops = shops(&world, 8);
+        world.api("PUT", "/endpoints/Keyless", json!({ "source": "shopify" })).ok();
+        world.on_callback(|_| Reaction::Status(410));
+        shops[7].wait_for(1).cancel();
+        shops[0].wait_for(1);
+        let rows = |filter: &str| {
+            let pages = pages(&world, &format!("/overview?size=1&{filter}"));
+            let rows = pages.iter().flat_map(|page| page["data"].as_array().unwrap());
+            Value::from_iter(rows.map(|it| json!([it["endpoint"]["declaredId"], it["problems"]])))
+        };
+        let (keyless, failing) =
+            (json!(["Keyless", ["no_secret"]]), json!(["shop-007", ["callbacks_failing"]]));
+        assert_eq!(rows("health=trouble"), json!([keyless, failing]));
+        assert_eq!(rows("name=keyL"), json!([keyless]));
+        assert_eq!(rows("name=shopify"), json!([keyless]));
+        assert_eq!(rows("name=p-002"), json!([["shop-002", []]]));
+        world.get("/overview?health=bad").assert_refused(400, "invalid_request");
+
+        let totals = json!({
+            "endpoints": 9 + crowd, "inTrouble": 2, "liveWaiters": 1 + crowd, "pendingCallbacks": 0,
+            "failedCallbacks": 1, "uncounted": 0,
+        });
+        let first = world.get("/overview?name=shop-000").ok();
+        assert_eq!((&first["totals"], &first["data"][0]["stats"]), (&totals, &shops[0].stats()));
+    }
+}
+
+#[test]
+fn endpoints_that_0_1_0_made_are_found_and_counted_and_report_from_then_on() {
+    for first_request in ["/metrics", "/deliveries"] {
+        let world = World::new(1);
+        let shops = shops(&world, 105);
+        let delivered = [0, 104].map(|n| (world.advance(1), shops[n].pay(1)).1);
+        as_left_by_0_1_0(&world, &shops);
+        let first = world.get(first_request).text;
+        if first_request == "/metrics" {
+            assert_eq!((sum(&first, "deliveries_total"), sum(&first, "endpoint_up")), (2, 105));
+        } else {
+            assert!(delivered.iter().all(|id| first.contains(id)));
+        }
+        world.advance(1);
+        let newest = shops[50].pay(1);
+        let (listed, calls) = counting_calls(&world, || all(&world, "/deliveries?size=25", "id"));
+        assert_eq!((listed, calls), (vec![newest, delivered[1].clone(), delivered[0].clone()], 4));
+    }
+}
+
+#[test]
+fn an_endpoint_that_has_never_reported_and_does_not_answer_is_said_to_be_left_out() {
+    let world = crowded(101);
+    world.object("shop").is_unreachable.set(true);
+    let add = "INSERT INTO directory (declared_id, ticket, is_named) VALUES ('shop', 1, 1)";
+    world.db(REGISTRY).execute(add, []).unwrap();
+    assert_eq!(sum(&scrape(&world, ""), "endpoints_uncounted"), 1);
+    world.get("/deliveries").assert_refused(503, "unavailable");
+    world.object("shop").is_unreachable.set(false);
+    assert_eq!(sum(&scrape(&world, ""), "endpoints_uncounted"), 0);
+}
+
+#[test]
+fn a_scrape_wakes_an_endpoint_whose_alarm_was_lost() {
+    let world = crowded(101);
+    Shop::open(&world).wait_with(1, json!({ "timeout": "1h" }));
+    world.advance(5 * MINUTE_MS);
+    miss_alarm(&world, "shop", 2 * HOUR_MS);
+    scrape(&world, "");
+    world.advance(1);
+    assert_eq!(world.received()[0].json()["type"], "waiter.timed_out");
+}
