@@ -14,12 +14,13 @@ import { events } from "./commands/events.ts";
 import { init } from "./commands/init.ts";
 import { createKey, currentKey, deleteKey, keys } from "./commands/keys.ts";
 import { overview } from "./commands/overview.ts";
+import { cancel, rematch, resolve } from "./commands/repairs.ts";
 import { replay } from "./commands/replay.ts";
 import { reseal } from "./commands/reseal.ts";
 import { secret } from "./commands/secret.ts";
 import { send } from "./commands/send.ts";
 import { tail } from "./commands/tail.ts";
-import { cancel, explain, waiters } from "./commands/waiters.ts";
+import { explain, waiters } from "./commands/waiters.ts";
 import { columns, indented, print, reportFailure } from "./terminal.ts";
 
 const COMMANDS = new Map<string, Command>(
@@ -39,6 +40,8 @@ const COMMANDS = new Map<string, Command>(
     callbacks,
     tail,
     explain,
+    resolve,
+    rematch,
     cancel,
     redeliver,
     replay,

@@ -58,6 +58,8 @@ pub enum Code {
     StillPending,
     /// The wait or the event that was asked for has been and gone: it was dropped early for room.
     ResultExpired,
+    /// The waiter has already ended, so it cannot be resolved.
+    TooLate,
     /// Requests are coming faster than the endpoint takes them.
     RateLimited,
     /// A setting is missing or wrong, and an operator must mend it.
@@ -109,6 +111,7 @@ impl Code {
             | Self::TooManyTargets
             | Self::StillNeeded
             | Self::StillPending
+            | Self::TooLate
             | Self::ResultExpired => 422,
             Self::RateLimited => 429,
             Self::NotConfigured

@@ -166,6 +166,8 @@ pub const LOOKBACK_SLICE_BYTES: usize = 4 * MIB;
 pub const LOOKBACK_SEARCHES: usize = 256;
 /// The longest that a lookback's window is held still, through its client's retries.
 pub const LOOKBACK_SEARCH_MS: i64 = HOUR_MS;
+/// Dry runs of a rematch whose findings one endpoint keeps between their slices.
+pub const REMATCH_PREVIEWS: usize = 16;
 /// Events in one stream. Its lookback takes them, and its removal deletes them, in one turn.
 pub const STREAM_EVENTS: i64 = 1_000;
 /// The stored events that a stream can begin with: all of them, at 32 KiB each.

@@ -13,6 +13,7 @@
 //! | `groups` | Waiters that wait for other waiters |
 //! | `admin` | What an operator changes |
 //! | `deliveries` | Taking verified events, and matching them |
+//! | `repairs` | Mending waits that missed their events |
 //! | `inspect` | What the API shows |
 //! | `object` | Messages, the alarm and long polls: the only part that awaits |
 //!
@@ -26,6 +27,7 @@ mod inspect;
 mod latency;
 mod object;
 mod outbox;
+mod repairs;
 mod room;
 mod sealing;
 mod store;

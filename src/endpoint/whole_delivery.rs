@@ -65,5 +65,5 @@ impl WholeDelivery {
 
 pub fn output_without_event(row: &Delivery, delivery_id: DeliveryId) -> Output<'static> {
     let (headers, endpoint) = (row.details.headers.clone(), row.details.endpoint.clone());
-    Output { event: None, headers, delivery_id, endpoint }
+    Output { resolved_by: None, event: None, headers, delivery_id, endpoint }
 }

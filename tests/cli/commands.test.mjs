@@ -137,6 +137,24 @@ test("explain shows the value that differs, and cancel fails once it is too late
   assert.match(await fails(run(["cancel", resumed.id])), new RegExp(`Too late.*${deliveryId}`));
 });
 
+test("resolve resumes a waiter by hand, and cancel takes all that have a tag", async (t) => {
+  const { id, run, createWaiter, deliver } = await setUp(t);
+  const create = () => createWaiter({ match: { "event.order_id": "1" }, tags: ["bad"] });
+  const [stored, written, left] = [await create(), await create(), await create()];
+  const deliveryId = await deliver({ id: "evt_1", order: "1" });
+
+  await succeeds(run(["resolve", stored.id, "--delivery", deliveryId]));
+  const event = '{"order":9007199254740993}';
+  const resolved = await succeeds(run(["resolve", written.id, "--event", event, "--json"]));
+  assert.match(resolved, /"resolvedBy": "operator",\s+"event": \{\s+"order": 9007199254740993/);
+  assert.match(await fails(run(["resolve", stored.id, "--event", "{}"])), /already been resumed/);
+
+  const cancel = ["cancel", "--endpoint", id, "--tag", "bad"];
+  assert.match(await succeeds(run([...cancel, "--dry-run"])), /Would cancel 1 waiter$/m);
+  assert.deepEqual(await json(run([...cancel, "--json"])), { cancelled: 1 });
+  assert.equal((await readWaiter(left.id)).status, "cancelled");
+});
+
 test("a group is listed, shown with its members, and explained by them", async (t) => {
   const { id, run, createWaiter, deliver } = await setUp(t);
   const paid = await createWaiter({ match: { "event.order": "1" } });

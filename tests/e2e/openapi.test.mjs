@@ -129,6 +129,45 @@ async function exerciseWaiters(endpoint, receiver) {
   await api("DELETE", `/waiters/${abandoned.id}`);
 }
 
+async function exerciseRepairs(endpoint, receiver) {
+  const create = () =>
+    api("POST", `${endpoint.path}/waiters`, {
+      match: { "event.order_id": "ord_1" },
+      tags: ["mistyped"],
+      resume: { url: receiver.url },
+    });
+  const [stored, written] = [await create(), await create()];
+  const deliveryId = await endpoint.deliver(payment("ord_1"));
+  await api("GET", `/waiters/${stored.id}/explain`);
+  await api("POST", `/waiters/${stored.id}/resolve`, { deliveryId });
+  await api("POST", `/waiters/${written.id}/resolve`, { event: { paid: true } });
+  const selection = { tag: "mistyped", dryRun: false };
+  const rename = { "event.order_id": "event.data.object.metadata.orderId" };
+  await api("POST", `${endpoint.path}/rematch`, { ...selection, rename, since: "1h" });
+  await api("POST", `${endpoint.path}/waiters/cancel`, selection);
+}
+
+/** One batch stores more deliveries than one request goes through. */
+async function exerciseLongRepairs() {
+  const { path, url, secret } = await app.endpoint({ source: "tailscale" });
+  await api("POST", `${path}/waiters`, { match: { "event.order_id": "a1" } });
+  const body = JSON.stringify(Array.from({ length: 9_000 }, (_, n) => ({ order: `a1${n || ""}` })));
+  const signed = await api("POST", `${path}/sign`, { secret, body, url });
+  assert.equal((await fetch(url, { method: "POST", ...signed })).status, 200);
+  const lastPage = async (method, route, fields) => {
+    let page = await api(method, route, fields);
+    do page = await api(method, `${route}?page[after]=${page.pagination.next}`, fields);
+    while (page.pagination);
+    return page;
+  };
+  const rename = { "event.order_id": "event.order" };
+  const preview = await lastPage("POST", `${path}/rematch`, { rename, dryRun: true });
+  assert.deepEqual(preview, { waiters: 1, resumed: 1 });
+  // A cancel needs 10,000 waiters to give a cursor, so this one is made here.
+  const rest = Buffer.from('{"start":0,"end":9}').toString("base64url");
+  await api("POST", `${path}/waiters/cancel?page[after]=${rest}`, { tag: "none" });
+}
+
 async function exerciseStreams(endpoint, receiver) {
   const { id } = await api("POST", `${endpoint.path}/waiters`, {
     match: { "event.data.object.metadata.orderId": "followed" },
@@ -230,6 +269,8 @@ test("every documented operation, parameter and field works as documented", asyn
   const receiver = await app.receiver();
   const endpoint = await exerciseEndpoint(receiver);
   await exerciseWaiters(endpoint, receiver);
+  await exerciseRepairs(endpoint, receiver);
+  await exerciseLongRepairs();
   await exerciseStreams(endpoint, receiver);
   await exerciseDeliveries(endpoint);
   await exerciseCallbacks(endpoint, receiver);

@@ -1,17 +1,9 @@
-/** `hookwait waiters`, `hookwait explain` and `hookwait cancel`. */
+/** `hookwait waiters` and `hookwait explain`. */
 
 import { segment } from "../../core/api.ts";
 import { countedMembers, describeProgress, describeRule } from "../../core/group-text.ts";
 import { stringify } from "../../core/json.ts";
-import type {
-  CancelResult,
-  Explanation,
-  Member,
-  NearDelivery,
-  Waiter,
-  WaiterSummary,
-} from "../../core/wire.ts";
-import { UserFacingError } from "../../local/user-facing-error.ts";
+import type { Explanation, Member, NearDelivery, Waiter, WaiterSummary } from "../../core/wire.ts";
 import { command } from "../command.ts";
 import { API_OPTIONS, connect } from "../connect.ts";
 import { CALLBACK_TABLE, printList, section, type Table, tableLines } from "../listing.ts";
@@ -81,23 +73,6 @@ export const explain = command({
         ? []
         : ["", `Only ${searched.deliveries} deliveries could be searched. Others may be closer.`]),
     ]);
-  },
-});
-
-/** Ends a live waiter, which fails its run's wait. */
-export const cancel = command({
-  positionals: ["<waiter>"],
-  summary: "Cancel a waiter, which fails its run's wait",
-  options: API_OPTIONS,
-  async run(options, id) {
-    const path = `/waiters/${segment(id)}/cancel`;
-    const result = await connect(options).request<CancelResult>("POST", path);
-    if (options.json) printJson(result);
-    if (!result.cancelled) {
-      const how = result.deliveryId ? `${result.deliveryId} resumed it` : "it has already settled";
-      throw new UserFacingError(`Too late to cancel: ${how}`);
-    }
-    if (!options.json) print(`Cancelled ${id}`);
   },
 });
 

@@ -336,6 +336,20 @@ export interface Caller {
 }
 
 /**
+ * Which live waiters to cancel.
+ */
+export interface CancelWaitersRequest {
+  /**
+   * Count them, and change nothing.
+   */
+  dryRun?: boolean;
+  /**
+   * Those with this tag. They all have `webhook:<declared id>`.
+   */
+  tag: string;
+}
+
+/**
  * Whether a cancel came in time.
  */
 export type Cancellation =
@@ -370,6 +384,20 @@ export interface CancelledCallbacks {
   cancelled: number;
   /**
    * Present while more is left: repeat the request with its `next` as `page[after]`.
+   */
+  pagination?: Pagination;
+}
+
+/**
+ * What one request of a cancel by tag did or, in a dry run, would do. Add up the pages.
+ */
+export interface CancelledWaiters {
+  /**
+   * Live waiters that were cancelled.
+   */
+  cancelled: number;
+  /**
+   * Present while more is left to do.
    */
   pagination?: Pagination;
 }
@@ -829,6 +857,10 @@ export interface Delivery {
    * The first 100 of the waiters that took it and are still stored.
    */
   waiterIds: WaiterId[];
+  /**
+   * Present if no provider sent it: it was written to resolve that waiter.
+   */
+  writtenBy?: "operator";
 }
 
 /**
@@ -898,6 +930,10 @@ export interface DeliverySummary {
    * The waiter whose own URL it came to.
    */
   waiterId: WaiterId | null;
+  /**
+   * Present if no provider sent it: it was written to resolve that waiter.
+   */
+  writtenBy?: "operator";
 }
 
 /**
@@ -1291,6 +1327,7 @@ export type ErrorCode =
   | "still_needed"
   | "still_pending"
   | "result_expired"
+  | "too_late"
   | "rate_limited"
   | "not_configured"
   | "storage_full"
@@ -1666,6 +1703,10 @@ export interface Output {
   headers: {
     [k: string]: string;
   };
+  /**
+   * Present if the waiter was resumed by hand. The event may then not fit its match or filter.
+   */
+  resolvedBy?: "operator";
 }
 
 /**
@@ -1839,6 +1880,56 @@ export interface RefusalStats {
 }
 
 /**
+ * Which live waiters to offer the stored deliveries again, and how to mend them first.
+ */
+export interface RematchRequest {
+  /**
+   * Count what it would do, and change nothing.
+   */
+  dryRun?: boolean;
+  /**
+   * By a path of `match`, the one to put in its place. Only waiters with such a path are meant.
+   */
+  rename?: {
+    [k: string]: string;
+  };
+  /**
+   * Also look this long before each waiter was created, or back to this ISO date.
+   */
+  since?: string;
+  /**
+   * Only waiters with this tag are meant.
+   */
+  tag?: string;
+}
+
+/**
+ * What one request of a rematch did or, in a dry run, would do. Add up the pages.
+ */
+export interface Rematched {
+  /**
+   * Present while more is left to do.
+   */
+  pagination?: Pagination;
+  /**
+   * Those of them that a stored delivery resumed.
+   */
+  resumed: number;
+  /**
+   * Present if deliveries that it should have looked at had been dropped. Every delivery from this time on was searched.
+   */
+  searchedSince?: string;
+  /**
+   * Waiters that were left as they are, because their match would have had one path twice.
+   */
+  skipped?: number;
+  /**
+   * Live waiters that were mended, and offered the stored deliveries.
+   */
+  waiters: number;
+}
+
+/**
  * A new delivery of a stored event, and whom it is going to.
  */
 export interface Replay {
@@ -1902,6 +1993,20 @@ export interface Resealed {
    * Endpoints on this page that hold a secret.
    */
   resealed: number;
+}
+
+/**
+ * What to resume a waiter with. Give one of the two.
+ */
+export interface ResolveRequest {
+  /**
+   * A stored delivery of the waiter's endpoint. It need not match.
+   */
+  deliveryId?: DeliveryId;
+  /**
+   * Any JSON. For an approval, its `choice` and perhaps a `comment`.
+   */
+  event?: unknown;
 }
 
 /**
@@ -2158,6 +2263,10 @@ export interface StreamEvent {
    * Its place in the stream, from 1, with no gaps.
    */
   n: number;
+  /**
+   * Present if the stream was ended by hand, with this event.
+   */
+  resolvedBy?: "operator";
 }
 
 /**

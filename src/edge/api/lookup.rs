@@ -6,8 +6,9 @@ use crate::base::limits::NAME_CHARS;
 use crate::edge::context::RequestContext;
 use crate::edge::objects::{Addressee, no_endpoint_named, relay_listed};
 use crate::edge::runtime::EdgeRuntime;
-use crate::model::ids::{Kind, RowRef};
+use crate::model::ids::{Kind, ObjectName, RowRef};
 use crate::model::messages::endpoint::Command;
+use crate::model::settings::Settings;
 
 /// The filter of every route that spans endpoints.
 pub const ENDPOINT: Parameter =
@@ -30,6 +31,22 @@ pub fn endpoint(cx: &RequestContext<'_, impl EdgeRuntime>, id: &str) -> Result<A
     let opened = cx.settings.id_key.get()?.open(Kind::Endpoint, id);
     let (object, row) = opened.ok_or_else(|| no_endpoint_named(id))?;
     Ok(Addressee::object(object).named(id, Some(row.nonce)))
+}
+
+/// The delivery that a body's `field` names, which must be one of this object's.
+pub fn delivery_of(
+    settings: &Settings,
+    object: ObjectName,
+    field: &str,
+    id: &str,
+) -> Result<RowRef> {
+    match settings.id_key.get()?.open(Kind::Delivery, id) {
+        Some((owner, delivery)) if owner == object => Ok(delivery),
+        Some(_) => Err(Error::invalid(field, "is a delivery of another endpoint")),
+        None => {
+            Err(Error::invalid(field, "must be a delivery's id, such as a result's deliveryId"))
+        }
+    }
 }
 
 /// Asks about the waiter or delivery that `id` names.

@@ -18,6 +18,7 @@ mod query;
 mod quota;
 mod route;
 mod selection;
+mod slices;
 mod summaries;
 mod table;
 mod targets;

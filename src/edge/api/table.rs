@@ -7,6 +7,7 @@ use super::handlers::groups::{self, GroupRequest};
 use super::handlers::keys::{self, KEYS_SIZE, KeyRequest};
 use super::handlers::new_waiter::WaiterRequest;
 use super::handlers::overview::{self, HEALTH, NAME};
+use super::handlers::repairs::{self, CancelWaitersRequest, RematchRequest, ResolveRequest};
 use super::handlers::secrets::{self, RotateSecretRequest, SetSecretRequest};
 use super::handlers::test_events::{self, SignRequest};
 use super::handlers::waiters::{self, AFTER_EVENT, AttachRequest, PEEK, TAG, WAIT, WAIT_FOR_EVENT};
@@ -205,6 +206,41 @@ table![
             .named(Waiters, "explainWaiter", "Say why a waiter has not resumed")
             .open_to(&[Role::Read]),
         waiters::explain
+    ),
+    (
+        Route::new("POST", "/waiters/{waiter}/resolve", json::<api::Waiter>())
+            .named(Waiters, "resolveWaiter", "Resume a live waiter by hand")
+            .description(
+                "Its match and filter are not checked, and no subscriber is called. A repeat \
+                 succeeds. Any other waiter that has ended gets `too_late`."
+            )
+            .body::<ResolveRequest>()
+            .may_refuse(),
+        repairs::resolve
+    ),
+    (
+        Route::new("POST", "/endpoints/{endpoint}/rematch", json::<api::Rematched>())
+            .named(
+                Waiters,
+                "rematchWaiters",
+                "Mend paths, and resume waiters whose event is stored"
+            )
+            .description(
+                "No subscriber is called. While the answer has `pagination.next`, repeat the \
+                 request with that as `page[after]`."
+            )
+            .query(&[AFTER])
+            .body::<RematchRequest>()
+            .may_refuse(),
+        repairs::rematch
+    ),
+    (
+        Route::new("POST", "/endpoints/{endpoint}/waiters/cancel", json::<api::CancelledWaiters>())
+            .named(Waiters, "cancelWaiters", "Cancel the live waiters that have a tag")
+            .description("It is paged as a rematch is.")
+            .query(&[AFTER])
+            .body::<CancelWaitersRequest>(),
+        repairs::cancel
     ),
     (
         Route::new("POST", "/waiters/{waiter}/redeliver", json::<api::Redelivered>()).named(

@@ -32,6 +32,8 @@ pub struct Intake<'r> {
     /// The position of the event that is being taken.
     next: usize,
     searched: Searched,
+    /// How many waiters had been renamed when `searched` was begun.
+    renamed_waiters: u64,
     /// A delivery whose fan-out must finish before this request goes on, or is answered.
     behind: Option<i64>,
     admission: Admission,
@@ -72,6 +74,7 @@ impl<'r> Intake<'r> {
             events,
             next: 0,
             searched: Searched::new(),
+            renamed_waiters: 0,
             behind: None,
             admission: Admission::default(),
             batch: None,
@@ -95,6 +98,7 @@ impl<'r> Intake<'r> {
         work: &mut Work,
     ) -> Result<Result<Option<Ingested>>> {
         let Self { request, headers, body_hash, events, .. } = *self;
+        self.notice_renames(tx.volatile.renamed_waiters, work);
         if !self.catch_up(tx, work)? {
             return Ok(Ok(None));
         }
@@ -118,6 +122,14 @@ impl<'r> Intake<'r> {
         }
         let accepted = Ingested::Accepted { delivery_id: self.first_id.take().map(|id| id.0) };
         Ok(self.refusal.take().map_or(Ok(Some(accepted)), Err))
+    }
+
+    /// A renamed waiter has an old row number under its new key, which a search may have passed.
+    fn notice_renames(&mut self, renamed_waiters: u64, work: &mut Work) {
+        if std::mem::replace(&mut self.renamed_waiters, renamed_waiters) != renamed_waiters {
+            self.searched.clear();
+        }
+        work.passed_over.notice_renames(renamed_waiters);
     }
 
     /// Says whether the request may go on.

@@ -13,6 +13,6 @@ pub mod fan_out;
 pub mod ingest;
 pub mod matching;
 pub mod passed_over;
-mod record;
+pub mod record;
 pub mod replay;
 pub mod welcome;

@@ -30,6 +30,8 @@ const EVERY_DELIVERY: u64 = 0;
 pub struct PassedOver {
     by_match_key: BTreeMap<String, Index>,
     bytes: usize,
+    /// How many waiters had been renamed when it was begun.
+    renamed_waiters: u64,
 }
 
 #[derive(Default)]
@@ -57,6 +59,13 @@ fn hash(path_set: usize, values: &[impl AsRef<str>]) -> u64 {
 }
 
 impl PassedOver {
+    /// Starts afresh if some waiter has changed its match key since.
+    pub fn notice_renames(&mut self, renamed_waiters: u64) {
+        if self.renamed_waiters != renamed_waiters {
+            *self = Self { renamed_waiters, ..Self::default() };
+        }
+    }
+
     /// The last waiter that has been taken account of, for this match key.
     pub fn through(&self, match_key: &str) -> i64 {
         self.by_match_key.get(match_key).map_or(0, |index| index.through)

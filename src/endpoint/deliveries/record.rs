@@ -47,6 +47,7 @@ pub fn details(
         subscribers: Vec::new(),
         waiter_id: owner.map(|waiter| ids::waiter(tx, waiter)).transpose()?,
         replayed_from: None,
+        written_by: None,
     })
 }
 

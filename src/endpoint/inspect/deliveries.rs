@@ -157,6 +157,7 @@ fn summary(
         copies: delivery.copies,
         replayed_from: details.replayed_from.clone(),
         waiter_id: details.waiter_id.clone(),
+        written_by: details.written_by,
         created_at: Date(delivery.created_at),
         processed_at: (!progress.is_open())
             .then(|| processed_at(tx, delivery, waiters))

@@ -56,6 +56,10 @@ impl Page {
                     .unwrap_or_default(),
                 delivery_id: event.delivery_id.clone(),
                 event_erased: delivery.is_none().then_some(Always),
+                resolved_by: waiter
+                    .details
+                    .resolved_by
+                    .filter(|_| waiter.delivery == Some(event.delivery)),
             })
         });
         let data = data.collect::<Result<_>>()?;

@@ -12,7 +12,7 @@ use crate::endpoint::waiters::end;
 use crate::endpoint::whole_delivery::WholeDelivery;
 use crate::model::api::{
     self, Always, AnyResult, Date, GroupOutput, GroupResult, GroupSummary, Member, MemberStatus,
-    WaitResult, WaiterError, WaiterSummary,
+    Output, WaitResult, WaiterError, WaiterSummary,
 };
 use crate::model::messages::endpoint::{Listed, Window};
 use crate::model::status::WaiterStatus;
@@ -22,7 +22,10 @@ pub fn whole(tx: &Tx, waiter: Waiter, origin: &str) -> Result<Vec<u8>> {
     let summary = summary(tx, &waiter, origin)?;
     let delivery = waiter.delivery.map(|seq| WholeDelivery::find(tx, seq)).transpose()?.flatten();
     let result = match (&delivery, waiter.delivery_id.clone()) {
-        (Some(delivery), _) => Some(WaitResult::Resumed { ok: Always, output: delivery.output()? }),
+        (Some(delivery), _) => {
+            let output = Output { resolved_by: waiter.details.resolved_by, ..delivery.output()? };
+            Some(WaitResult::Resumed { ok: Always, output })
+        }
         (None, Some(id)) => Some(WaitResult::erased(id, summary.endpoint.clone())),
         (None, None) => {
             WaiterError::of(waiter.status).map(|error| WaitResult::Failed { ok: Always, error })

@@ -18,7 +18,7 @@ use crate::endpoint::sealing;
 use crate::endpoint::store::config::{FirstRows, Status};
 use crate::endpoint::store::{Store, Tx};
 use crate::endpoint::waiters::{attach, create, end, quota};
-use crate::endpoint::{groups, inspect, tally};
+use crate::endpoint::{groups, inspect, repairs, tally};
 use crate::model::messages::endpoint::{Command, Message};
 
 /// The answer, as JSON, to any message but one that brings events.
@@ -86,6 +86,8 @@ fn check_addressee(tx: &Tx, message: &Message) -> Result<()> {
         | Command::Definition
         | Command::Create { .. }
         | Command::CreateExtended { .. }
+        | Command::CancelTagged { .. }
+        | Command::Rematch { .. }
         | Command::Waiters { even_if_deleted: false, .. }
         | Command::Replay { .. } => !config.exists(),
         Command::Stats => !message.across_all && !config.exists(),
@@ -208,6 +210,15 @@ fn run(tx: &mut Tx, message: Message) -> Result<Result<Vec<u8>>> {
         Command::Cancel(id) => {
             json(end::current(tx, &id).and_then(|it| groups::outcome::cancel(tx, it)))
         }
+        Command::CancelTagged { tag, is_dry_run, seqs } => {
+            json(repairs::cancel::tagged(tx, &tag, is_dry_run, seqs))
+        }
+        Command::Resolve { waiter, with } => {
+            let waiter = end::current(tx, &waiter)?;
+            let waiter = repairs::resolve::resolve(tx, waiter, &with)?;
+            inspect::waiters::whole(tx, waiter, origin)
+        }
+        Command::Rematch { request, from } => json(repairs::rematch::rematch(tx, &request, from)),
         Command::Explain(id) => {
             json(end::current(tx, &id).and_then(|it| inspect::explain::explain(tx, &it)))
         }

@@ -28,8 +28,11 @@ pub fn callback_type(recipient: &Recipient) -> CallbackType {
 
 pub fn opening(tx: &Tx, callback: &Callback) -> Result<Opening> {
     let (spec, r#type) = (&callback.spec, callback_type(&callback.spec.recipient));
+    let mut resolved_by = None;
     let told = spec.recipient.waiters().iter().map(|seq| {
         let waiter = waiters::get(tx.db, *seq)?;
+        // A waiter that is resolved has its callbacks to itself.
+        resolved_by = waiter.details.resolved_by.filter(|_| r#type == CallbackType::Resumed);
         let is_stream = waiter.stream.is_some();
         let place = |delivery| stream_events::place_of(tx.db, *seq, delivery);
         let has_count = is_stream && r#type != CallbackType::Event;
@@ -62,7 +65,10 @@ pub fn opening(tx: &Tx, callback: &Callback) -> Result<Opening> {
     })?;
     if spec.delivery_id.is_some() {
         bytes.pop();
-        bytes.extend(br#","output":"#);
+        bytes.extend(br#","output":{"#);
+        if let Some(author) = resolved_by {
+            bytes.extend(format!(r#""resolvedBy":{},"#, serde_json::to_string(&author)?).bytes());
+        }
     }
     Ok(Opening { bytes, waiter_id })
 }
@@ -75,6 +81,7 @@ fn group_output(tx: &Tx, spec: &CallbackSpec) -> Result<Option<GroupOutput>> {
     group.map(|seq| Ok(GroupOutput { resumed: groups::output(tx.db, *seq)? })).transpose()
 }
 
+/// The fields of the output that are the delivery's own, and the end of the body.
 pub fn closing(tx: &Tx, delivery: i64, omit_event: bool) -> Result<Vec<u8>> {
     let row = deliveries::get(tx.db, delivery)?;
     let mut bytes = if omit_event {
@@ -82,6 +89,8 @@ pub fn closing(tx: &Tx, delivery: i64, omit_event: bool) -> Result<Vec<u8>> {
     } else {
         exact_alloc::to_vec(&WholeDelivery::of(tx, row)?.output()?)?
     };
+    // The output's own brace is the opening's to write.
+    bytes.remove(0);
     bytes.push(b'}');
     Ok(bytes)
 }

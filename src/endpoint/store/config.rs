@@ -98,6 +98,12 @@ impl Config {
         self.tenant_from.unwrap_or(self.first_rows())
     }
 
+    /// Earlier deliveries came to a deleted namesake, or for the tenant before this waiter's.
+    pub fn first_delivery_for(&self, waiter: i64) -> i64 {
+        let of_tenant = Some(self.first_of_tenant()).filter(|first| waiter >= first.waiter);
+        of_tenant.map_or(0, |first| first.delivery).max(self.first_delivery)
+    }
+
     /// A deleted endpoint stays in the scopes that it was in.
     pub fn is_in(&self, scope: &Scope) -> bool {
         scope.includes(&self.declared_id, self.definition.tenant_id.as_deref())

@@ -12,7 +12,7 @@ use crate::base::http::Headers;
 use crate::base::limits::{CHUNK_BYTES, SCAN_ROWS};
 use crate::base::sql::{FromRow, Row, params, stored_as_text};
 use crate::event::{EventView, Json, Webhook};
-use crate::model::api::{DeliveryId, EndpointSnapshot, WaiterId};
+use crate::model::api::{Author, DeliveryId, EndpointSnapshot, WaiterId};
 use crate::model::ids::RowRef;
 
 /// Starts a dedupe key that names the request which brought an event, and not the event.
@@ -71,6 +71,8 @@ pub struct Details {
     pub waiter_id: Option<WaiterId>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replayed_from: Option<DeliveryId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub written_by: Option<Author>,
 }
 
 /// The [`Details`] that differ between the elements of a batch.

@@ -29,6 +29,7 @@ pub mod memberships;
 pub mod notices;
 pub mod old_keys;
 pub mod paging;
+pub mod previews;
 pub mod reporting;
 mod schema;
 pub mod searches;

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use super::lookback_keys::Key;
+use super::previews::Preview;
 use super::reporting::Written;
 use super::searches::Search;
 use crate::base::throttle::{LogThrottle, RateLimit};
@@ -13,6 +14,11 @@ pub struct Volatile {
     pub settled: Vec<i64>,
     /// The one that has waited longest for the alarm comes first.
     pub searches: VecDeque<Search>,
+    /// The one that was last worked on comes first.
+    pub previews: VecDeque<Preview>,
+    /// How many live waiters have been given another match key. Each outdates what a request that
+    /// is between slices remembers of a key's waiters.
+    pub renamed_waiters: u64,
     pub key_pass: KeyPass,
     pub ingest_rate: RateLimit,
     /// Spent only by requests that are past `ingest_rate` and resume a waiter.

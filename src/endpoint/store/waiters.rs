@@ -14,7 +14,7 @@ use crate::base::sql::{FAR, FromRow, Row, params};
 use crate::event::Path;
 use crate::event::filter::Filter;
 use crate::model::access::Extent;
-use crate::model::api::{Approval, DeliveryId, EndpointId};
+use crate::model::api::{Approval, Author, DeliveryId, EndpointId};
 use crate::model::ids::{RowRef, is_group_nonce};
 use crate::model::messages::endpoint::{RawJson, StreamEnd};
 use crate::model::status::WaiterStatus;
@@ -69,7 +69,7 @@ pub struct Attachment {
     pub tenant: Option<String>,
 }
 
-/// What never changes and no query filters by, bar the tags.
+/// What only a repair changes and no query filters by, bar the tags.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Details {
@@ -89,6 +89,11 @@ pub struct Details {
     /// Where a group's members are.
     #[serde(default, skip_serializing_if = "Extent::is_unknown")]
     pub extent: Extent,
+    /// What `expected` was until a rematch first changed it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub created_with: Option<BTreeMap<Path, String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resolved_by: Option<Author>,
 }
 
 /// How a waiter is found again, other than by its id.
@@ -134,6 +139,8 @@ impl Details {
             searched_since: None,
             approval: None,
             extent: Extent::default(),
+            created_with: None,
+            resolved_by: None,
         }
     }
 }
@@ -286,6 +293,13 @@ pub fn save_targets(db: &Database, waiter: &Waiter) -> Result<()> {
     db.sql.write(
         "UPDATE waiters SET targets = ? WHERE seq = ?",
         params![serde_json::to_string(&waiter.targets)?, waiter.seq],
+    )
+}
+
+pub fn save_details(db: &Database, waiter: &Waiter) -> Result<()> {
+    db.sql.write(
+        "UPDATE waiters SET details = ? WHERE seq = ?",
+        params![serde_json::to_string(&waiter.details)?, waiter.seq],
     )
 }
 
@@ -442,6 +456,16 @@ pub fn any_has_taken(db: &Database, delivery: i64) -> Result<bool> {
     let any = "SELECT 1 FROM waiters WHERE delivery = ?1
                UNION ALL SELECT 1 FROM stream_events WHERE delivery = ?1 LIMIT 1";
     Ok(db.sql.value::<bool>(any, params![delivery])?.is_some())
+}
+
+/// When the oldest of the stored waiters that took this delivery ended: [`FAR`] if it has not.
+pub fn first_taker_ended_at(db: &Database, delivery: i64) -> Result<Option<i64>> {
+    db.sql.value(
+        "SELECT min(coalesce(settled_at, ?2)) FROM waiters WHERE seq IN (
+            (SELECT min(seq) FROM waiters WHERE delivery = ?1),
+            (SELECT min(waiter) FROM stream_events WHERE delivery = ?1))",
+        params![delivery, FAR],
+    )
 }
 
 /// Those with any of the `statuses` and any of the `tags`. An empty list lets all through.

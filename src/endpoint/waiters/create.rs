@@ -111,7 +111,10 @@ fn cached_waiter(
         return check_not_dropped(tx, key).map(|()| None);
     };
     let filter = checked_filter(waiter.details.written_filter.as_deref())?;
-    if waiter.details.expected != *criteria.expected || filter.as_ref() != criteria.filter {
+    // A run that is retried after a rematch still has the code that it had.
+    let has_match = waiter.details.expected == *criteria.expected
+        || waiter.details.created_with.as_ref() == Some(criteria.expected);
+    if !has_match || filter.as_ref() != criteria.filter {
         return Err(Code::IdempotencyKeyReused.error(
             "idempotencyKey: already names a waiter with another match or filter. \
              Give each wait a key of its own.",
@@ -214,6 +217,8 @@ fn insert(
             searched_since,
             approval: new.approval,
             extent: Extent::default(),
+            created_with: None,
+            resolved_by: None,
         },
     };
     let idempotent_until = new.key_ttl.map_or(FAR, |ttl| ttl.deadline(tx.now));

@@ -29,8 +29,9 @@ fn key(shape: &Shape, values: &[impl AsRef<str>]) -> String {
     format!("{}:{}", shape.id, BASE64_NOPAD.encode(hash.split_at(HASH_BYTES).0))
 }
 
-fn key_in(shape: &Shape, view: &EventView) -> Option<String> {
-    let values = shape.paths.iter().map(|path| text_at(view, path));
+/// The shape's key for the values that a delivery has at `paths`, which stand in for its own.
+pub fn read_at(shape: &Shape, paths: &[Path], view: &EventView) -> Option<String> {
+    let values = paths.iter().map(|path| text_at(view, path));
     Some(key(shape, &values.collect::<Option<Vec<_>>>()?))
 }
 
@@ -55,6 +56,7 @@ pub fn of_waiter(tx: &mut Tx, expected: &BTreeMap<Path, String>, limit: i64) -> 
 
 /// The delivery's keys that are worth following.
 pub fn of_delivery(tx: &Tx, view: &EventView) -> Result<Vec<String>> {
-    let keys: Vec<_> = tx.state.shapes.iter().filter_map(|shape| key_in(shape, view)).collect();
+    let key = |shape: &Shape| read_at(shape, &shape.paths, view);
+    let keys: Vec<_> = tx.state.shapes.iter().filter_map(key).collect();
     if keys.len() <= 1 { Ok(keys) } else { waiters::awaited(tx.db, &keys) }
 }

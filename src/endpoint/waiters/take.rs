@@ -5,8 +5,9 @@ use super::settle::Settlement;
 use crate::base::error::Result;
 use crate::endpoint::outbox::queue;
 use crate::endpoint::store::callbacks::Recipient;
+use crate::endpoint::store::deliveries::Delivery;
 use crate::endpoint::store::stream_events::{self, StreamEvent};
-use crate::endpoint::store::waiters::{Live, Stream, Waiter};
+use crate::endpoint::store::waiters::{self, Live, Stream, Waiter};
 use crate::endpoint::store::{Tx, deliveries};
 use crate::endpoint::whole_delivery::WholeDelivery;
 use crate::event::EventView;
@@ -101,6 +102,12 @@ pub fn stored(tx: &mut Tx, waiter: &Waiter, delivery: &WholeDelivery) -> Result<
         deliveries::count_late_matches(tx.db, delivery.row.seq, 1)?;
     }
     Ok(left)
+}
+
+/// Whether a delivery had served a wait that was over by the time this waiter was created.
+pub fn was_used_before(tx: &Tx, delivery: &Delivery, waiter: &Waiter) -> Result<bool> {
+    Ok(delivery.matched > 0
+        && waiters::first_taker_ended_at(tx.db, delivery.seq)? <= Some(waiter.created_at))
 }
 
 /// Tells a live stream's new target of its latest event. The run behind it would otherwise sleep

@@ -5,6 +5,7 @@ use serde_json::value::RawValue;
 
 use super::callbacks::Callback;
 use super::endpoints::EndpointRef;
+use super::results::Author;
 use super::values::{Date, DeliveryId, WaiterId};
 use crate::base::http::Headers;
 use crate::model::status::DeliveryStatus;
@@ -37,6 +38,9 @@ pub struct DeliverySummary {
     pub replayed_from: Option<DeliveryId>,
     /// The waiter whose own URL it came to.
     pub waiter_id: Option<WaiterId>,
+    /// Present if no provider sent it: it was written to resolve that waiter.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub written_by: Option<Author>,
     /// When it was stored.
     pub created_at: Date,
     /// When its last callback ended or, with none, when it was matched. Null while one of its callbacks is pending.

@@ -14,6 +14,7 @@ mod groups;
 mod keys;
 mod overview;
 mod paging;
+mod repairs;
 mod results;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod schema;
@@ -33,6 +34,7 @@ pub use self::groups::*;
 pub use self::keys::*;
 pub use self::overview::*;
 pub use self::paging::*;
+pub use self::repairs::*;
 pub use self::results::*;
 pub use self::service::*;
 pub use self::stats::*;

@@ -1,6 +1,6 @@
 //! The shape that every list has.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// One page of a list.
 #[derive(Serialize)]
@@ -18,7 +18,7 @@ pub struct Page<T> {
 }
 
 /// The cursors of the neighbouring pages. Each is absent where the list ends.
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 pub struct Pagination {
     /// Pass as `page[after]` for older items.

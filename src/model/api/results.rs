@@ -15,6 +15,9 @@ use crate::model::status::WaiterStatus;
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Output<'a> {
+    /// Present if the waiter was resumed by hand. The event may then not fit its match or filter.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resolved_by: Option<Author>,
     /// The verified body. Absent only from a callback that says `eventOmitted`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub event: Option<&'a RawValue>,
@@ -24,6 +27,15 @@ pub struct Output<'a> {
     pub delivery_id: DeliveryId,
     /// The endpoint that it came to.
     pub endpoint: EndpointSnapshot,
+}
+
+/// Who did by hand what a provider usually does.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema), schemars(inline))]
+#[serde(rename_all = "lowercase")]
+pub enum Author {
+    /// Someone who has the API key.
+    Operator,
 }
 
 /// An endpoint as it was when a delivery came to it.

@@ -3,6 +3,7 @@
 use serde::Serialize;
 use serde_json::value::RawValue;
 
+use super::results::Author;
 use super::values::{Always, DeliveryId};
 use crate::base::http::Headers;
 use crate::model::status::WaiterStatus;
@@ -49,4 +50,7 @@ pub struct StreamEvent<'a> {
     /// The delivery was erased: `event` is null and `headers` is empty.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub event_erased: Option<Always<true>>,
+    /// Present if the stream was ended by hand, with this event.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resolved_by: Option<Author>,
 }

@@ -30,6 +30,7 @@ mod query_cost;
 mod quota;
 mod races;
 mod refusing;
+mod repairs;
 mod resending;
 mod retention;
 mod retries;

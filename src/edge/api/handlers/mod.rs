@@ -11,6 +11,7 @@ pub mod metrics;
 mod new_approval;
 pub mod new_waiter;
 pub mod overview;
+pub mod repairs;
 pub mod reseal;
 pub mod secrets;
 pub mod test_events;

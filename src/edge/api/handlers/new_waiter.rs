@@ -13,12 +13,13 @@ use crate::base::limits::{
     NUMBER_DIGITS, STREAM_EVENTS, TAGS, TIMEOUT_DEFAULT_MS,
 };
 use crate::base::time::{parse_date, parse_duration};
+use crate::edge::api::lookup::delivery_of;
 use crate::event::{Json, Path};
 use crate::model::api::Approval;
 #[cfg(not(target_arch = "wasm32"))]
 use crate::model::api::{DeliveryId, schema};
 use crate::model::checks;
-use crate::model::ids::{Kind, ObjectName, RowRef};
+use crate::model::ids::ObjectName;
 use crate::model::messages::endpoint::{
     Lookback, NewWaiter, Pick, RawJson, Reach, StreamEnd, Timeout,
 };
@@ -135,7 +136,9 @@ impl WaiterRequest {
     fn lookback(&self, settings: &Settings, object: ObjectName) -> Result<Option<Lookback>> {
         let (field, reach) = match (&self.lookback, &self.after) {
             (Some(text), None) => ("lookback", Reach::Back(lookback_ms(text)?)),
-            (None, Some(id)) => ("after", Reach::After(delivery_of(object, id, settings)?)),
+            (None, Some(id)) => {
+                ("after", Reach::After(delivery_of(settings, object, "after", id)?))
+            }
             (Some(_), Some(_)) => {
                 return Err(Error::invalid("after", "takes the place of lookback: give only one"));
             }
@@ -195,16 +198,6 @@ fn deadline(field: &str, text: &str) -> Result<Timeout> {
 fn lookback_ms(text: &str) -> Result<i64> {
     let ms = Some(input::duration("lookback", text)?).filter(|ms| *ms <= LOOKBACK_MS);
     ms.ok_or_else(|| Error::invalid("lookback", "must be at most 24h"))
-}
-
-fn delivery_of(object: ObjectName, id: &str, settings: &Settings) -> Result<RowRef> {
-    match settings.id_key.get()?.open(Kind::Delivery, id) {
-        Some((owner, delivery)) if owner == object => Ok(delivery),
-        Some(_) => Err(Error::invalid("after", "is a delivery of another endpoint")),
-        None => {
-            Err(Error::invalid("after", "must be a delivery's id, such as a result's deliveryId"))
-        }
-    }
 }
 
 /// Checks the sizes of what the caller knows a wait by.

@@ -12,6 +12,7 @@ use super::groups::{NewGroup, Notice, Seat};
 use super::ingest::Ingest;
 use super::listing::{CallbackFilter, Window};
 use super::new_waiter::NewWaiter;
+use super::repairs::{Rematch, RematchPlace, Resolution};
 use crate::model::access::Access;
 use crate::model::ids::RowRef;
 use crate::model::messages::directory::EndpointFilter;
@@ -196,6 +197,29 @@ pub enum Command {
     },
     /// Cancels a waiter, if it is still live.
     Cancel(RowRef),
+    /// Cancels a slice of the live waiters that have a tag. Answers a `Sliced` count.
+    CancelTagged {
+        /// What they have in common.
+        tag: String,
+        /// Only count them.
+        is_dry_run: bool,
+        /// The rows that earlier slices have left.
+        seqs: Option<Range<i64>>,
+    },
+    /// Resumes a live waiter by hand, and answers it as the API shows it.
+    Resolve {
+        /// The one to resume.
+        waiter: RowRef,
+        /// What its run is given.
+        with: Resolution,
+    },
+    /// Does a slice of a rematch. Answers `Sliced` counts.
+    Rematch {
+        /// The same in every slice.
+        request: Box<Rematch>,
+        /// Where the last slice left off.
+        from: Option<RematchPlace>,
+    },
     /// Answers why deliveries did or did not match a waiter.
     Explain(RowRef),
     /// Sends a settled waiter's callbacks again.

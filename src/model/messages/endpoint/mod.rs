@@ -12,6 +12,7 @@ mod ingest;
 mod listing;
 mod lookback;
 mod new_waiter;
+mod repairs;
 
 pub use self::approval::{Answer, Answered, ApprovalView, Stage};
 pub use self::bulk::{CallbackSelection, Changed};
@@ -24,4 +25,5 @@ pub use self::ingest::{ActiveVerifier, Content, IncomingEvent, Ingest, Ingested,
 pub use self::listing::{CallbackFilter, Listed, Position, Start, Window};
 pub use self::lookback::{Lookback, Pick, Reach};
 pub use self::new_waiter::{Created, NewWaiter, StreamEnd, Timeout};
+pub use self::repairs::{Offer, Rematch, RematchPlace, Resolution, Since, Sliced};
 pub use crate::base::codec::RawJson;

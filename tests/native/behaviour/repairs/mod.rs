@@ -1,0 +1,6 @@
+//! What an operator does about runs that missed their events.
+
+mod cancel;
+mod rematch;
+mod resolve;
+mod support;
