@@ -24,6 +24,7 @@ export {
   WebhookWaiterLimitError,
   type WebhookWaiterLimitReason,
 } from "./core/errors.ts";
+export type { ErasureRequest, ErasureTotals, SearchHit, SearchOptions } from "./core/records.ts";
 export type { Source } from "./core/sources.ts";
 export {
   type CreateOptions,

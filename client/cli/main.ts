@@ -1,8 +1,10 @@
 #!/usr/bin/env node
 /** The `hookwait` program: picks a command, runs it and sets the exit code. */
 
+import { WebhookEndpointNotFoundError } from "../core/errors.ts";
 import { packageVersion } from "../local/package-root.ts";
 import { handOver, recentNode } from "../local/toolchain.mjs";
+import { UserFacingError } from "../local/user-facing-error.ts";
 import { type Command, helpOf, parseArguments, UsageError } from "./command.ts";
 import { apply } from "./commands/apply.ts";
 import { callbacks, cancelCallbacks, redeliver } from "./commands/callbacks.ts";
@@ -10,6 +12,7 @@ import { deliveries } from "./commands/deliveries.ts";
 import { deploy } from "./commands/deploy.ts";
 import { dev } from "./commands/dev.ts";
 import { endpoints } from "./commands/endpoints.ts";
+import { erase } from "./commands/erase.ts";
 import { events } from "./commands/events.ts";
 import { init } from "./commands/init.ts";
 import { createKey, currentKey, deleteKey, keys } from "./commands/keys.ts";
@@ -17,6 +20,7 @@ import { overview } from "./commands/overview.ts";
 import { cancel, rematch, resolve } from "./commands/repairs.ts";
 import { replay } from "./commands/replay.ts";
 import { reseal } from "./commands/reseal.ts";
+import { search } from "./commands/search.ts";
 import { secret } from "./commands/secret.ts";
 import { send } from "./commands/send.ts";
 import { tail } from "./commands/tail.ts";
@@ -33,6 +37,7 @@ const COMMANDS = new Map<string, Command>(
     reseal,
     send,
     overview,
+    search,
     endpoints,
     waiters,
     events,
@@ -46,6 +51,7 @@ const COMMANDS = new Map<string, Command>(
     redeliver,
     replay,
     "callbacks cancel": cancelCallbacks,
+    erase,
     keys,
     "keys create": createKey,
     "keys delete": deleteKey,
@@ -82,6 +88,12 @@ async function main([name = "help", ...args]: string[]): Promise<void> {
     else handOver(node, process.argv.slice(1));
   } catch (error) {
     if (error instanceof UsageError) error.advice.push(`See \`hookwait ${name} --help\`.`);
+    if (error instanceof WebhookEndpointNotFoundError) {
+      throw new UserFacingError(
+        error.message,
+        "`hookwait endpoints` lists them. `hookwait search` finds an order id or any other text.",
+      );
+    }
     throw error;
   }
 }

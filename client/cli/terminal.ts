@@ -41,6 +41,11 @@ export function jsonLines(value: unknown): string[] {
   return stringify(value, 2).split("\n");
 }
 
+/** A count with its noun, which takes an `s` in the plural. */
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
 /** One value in a table. */
 export type Cell = string | number | null | undefined;
 

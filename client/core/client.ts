@@ -6,6 +6,7 @@ import { define, type WebhookEndpoint } from "./endpoint.ts";
 import { stringify } from "./json.ts";
 import { type Keys, keys } from "./keys.ts";
 import { longPoll } from "./long-poll.ts";
+import { type Records, records } from "./records.ts";
 import { sources } from "./sources.ts";
 import type { Waiters } from "./waiter.ts";
 import { WaiterApi } from "./waiter-api.ts";
@@ -27,6 +28,7 @@ export type Webhooks = typeof sources & {
   };
   keys: Keys;
   waiter: Waiters<WaitOptions>;
+  records: Records;
 };
 
 /** A client of one deployment. Settings are read at each call, so this is safe at import time. */
@@ -40,6 +42,7 @@ export function createClient(options: ApiOptions = {}): Webhooks {
         connect().request("PUT", `/endpoints/${segment(id)}`, { body: { ...config, secret } }),
     },
     keys: keys(connect),
+    records: records(connect),
     waiter: waiters<WaitOptions>({
       create: async (endpointId, given) =>
         connect().create(endpointId, createBody(given), {

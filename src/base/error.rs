@@ -66,7 +66,7 @@ pub enum Code {
     NotConfigured,
     /// The endpoint has no room to store more.
     StorageFull,
-    /// A delivery has more replays than one request erases. Repeat the request.
+    /// A delivery has more replays or callbacks than one request erases. Repeat the request.
     ErasureUnfinished,
     /// A stored record cannot be read by this release, and has been set aside.
     UnreadableRecord,

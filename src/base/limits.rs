@@ -215,6 +215,8 @@ pub const FAILURE_PAUSE_MS: i64 = 5 * SECOND_MS;
 pub const SLICE_ROWS: usize = 500;
 /// Rows that one list or search passes over, whether or not it finds what it wants.
 pub const SCAN_ROWS: usize = 5_000;
+/// The work in one slice of a scan by content, as the time that it is reckoned to take.
+pub const SCAN_SLICE_NS: usize = 40_000_000;
 /// Entries of an index that are read whole: as many as an endpoint has live waiters by default.
 pub const INDEX_ROWS: usize = 10_000;
 /// Slices of long work that one request asks for. The object serves others between them.

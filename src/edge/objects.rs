@@ -72,8 +72,7 @@ impl Addressee {
 
 /// The error for an id, as the caller wrote it, that no endpoint has.
 pub fn no_endpoint_named(id: &str) -> Error {
-    Code::WebhookEndpointNotFound
-        .error(format!("No endpoint is named {id}. PUT {API_PATH}/endpoints/{{id}} creates one."))
+    Code::WebhookEndpointNotFound.error(format!("No endpoint is named {id}."))
 }
 
 /// Runs up to six at a time, as production would, and keeps their order.
@@ -117,6 +116,7 @@ pub async fn relay_with(
     payloads: MessageWriter,
 ) -> Result<Vec<u8>> {
     let repeatable = command.is_repeatable();
+    let is_create = matches!(command, Command::Create { .. } | Command::CreateExtended { .. });
     let message = Message {
         id_nonce: to.id_nonce.clone(),
         across_all: to.across_all,
@@ -130,6 +130,10 @@ pub async fn relay_with(
     let message = payloads.finish(&message.restricted(cx.access()))?;
     let answer = call(cx, Address::Endpoint(to.object), message, repeatable).await;
     answer.map_err(|error| match (&to.name, error.code) {
+        // Anyone else more likely mistyped the name, or took an order id for one.
+        (Some(name), code @ Code::WebhookEndpointNotFound) if is_create => code.error(format!(
+            "No endpoint is named {name}. PUT {API_PATH}/endpoints/{{id}} creates one."
+        )),
         (Some(name), Code::WebhookEndpointNotFound) => no_endpoint_named(name),
         _ => error,
     })

@@ -7,6 +7,7 @@
 //! |---|---|
 //! | `store` | The tables, all their SQL, and the transaction |
 //! | `ids`, `sealing`, `latency`, `tally`, `whole_delivery` | What most operations need: ids, keys, counts, an event in memory |
+//! | `scan` | Going through records by their content |
 //! | `room` | Keeping storage bounded |
 //! | `outbox` | Queueing, sending and retrying callbacks |
 //! | `waiters` | Creating and ending waiters |
@@ -29,6 +30,7 @@ mod object;
 mod outbox;
 mod repairs;
 mod room;
+mod scan;
 mod sealing;
 mod store;
 mod tally;

@@ -4,7 +4,7 @@
 //! double: a value is a slice of that text, decoded only when a path reads it.
 //!
 //! Start with [`EventView`], which gives the value at a [`Path`] in one delivery. [`Json`] is the
-//! text under it, and [`filter`] tests its values.
+//! text under it, [`filter`] tests its values, and [`search`] finds one wherever it is.
 
 pub mod filter;
 mod index;
@@ -12,6 +12,7 @@ mod json;
 mod number;
 mod path;
 mod scan;
+pub mod search;
 mod value;
 mod view;
 

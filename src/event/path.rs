@@ -85,6 +85,11 @@ impl Path {
         }
     }
 
+    /// Whether it reads what hookwait knows of a delivery, and not what was sent.
+    pub fn is_of_webhook(&self) -> bool {
+        matches!(self.0, Namespace::Webhook(_))
+    }
+
     /// What follows `event.`, if this path reads the event.
     pub fn event_keys(&self) -> Option<&str> {
         match &self.0 {

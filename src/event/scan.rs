@@ -11,11 +11,15 @@ pub fn is_space(c: char) -> bool {
     matches!(c, ' ' | '\t' | '\n' | '\r')
 }
 
+/// The text from its next key, value or closing bracket on.
+pub fn from_next_item(text: &str) -> Option<&str> {
+    text.get(text.bytes().position(|byte| byte > b' ' && byte != b',' && byte != b':')?..)
+}
+
 /// Splits off the next key or value in a container, passing over the punctuation before it. `None`
 /// at the container's end.
 pub fn split_item(text: &str) -> Option<(&str, &str)> {
-    let start = text.bytes().position(|byte| byte > b' ' && byte != b',' && byte != b':')?;
-    let text = text.get(start..)?;
+    let text = from_next_item(text)?;
     let bytes = text.as_bytes();
     let end = match bytes.first()? {
         b']' | b'}' => return None,

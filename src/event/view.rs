@@ -107,6 +107,10 @@ impl<'a> EventView<'a> {
         self.event
     }
 
+    pub(super) fn headers(&self) -> &'a Headers {
+        self.headers
+    }
+
     pub(super) fn value(&self, path: &Path) -> Rc<Value<'a>> {
         self.count_steps(PATH_STEPS);
         let text = match &path.0 {

@@ -11,6 +11,7 @@ import { batch, fanout, hang, hangLarge } from "./rows/fan-out.mjs";
 import { large, million, unmatched } from "./rows/ingest.mjs";
 import { lookback } from "./rows/lookback.mjs";
 import { latency, resume } from "./rows/resume.mjs";
+import { search } from "./rows/search.mjs";
 import { soak } from "./rows/soak.mjs";
 import { backlog, crowd, deletion, history, upgrade } from "./rows/stalls.mjs";
 import { WORKERD_VERSION } from "./workerd.mjs";
@@ -33,6 +34,7 @@ const ROWS = {
   crowd,
   lookback,
   endpoints,
+  search,
   cost,
   bundle,
 };

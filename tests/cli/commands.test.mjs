@@ -354,3 +354,45 @@ test("keys makes a key that sees its scope alone, lists it and deletes it", asyn
   await succeeds(run(["keys", "delete", keyId]));
   assert.match(await fails(asSupport(["keys", "current"])), /has been deleted/);
 });
+
+test("search finds a customer's records, and erase takes them only with --yes", async (t) => {
+  const { id, run, deliver, createWaiter } = await setUp(t);
+  const email = `zoë@${id}.example`;
+  const waiter = await createWaiter({ match: { "event.to": "nobody" }, context: { email } });
+  const delivery = await deliver({ id: "evt_1", to: email, note: HOSTILE });
+
+  const table = await succeeds(run(["search", email.toUpperCase()]));
+  assert.match(
+    table,
+    new RegExp(`${delivery} +${id} +unmatched +event.to +${email}\n.*${waiter.id}`),
+  );
+  const where = ["deliveries", id, "--where", `event.to == '${email}'`];
+  assert.match(await succeeds(run(where)), new RegExp(delivery));
+  const mistake = await fails(run(["deliveries", "ord_81"]));
+  assert.match(mistake, /hookwait search/);
+  assert.doesNotMatch(mistake, /PUT/);
+
+  const erase = ["erase", "--value", email];
+  assert.deepEqual(await json(run([...erase, "--json"])), { erased: 1, stillNeeded: 1 });
+  assert.match(await fails(run([...erase, "--yes"])), /1 record must stay/);
+  await worker.api("POST", `/waiters/${waiter.id}/cancel`);
+  await succeeds(run(["erase", waiter.id, "--yes"]));
+  assert.deepEqual(await json(run(["search", email, "--json"])), []);
+});
+
+test("erase says what goes with a replay, and how to get past a pending callback", async (t) => {
+  const { id, run, deliver } = await setUp(t);
+  const receiver = await startReceiver(() => 503);
+  t.after(() => receiver.close());
+  const subscribers = [{ id: "ledger", url: receiver.url }];
+  const original = await deliver({ id: "evt_1" });
+  await worker.api("PUT", `/endpoints/${id}`, { source: "stripe", subscribers });
+  const { deliveryId } = (await worker.api("POST", `/deliveries/${original}/replay`)).body;
+
+  const { stdout, stderr } = await run(["erase", deliveryId]);
+  assert.equal(stdout, `Would erase ${deliveryId} and its original ${original}\n`);
+  assert.match(stderr, /still being sent to 1 subscriber.*--cancel-callbacks/);
+  assert.match(await fails(run(["erase", deliveryId, "--yes"])), /--cancel-callbacks/);
+  await succeeds(run(["erase", deliveryId, "--yes", "--cancel-callbacks"]));
+  assert.equal((await worker.api("GET", `/deliveries/${original}`)).status, 404);
+});

@@ -6,6 +6,7 @@ import {
   pageWithItems,
   redeliverAll,
 } from "../../client/core/management.ts";
+import { records } from "../../client/core/records.ts";
 
 test("a redelivery goes on through every page of endpoints, with its filters", async () => {
   const answers = [
@@ -56,4 +57,18 @@ test("a search passes over empty pages in the direction that it was going", asyn
   assert.equal(await search({ "page[after]": "b" }), pages.c);
   assert.equal(await search({ "page[before]": "c" }), pages.a);
   assert.equal(passed, 3);
+});
+
+test("a search and an erasure go on past pages that hold nothing", async () => {
+  const answers = {
+    first: { data: [], erased: 0, stillNeeded: 1, pagination: { next: "second" } },
+    second: { data: ["hit"], erased: 2, stillNeeded: 1, pagination: {} },
+  };
+  const request = async (_method, _path, { query }) => answers[query["page[after]"] ?? "first"];
+  const { search, erase } = records(() => ({ request }));
+  const progress = [];
+  const onProgress = (soFar) => progress.push(soFar);
+  assert.deepEqual(await Array.fromAsync(search("text", { onProgress })), ["hit"]);
+  assert.deepEqual(await erase({ value: "text" }, onProgress), { erased: 2, stillNeeded: 2 });
+  assert.deepEqual(progress, [1, 2, { erased: 0, stillNeeded: 1 }]);
 });

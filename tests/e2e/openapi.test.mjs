@@ -192,8 +192,17 @@ async function exerciseDeliveries(endpoint) {
   await app.deliveryWithStatus(replay.deliveryId, "succeeded");
   // The cursor to the first callback on.
   await api("POST", `/deliveries/${id}/redeliver?page[after]=MA`);
-  await api("DELETE", `/deliveries/${replay.deliveryId}`);
+  await api("GET", `/deliveries/${replay.deliveryId}/erasure`);
+  await api("DELETE", `/deliveries/${replay.deliveryId}?cancelCallbacks=true`);
   await api("GET", `${endpoint.path}/stats`);
+}
+
+async function exerciseSearch({ id: endpoint }) {
+  await pageBothWays(`/search?q=EVT_&filter[endpoint]=${endpoint}`);
+  await api("GET", "/search?q=evt_&filter[tenantId]=nobody");
+  await api("GET", "/deliveries?filter[where]=event.id != null");
+  await api("POST", "/erasures?page[after]=MA", { value: 7, endpoint, tenantId: "nobody" });
+  await api("POST", "/erasures", { filter: "event.id != null", dryRun: true });
 }
 
 async function exerciseCallbacks({ id: endpoint }, { url: destination }) {
@@ -273,6 +282,7 @@ test("every documented operation, parameter and field works as documented", asyn
   await exerciseLongRepairs();
   await exerciseStreams(endpoint, receiver);
   await exerciseDeliveries(endpoint);
+  await exerciseSearch(endpoint);
   await exerciseCallbacks(endpoint, receiver);
   await exerciseSecrets();
   await exerciseIngest();

@@ -20,6 +20,7 @@ mod json_paths;
 mod messages;
 mod number;
 mod routes;
+mod search;
 mod simulator;
 mod source;
 mod sql;

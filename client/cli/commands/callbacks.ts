@@ -7,7 +7,7 @@ import { command, UsageError, type Values } from "../command.ts";
 import { API_OPTIONS, connect } from "../connect.ts";
 import { CALLBACK_TABLE, printList } from "../listing.ts";
 import { LIMIT_OPTION, limitOf, newest, type Query, TENANT_OPTION } from "../paging.ts";
-import { note, print, printJson } from "../terminal.ts";
+import { counted, note, print, printJson } from "../terminal.ts";
 
 const FILTER_OPTIONS = {
   status: {
@@ -50,7 +50,10 @@ export const cancelCallbacks = command({
     if (!selectsAny(options)) throw new UsageError(`Give ${SELECTORS}`);
     const cancelled = await cancelAll(connect(options), selectionOf(options), noteProgress);
     if (options.json) printJson({ cancelled });
-    else print(`${options["dry-run"] ? "Would cancel" : "Cancelled"} ${counted(cancelled)}`);
+    else
+      print(
+        `${options["dry-run"] ? "Would cancel" : "Cancelled"} ${counted(cancelled, "callback")}`,
+      );
   },
 });
 
@@ -74,7 +77,10 @@ export const redeliver = command({
       ? redeliverOne(api, id)
       : redeliverAll(api, selectionOf(options), noteProgress));
     if (options.json) printJson({ redelivered });
-    else print(`${options["dry-run"] ? "Would send" : "Sending"} ${counted(redelivered)} again`);
+    else
+      print(
+        `${options["dry-run"] ? "Would send" : "Sending"} ${counted(redelivered, "callback")} again`,
+      );
   },
 });
 
@@ -91,12 +97,8 @@ function selectsAny(options: Values<typeof SELECTION_OPTIONS>): boolean {
   return Boolean(options.all) || Object.values(queryOf(options)).some(Boolean);
 }
 
-function counted(count: number): string {
-  return `${count} callback${count === 1 ? "" : "s"}`;
-}
-
 function noteProgress(soFar: number): void {
-  note(`${counted(soFar)} so far`);
+  note(`${counted(soFar, "callback")} so far`);
 }
 
 function queryOf({ status, endpoint, tenant, destination }: Values<typeof FILTER_OPTIONS>): Query {

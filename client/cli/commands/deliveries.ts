@@ -24,6 +24,7 @@ export const deliveries = command({
   options: {
     status: { value: "LIST", help: "Any of succeeded,processing,failed,unmatched,filtered" },
     since: { value: "DURATION", help: "Only those of the last 30m, 2h, 7d and so on" },
+    where: { value: "FILTER", help: "Only those that pass this filter, as a waiter's is written" },
     ...TENANT_OPTION,
     ...LIMIT_OPTION,
     ...API_OPTIONS,
@@ -40,6 +41,7 @@ export const deliveries = command({
       "filter[tenantId]": options.tenant,
       "filter[status]": options.status,
       "filter[period]": options.since,
+      "filter[where]": options.where,
     };
     const found = await newest<DeliverySummary>(api, "/deliveries", query, limit);
     printList("deliveries", DELIVERY_TABLE, found, { json: options.json, limit });

@@ -1264,7 +1264,7 @@ export interface EndpointSnapshot {
 export type EndpointStatus = "active" | "inactive" | "deleting";
 
 /**
- * Confirms that a waiter or a delivery is gone for good.
+ * Confirms that a waiter is gone for good.
  */
 export interface Erased {
   /**
@@ -1275,6 +1275,24 @@ export interface Erased {
    * The id that it had.
    */
   id: string;
+}
+
+/**
+ * Confirms that a delivery is gone for good, with its replays.
+ */
+export interface ErasedDelivery {
+  /**
+   * Always true: a failure is an error.
+   */
+  erased: true;
+  /**
+   * The id that it had.
+   */
+  id: DeliveryId;
+  /**
+   * It was a replay, and this is its original, which has gone too.
+   */
+  original?: DeliveryId;
 }
 
 /**
@@ -1289,6 +1307,68 @@ export interface ErasedOutput {
   };
   event: null;
   headers: {};
+}
+
+/**
+ * One page of an erasure by content.
+ */
+export interface Erasure {
+  /**
+   * The deliveries and waiters that this page erased, or in a dry run would have.
+   */
+  erased: number;
+  /**
+   * Has a `next` while more records are left to look at.
+   */
+  pagination: Pagination;
+  /**
+   * Those that it left: live waiters, and records that a pending callback carries.
+   */
+  stillNeeded: number;
+}
+
+/**
+ * What erasing one delivery would do.
+ */
+export interface ErasurePreview {
+  /**
+   * How many would go: an original and all its replays hold one event, and go together.
+   */
+  deliveries: number;
+  /**
+   * The original that would go too, if this is a replay.
+   */
+  original: DeliveryId | null;
+  /**
+   * Unless both are 0, the erasure needs `cancelCallbacks`.
+   */
+  pendingCallbacks: PendingCallbacks;
+}
+
+/**
+ * Which records to erase. It takes either `value` or `filter`.
+ */
+export interface ErasureRequest {
+  /**
+   * Counts the records, and erases none.
+   */
+  dryRun?: boolean;
+  /**
+   * Only on these endpoints: declared or `wh_` ids.
+   */
+  endpoint?: Texts;
+  /**
+   * Takes the deliveries that pass it, and the waiters whose `match` does.
+   */
+  filter?: string;
+  /**
+   * Only on this tenant's endpoints.
+   */
+  tenantId?: string;
+  /**
+   * A whole string or number, anywhere in a delivery or a waiter. Case counts, but for an email.
+   */
+  value?: string | number;
 }
 
 /**
@@ -1786,6 +1866,20 @@ export interface PathCheck {
 }
 
 /**
+ * Those who have yet to accept a delivery, or a replay of it.
+ */
+export interface PendingCallbacks {
+  /**
+   * Waiters that it resumed, whose runs have not been told.
+   */
+  runs: number;
+  /**
+   * Calls to subscribers.
+   */
+  subscribers: number;
+}
+
+/**
  * Something about an endpoint that can cost a run its event.
  */
 export type Problem = "no_secret" | "refusing" | "callbacks_failing" | "storage" | "alert";
@@ -1808,6 +1902,11 @@ export interface Receipt {
    */
   received: true;
 }
+
+/**
+ * The kinds of record that hold what users and providers send.
+ */
+export type RecordType = "waiter" | "delivery";
 
 /**
  * Which callbacks to send again or cancel, besides those that the query names.
@@ -2027,6 +2126,58 @@ export interface RotateSecretRequest {
    * How long the secret being replaced still verifies. Without it, every earlier secret stops at once.
    */
   previousSecretTtlSeconds?: number;
+}
+
+/**
+ * A record that holds the text which was searched for.
+ */
+export interface SearchHit {
+  /**
+   * The path that holds the text, such as `event.data.id`, `header.x-id`, `match.event.order`, `tags.0` or `context.email`. Of several, it is the closest to the text.
+   */
+  at: string;
+  /**
+   * When the record was stored.
+   */
+  createdAt: string;
+  /**
+   * The declared id of its endpoint, which may have been deleted.
+   */
+  endpoint: string;
+  /**
+   * What is at that path, cut to 200 characters around the text.
+   */
+  excerpt: string;
+  /**
+   * The waiter's id, or the delivery's.
+   */
+  id: string;
+  /**
+   * The record's status.
+   */
+  status: string;
+  /**
+   * What kind of record it is.
+   */
+  type: RecordType;
+}
+
+/**
+ * One page of a list.
+ */
+export interface SearchHitPage {
+  /**
+   * The items on this page. A search may find few or none, and still have a `next`.
+   */
+  data: SearchHit[];
+  /**
+   * How to get the pages on either side.
+   */
+  pagination: Pagination;
+  /**
+   * How many items the whole list has: only on a first page, and only where they are counted already. Past 100 endpoints it can be a minute old.
+   */
+  total?: number;
 }
 
 /**

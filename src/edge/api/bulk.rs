@@ -1,11 +1,12 @@
-//! Changing callbacks in bulk: a bounded share in each request, over any number of endpoints.
+//! Changing records in bulk: a bounded share in each request, over any number of endpoints.
 //!
 //! Endpoints are taken a few at a time, and the next few only once those are finished. So a cursor
 //! stays short: it names those few, and where the rest begin.
 
 use std::collections::VecDeque;
-use std::ops::Range;
+use std::ops::{AddAssign, Range};
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::paging::{AFTER, cursor, encode_cursor};
@@ -32,14 +33,14 @@ enum Cursor {
 }
 
 /// Sends `command`, with the rows that are left, to the selected endpoints that may have what is
-/// needed. Gives how many callbacks were changed, and the cursor to the rest.
-pub async fn change(
+/// needed. Gives the sum of what they count, and the cursor to the rest.
+pub async fn change<T: Default + AddAssign + DeserializeOwned>(
     cx: &RequestContext<'_, impl EdgeRuntime>,
     selection: &Selection,
     query: &Query,
     need: Need,
     command: impl Fn(Range<i64>) -> Command,
-) -> Result<(usize, Option<String>)> {
+) -> Result<(T, Option<String>)> {
     let (unfinished, from) = match cursor(query, &AFTER)? {
         None => (Vec::new(), Some(String::new())),
         Some(Cursor::From(from)) => (Vec::new(), Some(from)),
@@ -54,7 +55,7 @@ pub async fn change(
         }
         None => Default::default(),
     };
-    let (mut total, mut full_slices) = (0, 0);
+    let (mut total, mut full_slices) = (T::default(), 0);
     while full_slices < SLICES_PER_REQUEST && !(open.is_empty() && unasked.is_empty()) {
         if open.is_empty() {
             let few = unasked.drain(..unasked.len().min(FETCHES_IN_FLIGHT));

@@ -69,6 +69,11 @@ impl Selection {
         Ok(Self { named: Some(vec![endpoint]), tenant_filter, tenant_id: None })
     }
 
+    /// This one of them alone, or none if it is surely not among them.
+    pub fn narrowed_to(self, object: ObjectName) -> Self {
+        Self { named: Some(self.including(object).into_iter().collect()), ..self }
+    }
+
     /// Its endpoints, if the registry is not needed to find them.
     pub fn named(&self) -> Option<&[Addressee]> {
         self.named.as_deref()

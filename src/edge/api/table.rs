@@ -2,12 +2,14 @@
 
 use super::handlers::callbacks::{self, DESTINATION, DRY_RUN, RedeliverRequest};
 use super::handlers::definition::{EndpointChanges, EndpointRequest};
-use super::handlers::deliveries::{self, FROM, PERIOD, TARGET_ID, TO};
+use super::handlers::deliveries::{self, CANCEL_CALLBACKS, FROM, PERIOD, TARGET_ID, TO, WHERE};
+use super::handlers::erasures::{self, ErasureRequest};
 use super::handlers::groups::{self, GroupRequest};
 use super::handlers::keys::{self, KEYS_SIZE, KeyRequest};
 use super::handlers::new_waiter::WaiterRequest;
 use super::handlers::overview::{self, HEALTH, NAME};
 use super::handlers::repairs::{self, CancelWaitersRequest, RematchRequest, ResolveRequest};
+use super::handlers::search::{self, TEXT};
 use super::handlers::secrets::{self, RotateSecretRequest, SetSecretRequest};
 use super::handlers::test_events::{self, SignRequest};
 use super::handlers::waiters::{self, AFTER_EVENT, AttachRequest, PEEK, TAG, WAIT, WAIT_FOR_EVENT};
@@ -254,7 +256,7 @@ table![
         Route::new("GET", "/deliveries", json::<api::Page<api::DeliverySummary>>())
             .named(Deliveries, "listDeliveries", "List deliveries, newest first")
             .open_to(&[Role::Read])
-            .query(&[ENDPOINT, TENANT, STATUS, PERIOD, FROM, TO, SIZE, AFTER, BEFORE]),
+            .query(&[ENDPOINT, TENANT, STATUS, WHERE, PERIOD, FROM, TO, SIZE, AFTER, BEFORE]),
         deliveries::list
     ),
     (
@@ -264,10 +266,37 @@ table![
         deliveries::get
     ),
     (
-        Route::new("DELETE", "/deliveries/{delivery}", json::<api::Erased>())
+        Route::new("DELETE", "/deliveries/{delivery}", json::<api::ErasedDelivery>())
             .named(Deliveries, "eraseDelivery", "Erase a delivery, keeping only its dedupe key")
+            .description("An original and its replays go together, whichever is named.")
+            .query(&[CANCEL_CALLBACKS])
             .may_refuse(),
         deliveries::erase
+    ),
+    (
+        Route::new("GET", "/deliveries/{delivery}/erasure", json::<api::ErasurePreview>())
+            .named(Deliveries, "previewErasure", "Say what erasing a delivery would do")
+            .open_to(&[Role::Read]),
+        deliveries::preview_erasure
+    ),
+    (
+        Route::new("GET", "/search", json::<api::Page<api::SearchHit>>())
+            .named(Service, "search", "Find waiters and deliveries by a text, newest first")
+            .description("A page may be empty and still have a `pagination.next`.")
+            .open_to(&[Role::Read])
+            .query(&[TEXT, ENDPOINT, TENANT, SIZE, AFTER, BEFORE]),
+        search::search
+    ),
+    (
+        Route::new("POST", "/erasures", json::<api::Erasure>())
+            .named(Service, "eraseMatching", "Erase every delivery and waiter that holds a value")
+            .description(
+                "While the answer has `pagination.next`, repeat the request with that as \
+                 `page[after]`, and add up the counts."
+            )
+            .query(&[AFTER])
+            .body::<ErasureRequest>(),
+        erasures::erase
     ),
     (
         Route::new("POST", "/deliveries/{delivery}/replay", json::<api::Replay>())

@@ -3,6 +3,7 @@
 pub mod configure;
 pub mod delete;
 pub mod erase;
+pub mod erase_matching;
 mod plain_urls;
 pub mod secrets;
 pub mod upgrade;

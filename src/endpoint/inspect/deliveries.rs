@@ -11,18 +11,21 @@ use crate::base::exact_alloc;
 use crate::base::limits::{DELIVERY_LINKS, INDEX_ROWS, KIB, SLICE_ROWS, SMALL_EVENT_BYTES};
 use crate::endpoint::deliveries::replay;
 use crate::endpoint::ids;
+use crate::endpoint::scan::{self, Budget};
 use crate::endpoint::store::deliveries::{self, Delivery, Fate, SubscriberFate};
 use crate::endpoint::store::delivery_status::{self, Progress, Untold};
-use crate::endpoint::store::paging::Span;
+use crate::endpoint::store::paging::{Place, Span};
 use crate::endpoint::store::{Table, Tx, callbacks, delivery_links, unless_unreadable};
 use crate::endpoint::whole_delivery::WholeDelivery;
 use crate::event::Json;
+use crate::event::search::Sieve;
 use crate::model::api::{
     self, Date, DeliveryId, DeliverySummary, DeliveryTarget, DeliveryTargetStatus, WaiterCounts,
     WaiterId,
 };
+use crate::model::checks;
 use crate::model::ids::RowRef;
-use crate::model::messages::endpoint::{Listed, Window};
+use crate::model::messages::endpoint::{Listed, Position, Window};
 use crate::model::status::CallbackStatus;
 use crate::source::event_type;
 
@@ -41,16 +44,12 @@ pub fn list(
     period: Range<i64>,
     window: Window,
 ) -> Result<Vec<Listed>> {
-    let first = first.max(tx.state.counters.first_kept);
-    let from = tx.first_since(Table::Deliveries, period.start)?.max(first);
-    let seqs = from..tx.first_since(Table::Deliveries, period.end)?;
-    let span = page::span(tx, Table::Deliveries, seqs, window)?;
+    let span = span(tx, first, period, window)?;
     let span = if statuses.is_empty() { span } else { Span { count: SLICE_ROWS, ..span } };
     page::sifted(tx, delivery_status::candidates(tx.db, &span, statuses)?, window, |seq| {
         let delivery = deliveries::get(tx.db, seq)?;
         let progress = delivery_status::of(tx.db, &delivery)?;
-        let is_wanted =
-            statuses.is_empty() || statuses.iter().any(|it| it == progress.status.as_str());
+        let is_wanted = is_among(&progress, statuses);
         let is_read = is_wanted && delivery.size <= SMALL_EVENT_BYTES;
         let event = is_read.then(|| deliveries::event(tx.db, &delivery)).transpose()?;
         let shown = || summary(tx, &delivery, event.as_deref(), &progress, LISTED_WAITERS);
@@ -61,6 +60,39 @@ pub fn list(
                 + event.map_or(0, |event| event.len() / BYTES_PER_DELIVERY),
         })
     })
+}
+
+/// As [`list`], of those that pass a filter.
+pub fn list_where(
+    tx: &Tx,
+    first: i64,
+    filter: &str,
+    statuses: &[String],
+    period: Range<i64>,
+    window: Window,
+) -> Result<Vec<Listed>> {
+    let filter = checks::filter("filter[where]", filter)?;
+    let (span, sieve) = (span(tx, first, period, window)?, Sieve::of_filter(&filter));
+    let scanned = scan::deliveries(tx, &span, &sieve, &mut Budget::slice(), |delivery, view| {
+        if !filter.passes(view) {
+            return Ok(None);
+        }
+        let progress = delivery_status::of(tx.db, &delivery.row)?;
+        let shown = || summary(tx, &delivery.row, Some(&delivery.event), &progress, LISTED_WAITERS);
+        is_among(&progress, statuses).then(shown).transpose()
+    })?;
+    let object = tx.state.parsed.object;
+    page::scanned(scanned, |Place { seq, created_at }| Position { created_at, object, seq })
+}
+
+fn span(tx: &Tx, first: i64, period: Range<i64>, window: Window) -> Result<Span> {
+    let first = first.max(tx.state.counters.first_kept);
+    let from = tx.first_since(Table::Deliveries, period.start)?.max(first);
+    page::span(tx, Table::Deliveries, from..tx.first_since(Table::Deliveries, period.end)?, window)
+}
+
+fn is_among(progress: &Progress, statuses: &[String]) -> bool {
+    statuses.is_empty() || statuses.iter().any(|it| it == progress.status.as_str())
 }
 
 /// The delivery with its event, as JSON.

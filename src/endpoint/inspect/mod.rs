@@ -6,6 +6,7 @@ pub mod deliveries;
 pub mod endpoint;
 pub mod explain;
 mod page;
+pub mod search;
 pub mod streams;
 pub mod summary;
 pub mod waiters;

@@ -8,6 +8,7 @@ use serde_json::value::to_raw_value;
 use crate::base::error::{Error, Result};
 use crate::base::limits::SLICE_ROWS;
 use crate::base::sql::FAR;
+use crate::endpoint::scan::Scanned;
 use crate::endpoint::store::paging::{Found, Place, Span};
 use crate::endpoint::store::{Table, Tx, unless_unreadable};
 use crate::model::messages::endpoint::{Listed, Position, Start, Window};
@@ -88,4 +89,14 @@ pub fn sifted<T: Serialize>(
         listed.push(entry(rest, None));
     }
     Ok(listed)
+}
+
+/// What a scan found and, if it stopped short, where.
+pub fn scanned<T: Serialize>(
+    Scanned { found, rest, .. }: Scanned<T>,
+    position: impl Fn(Place) -> Position,
+) -> Result<Vec<Listed>> {
+    let items = found.into_iter().map(|(place, item)| Ok((place, Some(to_raw_value(&item)?))));
+    let entries = items.chain(rest.map(|place| Ok((place, None))));
+    entries.map(|it| it.map(|(place, item)| Listed { position: position(place), item })).collect()
 }

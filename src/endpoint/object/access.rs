@@ -26,15 +26,19 @@ pub fn admit(tx: &mut Tx, message: &Message) -> Result<()> {
         | Command::OverviewRow(_)
         | Command::Waiters { .. }
         | Command::Deliveries { .. }
+        | Command::DeliveriesWhere { .. }
+        | Command::Search { .. }
         | Command::Callbacks { .. } => Error::endpoint_not_found(),
         Command::Create { .. } | Command::CreateExtended { .. } if may_change => {
             Error::endpoint_not_found()
         }
 
-        Command::Delivery(id) if id.seq < tx.view.first(Table::Deliveries) => {
+        Command::Delivery(id) | Command::PreviewErasure(id)
+            if id.seq < tx.view.first(Table::Deliveries) =>
+        {
             return Err(Error::not_found("delivery"));
         }
-        Command::Delivery(_) => Error::not_found("delivery"),
+        Command::Delivery(_) | Command::PreviewErasure(_) => Error::not_found("delivery"),
 
         Command::Explain(_) => Error::not_found("waiter"),
         Command::Waiter { is_peek, .. } | Command::Events { is_peek, .. }

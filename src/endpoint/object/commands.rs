@@ -7,7 +7,8 @@ use crate::base::codec;
 use crate::base::digest::constant_time_eq;
 use crate::base::error::{Error, Result};
 use crate::base::runtime::{Bytes, Host};
-use crate::endpoint::admin::{configure, delete, erase, secrets};
+use crate::endpoint::admin::erase::{self, IfPending};
+use crate::endpoint::admin::{configure, delete, erase_matching, secrets};
 use crate::endpoint::deliveries::ingest::Intake;
 use crate::endpoint::deliveries::matching::Work;
 use crate::endpoint::deliveries::passed_over::PassedOver;
@@ -93,6 +94,9 @@ fn check_addressee(tx: &Tx, message: &Message) -> Result<()> {
         Command::Stats => !message.across_all && !config.exists(),
         Command::Waiters { .. }
         | Command::Deliveries { .. }
+        | Command::DeliveriesWhere { .. }
+        | Command::Search { .. }
+        | Command::EraseMatching(_)
         | Command::Summarize
         | Command::Callbacks { .. }
         | Command::Redeliver(_)
@@ -240,7 +244,16 @@ fn run(tx: &mut Tx, message: Message) -> Result<Result<Vec<u8>>> {
         Command::Replay { delivery, subscriber } => {
             json(replay::replay(tx, &delivery, subscriber.as_deref()))
         }
-        Command::EraseDelivery(id) => return erase::delivery(tx, &id).map(json),
+        Command::EraseDelivery(id) => return erase::delivery(tx, &id, IfPending::Refuse).map(json),
+        Command::CancelAndEraseDelivery(id) => {
+            return erase::delivery(tx, &id, IfPending::Cancel).map(json);
+        }
+        Command::PreviewErasure(id) => json(erase::preview(tx, &id)),
+        Command::EraseMatching(slice) => json(erase_matching::slice(tx, &slice)),
+        Command::Search { sought, window } => json(inspect::search::search(tx, &sought, window)),
+        Command::DeliveriesWhere { filter, statuses, period, window } => json(
+            inspect::deliveries::list_where(tx, first.delivery, &filter, &statuses, period, window),
+        ),
         Command::Deliveries { statuses, period, window } => {
             json(inspect::deliveries::list(tx, first.delivery, &statuses, period, window))
         }

@@ -23,7 +23,7 @@ fn slice(tx: &Tx, selection: &CallbackSelection) -> Result<(Vec<i64>, Changed)> 
 }
 
 /// Cancels callbacks that no target has accepted. `reason` is shown as their last error.
-pub(super) fn end(tx: &mut Tx, seqs: &[i64], reason: &str) -> Result<()> {
+pub fn end(tx: &mut Tx, seqs: &[i64], reason: &str) -> Result<()> {
     // A look at each destination forgets its outage and its alarm, if it is owed nothing more.
     for destination in callbacks::cancel(tx.db, seqs, reason, tx.now)? {
         tx.state.note_due(&destination, tx.now);

@@ -13,6 +13,12 @@ pub fn ensure(db: &Database, batch: i64, details: &impl serde::Serialize) -> Res
     )
 }
 
+/// The shared details, as JSON. They are empty if they are damaged.
+pub fn details(db: &Database, batch: i64) -> Result<String> {
+    let bytes = db.sql.value("SELECT details FROM batches WHERE seq = ?", params![batch])?;
+    Ok(bytes.and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or_default())
+}
+
 pub fn add_elements(db: &Database, batch: i64, count: i64) -> Result<()> {
     db.sql.write("UPDATE batches SET elements = elements + ? WHERE seq = ?", params![count, batch])
 }

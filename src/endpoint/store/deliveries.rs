@@ -288,10 +288,10 @@ pub fn are_stored(db: &Database, seqs: &[i64]) -> Result<bool> {
     Ok(db.sql.value(stored, params![serde_json::to_string(seqs)?])? == Some(seqs.len()))
 }
 
-/// Up to `count` of its replays that still have their content.
+/// Up to `count` of its replays that still have their content, the latest first.
 pub fn replays_of(db: &Database, original: i64, count: usize) -> Result<Vec<i64>> {
     db.sql.column(
-        "SELECT seq FROM deliveries WHERE replay_of = ? LIMIT 0 + ?",
+        "SELECT seq FROM deliveries WHERE replay_of = ? ORDER BY seq DESC LIMIT 0 + ?",
         params![original, count],
     )
 }
@@ -299,6 +299,13 @@ pub fn replays_of(db: &Database, original: i64, count: usize) -> Result<Vec<i64>
 /// The newest of its replays that is still stored.
 pub fn last_replay_of(db: &Database, original: i64) -> Result<Option<i64>> {
     db.sql.value("SELECT max(seq) FROM deliveries WHERE replay_of = ?", params![original])
+}
+
+/// How many of an original and its replays are still stored.
+pub fn count_with_replays(db: &Database, original: i64) -> Result<usize> {
+    let count = "SELECT count(*) FROM deliveries WHERE replay_of = ?";
+    let replays: usize = db.sql.value(count, params![original])?.unwrap_or(0);
+    Ok(replays + usize::from(size(db, original)?.is_some()))
 }
 
 /// The first `count` among `seqs`, as `(created_at, seq)`.

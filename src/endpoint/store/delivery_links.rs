@@ -69,6 +69,23 @@ pub fn unaccepted(
     )
 }
 
+/// Up to `count` of its pending callbacks.
+pub fn pending(db: &Database, delivery: &Delivery, count: usize) -> Result<Vec<i64>> {
+    db.sql.column(
+        from_callbacks!("DISTINCT seq", "WHERE status = 'pending' LIMIT 0 + ?4"),
+        params![delivery.seq, subscribers(delivery)?, FAR, count],
+    )
+}
+
+/// How many of its callbacks to subscribers are pending.
+pub fn pending_subscribers(db: &Database, delivery: &Delivery) -> Result<usize> {
+    let count = db.sql.value(
+        from_callbacks!("count(*)", "WHERE status = 'pending'"),
+        params![delivery.seq, subscribers(delivery)?, 0_i64],
+    )?;
+    Ok(count.unwrap_or(0))
+}
+
 /// When its latest waiter took it, or one of its callbacks last changed if that was later. Of its
 /// waiters, only the last `count` are read.
 pub fn last_change(db: &Database, delivery: &Delivery, count: usize) -> Result<Option<i64>> {

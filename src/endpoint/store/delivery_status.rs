@@ -26,7 +26,8 @@ pub struct Untold {
     /// Those among them for which a callback was given up or cancelled.
     pub failed: i64,
     pub an_error: Option<String>,
-    any_pending: bool,
+    /// Those among them for which a callback is pending.
+    pub pending: i64,
 }
 
 impl Progress {
@@ -43,7 +44,7 @@ pub fn of(db: &Database, delivery: &Delivery) -> Result<Progress> {
     let status = match delivery.fate {
         Fate::Unmatched => DeliveryStatus::Unmatched,
         Fate::Filtered => DeliveryStatus::Filtered,
-        Fate::Routed if any_pending || untold.any_pending => match delivery.matched {
+        Fate::Routed if any_pending || untold.pending > 0 => match delivery.matched {
             0 => DeliveryStatus::Pending,
             _ => DeliveryStatus::Processing,
         },
@@ -70,7 +71,7 @@ fn untold(db: &Database, delivery: &Delivery) -> Result<(Untold, i64)> {
     macro_rules! by_waiter {
         ($callbacks:literal) => {
             concat!(
-                "SELECT count(*), total(has_failed), max(error), total(is_pending) > 0 FROM (
+                "SELECT count(*), total(has_failed), max(error), total(is_pending) FROM (
                     SELECT max(callbacks.status IN ('failed', 'cancelled')) AS has_failed,
                         max(last_error) AS error, max(callbacks.status = 'pending') AS is_pending ",
                 $callbacks,
@@ -105,11 +106,11 @@ fn untold(db: &Database, delivery: &Delivery) -> Result<(Untold, i64)> {
              WHERE callbacks.status != 'accepted' GROUP BY waiter"
         ),
     };
-    let (waiters, failed, an_error, any_pending): (i64, i64, _, _) =
+    let (waiters, failed, an_error, pending): (i64, i64, _, _) =
         db.sql.first(statement, params![seq])?.unwrap_or_default();
     let gone = "SELECT never_told FROM deliveries WHERE seq = ?";
     let gone: i64 = db.sql.value(gone, params![seq])?.unwrap_or(0);
-    let untold = Untold { waiters: waiters + gone, failed: failed + gone, an_error, any_pending };
+    let untold = Untold { waiters: waiters + gone, failed: failed + gone, an_error, pending };
     Ok((untold, backlog.unwrap_or(matched)))
 }
 

@@ -38,6 +38,7 @@ pub mod shapes;
 mod state;
 pub mod stream_events;
 pub mod tallies;
+pub mod texts;
 mod transaction;
 pub mod view;
 pub mod volatile;

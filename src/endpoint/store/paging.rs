@@ -15,6 +15,14 @@ pub struct Span {
     pub count: usize,
 }
 
+impl Span {
+    /// Its rows from `place` on, in its own direction.
+    pub fn left_from(&self, place: Place) -> Range<i64> {
+        let Range { start, end } = self.seqs;
+        if self.is_newest_first { start..place.seq + 1 } else { place.seq..end }
+    }
+}
+
 /// Where a row is in its table.
 #[derive(Clone, Copy, Default)]
 pub struct Place {

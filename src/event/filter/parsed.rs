@@ -1,5 +1,6 @@
 //! A filter that has been parsed: what the rest of the Worker holds and asks.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use super::error::FilterError;
@@ -53,6 +54,11 @@ impl Filter {
     /// Every namespaced path in the filter, in order.
     pub fn paths(&self) -> Vec<&Path> {
         self.root.paths()
+    }
+
+    /// Every value that is written in the filter, as `match` would compare it.
+    pub fn values(&self) -> Vec<Cow<'_, str>> {
+        self.root.values()
     }
 
     /// The ways that it might pass. A delivery that passes has all the values of at least one.

@@ -124,6 +124,19 @@ impl Expression {
             Self::Joined(_, parts) => parts.iter().flat_map(Self::paths).collect(),
         }
     }
+
+    pub fn values(&self) -> Vec<Cow<'_, str>> {
+        let literals = match self {
+            Self::Clause(Clause::Field(_, test) | Clause::Elements { test, .. }) => match test {
+                Test::Compare(_, literal) => std::slice::from_ref(literal),
+                Test::In(literals) | Test::NotIn(literals) => literals,
+                Test::Search(_, text) => return vec![text.into()],
+            },
+            Self::Clause(Clause::TwoFields(..)) => &[],
+            Self::Joined(_, parts) => return parts.iter().flat_map(Self::values).collect(),
+        };
+        literals.iter().filter_map(|literal| literal.value()?.into_text()).collect()
+    }
 }
 
 impl Test {

@@ -18,6 +18,7 @@ mod repairs;
 mod results;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod schema;
+mod search;
 mod service;
 mod stats;
 mod streams;
@@ -36,6 +37,7 @@ pub use self::overview::*;
 pub use self::paging::*;
 pub use self::repairs::*;
 pub use self::results::*;
+pub use self::search::*;
 pub use self::service::*;
 pub use self::stats::*;
 pub use self::streams::*;

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::paging::Pagination;
 use super::values::Always;
 
-/// Confirms that a waiter or a delivery is gone for good.
+/// Confirms that a waiter is gone for good.
 #[derive(Serialize)]
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 pub struct Erased {

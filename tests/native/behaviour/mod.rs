@@ -36,6 +36,7 @@ mod retention;
 mod retries;
 mod room;
 mod sealed_urls;
+mod search;
 mod secret_rotation;
 mod shape_index;
 mod shop;

@@ -18,16 +18,16 @@ pub struct CallbackSelection {
     pub seqs: Option<Range<i64>>,
 }
 
-/// What came of a [`CallbackSelection`].
+/// What came of a [`CallbackSelection`], or of a slice of other work that counts in a `T`.
 #[derive(Serialize, Deserialize)]
 #[serde(untagged)]
-pub enum Changed {
+pub enum Changed<T = usize> {
     /// This many, and none is left. A 0.1.0 object always answers so.
-    All(usize),
+    All(T),
     /// A slice of them.
     Some {
         /// How many.
-        count: usize,
+        count: T,
         /// The `seqs` to ask with next.
         left: Range<i64>,
     },

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::approval::Answer;
 use super::bulk::CallbackSelection;
+use super::content::{ErasureSlice, Sought};
 use super::definition::Definition;
 use super::groups::{NewGroup, Notice, Seat};
 use super::ingest::Ingest;
@@ -237,6 +238,19 @@ pub enum Command {
     },
     /// Erases a delivery's content.
     EraseDelivery(RowRef),
+    /// The same, after cancelling the pending callbacks that carry it.
+    CancelAndEraseDelivery(RowRef),
+    /// Answers what erasing a delivery would do.
+    PreviewErasure(RowRef),
+    /// Erases a slice of the records that a selector takes. Answers `Changed` `ErasureCounts`.
+    EraseMatching(ErasureSlice),
+    /// Answers `Listed` hits.
+    Search {
+        /// What to find.
+        sought: Sought,
+        /// Which part of the list.
+        window: Window,
+    },
     /// Answers `Listed` waiters.
     Waiters {
         /// Any of these, or all if there are none.
@@ -251,6 +265,17 @@ pub enum Command {
     },
     /// Answers `Listed` deliveries.
     Deliveries {
+        /// Any of these, or all if there are none.
+        statuses: Vec<String>,
+        /// When they arrived.
+        period: Range<i64>,
+        /// Which part of the list.
+        window: Window,
+    },
+    /// The same with a filter, which 0.1.0 must refuse: it would drop that, and list them all.
+    DeliveriesWhere {
+        /// What each must pass.
+        filter: String,
         /// Any of these, or all if there are none.
         statuses: Vec<String>,
         /// When they arrived.

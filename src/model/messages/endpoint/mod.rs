@@ -6,6 +6,7 @@
 mod approval;
 mod bulk;
 mod command;
+mod content;
 mod definition;
 mod groups;
 mod ingest;
@@ -17,6 +18,7 @@ mod repairs;
 pub use self::approval::{Answer, Answered, ApprovalView, Stage};
 pub use self::bulk::{CallbackSelection, Changed};
 pub use self::command::{Command, Message};
+pub use self::content::{ErasureCounts, ErasureSlice, Selector, Sought};
 pub use self::definition::{Definition, Deletion, Resealing, StoredDefinition, Subscriber};
 pub use self::groups::{
     CreatedGroup, MemberState, MemberStates, NewGroup, News, Notice, Receipt, Seat,

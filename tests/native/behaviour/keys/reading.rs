@@ -35,6 +35,25 @@ fn it_is_shown_no_url_that_could_resume_a_run() {
 }
 
 #[test]
+fn it_cannot_spell_out_a_hidden_url_by_searching() {
+    let world = World::new(1);
+    let (shop, key) = (Shop::open(&world), Key::make(&world, "read", json!({})));
+    let url = &shop.url;
+    shop.wait_with(1, json!({ "context": { "url": url }, "until": format!("event.a == '{url}'") }));
+    shop.deliver(json!({ "id": "small", "url": url }));
+    shop.deliver(json!({ "id": "large", "url": url, "pad": "x".repeat(20 * KIB) }));
+    let start = &last_segment(url)[..12];
+    for (list, count) in [
+        (format!("/search?q={start}"), 3),
+        (format!("/deliveries?where=event.url+contains+'{start}'"), 2),
+    ] {
+        assert_eq!(each(&world.get(&list).ok()["data"], "id").len(), count);
+        assert_eq!(key.list(&list), [""; 0]);
+    }
+    assert_eq!(key.list("/search?q=ingest").len(), 3);
+}
+
+#[test]
 fn its_reads_hand_no_result_over() {
     let world = World::new(1);
     let (shop, key) = (Shop::open(&world), Key::make(&world, "read", json!({})));

@@ -193,3 +193,20 @@ fn a_key_with_a_scope_gets_quota_that_other_tenants_hold_unused() {
     let key = Key::of_tenant(&world, "run", "acme");
     key.create(&shop_of(&world, "acme", "acme"), "1", json!({})).ok();
 }
+
+#[test]
+fn a_search_finds_nothing_from_before_the_tenant_nor_a_group_that_crosses_its_scope() {
+    let world = World::new(1);
+    let (old_waiter, old_delivery) = history(&shop_of(&world, "shop", "globex"));
+    let shop = shop_of(&world, "shop", "acme");
+    let (ours, theirs) =
+        (shop.wait_for("old-1"), shop_of(&world, "other", "globex").wait_for("old"));
+    let mixed = operators_group(&world, &[&ours, &theirs], json!({ "tags": ["old"] }));
+    let key = Key::of_tenant(&world, "read", "acme");
+    assert_eq!(key.list("/search?q=old"), [&*ours.id]);
+    for id in [&old_waiter.id, &old_delivery, &theirs.id, &mixed.id] {
+        assert_eq!(key.list(&format!("/search?q={id}")), [""; 0]);
+    }
+    assert_eq!(key.list("/deliveries?where=event.order+%3D%3D+'old'"), [""; 0]);
+    key.get(&format!("/deliveries/{old_delivery}/erasure")).assert_refused(404, "not_found");
+}

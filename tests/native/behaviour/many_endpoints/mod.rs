@@ -3,4 +3,5 @@
 mod figures;
 mod lists;
 mod reporting;
+mod searching;
 mod support;

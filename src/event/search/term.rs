@@ -1,0 +1,36 @@
+//! What is looked for, and how nearly a value can resemble it.
+
+use memchr::memmem::Finder;
+
+use super::fold::Folded;
+
+/// A text or a value to look for.
+#[derive(Clone)]
+pub struct Term {
+    pub(super) text: String,
+    /// Finds the text, folded and without the space around it.
+    pub(super) folded: Finder<'static>,
+}
+
+/// How something resembles a [`Term`], the closest first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Likeness {
+    /// A value that `match` would take for it.
+    Same,
+    /// The name of an object's member is exactly it.
+    SameName,
+    /// A value that differs only in case, or in the space around it.
+    Alike,
+    /// A value that has it inside, in any case.
+    Part,
+    /// So has the name of an object's member.
+    PartOfName,
+}
+
+impl Term {
+    /// A number is given in its plain form, as `match` compares it.
+    pub fn new(text: &str) -> Self {
+        let folded = Finder::new(Folded::default().text(text.trim())).into_owned();
+        Self { text: text.to_owned(), folded }
+    }
+}
