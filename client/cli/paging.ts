@@ -7,7 +7,7 @@ import { note } from "./terminal.ts";
 
 /** How many items a list shows, unless `--limit` says. */
 export const DEFAULT_LIMIT = 25;
-const PAGES_PER_NOTE = 10;
+const BETWEEN_NOTES_MS = 1_000;
 /** The API's largest page. */
 export const PAGE_SIZE = 100;
 
@@ -33,11 +33,14 @@ export function limitOf({ limit }: Values<typeof LIMIT_OPTION>): number {
 export async function newest<T>(api: Api, path: string, query: Query, limit: number): Promise<T[]> {
   const items: T[] = [];
   const size = Math.min(limit + 1, PAGE_SIZE);
-  let read = 0;
+  let [read, notedAt] = [0, Date.now()];
   for await (const page of pages<T>(api, path, { ...query, "page[size]": size })) {
     items.push(...page);
     if (items.length > limit) break;
-    if (++read % PAGES_PER_NOTE === 0) note(`Read ${read} pages, and found ${items.length} so far`);
+    read++;
+    if (read === 1 || Date.now() - notedAt < BETWEEN_NOTES_MS) continue;
+    note(`Read ${read} pages, and found ${items.length} so far`);
+    notedAt = Date.now();
   }
   return items;
 }

@@ -1,6 +1,7 @@
 /** What the CLI and the dashboard both do with the management API. */
 
 import { type Api, type RequestOptions, segment } from "./api.ts";
+import type { Pagination } from "./generated/api.ts";
 import type { CancelledCallbacks, Endpoint, Overview, Page, Redelivered, Replay } from "./wire.ts";
 
 /** Whether an endpoint can verify nothing until it is given a secret. */
@@ -111,10 +112,17 @@ function redeliverAt(
   filters: RequestOptions["query"],
   onProgress: OnProgress | undefined,
 ): Promise<number> {
-  return changeAll(filters, onProgress, async (query) => {
-    const page = await api.request<Redelivered>("POST", path, { query });
-    return [page.redelivered, page.next];
-  });
+  return toTheEnd(
+    async (after) => {
+      const page = await api.request<Redelivered>("POST", path, {
+        query: { ...filters, ...after },
+      });
+      // A 0.1.0 server gives `next` alone.
+      return { ...page, pagination: page.next ? { next: page.next } : {} };
+    },
+    (page, soFar: number = 0) => soFar + page.redelivered,
+    onProgress,
+  );
 }
 
 /** Sends a stored event to the subscribers that take it now, or to one, as a new delivery. */
@@ -132,25 +140,28 @@ export function cancelAll(
   filters: RequestOptions["query"],
   onProgress?: OnProgress,
 ): Promise<number> {
-  return changeAll(filters, onProgress, async (query) => {
-    const page = await api.request<CancelledCallbacks>("POST", "/callbacks/cancel", { query });
-    return [page.cancelled, page.pagination?.next];
-  });
+  return toTheEnd(
+    (after) =>
+      api.request<CancelledCallbacks>("POST", "/callbacks/cancel", {
+        query: { ...filters, ...after },
+      }),
+    (page, soFar: number = 0) => soFar + page.cancelled,
+    onProgress,
+  );
 }
 
-/** One request changes only a share of the callbacks. */
-async function changeAll(
-  filters: RequestOptions["query"],
-  onProgress: OnProgress | undefined,
-  change: (query: RequestOptions["query"]) => Promise<[count: number, next: string | undefined]>,
-): Promise<number> {
-  let total = 0;
-  let after: string | undefined;
-  for (;;) {
-    const [count, next] = await change({ ...filters, "page[after]": after });
-    total += count;
-    if (!next) return total;
+/** Repeats a request until no work is left, and adds up its pages. `onProgress` may throw to stop. */
+export async function toTheEnd<Share extends { pagination?: Pagination }, Total>(
+  request: (query: { "page[after]": string | undefined }) => Promise<Share>,
+  add: (page: Share, soFar?: Total) => Total,
+  onProgress: ((soFar: Total) => void) | undefined,
+): Promise<Total> {
+  let page = await request({ "page[after]": undefined });
+  let total = add(page);
+  while (page.pagination?.next) {
     onProgress?.(total);
-    after = next;
+    page = await request({ "page[after]": page.pagination.next });
+    total = add(page, total);
   }
+  return total;
 }

@@ -3,7 +3,7 @@
 import { type Api, segment } from "./api.ts";
 import { ApiError } from "./errors.ts";
 import type { ErasedDelivery, Erasure, ErasurePreview, SearchHit } from "./generated/api.ts";
-import { pages } from "./management.ts";
+import { pages, toTheEnd } from "./management.ts";
 import { pause } from "./pause.ts";
 import type { DeliverySummary } from "./wire.ts";
 
@@ -72,22 +72,19 @@ async function* found<T>(
 }
 
 /** Follows an erasure to its end. `onProgress` is called while more is left, and may throw to stop. */
-export async function eraseAll(
+export function eraseAll(
   api: Pick<Api, "request">,
   body: ErasureRequest,
   onProgress?: (soFar: ErasureTotals) => void,
 ): Promise<ErasureTotals> {
-  let [erased, stillNeeded] = [0, 0];
-  let after: string | undefined;
-  for (;;) {
-    const query = { "page[after]": after };
-    const page = await api.request<Erasure>("POST", "/erasures", { query, body });
-    erased += page.erased;
-    stillNeeded += page.stillNeeded;
-    after = page.pagination.next;
-    if (!after) return { erased, stillNeeded };
-    onProgress?.({ erased, stillNeeded });
-  }
+  return toTheEnd(
+    (query) => api.request<Erasure>("POST", "/erasures", { query, body }),
+    (page, soFar?: ErasureTotals): ErasureTotals => ({
+      erased: page.erased + (soFar?.erased ?? 0),
+      stillNeeded: page.stillNeeded + (soFar?.stillNeeded ?? 0),
+    }),
+    onProgress,
+  );
 }
 
 /** What erasing a delivery would take with it, and who would never be told of it. */

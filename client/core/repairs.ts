@@ -1,6 +1,7 @@
 /** Finding out why a run missed its event, and mending that, for the CLI and the dashboard. */
 
 import { type Api, segment } from "./api.ts";
+import { toTheEnd } from "./management.ts";
 import type {
   CancelledWaiters,
   CancelWaitersRequest,
@@ -61,20 +62,4 @@ export function cancelTagged(
     (page, soFar: number = 0) => soFar + page.cancelled,
     onProgress,
   );
-}
-
-/** Repeats a request until no work is left, and adds up its pages. `onProgress` may throw to stop. */
-async function toTheEnd<Page extends Pick<Rematched, "pagination">, Total>(
-  request: (query: { "page[after]": string | undefined }) => Promise<Page>,
-  add: (page: Page, soFar?: Total) => Total,
-  onProgress: ((soFar: Total) => void) | undefined,
-): Promise<Total> {
-  let page = await request({ "page[after]": undefined });
-  let total = add(page);
-  while (page.pagination?.next) {
-    onProgress?.(total);
-    page = await request({ "page[after]": page.pagination.next });
-    total = add(page, total);
-  }
-  return total;
 }
