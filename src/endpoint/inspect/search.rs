@@ -17,27 +17,17 @@ use crate::model::ids::RowRef;
 use crate::model::messages::endpoint::{Listed, Position, Sought, Start, Window};
 
 pub fn search(tx: &Tx, sought: &Sought, window: Window) -> Result<Vec<Listed>> {
-    let named = |table, seqs: &[i64], at, names: &dyn Fn(Option<&[u8]>, &[u8]) -> bool| {
-        let span = span(tx, table, window)?;
-        let mut seqs: Vec<_> = seqs.iter().copied().filter(|seq| span.seqs.contains(seq)).collect();
-        seqs.sort_by_key(|seq| if span.is_newest_first { -seq } else { *seq });
-        let hits = seqs.into_iter().filter_map(|seq| by_row(tx, table, seq, at, names).transpose());
-        hits.take(window.count).collect()
+    let (table, mut seqs) = match sought {
+        Sought::Text(text) => return by_text(tx, &Term::new(text), window),
+        Sought::Waiter(id) | Sought::Url(id) => (Table::Waiters, vec![id.seq]),
+        Sought::Delivery(id) => (Table::Deliveries, vec![id.seq]),
+        Sought::Callback(id) => served_by(tx, id)?,
     };
-    match sought {
-        Sought::Text(text) => by_text(tx, &Term::new(text), window),
-        Sought::Waiter(id) => named(Table::Waiters, &[id.seq], "id", &|_, it| id.has_nonce(it)),
-        Sought::Url(url) => named(Table::Waiters, &[url.seq], "url", &|it, _| {
-            it.is_some_and(|it| url.has_nonce(it))
-        }),
-        Sought::Delivery(id) => {
-            named(Table::Deliveries, &[id.seq], "id", &|_, it| id.has_nonce(it))
-        }
-        Sought::Callback(id) => {
-            let (table, seqs) = served_by(tx, id)?;
-            named(table, &seqs, "callback", &|_, _| true)
-        }
-    }
+    let span = span(tx, table, window)?;
+    seqs.retain(|seq| span.seqs.contains(seq));
+    seqs.sort_by_key(|seq| if span.is_newest_first { -seq } else { *seq });
+    let hits = seqs.into_iter().filter_map(|seq| by_row(tx, table, seq, sought).transpose());
+    hits.take(window.count).collect()
 }
 
 /// The records that a callback is for.
@@ -51,22 +41,23 @@ fn served_by(tx: &Tx, id: &RowRef) -> Result<(Table, Vec<i64>)> {
     })
 }
 
-/// The record in a row, if it `is_named`, which is given the nonces of its URL and its id.
-fn by_row(
-    tx: &Tx,
-    table: Table,
-    seq: i64,
-    at: &str,
-    is_named: &dyn Fn(Option<&[u8]>, &[u8]) -> bool,
-) -> Result<Option<Listed>> {
+/// The record in a row, unless it is another than the one that was there when the id was made.
+fn by_row(tx: &Tx, table: Table, seq: i64, sought: &Sought) -> Result<Option<Listed>> {
+    let named_at = |nonce: &[u8], url_nonce: Option<&[u8]>| match sought {
+        Sought::Waiter(id) | Sought::Delivery(id) => id.has_nonce(nonce).then_some("id"),
+        Sought::Url(url) => url.has_nonce(url_nonce?).then_some("url"),
+        Sought::Callback(_) => Some("callback"),
+        Sought::Text(_) => None,
+    };
     let hit = if table == Table::Waiters {
-        let waiter = waiters::find(tx.db, seq)?;
-        let waiter =
-            waiter.filter(|it| tx.view.sees(it) && is_named(it.url_nonce.as_deref(), &it.nonce));
-        waiter.map(|it| waiter_hit(tx, &it, at.into(), String::new()))
+        waiters::find(tx.db, seq)?.filter(|it| tx.view.sees(it)).and_then(|it| {
+            let at = named_at(&it.nonce, it.url_nonce.as_deref())?;
+            Some(waiter_hit(tx, &it, at.into(), String::new()))
+        })
     } else {
-        let delivery = deliveries::find(tx.db, seq)?.filter(|it| is_named(None, &it.nonce));
-        delivery.map(|it| delivery_hit(tx, &it, at.into(), String::new()))
+        deliveries::find(tx.db, seq)?.and_then(|it| {
+            Some(delivery_hit(tx, &it, named_at(&it.nonce, None)?.into(), String::new()))
+        })
     };
     let Some(hit) = hit.transpose()? else { return Ok(None) };
     let position = position(tx, table, Place { seq, created_at: hit.created_at.0 });

@@ -151,7 +151,7 @@ fn our_own_ids_find_their_records() {
     assert_eq!(world.received().len(), 2);
     for callback in world.received() {
         let record = if callback.json()["waiterId"].is_null() { &delivery } else { &waiter.id };
-        assert_eq!(search(&world, &callback.id()), [hit(record, "callback")]);
+        assert_eq!(search(&world, callback.id()), [hit(record, "callback")]);
     }
     Shop::named(&world, "other", json!({}));
     assert_eq!(search_with(&world, &waiter.id, "&filter[endpoint]=other"), []);
