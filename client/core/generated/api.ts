@@ -1126,19 +1126,19 @@ export interface EndpointChanges {
   /**
    * Replaces the source's window. `0s` turns deduplication off.
    */
-  dedupeWindow?: Duration;
+  dedupeWindow?: Duration | null;
   /**
    * Your own reference, such as the account at the provider.
    */
-  externalRef?: string;
+  externalRef?: string | null;
   /**
    * Your own data, which every callback carries.
    */
-  metadata?: Metadata;
+  metadata?: Metadata | null;
   /**
    * The target of waiters created without one: a URL or an http orchestrator.
    */
-  resume?: Target;
+  resume?: Target | null;
   /**
    * How its requests are verified. It cannot be cleared.
    */
@@ -1148,11 +1148,11 @@ export interface EndpointChanges {
    *
    * @maxItems 25
    */
-  subscribers?: SubscriberRequest[];
+  subscribers?: SubscriberRequest[] | null;
   /**
    * Your own id for the customer that it serves.
    */
-  tenantId?: string;
+  tenantId?: string | null;
 }
 
 /**

@@ -73,8 +73,12 @@ fn bound_integer(schema: &mut Schema) {
     }
 }
 
-/// An optional field is left out, and never null. `Option` alone does not say which.
+/// An optional field is left out, and never null, unless its type says that `nullClears` it.
+/// `Option` alone does not say which.
 fn forbid_optional_nulls(schema: &mut Schema) {
+    if schema.remove("nullClears").is_some() {
+        return;
+    }
     let required = schema.get("required").and_then(Value::as_array).cloned().unwrap_or_default();
     let Some(Value::Object(fields)) = schema.get_mut("properties") else { return };
     let optional = fields.iter_mut().filter(|(name, _)| !required.contains(&json!(name)));

@@ -1,10 +1,10 @@
 //! Creating an endpoint, changing it, and turning it off and on.
 
-use super::secrets;
+use super::{secrets, tenancy};
 use crate::base::error::{Error, Result};
 use crate::endpoint::outbox::subscribers;
 use crate::endpoint::store::Tx;
-use crate::endpoint::store::config::{Config, FirstRows, Status};
+use crate::endpoint::store::config::{Config, Status};
 use crate::endpoint::{latency, tally};
 use crate::model::api::EndedWaiters;
 use crate::model::ids::Kind;
@@ -27,7 +27,7 @@ pub fn put(
         _ => return Err(Error::invalid("id", "collides with another endpoint's: choose another")),
     };
     secrets::define(tx, &mut config, definition, secret)?;
-    follow_tenant(tx, &before, &mut config);
+    tenancy::follow(tx, &before, &mut config);
     let have_subscribers_changed = subscribers::compare(tx, &mut config);
     if config.definition.source != before.definition.source
         || config.secrets.len() > before.secrets.len()
@@ -55,25 +55,6 @@ pub fn check_version(tx: &Tx, version: Option<i64>) -> Result<()> {
         return Err(Error::unavailable("The endpoint was changed at the same moment"));
     }
     Ok(())
-}
-
-/// Notes where the tenant's rows begin, so that its keys see no other tenant's. An endpoint's
-/// first tenant gets its history, and one that is deleted and made again keeps its own.
-fn follow_tenant(tx: &Tx, before: &Config, config: &mut Config) {
-    let last = before.definition.tenant_id.as_ref().or(before.former_tenant.as_ref());
-    let is_new = !before.exists();
-    config.former_tenant = None;
-    match (last, &config.definition.tenant_id) {
-        (Some(last), Some(tenant)) if last == tenant && is_new => {
-            config.tenant_from = Some(before.first_of_tenant());
-        }
-        (Some(last), Some(tenant)) if last != tenant => {
-            let (waiter, delivery) = (tx.state.counters.last_waiter, tx.state.last_delivery);
-            config.tenant_from = Some(FirstRows { waiter: waiter + 1, delivery: delivery + 1 });
-        }
-        (_, None) if !is_new => config.former_tenant = last.cloned(),
-        _ => {}
-    }
 }
 
 /// New nonces, so that no id, URL or key of a deleted endpoint works on this one.

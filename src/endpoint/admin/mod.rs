@@ -6,4 +6,5 @@ pub mod erase;
 pub mod erase_matching;
 mod plain_urls;
 pub mod secrets;
+pub mod tenancy;
 pub mod upgrade;

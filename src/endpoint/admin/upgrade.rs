@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::plain_urls;
+use super::{plain_urls, tenancy};
 use crate::base::error::{Error, Result};
 use crate::base::limits::SLICE_ROWS;
 use crate::base::sql::FAR;
@@ -22,6 +22,7 @@ type Step = fn(&mut Tx, Range<i64>) -> Result<()>;
 /// rows in the form that they had before.
 const BACKFILLS: &[(&str, Step)] = &[
     ("tombstones", move_tombstones),
+    (tenancy::BACKFILL, tenancy::recover),
     (plain_urls::CONFIG, plain_urls::of_config),
     (plain_urls::WAITERS, plain_urls::of_waiters),
     (plain_urls::CALLBACKS, plain_urls::of_callbacks),

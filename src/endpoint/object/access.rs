@@ -4,6 +4,7 @@
 //! endpoint is at this moment. A command that is not listed here is refused to such a key.
 
 use crate::base::error::{Code, Error, Result};
+use crate::endpoint::admin::tenancy;
 use crate::endpoint::store::view::View;
 use crate::endpoint::store::{Table, Tx};
 use crate::model::messages::endpoint::{Command, Message};
@@ -12,6 +13,7 @@ use crate::model::messages::endpoint::{Command, Message};
 /// that of an endpoint which was never created.
 pub fn admit(tx: &mut Tx, message: &Message) -> Result<()> {
     let Some(access) = message.access.as_deref() else { return Ok(()) };
+    tenancy::recover_if_due(tx)?;
     tx.view = View::of(access.clone(), tx.config());
     let may_change = !access.is_read_only;
     let missing = match &message.command {

@@ -122,6 +122,8 @@ const VERSION_2: &[&str] = &[
         end  INTEGER NOT NULL
     ) WITHOUT ROWID",
     "INSERT INTO backfills SELECT 'urls_of_config', 0, 1 FROM documents WHERE name = 'config'",
+    "INSERT INTO backfills SELECT 'tenant_from', 0, 1 FROM documents
+     WHERE name = 'config' AND json ->> '$.definition.tenantId' IS NOT NULL",
     // An element of a batch has only its own `details`. The rest are here.
     "CREATE TABLE batches (
         seq      INTEGER PRIMARY KEY,

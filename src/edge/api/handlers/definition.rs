@@ -53,11 +53,12 @@ pub struct EndpointRequest {
 /// Changes to an endpoint. A field that is left out is kept, and one that is null is cleared.
 #[derive(Deserialize)]
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+#[cfg_attr(not(target_arch = "wasm32"), schemars(extend("nullClears" = true)))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct EndpointChanges {
     /// How its requests are verified. It cannot be cleared.
     #[serde(default, deserialize_with = "given")]
-    #[cfg_attr(not(target_arch = "wasm32"), schemars(with = "Option<schema::Source>"))]
+    #[cfg_attr(not(target_arch = "wasm32"), schemars(with = "schema::Source"))]
     source: Option<Value>,
     /// Your own data, which every callback carries.
     #[serde(default, deserialize_with = "given")]

@@ -120,6 +120,29 @@ fn an_endpoint_that_changes_tenant_takes_no_history_with_it() {
 }
 
 #[test]
+fn nor_does_one_that_changed_tenant_under_0_1_0() {
+    for asked_after_ms in [0, MINUTE_MS] {
+        let world = World::new(1);
+        let shop = shop_of(&world, "shop", "acme");
+        (0..5).for_each(|order| drop(shop.pay(order)));
+        let old = history(&shop);
+        world.advance(SECOND_MS);
+        let shop = shop_of(&world, "shop", "globex");
+        let (waiter, deliveries) = (shop.wait_for("new"), [7, 8, 9].map(|order| shop.pay(order)));
+        let as_0_1_0 = "UPDATE documents SET json = json_remove(json, '$.tenantFrom');
+                        INSERT INTO backfills VALUES ('tenant_from', 0, 1)";
+        world.db("shop").execute_batch(as_0_1_0).unwrap();
+        world.crash("shop");
+        shop.stats();
+        world.advance(asked_after_ms);
+        let key = Key::of_tenant(&world, "read", "globex");
+        key.get(&format!("/deliveries/{}", old.1)).assert_refused(404, "not_found");
+        assert_eq!(key.list("/endpoints/shop/waiters"), [waiter.id]);
+        assert!(key.list("/deliveries?endpoint=shop").iter().eq(deliveries.iter().rev()));
+    }
+}
+
+#[test]
 fn an_endpoint_that_is_made_again_shows_nothing_of_anothers() {
     for scope in [json!({ "tenantId": "globex" }), json!({ "endpoints": ["shop"] })] {
         for first_tenant in [json!("acme"), Value::Null] {
