@@ -10,7 +10,7 @@ use worker::Env;
 use worker::web_sys::{Request, Response};
 
 use super::js::{self, Chunks, JsBytes, ObjectState};
-use super::outbound::{SenderRole, call_object, locate};
+use super::outbound::{SenderRole, call_object, call_object_abortably};
 use super::platform::{Platform, sleep};
 use super::storage::ObjectSql;
 use super::{reply, requests};
@@ -152,12 +152,8 @@ impl EndpointRuntime for Platform<EndpointRole> {
 
 /// Sends a message from an endpoint to another object, and gives its reply.
 fn call(env: &Env, to: Address, message: Vec<u8>) -> impl Future<Output = Result<Vec<u8>>> + use<> {
-    let (binding, name) = locate(to);
-    let sending = call_object(env, binding, &name, &js::moved_out(message));
-    async move {
-        let reply = reply::read(sending).await;
-        reply.map_err(|thrown| js::failure("An object could not be reached", &thrown))
-    }
+    let reply = call_object_abortably(env, to, &js::moved_out(message));
+    async move { reply.await.map_err(|thrown| js::failure("An object could not be reached", &thrown)) }
 }
 
 impl Outcomes for Chunks {

@@ -5,7 +5,7 @@ use wasm_bindgen::{JsCast, JsValue};
 use worker::{Env, web_sys};
 
 use super::platform::Platform;
-use super::{js, requests};
+use super::{js, reply, requests};
 use crate::edge::Address;
 use crate::sender::SenderRuntime;
 use crate::sender::{Answer, Call};
@@ -28,8 +28,37 @@ pub fn call_object(
     name: &str,
     message: &Uint8Array,
 ) -> Result<Promise, JsValue> {
+    post_to_object(env, binding, name, message, js::object)
+}
+
+/// As [`call_object`], for a caller that may give up. Until it is aborted, a call that hangs is one
+/// of the caller's six.
+pub fn call_object_abortably(
+    env: &Env,
+    to: Address,
+    message: &Uint8Array,
+) -> impl Future<Output = Result<Vec<u8>, JsValue>> + use<> {
+    let (binding, name) = locate(to);
+    let started = Abortable::new().map(|abortable| {
+        (post_to_object(env, binding, &name, message, |fields| abortable.init(fields)), abortable)
+    });
+    async move {
+        let (sending, mut abortable) = started?;
+        let reply = reply::read(sending).await;
+        abortable.0 = None;
+        reply
+    }
+}
+
+fn post_to_object(
+    env: &Env,
+    binding: &str,
+    name: &str,
+    message: &Uint8Array,
+    init: impl FnOnce(&[(&str, &JsValue)]) -> Object,
+) -> Result<Promise, JsValue> {
     let stub = js::property(env, binding).unchecked_into::<js::Namespace>().get_by_name(name)?;
-    stub.send(OBJECT_URL, &js::object(&[("method", &"POST".into()), ("body", message)]))
+    stub.send(OBJECT_URL, &init(&[("method", &"POST".into()), ("body", message)]))
 }
 
 /// Aborts its fetch when dropped, which also discards a body that nobody read.
