@@ -89,7 +89,7 @@ impl<R: EndpointRuntime> Actor<R> {
         let reply = codec::encode_reply(self.answer(request).await);
         // A large reply is a read's, and must not stay in memory across an await.
         let announced = (reply.len() <= SMALL_EVENT_BYTES)
-            .then(|| self.reporter.borrow_mut().until_announced(&self.store.borrow()));
+            .then(|| self.reporter.borrow_mut().until_announced(&mut self.store.borrow_mut()));
         if let Some(announced) = announced.flatten()
             && within(&self.runtime, ANNOUNCEMENT_WAIT_MS, announced).await.is_none()
         {

@@ -121,18 +121,17 @@ impl Reporter {
             let ms = self.retry.map_or(FIRST_RETRY_MS, |(_, ms)| (2 * ms).min(REPORT_MS));
             (host.now() + ms, ms)
         });
-        let written = &mut store.volatile.written;
-        if self.is_slow || self.announced.covers(written.activity) {
+        if self.is_slow || self.announced.covers(store.volatile.written.activity) {
             self.waiting.clear();
-            written.has_new_records &= self.is_slow;
         }
     }
 
-    /// Resolves once a list would find all that has been stored. `None` if that needs no wait, or
-    /// is not worth one.
-    pub fn until_announced(&mut self, store: &Store) -> Option<oneshot::Receiver<()>> {
-        let written = &store.volatile.written;
-        if !written.has_new_records || self.is_slow || self.announced.covers(written.activity) {
+    /// For a request that has done its work. Resolves once a list would find what it stored. `None`
+    /// if that needs no wait, or is not worth one.
+    pub fn until_announced(&mut self, store: &mut Store) -> Option<oneshot::Receiver<()>> {
+        let written = &mut store.volatile.written;
+        let has_stored = std::mem::take(&mut written.has_new_records);
+        if !has_stored || self.is_slow || self.announced.covers(written.activity) {
             return None;
         }
         let (sender, receiver) = oneshot::channel();

@@ -37,7 +37,7 @@ impl Reporting {
 #[derive(Default)]
 pub struct Written {
     pub activity: Activity,
-    /// A list could miss one of its records until the registry has heard.
+    /// It has stored a record since a request was last answered.
     pub has_new_records: bool,
 }
 
@@ -48,5 +48,10 @@ impl Written {
         let change = Activity { waiters, deliveries, callbacks, changed: reporting.as_of + 1 };
         self.activity = self.activity.or_later(change);
         self.has_new_records |= grew.contains(&true);
+    }
+
+    /// Notes the records that were there at the start, whose announcement may have died in a crash.
+    pub(super) fn note_stored(&mut self, newest: Activity) {
+        self.activity = self.activity.or_later(newest);
     }
 }

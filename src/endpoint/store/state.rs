@@ -16,6 +16,7 @@ use super::shapes::{self, Shape};
 use super::{callback_counts, notices, paging, waiters};
 use crate::base::error::Result;
 use crate::model::ids::ObjectName;
+use crate::model::messages::summary::Activity;
 
 pub struct State {
     /// The tables were made by the open transaction, and stay only if it creates an endpoint.
@@ -35,6 +36,8 @@ pub struct State {
     pub first_uncounted_callback: i64,
     /// Never runs backwards, so rows are in order of time as well as of `seq`.
     pub clock: i64,
+    /// The dates of the newest records that storage had.
+    pub newest_when_loaded: Activity,
     /// No waiter expires before this.
     pub next_expiry: Option<i64>,
     pub next_due: DueTimes,
@@ -80,6 +83,12 @@ impl State {
                 .max(counters.latency.through),
             first_uncounted_callback,
             clock: waiter.created_at.max(delivery.created_at).max(callback.created_at),
+            newest_when_loaded: Activity {
+                waiters: waiter.created_at,
+                deliveries: delivery.created_at,
+                callbacks: callback.created_at,
+                changed: 0,
+            },
             next_expiry: waiters::next_expiry(db)?,
             next_due: DueTimes::load(db)?,
             owed_notices: match counters.groups.last_notice {

@@ -222,6 +222,7 @@ impl Tx<'_> {
             let grew = std::array::from_fn(|kind| last_rows.get(kind) > before.last_rows.get(kind));
             reporting.note_change(self.now);
             self.volatile.written.note(grew, self.now, reporting);
+            self.volatile.written.note_stored(self.state.newest_when_loaded);
         }
     }
 

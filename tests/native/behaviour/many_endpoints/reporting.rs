@@ -116,6 +116,18 @@ fn a_record_whose_announcement_died_with_its_object_is_listed_after_the_next_rep
 }
 
 #[test]
+fn or_as_soon_as_the_provider_repeats_it() {
+    let world = crowded(101);
+    let shop = Shop::open(&world);
+    world.object(REGISTRY).is_unreachable.set(true);
+    let delivery = shop.pay(1);
+    world.crash("shop");
+    world.object(REGISTRY).is_unreachable.set(false);
+    shop.send(payment(1)).ok();
+    assert_eq!(newest_delivery(&world), delivery);
+}
+
+#[test]
 fn whatever_fails_the_registry_catches_up_with_no_request_to_prompt_it() {
     for seed in 0..8 {
         let (world, mut dice) = (crowded(101), fastrand::Rng::with_seed(seed));
@@ -147,5 +159,39 @@ fn whatever_fails_the_registry_catches_up_with_no_request_to_prompt_it() {
             sum(&metrics, &format!(r#"deliveries_total{{endpoint="{}",outcome="filtered""#, it.id))
         });
         assert_eq!((listed, counted.sum()), (stored, stored), "seed {seed}");
+    }
+}
+
+#[test]
+fn a_run_that_polls_does_not_wait_for_the_registry_to_hear_of_its_event() {
+    let world = crowded(101);
+    let shop = Shop::open(&world);
+    let waiter = shop.wait_with(1, json!({ "resume": null }));
+    let path = format!("{}?wait=60s", waiter.path());
+    let mut poll = world.start(Request::api("GET", &path, &Value::Null));
+    world.object(REGISTRY).delay_ms.set(200);
+    let mut delivery = world.start(Request::stripe(
+        &shop.url,
+        STRIPE_SECRET,
+        &payment(1).to_string(),
+        world.now(),
+    ));
+    world.advance(1);
+    assert!(delivery.reply().is_none());
+    assert_eq!(poll.reply().unwrap().ok()["status"], "resumed");
+}
+
+#[test]
+fn a_registry_that_hangs_takes_one_of_the_six_fetches_and_holds_up_no_callback() {
+    let world = crowded(101);
+    let shop = Shop::open(&world);
+    let resume = |n| json!({ "resume": { "url": format!("https://app-{n}.example.com") } });
+    (0..120).for_each(|n| drop(shop.wait_with(n / 12, resume(n))));
+    world.object(REGISTRY).delay_ms.set(HOUR_MS);
+    for order in 0..10 {
+        shop.pay(order);
+        world.advance(10);
+        assert_eq!(world.take_received().len(), 12);
+        world.advance(15 * SECOND_MS);
     }
 }
