@@ -102,6 +102,11 @@ impl<'a, R: EdgeRuntime> RequestContext<'a, R> {
         self.settings.master_key.get().ok().map(|key| &key.fingerprints)
     }
 
+    /// How many more calls to objects it may make.
+    pub fn calls_left(&self) -> usize {
+        CALLS_PER_REQUEST.saturating_sub(self.calls.get())
+    }
+
     /// Counts a call to an object, and fails before the platform's own limit would.
     pub fn count_call(&self) -> Result<()> {
         self.calls.update(|calls| calls + 1);

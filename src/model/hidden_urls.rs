@@ -10,13 +10,15 @@ use memchr::memmem;
 use super::ids::{INGEST_PATH, Kind};
 
 const MASK: &[u8] = b"[hidden]";
-/// A slash as it is written plainly, in JSON, in JSON within JSON, and in a URL's query.
-const SLASHES: [&[u8]; 5] = [b"/", br"\/", br"\\\/", b"%2F", b"%2f"];
+/// A slash, in either case: plain, in JSON, in JSON within JSON, in a URL's query or in that of
+/// a URL within one, and in XML or HTML.
+const SLASHES: &[&[u8]] =
+    &[b"/", br"\/", br"\u002f", br"\\/", br"\\\/", b"%2f", b"%252f", b"&#x2f;", b"&#47;"];
 
 /// `text` with a mask in place of the end of each such URL, or `None` if it has none. JSON stays JSON.
 pub fn hidden(text: &[u8]) -> Option<Vec<u8>> {
     let last_segment = INGEST_PATH.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
-    let mut secrets: Vec<_> = secrets_after(text, last_segment, &SLASHES)
+    let mut secrets: Vec<_> = secrets_after(text, last_segment, SLASHES)
         .chain(secrets_after(text, Kind::Approval.prefix(), &[b""]))
         .collect();
     secrets.sort_by_key(|secret| secret.start);
@@ -39,7 +41,10 @@ fn secrets_after<'a>(
 ) -> impl Iterator<Item = Range<usize>> + 'a {
     memmem::find_iter(text, word).filter_map(move |at| {
         let rest = text.get(at + word.len()..)?;
-        let rest = separators.iter().find_map(|separator| rest.strip_prefix(*separator))?;
+        let rest = separators.iter().find_map(|separator| {
+            let (start, rest) = rest.split_at_checked(separator.len())?;
+            start.eq_ignore_ascii_case(separator).then_some(rest)
+        })?;
         let length = rest.iter().take_while(|it| matches!(it, b'a'..=b'z' | b'2'..=b'7')).count();
         let start = text.len() - rest.len();
         (length > Kind::PLAIN_CHARS).then_some(start..start + length)

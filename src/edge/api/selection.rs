@@ -21,6 +21,9 @@ use crate::model::messages::registry;
 pub const TENANT: Parameter =
     Parameter::text("filter[tenantId]", "Only the endpoints that have this `tenantId`.");
 
+/// Marks a sealed name, and is what that is bound to. No declared id has it.
+const SEALED: &str = "#";
+
 /// Which endpoints a request is about.
 pub struct Selection {
     /// Those that the request or its key names, in order of name. `None`: the registry has them.
@@ -60,6 +63,9 @@ impl Selection {
         }
         let tenant_filter = query.one(&TENANT)?.map(str::to_owned);
         let tenant_id = cx.scope().tenant_id().or(tenant_filter.as_ref()).cloned();
+        if tenant_filter.is_some() && tenant_filter != tenant_id {
+            named = Some(Vec::new());
+        }
         Ok(Self { named, tenant_filter, tenant_id })
     }
 
@@ -100,15 +106,15 @@ impl Selection {
         from: &str,
         count: usize,
     ) -> Result<Batch> {
+        let from = unsealed(cx, from)?;
         let (mut endpoints, narrowed): (Vec<_>, _) = match &self.named {
             Some(named) => {
-                let left = named.iter().filter(|it| it.name() >= from);
+                let left = named.iter().filter(|it| it.name() >= from.as_str());
                 (left.cloned().collect(), Narrowed::default())
             }
             None => {
                 let narrowing = Some(Narrowing { tenant_id: self.tenant_id(), need });
-                let list =
-                    registry::Command::List { from: from.into(), count: count + 1, narrowing };
+                let list = registry::Command::List { from, count: count + 1, narrowing };
                 let narrowed = match ask_registry(cx, &list).await? {
                     Selected::Plain(endpoints) => Narrowed { endpoints, ..Narrowed::default() },
                     Selected::Narrowed(narrowed) => narrowed,
@@ -117,7 +123,7 @@ impl Selection {
                 (listed.collect(), narrowed)
             }
         };
-        let next = endpoints.get(count).map(|it| it.name().to_owned());
+        let next = endpoints.get(count).map(|it| sealed(cx, it.name())).transpose()?;
         endpoints.truncate(count);
         Ok(Batch { endpoints, next, narrowed })
     }
@@ -146,4 +152,19 @@ impl Selection {
     ) -> Result<Vec<Option<T>>> {
         pooled(endpoints.iter().map(|to| self.ask(cx, to, command()))).await.into_iter().collect()
     }
+}
+
+/// A name as a cursor may hold it. An endpoint that has yet to report could be any tenant's, so a
+/// tenant's key must not read it.
+fn sealed(cx: &RequestContext<'_, impl EdgeRuntime>, name: &str) -> Result<String> {
+    if cx.scope().tenant_id().is_none() {
+        return Ok(name.to_owned());
+    }
+    Ok(SEALED.to_owned() + &cx.settings.master_key.get()?.seal(cx.runtime, SEALED, name)?)
+}
+
+fn unsealed(cx: &RequestContext<'_, impl EdgeRuntime>, name: &str) -> Result<String> {
+    let Some(sealed) = name.strip_prefix(SEALED) else { return Ok(name.to_owned()) };
+    let name = cx.settings.master_key.get()?.open(SEALED, sealed);
+    name.map_err(|_| Error::invalid("page", "must be a cursor from an earlier page of this list"))
 }

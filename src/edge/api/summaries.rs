@@ -32,7 +32,9 @@ pub async fn survey(
             let _tidied = report(cx, Vec::new(), entries).await;
             Ok(survey)
         }
-        Plan::Refresh(stale) => {
+        Plan::Refresh(mut stale) => {
+            // A list may have made many calls already, and the report and the survey need one each.
+            stale.truncate(cx.calls_left().saturating_sub(2));
             enlist(cx, stale).await?;
             ask_registry(cx, &registry::Command::Survey { tenant_id, with_figures }).await
         }

@@ -61,7 +61,9 @@ pub fn admit(tx: &mut Tx, message: &Message) -> Result<()> {
 /// Narrows it further to the tenant that the caller asks about, if any. Another tenant's endpoint
 /// answers as one that was never created.
 pub fn narrow_to_tenant(tx: &mut Tx, message: &Message) -> Result<()> {
-    let (Some(tenant_id), parsed) = (&message.tenant_id, &tx.state.parsed) else { return Ok(()) };
+    let Some(tenant_id) = &message.tenant_id else { return Ok(()) };
+    tenancy::recover_if_due(tx)?;
+    let parsed = &tx.state.parsed;
     if parsed.config.definition.tenant_id.as_ref() != Some(tenant_id) {
         return Err(Error::endpoint_not_found());
     }

@@ -26,7 +26,7 @@ pub fn count(tx: &Tx, selection: &CallbackSelection) -> Result<Changed> {
 fn slice(tx: &Tx, selection: &CallbackSelection) -> Result<(Vec<i64>, Changed)> {
     let seqs = selection.seqs_through(tx.state.last_callback);
     let (seqs, left) = callbacks::slice(tx.db, seqs, &selection.filter)?;
-    let seqs = callbacks::sendable(tx.db, &seqs)?;
+    let seqs = callbacks::sendable(tx.db, &tx.view.seen_callbacks(tx.db, seqs)?)?;
     selection.answer(seqs.len(), left).map(|answer| (seqs, answer))
 }
 

@@ -1,9 +1,10 @@
 //! Which of an endpoint's records the caller of a transaction may see.
 
-use super::callbacks::Callback;
+use super::callbacks::{self, Callback};
 use super::config::{Config, FirstRows};
-use super::database::Table;
-use super::waiters::{Attachment, Waiter};
+use super::database::{Database, Table, unless_unreadable};
+use super::waiters::{self, Attachment, Waiter};
+use crate::base::error::Result;
 use crate::base::sql::FAR;
 use crate::model::access::{Access, Extent, Scope};
 use crate::model::target::Target;
@@ -59,6 +60,24 @@ impl View {
             Some(waiter) => self.sees(waiter),
             None => callback.delivery.unwrap_or(0) >= self.first.delivery,
         }
+    }
+
+    /// Those of these callbacks that a list would show, so that a change in bulk takes no others.
+    pub fn seen_callbacks(&self, db: &Database, seqs: Vec<i64>) -> Result<Vec<i64>> {
+        if self.access.scope == Scope::All && self.first.waiter.max(self.first.delivery) <= 1 {
+            return Ok(seqs);
+        }
+        let is_seen = |seq| {
+            let callback = callbacks::get(db, seq)?;
+            let first = callback.spec.recipient.waiters().first();
+            let waiter = first.map(|seq| waiters::get(db, *seq)).transpose()?;
+            Ok(self.sees_callback(&callback, waiter.as_ref()))
+        };
+        let mut seen = Vec::new();
+        for seq in seqs {
+            seen.extend((unless_unreadable(is_seen(seq))? == Some(true)).then_some(seq));
+        }
+        Ok(seen)
     }
 }
 

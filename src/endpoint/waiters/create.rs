@@ -14,9 +14,7 @@ use crate::endpoint::ids;
 use crate::endpoint::room::limit;
 use crate::endpoint::sealing;
 use crate::endpoint::store::config::{Status, checked_filter};
-use crate::endpoint::store::waiters::{
-    self, Attachment, Details, FinalReads, Keys, Stream, Waiter,
-};
+use crate::endpoint::store::waiters::{self, Details, FinalReads, Keys, Stream, Waiter};
 use crate::endpoint::store::{Table, Tx, old_keys};
 use crate::endpoint::whole_delivery::WholeDelivery;
 use crate::event::Path;
@@ -203,7 +201,7 @@ fn insert(
         delivery: None,
         delivery_id: None,
         filter: new.filter.clone().or(final_status.map(str::to_owned)),
-        targets: target.into_iter().collect(),
+        targets: target.into_iter().map(|target| tx.view.attachment(target)).collect(),
         reads: 0,
         stream: new.stream.map(|end| Stream { end, reads: FinalReads::default() }),
         details: Details {
@@ -237,13 +235,10 @@ pub fn with_automatic_tag(tx: &Tx, tags: Vec<String>) -> Vec<String> {
 
 /// The one that was given, or else the endpoint's, which must open: no run may sleep on a URL that
 /// cannot be called.
-fn first_target(tx: &mut Tx, given: Option<Target>) -> Result<Option<Attachment>> {
+fn first_target(tx: &mut Tx, given: Option<Target>) -> Result<Option<Target>> {
     match (given, &tx.config().definition.resume) {
-        (Some(target), _) => sealing::admit(tx, target).map(|it| Some(tx.view.attachment(it))),
-        (None, Some(target)) => {
-            sealing::open(tx, target)?;
-            Ok(Some(Attachment { target: target.clone(), callback: None, tenant: None }))
-        }
+        (Some(target), _) => sealing::admit(tx, target).map(Some),
+        (None, Some(target)) => sealing::open(tx, target).map(|_| Some(target.clone())),
         (None, None) => Ok(None),
     }
 }

@@ -2,10 +2,18 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::registry::Registration;
 use super::summary::{Figures, Summary};
 use crate::base::sql::FAR;
 use crate::model::api::Totals;
+
+/// An endpoint as the registry lists it.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Registration {
+    /// The id that its owner chose.
+    pub declared_id: String,
+    /// From the last time that it was registered.
+    pub ticket: i64,
+}
 
 /// Which endpoints are worth asking. The answer may have more, and never has fewer.
 #[derive(Serialize, Deserialize)]

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::directory::Narrowing;
+pub use super::directory::Registration;
 use super::summary::{Activity, Summary};
 use crate::model::access::IssuedKey;
 use crate::model::api::KeyId;
@@ -123,15 +124,6 @@ pub enum Command {
         /// What other holders have given back, which is recorded first.
         released: Vec<Holding>,
     },
-}
-
-/// An endpoint as the registry lists it.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Registration {
-    /// The id that its owner chose.
-    pub declared_id: String,
-    /// From the last time that it was registered.
-    pub ticket: i64,
 }
 
 /// Leave for one endpoint to have some number of live waiters.

@@ -54,6 +54,19 @@ fn it_cannot_spell_out_a_hidden_url_by_searching() {
 }
 
 #[test]
+fn nor_however_a_provider_escapes_it() {
+    let world = World::new(1);
+    let (shop, key) = (Shop::open(&world), Key::make(&world, "read", json!({})));
+    for (n, slash) in
+        [r"\u002F", r"\\/", r"\\\/", "%2f", "%252F", "&#x2F;", "&#47;"].iter().enumerate()
+    {
+        let event = format!(r#"{{"id":"{n}","url":"{}"}}"#, shop.url.replace('/', slash));
+        let shown = key.get(&format!("/deliveries/{}", shop.deliver(event))).ok();
+        assert!(text(&shown["event"]["url"]).ends_with("[hidden]"), "{shown}");
+    }
+}
+
+#[test]
 fn its_reads_hand_no_result_over() {
     let world = World::new(1);
     let (shop, key) = (Shop::open(&world), Key::make(&world, "read", json!({})));

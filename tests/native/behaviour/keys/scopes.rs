@@ -201,6 +201,20 @@ fn a_tenants_targets_get_no_event_of_the_next_tenant() {
 }
 
 #[test]
+fn nor_does_a_tenants_run_that_the_endpoints_own_target_would_resume() {
+    let world = World::new(1);
+    let of = |tenant| json!({ "tenantId": tenant, "resume": { "url": APP } });
+    let shop = Shop::named(&world, "shop", of("acme"));
+    let key = Key::of_tenant(&world, "run", "acme");
+    let [early, late] =
+        ["1", "2"].map(|order| key.wait_for(&shop, order, json!({ "resume": null })));
+    shop.pay(1);
+    Shop::named(&world, "shop", of("globex")).pay(2);
+    assert_eq!([early.status(), late.status()], ["resumed", "waiting"]);
+    assert_eq!(world.received().len(), 1);
+}
+
+#[test]
 fn an_object_that_still_runs_0_1_0_answers_no_key_with_limits() {
     let world = World::new(1);
     let waiter = shop_of(&world, "shop", "globex").wait_for(1);

@@ -92,6 +92,16 @@ fn endpoints_that_0_1_0_made_are_found_and_counted_and_report_from_then_on() {
 }
 
 #[test]
+fn no_call_is_wasted_while_more_endpoints_have_yet_to_report_than_a_request_may_ask() {
+    let world = crowded(1_500);
+    let registry = world.db(REGISTRY);
+    registry.execute("UPDATE directory SET reported_at = 0, figures = NULL", []).unwrap();
+    let (_, calls) = counting_calls(&world, || world.get("/waiters?status=waiting").ok());
+    let enlisted = column(&registry, "SELECT declared_id FROM directory WHERE reported_at").len();
+    assert!(calls <= 900 && enlisted > calls - 210, "{calls} calls enlisted {enlisted}");
+}
+
+#[test]
 fn an_endpoint_that_has_never_reported_and_does_not_answer_is_said_to_be_left_out() {
     let world = crowded(101);
     world.object("shop").is_unreachable.set(true);

@@ -73,6 +73,25 @@ fn pages_give_every_delivery_of_hundreds_of_endpoints_once_and_in_order() {
 }
 
 #[test]
+fn so_they_do_when_clocks_are_minutes_apart_and_step_back() {
+    let world = World::new(1);
+    let (shops, mut dice) = (shops(&world, 120), fastrand::Rng::with_seed(1));
+    for shop in &shops {
+        let ms = dice.i64(-MINUTE_MS..MINUTE_MS);
+        world.platform.shift_clock(world.object(&shop.id).part(), ms);
+    }
+    let pay = |order: usize| {
+        let shop = &shops[dice.usize(..120) >> dice.u8(..6)];
+        if order.is_multiple_of(10) {
+            world.object(&shop.id).restart_behind(dice.i64(0..10 * SECOND_MS));
+        }
+        world.advance(dice.i64(0..4_000) >> dice.u8(..12));
+        shop.pay(order)
+    };
+    assert_lists_each_once_in_order(&world, (0..300).map(pay).collect());
+}
+
+#[test]
 fn when_more_endpoints_could_have_the_newest_than_a_request_asks_the_first_page_is_empty() {
     let world = World::new(1);
     let delivered = with_deliveries(&world, |_| 0);
@@ -149,6 +168,10 @@ fn every_list_and_bulk_change_takes_a_tenant() {
         assert_eq!(holders("/deliveries?", "/id").len(), 2);
         moved.pay(2);
         assert_eq!(holders("/deliveries?", "/id").len(), 3);
+        moved.wait_for(3).cancel();
+        let of_moved = json!({ "tenantId": "odd", "endpoint": "shop-000" });
+        assert_eq!(change("redeliver", of_moved.clone()).ok()["redelivered"], 1);
+        assert_eq!(change("cancel", of_moved).ok()["cancelled"], 1);
     }
 }
 

@@ -3,5 +3,6 @@
 mod figures;
 mod lists;
 mod reporting;
+mod scopes;
 mod searching;
 mod support;
