@@ -25,6 +25,7 @@ export {
   type WebhookWaiterLimitReason,
 } from "./core/errors.ts";
 export type { ErasureRequest, ErasureTotals, SearchHit, SearchOptions } from "./core/records.ts";
+export type { RematchTotals, Resolution } from "./core/repairs.ts";
 export type { Source } from "./core/sources.ts";
 export {
   type CreateOptions,
@@ -40,11 +41,15 @@ export { configure } from "./core/waiter-api.ts";
 export type {
   Caller,
   CancelResult,
+  Cause,
   CreatedKey,
+  Cure,
   Decision,
+  Explanation,
   Key,
   KeyRequest,
   Output as WebhookWaiterOutput,
+  RematchRequest,
   StreamEvent,
   Target,
 } from "./core/wire.ts";

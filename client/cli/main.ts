@@ -14,6 +14,7 @@ import { dev } from "./commands/dev.ts";
 import { endpoints } from "./commands/endpoints.ts";
 import { erase } from "./commands/erase.ts";
 import { events } from "./commands/events.ts";
+import { explain } from "./commands/explain.ts";
 import { init } from "./commands/init.ts";
 import { createKey, currentKey, deleteKey, keys } from "./commands/keys.ts";
 import { overview } from "./commands/overview.ts";
@@ -24,7 +25,7 @@ import { search } from "./commands/search.ts";
 import { secret } from "./commands/secret.ts";
 import { send } from "./commands/send.ts";
 import { tail } from "./commands/tail.ts";
-import { explain, waiters } from "./commands/waiters.ts";
+import { waiters } from "./commands/waiters.ts";
 import { columns, indented, print, reportFailure } from "./terminal.ts";
 
 const COMMANDS = new Map<string, Command>(

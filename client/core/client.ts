@@ -7,6 +7,7 @@ import { stringify } from "./json.ts";
 import { type Keys, keys } from "./keys.ts";
 import { longPoll } from "./long-poll.ts";
 import { type Records, records } from "./records.ts";
+import { type Repairs, repairs } from "./repairs.ts";
 import { sources } from "./sources.ts";
 import type { Waiters } from "./waiter.ts";
 import { WaiterApi } from "./waiter-api.ts";
@@ -19,7 +20,7 @@ export interface WaitOptions {
   signal?: AbortSignal;
 }
 
-/** A client of one deployment: the source helpers, `endpoint`, `keys` and `waiter`. */
+/** A client of one deployment: the source helpers, and a set of calls for each subject. */
 export type Webhooks = typeof sources & {
   endpoint: {
     define: typeof define;
@@ -29,6 +30,7 @@ export type Webhooks = typeof sources & {
   keys: Keys;
   waiter: Waiters<WaitOptions>;
   records: Records;
+  repairs: Repairs;
 };
 
 /** A client of one deployment. Settings are read at each call, so this is safe at import time. */
@@ -43,6 +45,7 @@ export function createClient(options: ApiOptions = {}): Webhooks {
     },
     keys: keys(connect),
     records: records(connect),
+    repairs: repairs(connect),
     waiter: waiters<WaitOptions>({
       create: async (endpointId, given) =>
         connect().create(endpointId, createBody(given), {

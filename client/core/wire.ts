@@ -18,6 +18,7 @@ export type {
   Counts,
   CreatedKey,
   CreatedWaiter,
+  Cure,
   Decision,
   DeletedKey,
   Delivery,

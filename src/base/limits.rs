@@ -174,10 +174,8 @@ pub const STREAM_EVENTS: i64 = 1_000;
 pub const STREAM_LOOKBACK_BYTES: usize = 32 * MIB;
 /// A page of a stream's events, unless its first is larger.
 pub const STREAM_PAGE_BYTES: usize = 4 * MIB;
-/// Deliveries that explain reads from each of the four places where it looks.
-pub const EXPLAIN_DELIVERIES: usize = 250;
-/// Events that explain reads from each of those places.
-pub const EXPLAIN_BYTES: usize = 4 * MIB;
+/// The nearest deliveries that an explanation shows.
+pub const EXPLAIN_DELIVERIES: usize = 5;
 
 // Approvals. All of one's text is in its waiter's row, and in every list that shows it.
 

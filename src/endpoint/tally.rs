@@ -206,23 +206,30 @@ pub fn save_refusals(tx: &mut Tx) -> Result<()> {
 }
 
 /// Counted by the hour, so a count may reach up to an hour outside the period.
-pub fn refusals_during(tx: &mut Tx, period: RangeInclusive<i64>) -> Result<Vec<Refused>> {
-    save_refusals(tx)?;
-    Ok(tallies::during(tx.db, period)?.into_iter().filter_map(Refused::of_tally).collect())
+pub fn refusals_during(tx: &Tx, period: RangeInclusive<i64>) -> Result<Vec<Refused>> {
+    let mut unsaved = tx.volatile.refusals.unsaved.clone();
+    unsaved.retain(|_, (_, at)| *at >= *period.start() && *at / HOUR_MS <= period.end() / HOUR_MS);
+    Ok(merged(unsaved, tallies::during(tx.db, period)?))
 }
 
-/// Since the endpoint was created, the latest reason first. It writes nothing, so a full disk
-/// cannot stop it.
+/// Since the endpoint was created.
 pub fn all_refusals(tx: &Tx) -> Result<Vec<Refused>> {
-    let mut by_reason = tx.volatile.refusals.unsaved.clone();
-    for saved in tallies::totals(tx.db)?.into_iter().filter_map(Refused::of_tally) {
+    Ok(merged(tx.volatile.refusals.unsaved.clone(), tallies::totals(tx.db)?))
+}
+
+/// The latest reason first. Nothing is saved for it, so a full disk cannot stop it.
+fn merged(
+    mut by_reason: BTreeMap<String, (i64, i64)>,
+    tallies: Vec<(String, i64, i64)>,
+) -> Vec<Refused> {
+    for saved in tallies.into_iter().filter_map(Refused::of_tally) {
         let (count, last_at) = by_reason.entry(saved.reason).or_default();
         (*count, *last_at) = (*count + saved.count, saved.last_at.max(*last_at));
     }
     let refused = |(reason, (count, last_at))| Refused { reason, count, last_at };
     let mut all: Vec<_> = by_reason.into_iter().map(refused).collect();
     all.sort_by_key(|it| Reverse(it.last_at));
-    Ok(all)
+    all
 }
 
 /// Everything counted so far, by hour since 1970, with the totals under [`tallies::ALL_TIME`].

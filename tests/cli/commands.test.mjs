@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
@@ -122,15 +123,35 @@ test("lists filter, and read as many pages as --limit needs", async (t) => {
   assert.match(stderr, /newest 25/);
 });
 
+test("explain prints a cure that a shell can run, whatever the event's names hold", async (t) => {
+  const { id, run, createWaiter, deliver } = await setUp(t);
+  const waiter = await createWaiter({ match: { "event.order": "ord_1" } });
+  const deliveryId = await deliver({ id: "evt_1", "it's $HOME": "ord_1" });
+
+  const printed = await succeeds(run(["explain", waiter.id]));
+  assert.ok(
+    printed.includes(`npx hookwait resolve ${waiter.id} --delivery ${deliveryId}`),
+    printed,
+  );
+  const [, line] = /npx hookwait (rematch .*) --dry-run/.exec(printed);
+  const words = execFileSync("sh", ["-c", `printf '%s\\n' ${line}`], { encoding: "utf8" });
+  const rematch = words.trimEnd().split("\n");
+  assert.deepEqual(rematch, ["rematch", id, "--rename", "event.order=event.it's $HOME"]);
+  assert.match(await fails(run([...rematch, "--tag", ""])), /tag/);
+  assert.match(await succeeds(run([...rematch, "--dry-run"])), /1 would resume/);
+  assert.match(await succeeds(run(rematch)), /1 resumed/);
+  assert.equal((await readWaiter(waiter.id)).deliveryId, deliveryId);
+});
+
 test("explain shows the value that differs, and cancel fails once it is too late", async (t) => {
   const { id, run, createWaiter, deliver } = await setUp(t);
-  const missed = await createWaiter({ match: { "event.order": "order-1" } });
+  const missed = await createWaiter({ match: { "event.order": "ORDER_1" } });
   const resumed = await createWaiter({ match: { "event.order": "order_1" } });
   const deliveryId = await deliver({ id: "evt_1", order: "order_1" });
 
   assert.match(
     await succeeds(run(["explain", missed.id])),
-    /event\.order +wanted order-1, found order_1/,
+    /DIFFERS +event\.order +wanted ORDER_1, found order_1/,
   );
   assert.match(await succeeds(run(["cancel", missed.id])), /Cancelled/);
   assert.match(await succeeds(run(["waiters", id])), new RegExp(`${missed.id} +${id} +cancelled`));

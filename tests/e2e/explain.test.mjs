@@ -21,7 +21,7 @@ describe("explain", { concurrency: true }, () => {
     assert.equal(explanation.status, "waiting");
     assert.deepEqual(kindsOf(explanation), ["no_deliveries"]);
     assert.deepEqual(explanation.nearest, []);
-    assert.deepEqual(explanation.searched, { deliveries: 0, complete: true });
+    assert.deepEqual(explanation.searched, { deliveries: 0, missing: 0, complete: true });
   });
 
   test("gives each path's expected and actual value, nearest delivery first", async () => {
@@ -59,7 +59,7 @@ describe("explain", { concurrency: true }, () => {
         ["event.nothing", "null", false],
       ],
     );
-    assert.match(causeOf(explanation, "path_missing").message, /event\.absent/);
+    assert.deepEqual([kindsOf(explanation), explanation.nearest[0].isOwn], [["not_yet"], false]);
   });
 
   test("shows 64-bit ids whole", async () => {
@@ -206,6 +206,7 @@ describe("explain", { concurrency: true }, () => {
     const explanation = await explain(waiter);
     assert.doesNotMatch(JSON.stringify(explanation), /erased-marker/);
     assert.deepEqual(explanation.causes, []);
+    assert.deepEqual([explanation.searched.complete, explanation.searched.missing], [false, 1]);
   });
 
   test("puts a near miss before a stray refusal", async () => {
@@ -222,13 +223,13 @@ describe("explain", { concurrency: true }, () => {
     assert.match(summary, /ORD_1/);
   });
 
-  test("cuts a long value short, and says when it stopped searching", async () => {
+  test("cuts a long value short, and searches past large events", async () => {
     const shop = await app.endpoint();
     const waiter = await shop.waitFor("A");
     for (let sent = 0; sent < 8; sent++) await shop.deliver(payment("x".repeat(3_000_000)));
 
     const explanation = await explain(waiter);
-    assert.equal(explanation.searched.complete, false);
+    assert.equal(explanation.searched.complete, true);
     assert.match(explanation.nearest[0].paths[0].actual, /^x{100}/);
     assert.ok(JSON.stringify(explanation).length < 10_000);
   });

@@ -150,7 +150,7 @@ async function exerciseRepairs(endpoint, receiver) {
 /** One batch stores more deliveries than one request goes through. */
 async function exerciseLongRepairs() {
   const { path, url, secret } = await app.endpoint({ source: "tailscale" });
-  await api("POST", `${path}/waiters`, { match: { "event.order_id": "a1" } });
+  const { id } = await api("POST", `${path}/waiters`, { match: { "event.order_id": "a1" } });
   const body = JSON.stringify(Array.from({ length: 9_000 }, (_, n) => ({ order: `a1${n || ""}` })));
   const signed = await api("POST", `${path}/sign`, { secret, body, url });
   assert.equal((await fetch(url, { method: "POST", ...signed })).status, 200);
@@ -160,7 +160,7 @@ async function exerciseLongRepairs() {
     while (page.pagination);
     return page;
   };
-  const rename = { "event.order_id": "event.order" };
+  const { rename } = (await lastPage("GET", `/waiters/${id}/explain`)).causes[0].cures[0];
   const preview = await lastPage("POST", `${path}/rematch`, { rename, dryRun: true });
   assert.deepEqual(preview, { waiters: 1, resumed: 1 });
   // A cancel needs 10,000 waiters to give a cursor, so this one is made here.

@@ -2,7 +2,13 @@
 
 import { type Api, segment } from "../../core/api.ts";
 import { parse } from "../../core/json.ts";
-import { cancelTagged, type RematchTotals, rematchAll, resolveWaiter } from "../../core/repairs.ts";
+import {
+  cancelTagged,
+  type RematchTotals,
+  type Resolution,
+  rematchAll,
+  resolveWaiter,
+} from "../../core/repairs.ts";
 import type { CancelResult } from "../../core/wire.ts";
 import { UserFacingError } from "../../local/user-facing-error.ts";
 import { command, UsageError } from "../command.ts";
@@ -88,10 +94,7 @@ async function cancelOne(api: Api, id: string, json: boolean | undefined): Promi
   if (!json) print(`Cancelled ${id}`);
 }
 
-function resolution(
-  deliveryId: string | undefined,
-  event: string | undefined,
-): { deliveryId: string } | { event: unknown } {
+function resolution(deliveryId: string | undefined, event: string | undefined): Resolution {
   if (deliveryId && !event) return { deliveryId };
   if (deliveryId || !event) throw new UsageError("Give either --delivery or --event");
   try {

@@ -1,15 +1,14 @@
-/** `hookwait waiters` and `hookwait explain`. */
+/** `hookwait waiters`. */
 
-import { segment } from "../../core/api.ts";
 import { countedMembers, describeProgress, describeRule } from "../../core/group-text.ts";
 import { stringify } from "../../core/json.ts";
-import type { Explanation, Member, NearDelivery, Waiter, WaiterSummary } from "../../core/wire.ts";
+import type { Member, Waiter, WaiterSummary } from "../../core/wire.ts";
 import { command } from "../command.ts";
 import { API_OPTIONS, connect } from "../connect.ts";
 import { CALLBACK_TABLE, printList, section, type Table, tableLines } from "../listing.ts";
 import { readWaiter } from "../lookup.ts";
 import { LIMIT_OPTION, limitOf, newest, TENANT_OPTION } from "../paging.ts";
-import { columns, fields, jsonLines, print, printJson } from "../terminal.ts";
+import { fields, jsonLines, print, printJson } from "../terminal.ts";
 
 const WAITER_TABLE: Table<WaiterSummary> = {
   CREATED: (waiter) => waiter.createdAt,
@@ -52,30 +51,6 @@ export const waiters = command({
   },
 });
 
-/** Says why a run has not been resumed, with the deliveries that came nearest. */
-export const explain = command({
-  positionals: ["<waiter>"],
-  summary: "Say why a run has not been resumed",
-  options: API_OPTIONS,
-  async run(options, id) {
-    const path = `/waiters/${segment(id)}/explain`;
-    const explanation = await connect(options).request<Explanation>("GET", path);
-    if (options.json) return printJson(explanation);
-    const { summary, causes, nearest, searched } = explanation;
-    const others = causes.map(({ message }) => message).filter((each) => !summary.includes(each));
-    print([
-      summary,
-      ...section("Also", others),
-      ...nearest.flatMap((near) =>
-        section(`${near.deliveryId} at ${near.createdAt}`, compare(near)),
-      ),
-      ...(searched.complete
-        ? []
-        : ["", `Only ${searched.deliveries} deliveries could be searched. Others may be closer.`]),
-    ]);
-  },
-});
-
 function describe(waiter: Waiter): string[] {
   const { result, callbacks, stream, group, members } = waiter;
   const places = countedMembers(waiter);
@@ -112,14 +87,4 @@ function describe(waiter: Waiter): string[] {
     ...section("Callbacks", callbacks.length > 0 ? tableLines(CALLBACK_TABLE, callbacks) : []),
     ...section("Event", result?.ok && !group ? jsonLines(result.output.event) : []),
   ];
-}
-
-function compare({ paths, filter }: NearDelivery): string[] {
-  const rows = paths.map(({ path, expected, actual, matches }) => [
-    matches ? "same" : "DIFFERS",
-    path,
-    matches ? expected : `wanted ${expected}, found ${actual ?? "nothing"}`,
-  ]);
-  if (filter) rows.push(["FAILS", filter.clause, `found ${filter.actual ?? "nothing"}`]);
-  return columns(rows);
 }

@@ -414,6 +414,40 @@ export type Cause =
       message: string;
     }
   | {
+      kind: "not_yet";
+      /**
+       * What is wrong and how to mend it.
+       */
+      message: string;
+    }
+  | {
+      /**
+       * What would mend it, the best first.
+       */
+      cures: Cure[];
+      /**
+       * The delivery that has the value.
+       */
+      deliveryId: DeliveryId;
+      /**
+       * Where it is.
+       */
+      foundAt: string;
+      kind: "value_elsewhere";
+      /**
+       * What is wrong and how to mend it.
+       */
+      message: string;
+      /**
+       * Where the waiter looks for it.
+       */
+      path: string;
+    }
+  | {
+      /**
+       * What would mend it, the best first.
+       */
+      cures: Cure[];
       /**
        * The delivery that shows it.
        */
@@ -426,6 +460,10 @@ export type Cause =
     }
   | {
       /**
+       * What would mend it, the best first.
+       */
+      cures: Cure[];
+      /**
        * The delivery that shows it.
        */
       deliveryId: DeliveryId;
@@ -436,6 +474,10 @@ export type Cause =
       message: string;
     }
   | {
+      /**
+       * What would mend it, the best first.
+       */
+      cures: Cure[];
       /**
        * The delivery that shows it.
        */
@@ -448,6 +490,10 @@ export type Cause =
     }
   | {
       /**
+       * What would mend it, the best first.
+       */
+      cures: Cure[];
+      /**
        * The delivery that shows it.
        */
       deliveryId: DeliveryId;
@@ -458,6 +504,10 @@ export type Cause =
       message: string;
     }
   | {
+      /**
+       * What would mend it, the best first.
+       */
+      cures: Cure[];
       /**
        * The delivery that shows it.
        */
@@ -470,6 +520,10 @@ export type Cause =
     }
   | {
       /**
+       * What would mend it, the best first.
+       */
+      cures: Cure[];
+      /**
        * The delivery that shows it.
        */
       deliveryId: DeliveryId;
@@ -481,6 +535,10 @@ export type Cause =
     }
   | {
       /**
+       * What would mend it, the best first.
+       */
+      cures: Cure[];
+      /**
        * The delivery that shows it.
        */
       deliveryId: DeliveryId;
@@ -491,6 +549,10 @@ export type Cause =
       message: string;
     }
   | {
+      /**
+       * What would mend it, the best first.
+       */
+      cures: Cure[];
       /**
        * The delivery that shows it.
        */
@@ -548,6 +610,13 @@ export type Cause =
     }
   | {
       kind: "endpoint_disabled";
+      /**
+       * What is wrong and how to mend it.
+       */
+      message: string;
+    }
+  | {
+      kind: "cancelled";
       /**
        * What is wrong and how to mend it.
        */
@@ -700,6 +769,35 @@ export interface CreatedWaiter {
    */
   url?: string;
 }
+
+/**
+ * A request that would give a live waiter the delivery that it missed.
+ */
+export type Cure =
+  | {
+      action: "resolve";
+      /**
+       * The delivery to resume it with.
+       */
+      deliveryId: DeliveryId;
+    }
+  | {
+      action: "rematch";
+      /**
+       * The endpoint's declared id.
+       */
+      endpoint: string;
+      /**
+       * By wrong path, the right one.
+       */
+      rename?: {
+        [k: string]: string;
+      };
+      /**
+       * How far to look before each waiter's creation, if the delivery came early.
+       */
+      since?: string;
+    };
 
 /**
  * The event that resumes an approval.
@@ -1429,9 +1527,13 @@ export interface Explanation {
    */
   id: WaiterId;
   /**
-   * The deliveries that came nearest to matching, the nearest first.
+   * The deliveries that have its values, the nearest first. If none does, the latest delivery.
    */
   nearest: NearDelivery[];
+  /**
+   * Present while more deliveries are left to search.
+   */
+  pagination?: Pagination;
   /**
    * How much was looked at.
    */
@@ -1752,9 +1854,13 @@ export interface NearDelivery {
    */
   deliveryId: DeliveryId;
   /**
-   * Where it failed the filter, which is checked only when every path matches.
+   * Where it failed the filter, if it is the waiter's own.
    */
   filter: FilterMiss | null;
+  /**
+   * It is about what the waiter waits for. Otherwise it is another run's, and differs by right.
+   */
+  isOwn: boolean;
   /**
    * One for each path of the match.
    */
@@ -1851,6 +1957,10 @@ export interface PathCheck {
    * The value that the waiter wants, as text.
    */
   expected: string;
+  /**
+   * Where else the delivery has the value.
+   */
+  foundAt?: string;
   /**
    * The two are equal.
    */
@@ -2185,13 +2295,17 @@ export interface SearchHitPage {
  */
 export interface Searched {
   /**
-   * Every delivery since the waiter was created was looked at.
+   * Every stored delivery has been looked at, and none is `missing`.
    */
   complete: boolean;
   /**
-   * How many deliveries were compared.
+   * How many have been looked at.
    */
   deliveries: number;
+  /**
+   * How many are unreadable, or came since the waiter was created and are erased or dropped.
+   */
+  missing: number;
 }
 
 /**

@@ -2,10 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::Value;
 use serde_json::value::to_raw_value;
 
-use super::lookup::relay_about;
 use crate::base::codec::RawJson;
 use crate::base::error::Result;
 use crate::base::limits::MEMBER_ENDPOINTS;
@@ -14,7 +12,7 @@ use crate::edge::objects::{Addressee, ask, pooled};
 use crate::edge::runtime::EdgeRuntime;
 use crate::model::access::Extent;
 use crate::model::api::{Member, MemberStatus};
-use crate::model::ids::{Kind, is_group_nonce};
+use crate::model::ids::is_group_nonce;
 use crate::model::messages::endpoint::{Command, MemberStates, Seat};
 
 /// Leaves out those whose endpoints do not answer, or are more than one request may ask.
@@ -58,30 +56,4 @@ pub async fn refreshed(
     }
     *field = to_raw_value(&members)?;
     Ok(serde_json::to_vec(&fields)?)
-}
-
-/// An explanation, in which each member that a group's names also says why it has not resumed.
-pub async fn explained(
-    cx: &RequestContext<'_, impl EdgeRuntime>,
-    id: &str,
-    explanation: Vec<u8>,
-) -> Result<Vec<u8>> {
-    if !is_group(cx, id)? {
-        return Ok(explanation);
-    }
-    let mut explanation: Value = serde_json::from_slice(&explanation)?;
-    let causes = explanation.get_mut("causes").and_then(Value::as_array_mut).into_iter().flatten();
-    pooled(causes.map(|cause| add_reason(cx, cause))).await;
-    Ok(serde_json::to_vec(&explanation)?)
-}
-
-/// `None` if the cause is about no member, or the member cannot be asked.
-async fn add_reason(cx: &RequestContext<'_, impl EdgeRuntime>, cause: &mut Value) -> Option<()> {
-    cause.get("kind")?.as_str().filter(|kind| kind.starts_with("member_"))?;
-    let id = cause.get("waiterId")?.as_str()?;
-    let own = relay_about(cx, Kind::Waiter, id, Command::Explain).await.ok()?;
-    let own: Value = serde_json::from_slice(&own).ok()?;
-    let message = cause.get_mut("message")?;
-    *message = format!("{} {}", message.as_str()?, own.get("summary")?.as_str()?).into();
-    Some(())
 }

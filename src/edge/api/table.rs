@@ -4,6 +4,7 @@ use super::handlers::callbacks::{self, DESTINATION, DRY_RUN, RedeliverRequest};
 use super::handlers::definition::{EndpointChanges, EndpointRequest};
 use super::handlers::deliveries::{self, CANCEL_CALLBACKS, FROM, PERIOD, TARGET_ID, TO, WHERE};
 use super::handlers::erasures::{self, ErasureRequest};
+use super::handlers::explain;
 use super::handlers::groups::{self, GroupRequest};
 use super::handlers::keys::{self, KEYS_SIZE, KeyRequest};
 use super::handlers::new_waiter::WaiterRequest;
@@ -206,8 +207,14 @@ table![
     (
         Route::new("GET", "/waiters/{waiter}/explain", json::<api::Explanation>())
             .named(Waiters, "explainWaiter", "Say why a waiter has not resumed")
+            .description(
+                "It searches the stored deliveries for the waiter's values. While the answer has \
+                 `pagination.next`, repeat the request with that as `page[after]`. Each answer \
+                 replaces the last."
+            )
+            .query(&[AFTER])
             .open_to(&[Role::Read]),
-        waiters::explain
+        explain::explain
     ),
     (
         Route::new("POST", "/waiters/{waiter}/resolve", json::<api::Waiter>())

@@ -42,7 +42,7 @@ pub fn admit(tx: &mut Tx, message: &Message) -> Result<()> {
         }
         Command::Delivery(_) | Command::PreviewErasure(_) => Error::not_found("delivery"),
 
-        Command::Explain(_) => Error::not_found("waiter"),
+        Command::Explain(_) | Command::ExplainFurther { .. } => Error::not_found("waiter"),
         Command::Waiter { is_peek, .. } | Command::Events { is_peek, .. }
             if *is_peek || may_change =>
         {

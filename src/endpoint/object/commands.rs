@@ -224,7 +224,11 @@ fn run(tx: &mut Tx, message: Message) -> Result<Result<Vec<u8>>> {
         }
         Command::Rematch { request, from } => json(repairs::rematch::rematch(tx, &request, from)),
         Command::Explain(id) => {
-            json(end::current(tx, &id).and_then(|it| inspect::explain::explain(tx, &it)))
+            json(end::current(tx, &id).and_then(|it| inspect::explain::explain(tx, &it, None)))
+        }
+        Command::ExplainFurther { waiter, from } => {
+            let waiter = end::current(tx, &waiter)?;
+            json(inspect::explain::explain(tx, &waiter, Some(from)))
         }
         Command::RedeliverWaiter(id) => {
             json(end::current(tx, &id).and_then(|it| redeliver::of_waiter(tx, &it)))

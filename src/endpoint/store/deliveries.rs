@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::batches;
 use super::database::{Database, Record, Table};
+use super::paging::Span;
 use crate::base::error::{Error, Result};
 use crate::base::http::Headers;
 use crate::base::limits::{CHUNK_BYTES, SCAN_ROWS};
@@ -316,9 +317,10 @@ pub fn places(db: &Database, seqs: Range<i64>, count: usize) -> Result<Vec<(i64,
     )
 }
 
-pub fn count_kept(db: &Database, from: i64) -> Result<i64> {
-    let kept = "SELECT count(*) FROM deliveries WHERE seq >= ? AND size IS NOT NULL";
-    Ok(db.sql.value(kept, params![from])?.unwrap_or(0))
+/// How many among `seqs` still have their content.
+pub fn count_kept(db: &Database, seqs: Range<i64>) -> Result<i64> {
+    let kept = "SELECT count(*) FROM deliveries WHERE seq >= ? AND seq < ? AND size IS NOT NULL";
+    Ok(db.sql.value(kept, params![seqs.start, seqs.end])?.unwrap_or(0))
 }
 
 /// What a delivery's id is checked against, and when it arrived.
@@ -326,49 +328,24 @@ pub fn nonce_and_arrival(db: &Database, seq: i64) -> Result<Option<(Vec<u8>, i64
     db.sql.first("SELECT nonce, created_at FROM deliveries WHERE seq = ?", params![seq])
 }
 
-/// Where to look for deliveries that could explain a wait.
-pub enum Sample {
-    Oldest(Range<i64>),
-    Newest(Range<i64>),
-    /// Those from `first` on of which a duplicate came after `waiter` was created.
-    CopiedAfter {
-        waiter: i64,
-        first: i64,
-    },
-}
-
-/// Up to `count` that are no replays, as `(seq, size)`, from the sample's first [`SCAN_ROWS`] rows.
-/// With `own_url_of`, only those to its URL.
-pub fn sample(
-    db: &Database,
-    sample: Sample,
-    own_url_of: Option<i64>,
-    count: usize,
-) -> Result<Vec<(i64, usize)>> {
+/// Those that came to this waiter's own URL, or else to the endpoint's, among the first
+/// [`SCAN_ROWS`] of the span. No replay is among them.
+pub fn to_url(db: &Database, span: &Span, own_url_of: Option<i64>) -> Result<Vec<i64>> {
     macro_rules! select {
-        ($rows:literal, $condition:literal) => {
+        ($order:literal) => {
             concat!(
-                "SELECT seq, size FROM (SELECT seq, size, replay_of, own_url_of FROM deliveries WHERE ",
-                $rows,
-                " LIMIT 0 + ?5)
-                 WHERE size IS NOT NULL AND replay_of IS NULL AND (?4 IS NULL OR own_url_of = ?4)",
-                $condition,
-                " LIMIT 0 + ?3"
+                "SELECT seq FROM (SELECT seq, size, replay_of, own_url_of FROM deliveries
+                    WHERE seq >= ? AND seq < ? ORDER BY ",
+                $order,
+                " LIMIT 0 + ?)
+                 WHERE size IS NOT NULL AND replay_of IS NULL AND own_url_of IS ? LIMIT 0 + ?"
             )
         };
     }
-    let (statement, first, second) = match sample {
-        Sample::Oldest(seqs) => {
-            (select!("seq >= ?1 AND seq < ?2 ORDER BY seq", ""), seqs.start, seqs.end)
-        }
-        Sample::Newest(seqs) => {
-            (select!("seq >= ?1 AND seq < ?2 ORDER BY seq DESC", ""), seqs.start, seqs.end)
-        }
-        Sample::CopiedAfter { waiter, first } => {
-            (select!("copied_after >= ?1 ORDER BY copied_after", " AND seq >= ?2"), waiter, first)
-        }
-    };
-    db.sql.all(statement, params![first, second, count, own_url_of, SCAN_ROWS])
+    db.sql.column(
+        if span.is_newest_first { select!("seq DESC") } else { select!("seq") },
+        params![span.seqs.start, span.seqs.end, SCAN_ROWS, own_url_of, span.count],
+    )
 }
 
 /// For each fate and hour among `seqs`, replays aside: the fate, the last arrival, and the count.

@@ -1,4 +1,4 @@
-//! "Does this delivery match this waiter?" Ingest, lookback and explain all ask it here.
+//! "Does this delivery match this waiter?" Ingest, lookback and repairs all ask it here.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;

@@ -4,6 +4,7 @@ pub mod approval;
 pub mod attach;
 pub mod create;
 pub mod criteria;
+pub mod elsewhere;
 pub mod end;
 pub mod lookback;
 pub mod match_keys;

@@ -1,7 +1,10 @@
 //! The answer to "why is my run still waiting?"
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
+use super::paging::Pagination;
 use super::values::{Date, DeliveryId, WaiterId};
 use crate::event::Path;
 use crate::model::status::WaiterStatus;
@@ -18,10 +21,13 @@ pub struct Explanation {
     pub summary: String,
     /// The likeliest first.
     pub causes: Vec<Cause>,
-    /// The deliveries that came nearest to matching, the nearest first.
+    /// The deliveries that have its values, the nearest first. If none does, the latest delivery.
     pub nearest: Vec<NearDelivery>,
     /// How much was looked at.
     pub searched: Searched,
+    /// Present while more deliveries are left to search.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pagination: Option<Pagination>,
 }
 
 /// One thing, seen in storage, that stands in a run's way.
@@ -31,9 +37,13 @@ pub struct Explanation {
 pub enum Cause {
     /// Nothing has reached the waiter's URL since it was created.
     NoDeliveries(PlainCause),
-    /// A delivery has another value at one of the match's paths.
+    /// Only other events have come, and nothing points to a fault.
+    NotYet(PlainCause),
+    /// A delivery has the awaited value at another path.
+    ValueElsewhere(ElsewhereCause),
+    /// A delivery has the awaited value, but for its case or the space around it.
     ValueMismatch(DeliveryCause),
-    /// A delivery has nothing at one of the match's paths.
+    /// A delivery lacks one of the match's paths, and has its value where no path would match it.
     PathMissing(DeliveryCause),
     /// A delivery matched, but failed the filter.
     FilterFailed(DeliveryCause),
@@ -55,6 +65,8 @@ pub enum Cause {
     NoSecret(PlainCause),
     /// The endpoint is disabled.
     EndpointDisabled(PlainCause),
+    /// The waiter was cancelled.
+    Cancelled(PlainCause),
     /// Nobody has answered an approval.
     Undecided(PlainCause),
     /// A member of this group is still waiting.
@@ -72,6 +84,8 @@ impl Cause {
     pub fn message(&self) -> &str {
         match self {
             Self::NoDeliveries(it)
+            | Self::NotYet(it)
+            | Self::Cancelled(it)
             | Self::NoSecret(it)
             | Self::EndpointDisabled(it)
             | Self::Undecided(it) => &it.message,
@@ -87,6 +101,7 @@ impl Cause {
             | Self::MemberUnheard(it)
             | Self::MemberFailed(it)
             | Self::GroupEnded(it) => &it.message,
+            Self::ValueElsewhere(it) => &it.message,
             Self::Refused(it) => &it.message,
             Self::CallbackFailing(it) => &it.message,
         }
@@ -110,6 +125,55 @@ pub struct DeliveryCause {
     pub message: String,
     /// The delivery that shows it.
     pub delivery_id: DeliveryId,
+    /// What would mend it, the best first.
+    pub cures: Vec<Cure>,
+}
+
+/// A value that a delivery has at another path than the waiter's.
+#[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema), schemars(inline))]
+#[serde(rename_all = "camelCase")]
+pub struct ElsewhereCause {
+    /// What is wrong and how to mend it.
+    pub message: String,
+    /// The delivery that has the value.
+    pub delivery_id: DeliveryId,
+    /// Where the waiter looks for it.
+    #[cfg_attr(not(target_arch = "wasm32"), schemars(with = "String"))]
+    pub path: Path,
+    /// Where it is.
+    #[cfg_attr(not(target_arch = "wasm32"), schemars(with = "String"))]
+    pub found_at: Path,
+    /// What would mend it, the best first.
+    pub cures: Vec<Cure>,
+}
+
+/// A request that would give a live waiter the delivery that it missed.
+#[derive(Serialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+#[serde(tag = "action", rename_all = "snake_case")]
+pub enum Cure {
+    /// `POST /waiters/{waiter}/resolve`, which resumes this waiter alone.
+    #[serde(rename_all = "camelCase")]
+    Resolve {
+        /// The delivery to resume it with.
+        delivery_id: DeliveryId,
+    },
+    /// `POST /endpoints/{endpoint}/rematch`, for all waiters like it. Preview it with `dryRun`.
+    Rematch {
+        /// The endpoint's declared id.
+        endpoint: String,
+        /// By wrong path, the right one.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        #[cfg_attr(
+            not(target_arch = "wasm32"),
+            schemars(with = "Option<BTreeMap<String, String>>")
+        )]
+        rename: Option<BTreeMap<Path, Path>>,
+        /// How far to look before each waiter's creation, if the delivery came early.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        since: Option<String>,
+    },
 }
 
 /// A cause that lies in another waiter: a member, or a group.
@@ -162,15 +226,18 @@ pub struct NearDelivery {
     pub delivery_id: DeliveryId,
     /// When it was stored.
     pub created_at: Date,
+    /// It is about what the waiter waits for. Otherwise it is another run's, and differs by right.
+    pub is_own: bool,
     /// One for each path of the match.
     pub paths: Vec<PathCheck>,
-    /// Where it failed the filter, which is checked only when every path matches.
+    /// Where it failed the filter, if it is the waiter's own.
     pub filter: Option<FilterMiss>,
 }
 
 /// One path of a match, compared with a delivery.
 #[derive(Serialize)]
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
 pub struct PathCheck {
     /// Where the value is read from.
     #[cfg_attr(not(target_arch = "wasm32"), schemars(with = "String"))]
@@ -183,6 +250,9 @@ pub struct PathCheck {
     pub missing: bool,
     /// The two are equal.
     pub matches: bool,
+    /// Where else the delivery has the value.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub found_at: Option<String>,
 }
 
 /// The part of a filter that a delivery failed.
@@ -199,8 +269,10 @@ pub struct FilterMiss {
 #[derive(Serialize)]
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 pub struct Searched {
-    /// Every delivery since the waiter was created was looked at.
+    /// Every stored delivery has been looked at, and none is `missing`.
     pub complete: bool,
-    /// How many deliveries were compared.
+    /// How many have been looked at.
     pub deliveries: usize,
+    /// How many are unreadable, or came since the waiter was created and are erased or dropped.
+    pub missing: i64,
 }

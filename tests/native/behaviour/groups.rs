@@ -447,7 +447,7 @@ fn explain_names_the_members_that_hold_a_group_up_and_why() {
     let (done, stuck) = (member(&a, 1, "1h"), member(&b, 2, "1h"));
     let group = group(&world, &[&done, &stuck], json!({ "waitFor": "all" }));
     a.pay(1);
-    b.pay(22);
+    b.pay("2 ");
     for (kind, start) in [("member_waiting", "Still waiting."), ("member_failed", "Timed out")] {
         let explained = explain(&group);
         let (summary, causes) = (text(&explained["summary"]), &explained["causes"]);
@@ -459,7 +459,7 @@ fn explain_names_the_members_that_hold_a_group_up_and_why() {
             (each(causes, "kind"), each(causes, "waiterId")),
             (vec![kind.into()], ids([&stuck]))
         );
-        assert!(text(&causes[0]["message"]).contains(r#"has event.order = "22""#), "{causes}");
+        assert!(text(&causes[0]["message"]).contains(r#"has event.order = "2 ""#), "{causes}");
         world.advance(HOUR_MS);
     }
 }

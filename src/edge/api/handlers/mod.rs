@@ -6,6 +6,7 @@ pub mod deliveries;
 pub mod description;
 pub mod endpoints;
 pub mod erasures;
+pub mod explain;
 pub mod groups;
 pub mod keys;
 pub mod metrics;

@@ -195,11 +195,6 @@ pub async fn cancel(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Re
     relay_about(cx, Kind::Waiter, &args.id, Command::Cancel).await
 }
 
-pub async fn explain(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
-    let explanation = relay_about(cx, Kind::Waiter, &args.id, Command::Explain).await?;
-    members::explained(cx, &args.id, explanation).await
-}
-
 pub async fn erase(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
     relay_about(cx, Kind::Waiter, &args.id, Command::EraseWaiter).await
 }

@@ -1,66 +1,84 @@
 //! Naming the causes that keep a waiter waiting, the likeliest first.
 
-use super::nearest::{self, Near, Search, Timing};
-use super::{groups, streams};
+use super::search::{self, Search};
+use super::{groups, misses, streams};
 use crate::base::error::Result;
 use crate::base::limits::MINUTE_MS;
-use crate::base::time::{format_date, format_duration};
+use crate::base::time::format_date;
 use crate::endpoint::outbox::next_attempt;
 use crate::endpoint::store::config::Status;
 use crate::endpoint::store::waiters::Waiter;
 use crate::endpoint::store::{Tx, callbacks};
 use crate::endpoint::tally::Refused;
 use crate::endpoint::{ids, tally};
-use crate::event::shorten;
-use crate::model::api::{
-    CallbackCause, Cause, Date, DeliveryCause, Explanation, PlainCause, RefusalCause, Searched,
-};
+use crate::model::api::{CallbackCause, Cause, Date, Explanation, PlainCause, RefusalCause};
+use crate::model::messages::endpoint::{ExplainPlace, Sliced};
 use crate::model::status::{CallbackStatus, WaiterStatus};
 
-/// Deliveries shown, and the most that are named as causes.
-const NEAREST: usize = 5;
 /// A refusal this long before the waiter still shows a fault in the set-up.
 const REFUSALS_BEFORE_MS: i64 = 10 * MINUTE_MS;
 
-pub fn explain(tx: &mut Tx, waiter: &Waiter) -> Result<Explanation> {
-    let mut causes = Vec::from_iter(groups::cancelled_by_group(tx, waiter)?);
-    let mut search = Search::nothing();
+/// The explanation as it stands after one more slice of the search.
+pub fn explain(
+    tx: &Tx,
+    waiter: &Waiter,
+    from: Option<ExplainPlace>,
+) -> Result<Sliced<Explanation, ExplainPlace>> {
+    let by_group = groups::cancelled_by_group(tx, waiter)?;
+    let mut causes = Vec::from_iter(by_group.or_else(|| cancelled(waiter)));
+    let mut search = Search::default();
     if waiter.details.approval.is_some() {
         // No delivery can nearly match one: only the decision is ever stored.
         causes.extend(endpoint_causes(tx, waiter)?.into_iter().chain(undecided(waiter)));
     } else if waiter.status != WaiterStatus::Resumed && waiter.is_group() {
         causes.extend(groups::member_causes(tx, waiter)?);
     } else if waiter.status != WaiterStatus::Resumed {
-        search = nearest::search(tx, waiter)?;
-        causes.extend(endpoint_causes(tx, waiter)?);
-        causes.extend(streams::until_not_met(tx, waiter)?);
-        causes.extend(search.nearest.iter().take(NEAREST).flat_map(|it| missed_match(waiter, it)));
-        let refusals = refusal_causes(tx, waiter)?;
-        // A delivery that nearly matched says more than a refused request, which may be junk.
-        if search.best_in_time().is_some_and(Near::is_close) {
-            causes.extend(near_misses(&search).into_iter().chain(refusals));
-        } else {
-            causes.extend(refusals.into_iter().chain(near_misses(&search)));
-        }
+        search = search::slice(tx, waiter, from)?;
+        causes.extend(delivery_causes(tx, waiter, &search)?);
     }
     causes.extend(callback_causes(tx, waiter)?);
-    Ok(Explanation {
+    let rest = search.rest();
+    let done = Explanation {
         id: ids::waiter(tx, waiter)?,
         status: waiter.status,
-        summary: summary(tx, waiter, causes.first())?,
+        summary: summary(tx, waiter, causes.first(), &search)?,
         causes,
-        nearest: search.nearest.into_iter().take(NEAREST).map(|near| near.shown).collect(),
-        searched: Searched { deliveries: search.searched, complete: search.is_complete },
-    })
+        searched: search.searched(),
+        nearest: search.nearest.into_iter().map(|near| near.shown).collect(),
+        pagination: None,
+    };
+    Ok(Sliced { done, rest })
+}
+
+fn delivery_causes(tx: &Tx, waiter: &Waiter, search: &Search) -> Result<Vec<Cause>> {
+    let misses = misses::causes(tx, waiter, search)?;
+    let never_came = misses.is_empty()
+        && search.searched().complete
+        && !search.has_taken_some
+        && waiter.status != WaiterStatus::Cancelled;
+    let mut causes = endpoint_causes(tx, waiter)?;
+    causes.extend(streams::until_not_met(tx, waiter)?);
+    // A delivery of its own says more than a refused request, which may be junk.
+    causes.extend(misses.into_iter().chain(refusal_causes(tx, waiter)?));
+    let is_faultless = causes.is_empty();
+    let absence = never_came.then(|| misses::never_came(waiter, search));
+    causes.extend(absence.filter(|it| is_faultless || matches!(it, Cause::NoDeliveries(_))));
+    Ok(causes)
 }
 
 fn plain(message: &str) -> PlainCause {
     PlainCause { message: message.into() }
 }
 
-fn about(near: &Near, what: &str) -> DeliveryCause {
-    let delivery_id = near.shown.delivery_id.clone();
-    DeliveryCause { message: format!("Delivery {delivery_id} {what}"), delivery_id }
+fn cancelled(waiter: &Waiter) -> Option<Cause> {
+    let last_way = match waiter.is_group() {
+        true => "because too many of its members were",
+        false => "by the deletion of its endpoint",
+    };
+    let message = format!(
+        "It was cancelled by its run, by an operator or {last_way}, and no event can resume it now."
+    );
+    (waiter.status == WaiterStatus::Cancelled).then(|| Cause::Cancelled(plain(&message)))
 }
 
 fn undecided(approval: &Waiter) -> Option<Cause> {
@@ -89,7 +107,7 @@ fn endpoint_causes(tx: &Tx, waiter: &Waiter) -> Result<Vec<Cause>> {
     Ok(causes)
 }
 
-fn refusal_causes(tx: &mut Tx, waiter: &Waiter) -> Result<Vec<Cause>> {
+fn refusal_causes(tx: &Tx, waiter: &Waiter) -> Result<Vec<Cause>> {
     let period = waiter.created_at - REFUSALS_BEFORE_MS..=waiter.settled_at.unwrap_or(tx.now);
     let cause = |refused: Refused| {
         let (advice, Refused { reason, count, last_at }) = (refused.advice(), refused);
@@ -132,77 +150,31 @@ fn callback_causes(tx: &Tx, waiter: &Waiter) -> Result<Vec<Cause>> {
     Ok(causes.collect())
 }
 
-/// A delivery that has everything the waiter wants, and why it did not count.
-fn missed_match(waiter: &Waiter, near: &Near) -> Vec<Cause> {
-    if !near.is_match {
-        return Vec::new();
-    }
-    let mistimed = match near.timing {
-        Timing::Before => {
-            let early = format_duration((waiter.created_at - near.shown.created_at.0).max(1));
-            let what = format!(
-                "matches, but came {early} before the waiter. Create the waiter before the call \
-                 that causes the webhook, or give it a lookback."
-            );
-            Some(Cause::ArrivedBeforeWaiter(about(near, &what)))
-        }
-        Timing::After => {
-            let what = "matches, but came after the waiter had ended.";
-            Some(Cause::ArrivedAfterWaiter(about(near, what)))
-        }
-        Timing::AtAnotherUrl => {
-            let what =
-                "matches, but came to another waiter's own URL, which resumes only that waiter.";
-            Some(Cause::WrongUrl(about(near, what)))
-        }
-        Timing::During => None,
-    };
-    let dropped = near.was_sent_again.then(|| {
-        let what = "was sent again after the waiter was created. That copy would have matched, but \
-                    was dropped as a duplicate.";
-        Cause::DuplicateDropped(about(near, what))
-    });
-    mistimed.into_iter().chain(dropped).collect()
-}
-
-/// What kept the best of the deliveries that came in time from matching.
-fn near_misses(search: &Search) -> Vec<Cause> {
-    // A stream that has events shows that its match is right, and the rest are other runs' events.
-    let says_something = |near: &&Near| !search.has_taken_some || near.filter_miss.is_some();
-    let Some(near) = search.best_in_time().filter(says_something) else {
-        return none_in_time(search).into_iter().collect();
-    };
-    let paths = near.shown.paths.iter().filter(|check| !check.matches).map(|check| {
-        let (path, wish) =
-            (&check.path, format!("the waiter expects {:?}", shorten(&check.expected)));
-        match &check.actual {
-            None => Cause::PathMissing(about(near, &format!("has no {path}; {wish}."))),
-            Some(actual) => {
-                Cause::ValueMismatch(about(near, &format!("has {path} = {actual:?}; {wish}.")))
-            }
-        }
-    });
-    let filter = near.filter_miss.iter();
-    let filter =
-        filter.map(|miss| Cause::FilterFailed(about(near, &format!("failed the filter: {miss}."))));
-    paths.chain(filter).collect()
-}
-
-/// Why no delivery came in time, unless one that matches has said so already.
-fn none_in_time(search: &Search) -> Option<Cause> {
-    if search.has_taken_some || search.nearest.iter().any(|it| it.is_match) {
+/// Where the search could not look, unless it has found the waiter's event all the same.
+fn blind_spot(search: &Search) -> Option<String> {
+    if search.nearest.first().is_some_and(|near| near.is_fault()) {
         return None;
     }
-    if let Some(late) = search.nearest.iter().find(|it| it.timing == Timing::After) {
-        let what = "came after the waiter had ended, and would not have matched it.";
-        return Some(Cause::ArrivedAfterWaiter(about(late, what)));
+    if !search.is_finished() {
+        return Some(
+            "Its event is not among the deliveries searched so far, and more are left.".into(),
+        );
     }
-    let message = "No delivery has reached this waiter's URL since it was created. Check that the \
-                   provider has the URL and sends this kind of event.";
-    search.is_complete.then(|| Cause::NoDeliveries(plain(message)))
+    match search.searched().missing {
+        0 => None,
+        1 => Some("1 delivery is gone or unreadable, and may have been its event.".into()),
+        count => {
+            Some(format!("{count} deliveries are gone or unreadable, and may include its event."))
+        }
+    }
 }
 
-fn summary(tx: &Tx, waiter: &Waiter, first_cause: Option<&Cause>) -> Result<String> {
+fn summary(
+    tx: &Tx,
+    waiter: &Waiter,
+    first_cause: Option<&Cause>,
+    search: &Search,
+) -> Result<String> {
     let ended_at = format_date(waiter.settled_at.unwrap_or(waiter.expires_at));
     let state = match (waiter.status, &waiter.delivery_id) {
         (WaiterStatus::Waiting, _) if waiter.is_group() => "Still waiting.".into(),
@@ -216,6 +188,7 @@ fn summary(tx: &Tx, waiter: &Waiter, first_cause: Option<&Cause>) -> Result<Stri
         true => Some(groups::progress(tx, waiter)?),
         false => streams::progress(tx, waiter)?,
     };
-    let sentences = [Some(state.as_str()), progress.as_deref(), first_cause.map(Cause::message)];
+    let cause = first_cause.map(|cause| cause.message().to_owned());
+    let sentences = [Some(state), progress, cause, blind_spot(search)];
     Ok(sentences.into_iter().flatten().collect::<Vec<_>>().join(" "))
 }

@@ -1,8 +1,13 @@
 //! "Why is my run still waiting?" Each cause that is named has been seen in storage.
+//!
+//! `search` goes through the stored deliveries for the waiter's own values, `compare` says how each
+//! that has them fits, and `misses` makes causes and cures of the nearest. `causes` adds the rest.
 
 mod causes;
+mod compare;
 mod groups;
-mod nearest;
+mod misses;
+mod search;
 mod streams;
 
 pub use self::causes::explain;

@@ -28,7 +28,7 @@ pub fn until_not_met(tx: &Tx, waiter: &Waiter) -> Result<Option<Cause>> {
     Ok(miss.map(|miss| {
         let (n, delivery_id) = (event.n, event.delivery_id);
         let message = format!("Delivery {delivery_id}, its event {n}, did not pass until: {miss}.");
-        Cause::UntilNotMet(DeliveryCause { message, delivery_id })
+        Cause::UntilNotMet(DeliveryCause { message, delivery_id, cures: Vec::new() })
     }))
 }
 

@@ -13,7 +13,7 @@ use super::groups::{NewGroup, Notice, Seat};
 use super::ingest::Ingest;
 use super::listing::{CallbackFilter, Window};
 use super::new_waiter::NewWaiter;
-use super::repairs::{Rematch, RematchPlace, Resolution};
+use super::repairs::{ExplainPlace, Rematch, RematchPlace, Resolution};
 use crate::model::access::Access;
 use crate::model::ids::RowRef;
 use crate::model::messages::directory::EndpointFilter;
@@ -221,8 +221,15 @@ pub enum Command {
         /// Where the last slice left off.
         from: Option<RematchPlace>,
     },
-    /// Answers why deliveries did or did not match a waiter.
+    /// Answers why a waiter has not resumed, as far as one slice of the search can tell.
     Explain(RowRef),
+    /// The same, after one more slice.
+    ExplainFurther {
+        /// The waiter.
+        waiter: RowRef,
+        /// Where the last slice stopped.
+        from: ExplainPlace,
+    },
     /// Sends a settled waiter's callbacks again.
     RedeliverWaiter(RowRef),
     /// Erases what is stored of a waiter.

@@ -27,5 +27,5 @@ pub use self::ingest::{ActiveVerifier, Content, IncomingEvent, Ingest, Ingested,
 pub use self::listing::{CallbackFilter, Listed, Position, Start, Window};
 pub use self::lookback::{Lookback, Pick, Reach};
 pub use self::new_waiter::{Created, NewWaiter, StreamEnd, Timeout};
-pub use self::repairs::{Offer, Rematch, RematchPlace, Resolution, Since, Sliced};
+pub use self::repairs::{ExplainPlace, Offer, Rematch, RematchPlace, Resolution, Since, Sliced};
 pub use crate::base::codec::RawJson;

@@ -74,3 +74,20 @@ pub struct Offer {
     /// So have this shape's, up to this row.
     pub after_waiter: i64,
 }
+
+/// How far explain has come in its search of the deliveries.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct ExplainPlace {
+    /// The row of the waiter that it is about.
+    pub waiter: i64,
+    /// The rows that are left of those which came since the waiter was created.
+    pub since: Range<i64>,
+    /// The same, of those which came before.
+    pub before: Range<i64>,
+    /// How many have been looked at.
+    pub searched: usize,
+    /// How many could not be.
+    pub missing: i64,
+    /// The rows of the nearest that it has found.
+    pub nearest: Vec<i64>,
+}
