@@ -22,6 +22,11 @@ export function plural(count: number, one: string, many = `${one}s`): string {
   return `${formatCount(count)} ${count === 1 ? one : many}`;
 }
 
+/** "a, b and c". */
+export function formatList(items: string[]): string {
+  return new Intl.ListFormat("en-GB").format(items);
+}
+
 export function formatBytes(bytes: number): string {
   const power = Math.min(Math.floor(Math.log10(Math.max(bytes, 1)) / 3), BYTE_UNITS.length - 1);
   return `${Number((bytes / 1000 ** power).toFixed(1))} ${BYTE_UNITS[power]}`;
@@ -29,7 +34,7 @@ export function formatBytes(bytes: number): string {
 
 export function formatRelative(date: string, nowMs: number): string {
   const aheadMs = Date.parse(date) - nowMs;
-  if (Math.abs(aheadMs) < JUST_NOW_MS) return "now";
+  if (Math.abs(aheadMs) < JUST_NOW_MS) return "just now";
   const [unit, unitMs] = TIME_UNITS.find(([, ms]) => Math.abs(aheadMs) >= ms) ?? TIME_UNITS[3];
   return relative.format(Math.round(aheadMs / unitMs), unit);
 }

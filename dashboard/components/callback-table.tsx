@@ -7,19 +7,27 @@ import { CopyButton, EndpointLink, IdLink, None, Status, Time } from "./values.t
 const DESTINATION: Column<Callback> = {
   name: "Destination",
   kind: "wide",
-  cell: ({ destination, lastError, status }) => (
+  cell: ({ destination, lastError, status, eventErased }) => (
     <>
       <code>{destination}</code>
       {lastError && status !== "accepted" && <p class="problem">{lastError}</p>}
+      {eventErased && <p class="muted">Its event was erased, so it cannot be sent again.</p>}
     </>
   ),
 };
 
+const SUBJECT: Column<Callback> = { name: "For", cell: (callback) => <Subject of={callback} /> };
+
 const ORIGIN: Column<Callback>[] = [
   { name: "Endpoint", cell: ({ endpoint }) => <EndpointLink to={endpoint} /> },
-  { name: "For", cell: (callback) => <Subject of={callback} /> },
+  SUBJECT,
   { name: "Queued", cell: ({ createdAt }) => createdAt && <Time at={createdAt} /> },
 ];
+
+const RECIPIENT: Column<Callback> = {
+  name: "For",
+  cell: (callback) => callback.subscriberId ?? SUBJECT.cell(callback),
+};
 
 const WEBHOOK_ID: Column<Callback> = {
   name: "webhook-id",
@@ -35,17 +43,25 @@ const PROGRESS: Column<Callback>[] = [
   },
 ];
 
-export function CallbackTable(props: { callbacks: Callback[]; showOrigin?: boolean }): JSX.Element {
+/** What a table leaves out is what its page already says. */
+const COLUMNS: Record<"list" | "waiter" | "delivery", Column<Callback>[]> = {
+  list: [DESTINATION, ...ORIGIN, ...PROGRESS],
+  waiter: [DESTINATION, ...PROGRESS, WEBHOOK_ID],
+  delivery: [DESTINATION, RECIPIENT, ...PROGRESS],
+};
+
+interface CallbackTableProps {
+  callbacks: Callback[];
+  page: keyof typeof COLUMNS;
+}
+
+export function CallbackTable({ callbacks, page }: CallbackTableProps): JSX.Element {
   return (
     <Table
       name="Callbacks"
-      rows={props.callbacks}
+      rows={callbacks}
       rowKey={({ id }, index) => id ?? String(index)}
-      columns={
-        props.showOrigin
-          ? [DESTINATION, ...ORIGIN, ...PROGRESS]
-          : [DESTINATION, ...PROGRESS, WEBHOOK_ID]
-      }
+      columns={COLUMNS[page]}
     />
   );
 }

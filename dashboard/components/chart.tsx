@@ -33,14 +33,6 @@ function countOver(hours: Hours, outcome: Outcome): number {
   return sum(hours.map((hour) => countOf(hour, outcome)));
 }
 
-export function refusalsOver(hours: Hours): [reason: string, count: number][] {
-  const reasons = new Set(hours.flatMap((hour) => Object.keys(hour.refused)));
-  return [...reasons].map((reason) => [
-    reason,
-    sum(hours.map((hour) => hour.refused[reason] ?? 0)),
-  ]);
-}
-
 export function Sparkline({ hours }: { hours: Hours }): JSX.Element {
   return (
     <span class="sparkline">

@@ -2,11 +2,13 @@
 
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect } from "preact/hooks";
+import { parentOf } from "../state/place.ts";
+import { go, type Section } from "../state/route.ts";
 
 interface HeadingProps {
   title: string;
   /** The list that this record belongs to. */
-  parent?: { name: string; href: string };
+  parent?: Section;
   badge?: ComponentChildren;
   detail?: ComponentChildren;
   /** Actions. */
@@ -20,11 +22,7 @@ export function Heading({ title, parent, badge, detail, children }: HeadingProps
   return (
     <header class="heading">
       <div>
-        {parent && (
-          <a class="parent" href={parent.href}>
-            {parent.name}
-          </a>
-        )}
+        {parent && <ParentLink {...parentOf(parent)} />}
         <div class="title">
           <h1>{title}</h1>
           {badge}
@@ -33,6 +31,19 @@ export function Heading({ title, parent, badge, detail, children }: HeadingProps
       </div>
       <div class="actions">{children}</div>
     </header>
+  );
+}
+
+function ParentLink({ name, href }: { name: string; href: string }): JSX.Element {
+  function goBack(event: MouseEvent): void {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    go(href, { isReturn: true });
+  }
+  return (
+    <a class="parent" href={href} onClick={goBack}>
+      {name}
+    </a>
   );
 }
 
@@ -73,8 +84,8 @@ export function Facts({ of }: { of: Record<string, ComponentChildren> }): JSX.El
 export interface Column<Row> {
   name: string;
   cell(row: Row): ComponentChildren;
-  /** `number` aligns right; `wide` takes the spare width and may wrap anywhere. */
-  kind?: "number" | "wide";
+  /** `number` and `buttons` align right; `wide` takes the spare width and may wrap anywhere. */
+  kind?: "number" | "buttons" | "wide";
 }
 
 interface TableProps<Row> {

@@ -1,116 +1,73 @@
-/** Filters and paging. Both live in the address, so a view can be shared and Back works. */
+/** One page of a list, with how many there are and the way to the others. */
 
 import type { ComponentChildren, JSX } from "preact";
-import { useLayoutEffect, useState } from "preact/hooks";
-import type { Endpoint, Page } from "../../client/core/wire.ts";
-import { label, plural } from "../format.ts";
-import type { PageResource } from "../state/queries.ts";
-import { changedHref, go, route } from "../state/route.ts";
-import { Loaded } from "./states.tsx";
+import { ApiError } from "../../client/core/errors.ts";
+import type { Page } from "../../client/core/wire.ts";
+import { formatCount, plural } from "../format.ts";
+import type { Resource } from "../state/resource.ts";
+import { changedHref, route } from "../state/route.ts";
+import { Empty, Loaded } from "./states.tsx";
 
-interface FilterProps {
-  name: string;
-  value: string | undefined;
-}
-
-type Option = [value: string, text: string];
-
-export function SelectFilter({
-  name,
-  value = "",
-  options,
-}: FilterProps & { options: Option[] }): JSX.Element {
-  // An address can name a value that is not on offer; the control must still tell the truth.
-  const all: Option[] = options.some(([known]) => known === value)
-    ? options
-    : [...options, [value, value]];
-  return (
-    <label>
-      {label(name)}
-      <select
-        value={value}
-        onChange={(event) => go(changedHref({ [name]: event.currentTarget.value }))}
-      >
-        {all.map(([option, text]) => (
-          <option key={option} value={option}>
-            {text}
-          </option>
-        ))}
-      </select>
-    </label>
-  );
-}
-
-export function statusOptions(statuses: string[]): Option[] {
-  return statuses.map((status) => [status, label(status)]);
-}
-
-export function endpointOptions(endpoints: Endpoint[] = []): Option[] {
-  return endpoints.map(({ declaredId }) => [declaredId, declaredId]);
-}
-
-export function TextFilter({
-  name,
-  value = "",
-  hint,
-}: FilterProps & { hint: string }): JSX.Element {
-  // Held here, so that a refresh does not wipe what is being typed.
-  const [draft, setDraft] = useState(value);
-  useLayoutEffect(() => setDraft(value), [value]);
-  return (
-    <label>
-      {label(name)}
-      <input
-        type="search"
-        value={draft}
-        placeholder={hint}
-        spellcheck={false}
-        autocapitalize="off"
-        onInput={({ currentTarget }) => {
-          setDraft(currentTarget.value);
-          if (currentTarget.value === "") go(changedHref({ [name]: undefined }));
-        }}
-        onChange={({ currentTarget }) => go(changedHref({ [name]: currentTarget.value.trim() }))}
-      />
-    </label>
-  );
-}
+/** How the API names the filter that it refuses. */
+const PARAMETER_PREFIX = /^filter\[\w+\]: /;
 
 interface PagedListProps<Row> {
-  from: PageResource<Row>;
+  from: Resource<Page<Row>>;
+  /** What one row is, and what several are if that takes more than an "s". */
+  noun: [one: string, many?: string];
+  /** How many there are in all, for a list whose pages do not say. */
+  total?: number | undefined;
+  /** The list is in order of name, not of age. */
+  isByName?: boolean;
   empty: ComponentChildren;
   children(rows: Row[]): ComponentChildren;
 }
 
-export function PagedList<Row>({ from, empty, children }: PagedListProps<Row>): JSX.Element {
+export function PagedList<Row>(props: PagedListProps<Row>): JSX.Element {
+  const { from, empty, children } = props;
   return (
     <div class="card">
-      <Loaded from={from}>
-        {({ data, pagination }) => (
-          <>
-            {data.length > 0 ? children(data) : empty}
-            <Pager {...pagination} />
-          </>
-        )}
-      </Loaded>
-      {!from.data && !from.error && from.searched > 0 && (
-        <p class="pager muted" role="status">
-          Nothing in {plural(from.searched, "page")} so far. Still searching.
-        </p>
+      {isBadFilter(from.error) ? (
+        <Empty title="Check the filters">
+          <p role="status">{from.error.message.replace(PARAMETER_PREFIX, "")}</p>
+        </Empty>
+      ) : (
+        <Loaded from={from}>
+          {(page) => (
+            <>
+              {page.data.length > 0 ? children(page.data) : empty}
+              <Pager {...props} page={page} />
+            </>
+          )}
+        </Loaded>
       )}
     </div>
   );
 }
 
-function Pager({ next, previous }: Page<unknown>["pagination"]): JSX.Element | null {
+/** Filters apply while they are typed, so one that is not whole yet is no failure. */
+function isBadFilter(error: Error | undefined): error is ApiError {
+  return error instanceof ApiError && [400, 404].includes(error.status);
+}
+
+function Pager<Row>(props: PagedListProps<Row> & { page: Page<Row> }): JSX.Element | null {
+  const { noun, isByName, page } = props;
+  const { next, previous } = page.pagination;
   const { after, before } = route.value.query;
   const isFirstPage = !after && !before;
-  if (isFirstPage && !next) return null;
+  const shown = page.data.length;
+  if (isFirstPage && !next && shown === 0) return null;
+  const total = isFirstPage && !next ? shown : (page.total ?? props.total);
   return (
     <nav class="pager" aria-label="Pages">
-      {!isFirstPage && <a href={changedHref({})}>Newest</a>}
+      <p class="muted">
+        {total === undefined && `${plural(shown, ...noun)} on this page`}
+        {total !== undefined && total > shown && `${formatCount(shown)} of `}
+        {total !== undefined && plural(Math.max(total, shown), ...noun)}
+      </p>
+      {!isFirstPage && <a href={changedHref({})}>{isByName ? "First" : "Newest"}</a>}
       {previous && <a href={changedHref({ before: previous })}>Newer</a>}
-      {next && <a href={changedHref({ after: next })}>Older</a>}
+      {next && <a href={changedHref({ after: next })}>{isByName ? "Next" : "Older"}</a>}
     </nav>
   );
 }

@@ -2,13 +2,22 @@
 
 import type { ComponentChildren, JSX } from "preact";
 import { isNotFound, type Resource, refresh } from "../state/resource.ts";
+import { listHref } from "../state/route.ts";
 
 interface LoadedProps<T> {
   from: Resource<T>;
   children(data: T): ComponentChildren;
 }
 
-export function Loaded<T>({ from: { data, error }, children }: LoadedProps<T>): JSX.Element {
+export function Loaded<T>({ from, children }: LoadedProps<T>): JSX.Element {
+  const { data, error, progress } = from;
+  if (progress) {
+    return (
+      <div class="note" role="status">
+        <Progress>{progress}</Progress>
+      </div>
+    );
+  }
   if (data === undefined) return error ? <Failure error={error} /> : <Loading />;
   return (
     <>
@@ -22,7 +31,7 @@ export function Loaded<T>({ from: { data, error }, children }: LoadedProps<T>): 
   );
 }
 
-export function Empty(props: { title: string; children: ComponentChildren }): JSX.Element {
+export function Empty(props: { title: string; children?: ComponentChildren }): JSX.Element {
   return (
     <div class="empty">
       <h2>{props.title}</h2>
@@ -31,7 +40,7 @@ export function Empty(props: { title: string; children: ComponentChildren }): JS
   );
 }
 
-function Loading(): JSX.Element {
+export function Loading(): JSX.Element {
   return (
     <div class="loading" role="progressbar" aria-label="Loading">
       <span />
@@ -50,5 +59,20 @@ function Failure({ error }: { error: Error }): JSX.Element {
         Try again
       </button>
     </div>
+  );
+}
+
+/** Work that is under way, and how far it has come. */
+export function Progress({ children }: { children: string }): JSX.Element {
+  return <p class="progress">{children}</p>;
+}
+
+/** Stands in for a whole page. */
+export function DeadEnd({ title, detail }: { title: string; detail: string }): JSX.Element {
+  return (
+    <Empty title={title}>
+      <p>{detail}</p>
+      <a href={listHref("endpoints")}>Go to Endpoints</a>
+    </Empty>
   );
 }

@@ -3,10 +3,12 @@
 import { signal } from "@preact/signals";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import type { DeliverySummary } from "../../client/core/wire.ts";
 import { formatDate, formatRelative, label } from "../format.ts";
 import { announce } from "../state/feedback.ts";
 import { POLL_MS } from "../state/resource.ts";
 import { recordHref, type Section } from "../state/route.ts";
+import { canChange } from "../state/session.ts";
 
 export type Tone = "good" | "busy" | "warn" | "bad" | "quiet";
 
@@ -69,8 +71,26 @@ export function IdLink({ section, id }: { section: Section; id: string }): JSX.E
   );
 }
 
+export function IdLinks({ section, ids }: { section: Section; ids: string[] }): JSX.Element {
+  return (
+    <ul class="ids">
+      {ids.map((id) => (
+        <li key={id}>
+          <IdLink section={section} id={id} />
+        </li>
+      ))}
+    </ul>
+  );
+}
+
 export function EndpointLink({ to }: { to: { declaredId: string } | null }): JSX.Element {
   return to ? <a href={recordHref("endpoints", to.declaredId)}>{to.declaredId}</a> : <None />;
+}
+
+/** A delivery names its endpoint even once that has been deleted, and so has no page. */
+export function DeliveryEndpoint({ of }: { of: DeliverySummary }): JSX.Element {
+  if (of.endpoint) return <EndpointLink to={of.endpoint} />;
+  return <span class="muted">{of.declaredId} (deleted)</span>;
 }
 
 export function Tags({ tags }: { tags: string[] }): JSX.Element {
@@ -116,6 +136,12 @@ export function Copyable({ text, what }: { text: string; what: string }): JSX.El
       <CopyButton text={text} what={what} />
     </div>
   );
+}
+
+/** A URL that lets its holder send events, which a key that only reads is not given. */
+export function SecretUrl({ url }: { url: string }): JSX.Element {
+  if (canChange.value) return <Copyable text={url} what="URL" />;
+  return <p class="muted">The URL is hidden from this key.</p>;
 }
 
 /** Wraps at its dots. */

@@ -1,14 +1,18 @@
 import type { JSX } from "preact";
 import type { DeliverySummary } from "../../client/core/wire.ts";
+import { ActionButton } from "../components/dialog.tsx";
+import type { Option } from "../components/fields.tsx";
+import { Filters, SelectFilter, statusOptions, TextFilter } from "../components/filters.tsx";
 import { type Column, Heading, Table } from "../components/layout.tsx";
-import { endpointOptions, PagedList, SelectFilter, statusOptions } from "../components/list.tsx";
+import { PagedList } from "../components/list.tsx";
 import { Empty } from "../components/states.tsx";
-import { EndpointLink, IdLink, None, Status, Time } from "../components/values.tsx";
+import { DeliveryEndpoint, IdLink, None, Status, Time } from "../components/values.tsx";
+import { eraseMany } from "../dialogs/erase-many.tsx";
 import { formatCount } from "../format.ts";
-import { useEndpoints, usePage } from "../state/queries.ts";
-import { pageQuery, type Query } from "../state/route.ts";
+import { usePage } from "../state/queries.ts";
+import { pageQuery, type Query, scopeQuery } from "../state/route.ts";
 
-const STATUSES = statusOptions([
+const STATUSES = statusOptions("All", [
   "succeeded",
   "unmatched",
   "filtered",
@@ -16,6 +20,12 @@ const STATUSES = statusOptions([
   "processing",
   "pending",
 ]);
+const PERIODS: Option[] = [
+  ["", "Any time"],
+  ["1h", "Last hour"],
+  ["1d", "Last 24 hours"],
+  ["7d", "Last 7 days"],
+];
 
 const COLUMNS: Column<DeliverySummary>[] = [
   {
@@ -27,28 +37,28 @@ const COLUMNS: Column<DeliverySummary>[] = [
     ),
   },
   { name: "Status", cell: ({ status }) => <Status value={status} /> },
-  { name: "Endpoint", cell: ({ endpoint }) => <EndpointLink to={endpoint} /> },
-  {
-    name: "Provider's id",
-    kind: "wide",
-    cell: ({ externalDeliveryId }) =>
-      externalDeliveryId ? <code>{externalDeliveryId}</code> : <None />,
-  },
+  { name: "Event type", kind: "wide", cell: ({ eventType }) => codeOrNone(eventType) },
+  { name: "Endpoint", cell: (delivery) => <DeliveryEndpoint of={delivery} /> },
+  { name: "Provider's id", kind: "wide", cell: (it) => codeOrNone(it.providerEventId) },
   { name: "Copies", kind: "number", cell: ({ copies }) => formatCount(copies) },
   { name: "Received", cell: ({ createdAt }) => <Time at={createdAt} /> },
 ];
 
 export function DeliveriesPage({ query }: { query: Query }): JSX.Element {
-  const { endpoint, status, period } = query;
-  const endpoints = useEndpoints();
+  const { tenant, status, period, where } = query;
   const deliveries = usePage<DeliverySummary>("/deliveries", {
-    "filter[endpoint]": endpoint,
+    ...scopeQuery(query),
     "filter[status]": status,
     "filter[period]": period,
+    "filter[where]": where,
     ...pageQuery(query),
   });
   const empty = (
-    <Empty title={status || period ? "No delivery fits these filters" : "No deliveries yet"}>
+    <Empty
+      title={
+        tenant || status || period || where ? "No delivery fits these filters" : "No deliveries yet"
+      }
+    >
       <p>
         A request that fails verification is not a delivery. Its endpoint's page counts it as
         refused.
@@ -57,30 +67,23 @@ export function DeliveriesPage({ query }: { query: Query }): JSX.Element {
   );
   return (
     <>
-      <Heading title="Deliveries" detail="Verified events, and where each one went." />
-      <div class="filters">
-        <SelectFilter
-          name="endpoint"
-          value={endpoint}
-          options={[["", "All"], ...endpointOptions(endpoints.data)]}
-        />
-        <SelectFilter name="status" value={status} options={[["", "All"], ...STATUSES]} />
-        <SelectFilter
-          name="period"
-          value={period}
-          options={[
-            ["", "Any time"],
-            ["1h", "Last hour"],
-            ["1d", "Last 24 hours"],
-            ["7d", "Last 7 days"],
-          ]}
-        />
-      </div>
-      <PagedList from={deliveries} empty={empty}>
+      <Heading title="Deliveries" detail="Verified events, and where each one went.">
+        <ActionButton opens={eraseMany}>Erase data</ActionButton>
+      </Heading>
+      <Filters>
+        <SelectFilter name="status" options={STATUSES} />
+        <SelectFilter name="period" options={PERIODS} />
+        <TextFilter name="where" label="Content" placeholder="event.type == 'paid'" />
+      </Filters>
+      <PagedList from={deliveries} noun={["delivery", "deliveries"]} empty={empty}>
         {(rows) => (
           <Table name="Deliveries" rows={rows} rowKey={({ id }) => id} columns={COLUMNS} />
         )}
       </PagedList>
     </>
   );
+}
+
+function codeOrNone(text: string | null): JSX.Element {
+  return text ? <code>{text}</code> : <None />;
 }

@@ -1,15 +1,16 @@
 import type { JSX } from "preact";
-import type { Delivery, DeliveryTarget, Replay } from "../../client/core/wire.ts";
-import { EraseButton } from "../components/erase.tsx";
+import type { Delivery, DeliveryTarget } from "../../client/core/wire.ts";
+import { Payload } from "../cards/payload.tsx";
+import { CallbackTable } from "../components/callback-table.tsx";
+import { ActionButton } from "../components/dialog.tsx";
 import { Card, type Column, Facts, Heading, Table } from "../components/layout.tsx";
-import { Payload } from "../components/payload.tsx";
 import { Loaded } from "../components/states.tsx";
-import { EndpointLink, FullTime, IdLink, Status } from "../components/values.tsx";
+import { DeliveryEndpoint, FullTime, IdLink, IdLinks, Status } from "../components/values.tsx";
+import { owedBy, retryDelivery } from "../dialogs/callbacks.tsx";
+import { eraseDelivery } from "../dialogs/erase.tsx";
+import { canReplay, replay } from "../dialogs/replay.tsx";
 import { formatCount } from "../format.ts";
-import { ask, type Prompt } from "../state/feedback.ts";
 import { apiPath, useRecordWithEvent, type WithEvent } from "../state/queries.ts";
-import { go, listHref, recordHref } from "../state/route.ts";
-import { request } from "../state/session.ts";
 
 const TARGET_COLUMNS: Column<DeliveryTarget>[] = [
   {
@@ -26,26 +27,31 @@ export function DeliveryPage({ id }: { id: string }): JSX.Element {
 }
 
 function DeliveryView({ record: delivery, event }: WithEvent<Delivery>): JSX.Element {
-  const { id, status, headers, waiterId } = delivery;
-  const list = listHref("deliveries", { endpoint: delivery.endpoint?.declaredId });
+  const { id, status, headers, callbacks } = delivery;
   return (
     <>
       <Heading
         title="Delivery"
-        parent={{ name: "Deliveries", href: list }}
+        parent="deliveries"
         badge={<Status value={status} />}
         detail={<code>{id}</code>}
       >
-        {!waiterId && (
-          <button type="button" onClick={() => ask(replay(delivery))}>
-            Replay
-          </button>
+        {owedBy(delivery) > 0 && (
+          <ActionButton class="primary" opens={() => retryDelivery(delivery)}>
+            Retry now
+          </ActionButton>
         )}
-        <EraseButton section="deliveries" id={id} thenShow={list} />
+        {canReplay(delivery) && <ActionButton opens={() => replay(delivery)}>Replay</ActionButton>}
+        <ActionButton opens={() => eraseDelivery(delivery)}>Erase</ActionButton>
       </Heading>
       <div class="columns">
         <div>
           <Routing {...delivery} />
+          {callbacks.length > 0 && (
+            <Card title="Callbacks">
+              <CallbackTable callbacks={callbacks} page="delivery" />
+            </Card>
+          )}
           {event && <Payload title="Event" json={event} fileName={id} />}
           {headers && <HeaderList headers={headers} />}
         </div>
@@ -55,7 +61,8 @@ function DeliveryView({ record: delivery, event }: WithEvent<Delivery>): JSX.Ele
   );
 }
 
-function Routing({ status, targets, filterReason }: Delivery): JSX.Element {
+function Routing({ status, targets, filterReason, waiterIds }: Delivery): JSX.Element {
+  const matched = targets.find(({ waiters }) => waiters)?.waiters?.matched ?? 0;
   return (
     <Card title="Where it went">
       {targets.length > 0 && (
@@ -65,6 +72,14 @@ function Routing({ status, targets, filterReason }: Delivery): JSX.Element {
           rowKey={({ type, id }) => `${type} ${id}`}
           columns={TARGET_COLUMNS}
         />
+      )}
+      {waiterIds.length > 0 && (
+        <div class="note">
+          {matched > waiterIds.length
+            ? `The first ${waiterIds.length} waiters that took it`
+            : "The waiters that took it"}
+          <IdLinks section="waiters" ids={waiterIds} />
+        </div>
       )}
       {status === "unmatched" && (
         <p class="note">
@@ -122,55 +137,28 @@ function HeaderList({ headers }: { headers: Record<string, string> }): JSX.Eleme
 }
 
 function Details(delivery: Delivery): JSX.Element {
-  const { externalDeliveryId, waiterId, replayedFrom, processedAt, rawBodyHash } = delivery;
+  const { eventType, providerEventId, waiterId, replayedFrom, replayIds } = delivery;
+  const { createdAt, processedAt, rawBodyHash } = delivery;
   return (
     <Card title="Details">
       <Facts
         of={{
-          Endpoint: <EndpointLink to={delivery.endpoint} />,
-          "Provider's id": externalDeliveryId && <code>{externalDeliveryId}</code>,
-          "Sent to the URL of": waiterId && <IdLink section="waiters" id={waiterId} />,
+          Endpoint: <DeliveryEndpoint of={delivery} />,
+          "Event type": eventType && <code>{eventType}</code>,
+          "Provider's id": providerEventId && <code>{providerEventId}</code>,
+          [delivery.writtenBy ? "Typed by an operator, for" : "Sent to the URL of"]: waiterId && (
+            <IdLink section="waiters" id={waiterId} />
+          ),
           "Replay of": replayedFrom && <IdLink section="deliveries" id={replayedFrom} />,
+          Replays: replayIds.length > 0 && <IdLinks section="deliveries" ids={replayIds} />,
           "Copies received": formatCount(delivery.copies),
-          Received: <FullTime at={delivery.createdAt} />,
-          Processed: processedAt && <FullTime at={processedAt} />,
+          Received: <FullTime at={createdAt} />,
+          "Last callback ended": processedAt && delivery.callbacks.length > 0 && (
+            <FullTime at={processedAt} />
+          ),
           "Body's SHA-256": rawBodyHash && <code>{rawBodyHash}</code>,
         }}
       />
     </Card>
   );
-}
-
-function replay({ id, targets }: Delivery): Prompt {
-  const subscribers = targets.filter(({ type }) => type === "task");
-  return {
-    title: "Replay this delivery?",
-    body: (
-      <>
-        <p>Subscribers get the event again, as a new delivery. A replay never resumes a waiter.</p>
-        <label>
-          Send to
-          <select name="subscriber">
-            <option value="">Every subscriber whose filter passes</option>
-            {subscribers.map((subscriber) => (
-              <option key={subscriber.id} value={subscriber.id}>
-                Only {subscriber.id}, whatever its filter
-              </option>
-            ))}
-          </select>
-        </label>
-      </>
-    ),
-    action: {
-      label: "Replay",
-      async run(fields) {
-        const query = { targetId: String(fields.get("subscriber")) || undefined };
-        const { deliveryId } = await request<Replay>("POST", apiPath("deliveries", id, "/replay"), {
-          query,
-        });
-        go(recordHref("deliveries", deliveryId));
-        return "Replayed as a new delivery.";
-      },
-    },
-  };
 }

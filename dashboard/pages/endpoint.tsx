@@ -1,185 +1,116 @@
-import type { ComponentChildren, JSX } from "preact";
+import type { JSX } from "preact";
 import { stringify } from "../../client/core/json.ts";
 import { lacksSecret } from "../../client/core/management.ts";
-import type { Endpoint, EndpointStats, Subscriber } from "../../client/core/wire.ts";
-import { Chart, refusalsOver } from "../components/chart.tsx";
-import { Card, type Column, Facts, Heading, Table } from "../components/layout.tsx";
-import { EndpointStatus, Setup } from "../components/setup.tsx";
-import { Loaded } from "../components/states.tsx";
+import type { Endpoint, EndpointStats } from "../../client/core/wire.ts";
+import { Setup } from "../cards/setup.tsx";
+import { Subscribers } from "../cards/subscribers.tsx";
+import { PastRefusals, Trouble } from "../cards/trouble.tsx";
+import { Chart } from "../components/chart.tsx";
+import { ActionButton } from "../components/dialog.tsx";
+import { EndpointStatus } from "../components/endpoint-status.tsx";
+import { Backlog, Figure } from "../components/figures.tsx";
+import { Card, Facts, Heading } from "../components/layout.tsx";
+import { Empty, Loaded } from "../components/states.tsx";
 import { FullTime, Time } from "../components/values.tsx";
-import { formatBytes, formatCount } from "../format.ts";
-import { ask, type Prompt } from "../state/feedback.ts";
+import { editEndpoint } from "../dialogs/endpoint-form.tsx";
+import { deleteEndpoint, disableEndpoint, enableEndpoint } from "../dialogs/endpoint-status.tsx";
+import { formatBytes } from "../format.ts";
 import { apiPath } from "../state/queries.ts";
-import { useGet } from "../state/resource.ts";
+import { isNotFound, useGet } from "../state/resource.ts";
 import { listHref } from "../state/route.ts";
-import { request } from "../state/session.ts";
-
-const SUBSCRIBER_COLUMNS: Column<Subscriber>[] = [
-  { name: "Subscriber", kind: "wide", cell: ({ id }) => id },
-  {
-    name: "Filter",
-    kind: "wide",
-    cell: ({ filter }) => (filter ? <code>{filter}</code> : "Every delivery"),
-  },
-  { name: "Destination", kind: "wide", cell: ({ destination }) => <code>{destination}</code> },
-];
 
 export function EndpointPage({ id }: { id: string }): JSX.Element {
   const endpoint = useGet<Endpoint>(apiPath("endpoints", id));
+  if (isNotFound(endpoint.error)) {
+    return (
+      <Empty title="No such endpoint">
+        <p>If it was deleted, what it left behind can still be searched and erased.</p>
+        <a href={listHref("deliveries", { endpoint: id })}>Look for its deliveries</a>
+      </Empty>
+    );
+  }
   return <Loaded from={endpoint}>{(data) => <EndpointView endpoint={data} />}</Loaded>;
 }
 
 function EndpointView({ endpoint }: { endpoint: Endpoint }): JSX.Element {
-  const { id, declaredId, status, subscribers } = endpoint;
+  const { id, declaredId } = endpoint;
+  const isActive = endpoint.status === "active";
   const stats = useGet<EndpointStats>(apiPath("endpoints", id, "/stats"));
+  const activity = stats.data && (
+    <Card title="Last 24 hours">
+      <Chart hours={stats.data.hours} />
+      <PastRefusals {...stats.data} />
+    </Card>
+  );
   return (
     <>
-      <Heading
-        title={declaredId}
-        parent={{ name: "Endpoints", href: listHref("endpoints") }}
-        badge={<EndpointStatus of={endpoint} />}
-      >
+      <Heading title={declaredId} parent="endpoints" badge={<EndpointStatus of={endpoint} />}>
         <a class="button" href={listHref("deliveries", { endpoint: declaredId })}>
           View deliveries
         </a>
-        <button
-          type="button"
-          onClick={() => ask(status === "active" ? disable(endpoint) : enable(endpoint))}
-        >
-          {status === "active" ? "Disable" : "Enable"}
-        </button>
+        <ActionButton opens={() => editEndpoint(endpoint)}>Edit</ActionButton>
+        <ActionButton opens={() => (isActive ? disableEndpoint : enableEndpoint)(endpoint)}>
+          {isActive ? "Disable" : "Enable"}
+        </ActionButton>
+        <ActionButton opens={() => deleteEndpoint(endpoint)}>Delete</ActionButton>
       </Heading>
-      <Loaded from={stats}>{(data) => <Figures endpoint={declaredId} stats={data} />}</Loaded>
+      {stats.data && <Trouble stats={stats.data} />}
+      <Loaded from={stats}>{(data) => <Figures {...data} />}</Loaded>
       <div class="columns">
         <div>
-          {stats.data && !lacksSecret(endpoint) && <Activity stats={stats.data} />}
+          {!lacksSecret(endpoint) && activity}
           <Setup endpoint={endpoint} />
-          {stats.data && lacksSecret(endpoint) && <Activity stats={stats.data} />}
-          {subscribers.length > 0 && (
-            <Card title="Subscribers">
-              <Table
-                name="Subscribers"
-                rows={subscribers}
-                rowKey={(row) => row.id}
-                columns={SUBSCRIBER_COLUMNS}
-              />
-            </Card>
-          )}
+          {lacksSecret(endpoint) && activity}
+          <Subscribers endpoint={endpoint} />
         </div>
-        <Details {...endpoint} />
+        <Details endpoint={endpoint} stats={stats.data} />
       </div>
     </>
   );
 }
 
-function Figures({ endpoint, stats }: { endpoint: string; stats: EndpointStats }): JSX.Element {
-  const { pending, failed, oldestPendingAt } = stats.callbacks;
-  const { usedBytes, limitBytes } = stats.storage;
+function Figures({ declaredId, liveWaiters, callbacks, storage }: EndpointStats): JSX.Element {
+  const { pending, failed, oldestPendingAt } = callbacks;
   return (
     <div class="figures">
-      <a class="card" href={listHref("waiters", { endpoint, status: "waiting" })}>
-        <Figure name="Waiting" value={formatCount(stats.liveWaiters)} />
-      </a>
-      <a class="card" href={listHref("callbacks", { endpoint, status: "pending" })}>
-        <Figure name="Pending callbacks" value={formatCount(pending)}>
-          {oldestPendingAt && (
-            <>
-              oldest <Time at={oldestPendingAt} />
-            </>
-          )}
-        </Figure>
-      </a>
-      <a
-        class={failed > 0 ? "card alarming" : "card"}
-        href={listHref("callbacks", { endpoint, status: "failed" })}
+      <Backlog
+        scope={{ endpoint: declaredId }}
+        waiting={liveWaiters}
+        pending={pending}
+        failed={failed}
       >
-        <Figure name="Failed callbacks" value={formatCount(failed)} />
-      </a>
-      <div class="card">
-        <Figure name="Storage" value={formatBytes(usedBytes)}>
-          of {formatBytes(limitBytes)}
-        </Figure>
-      </div>
+        {oldestPendingAt && (
+          <>
+            oldest <Time at={oldestPendingAt} />
+          </>
+        )}
+      </Backlog>
+      <Figure name="Storage" value={formatBytes(storage.usedBytes)}>
+        of {formatBytes(storage.limitBytes)}
+      </Figure>
     </div>
   );
 }
 
-function Figure(props: { name: string; value: string; children?: ComponentChildren }): JSX.Element {
-  return (
-    <>
-      <span>{props.name}</span> <strong>{props.value}</strong> <small>{props.children}</small>
-    </>
-  );
-}
-
-function Activity({ stats: { hours } }: { stats: EndpointStats }): JSX.Element {
-  const refusals = refusalsOver(hours);
-  return (
-    <Card title="Last 24 hours">
-      <Chart hours={hours} />
-      {refusals.length > 0 && (
-        <ul class="refusals" aria-label="Refusals">
-          {refusals.map(([reason, count]) => (
-            <li key={reason}>
-              {formatCount(count)} refused for <code>{reason}</code>
-            </li>
-          ))}
-        </ul>
-      )}
-    </Card>
-  );
-}
-
-function Details(endpoint: Endpoint): JSX.Element {
+function Details(props: { endpoint: Endpoint; stats: EndpointStats | undefined }): JSX.Element {
+  const { endpoint, stats } = props;
   const { metadata, resume } = endpoint;
   return (
     <Card title="Details">
       <Facts
         of={{
           Id: <code>{endpoint.id}</code>,
-          Source: endpoint.source,
+          Provider: endpoint.source,
           "Default callback target": resume && <code>{resume.destination}</code>,
-          "Duplicate window": endpoint.dedupeWindow ?? "The source's default",
+          "Duplicate window": endpoint.dedupeWindow ?? "The provider's usual",
           Tenant: endpoint.tenantId,
           "External reference": endpoint.externalRef,
           Metadata: Object.keys(metadata).length > 0 && <code>{stringify(metadata, 2)}</code>,
+          "Oldest live waiter": stats?.oldestWaiterAt && <FullTime at={stats.oldestWaiterAt} />,
+          "History is whole since": stats?.retainedSince && <FullTime at={stats.retainedSince} />,
           Created: <FullTime at={endpoint.createdAt} />,
         }}
       />
     </Card>
   );
-}
-
-function disable({ id, declaredId }: Endpoint): Prompt {
-  return {
-    title: `Disable ${declaredId}?`,
-    body: (
-      <p>
-        Its URL will answer 404 and new waiters will be refused. Live waiters still time out. An
-        event sent meanwhile is lost unless its provider retries.
-      </p>
-    ),
-    action: {
-      label: "Disable endpoint",
-      destructive: true,
-      async run() {
-        await request("POST", apiPath("endpoints", id, "/disable"));
-        return "Endpoint disabled.";
-      },
-    },
-  };
-}
-
-function enable({ id, declaredId }: Endpoint): Prompt {
-  return {
-    title: `Enable ${declaredId}?`,
-    body: <p>It will take deliveries and new waiters again, at the same URL.</p>,
-    action: {
-      label: "Enable endpoint",
-      async run() {
-        await request("POST", apiPath("endpoints", id, "/enable"));
-        return "Endpoint enabled.";
-      },
-    },
-  };
 }

@@ -1,143 +1,174 @@
 import type { JSX } from "preact";
-import type { Endpoint, EndpointStats } from "../../client/core/wire.ts";
+import type { Overview, OverviewRow, OverviewTotals } from "../../client/core/wire.ts";
+import { ALERTS } from "../cards/trouble.tsx";
 import { Sparkline } from "../components/chart.tsx";
+import { ActionButton } from "../components/dialog.tsx";
+import { EndpointStatus } from "../components/endpoint-status.tsx";
+import { Backlog, Figure } from "../components/figures.tsx";
+import { SelectFilter, TenantFilter, TextFilter } from "../components/filters.tsx";
 import { type Column, Heading, Table } from "../components/layout.tsx";
-import { TextFilter } from "../components/list.tsx";
-import { EndpointStatus } from "../components/setup.tsx";
-import { Empty, Loaded } from "../components/states.tsx";
-import { Badge, Copyable, CopyButton, EndpointLink, None } from "../components/values.tsx";
-import { formatCount } from "../format.ts";
-import { apiPath, useEndpoints } from "../state/queries.ts";
-import { SLOW_POLL_MS, useResource } from "../state/resource.ts";
-import { changedHref, listHref, type Query } from "../state/route.ts";
-import { request } from "../state/session.ts";
+import { PagedList } from "../components/list.tsx";
+import { Empty } from "../components/states.tsx";
+import { Badge, CopyButton, EndpointLink } from "../components/values.tsx";
+import { createEndpoint } from "../dialogs/endpoint-form.tsx";
+import { formatCount, plural } from "../format.ts";
+import { usePage } from "../state/queries.ts";
+import { SLOW_POLL_MS, useGet } from "../state/resource.ts";
+import { listHref, pageQuery, type Query } from "../state/route.ts";
+import { canChange } from "../state/session.ts";
 
-/** Each row costs one request for its figures. */
-const ROWS_PER_PAGE = 20;
+const ROWS_PER_PAGE = "20";
 
-interface Row extends Endpoint {
-  stats: EndpointStats | Error | undefined;
-}
-
-const COLUMNS: Column<Row>[] = [
-  {
-    name: "Endpoint",
-    kind: "wide",
-    cell: (row) => (
-      <>
-        <strong>
-          <EndpointLink to={row} />
-        </strong>
-        {row.source !== row.declaredId && <p class="muted">{row.source}</p>}
-      </>
-    ),
-  },
-  { name: "Status", cell: (row) => <EndpointStatus of={row} /> },
-  {
-    name: "Last 24 hours",
-    cell: ({ stats }) => (stats && "hours" in stats ? <Sparkline hours={stats.hours} /> : <None />),
-  },
+const COLUMNS: Column<OverviewRow>[] = [
+  { name: "Endpoint", kind: "wide", cell: (row) => <Name {...row} /> },
+  { name: "Status", cell: (row) => <Health {...row} /> },
+  { name: "Last 24 hours", cell: ({ stats }) => <Sparkline hours={stats.hours} /> },
   {
     name: "Waiting",
     kind: "number",
-    cell: ({ declaredId, liveWaiters }) => (
+    cell: ({ endpoint: { declaredId, liveWaiters } }) => (
       <a href={listHref("waiters", { endpoint: declaredId, status: "waiting" })}>
         {formatCount(liveWaiters)}
       </a>
     ),
   },
   { name: "Callbacks", cell: (row) => <CallbackHealth {...row} /> },
-  {
-    name: "URL",
-    cell: ({ url, declaredId }) => <CopyButton text={url} what={`URL of ${declaredId}`} />,
-  },
 ];
 
+/** A key that only reads is not given the URLs. */
+const URL_COLUMN: Column<OverviewRow> = {
+  name: "URL",
+  cell: ({ endpoint }) => <CopyButton text={endpoint.url} what={`URL of ${endpoint.declaredId}`} />,
+};
+
 export function EndpointsPage({ query }: { query: Query }): JSX.Element {
-  const endpoints = useEndpoints();
+  const { name, tenant, health } = query;
+  // Asked for apart from the rows, so that the figures stay while the list is filtered and paged.
+  const totals = useGet<Overview>("/overview", { "filter[tenantId]": tenant, "page[size]": "1" })
+    .data?.totals;
+  const rows = usePage<OverviewRow>(
+    "/overview",
+    {
+      "filter[name]": name,
+      "filter[tenantId]": tenant,
+      "filter[health]": health,
+      "page[size]": ROWS_PER_PAGE,
+      ...pageQuery(query),
+    },
+    SLOW_POLL_MS,
+  );
+  const total = name ? undefined : health ? totals?.inTrouble : totals?.endpoints;
+  const columns = canChange.value ? [...COLUMNS, URL_COLUMN] : COLUMNS;
   return (
     <>
-      <Heading title="Endpoints" detail="Where providers send their webhooks." />
+      <Heading title="Endpoints" detail="Where providers send their webhooks.">
+        <ActionButton class="primary" opens={createEndpoint}>
+          New endpoint
+        </ActionButton>
+      </Heading>
+      <Totals tenant={tenant} totals={totals} />
       <div class="filters">
-        <TextFilter name="name" value={query.name} hint="Id or source" />
+        <TextFilter name="name" placeholder="Id or provider" />
+        <TenantFilter />
+        <SelectFilter
+          name="health"
+          options={[
+            ["", "All"],
+            ["trouble", "Needs attention"],
+          ]}
+        />
       </div>
-      <div class="card">
-        <Loaded from={endpoints}>
-          {(all) => (all.length > 0 ? <EndpointTable all={all} query={query} /> : <NoEndpoints />)}
-        </Loaded>
-      </div>
+      <PagedList from={rows} noun={["endpoint"]} total={total} empty={emptyFor(query)} isByName>
+        {(data) => (
+          <Table name="Endpoints" rows={data} rowKey={(row) => row.endpoint.id} columns={columns} />
+        )}
+      </PagedList>
     </>
   );
 }
 
-export function NoEndpoints(): JSX.Element {
-  const command = [
-    `curl -X PUT ${location.origin}/api/v1/webhooks/endpoints/stripe`,
-    `-H "Authorization: Bearer $HOOKWAIT_API_KEY"`,
-    `--json '{"source": "stripe"}'`,
-  ].join(" \\\n  ");
+function emptyFor({ name, tenant, health }: Query): JSX.Element {
+  if (name || tenant) return <Empty title="No endpoint fits these filters" />;
+  if (health) return <Empty title="No endpoint needs attention" />;
   return (
     <Empty title="No endpoints yet">
-      <p>Create one, and it appears here with its URL and set-up steps.</p>
-      <Copyable text={command} what="command" />
+      <p>Each one gives a provider a URL to send its webhooks to.</p>
     </Empty>
   );
 }
 
-function EndpointTable({ all, query }: { all: Endpoint[]; query: Query }): JSX.Element {
-  const wanted = (query.name ?? "").toLowerCase();
-  const found = all.filter(({ declaredId, source }) =>
-    `${declaredId} ${source}`.toLowerCase().includes(wanted),
-  );
-  const start = found.findIndex(({ declaredId }) => declaredId === query.after) + 1;
-  const shown = found.slice(start, start + ROWS_PER_PAGE);
-  const stats = useResource(
-    shown.map(({ id }) => id).join(),
-    () => Promise.all(shown.map(statsOrError)),
-    () => SLOW_POLL_MS,
-  );
-  if (found.length === 0) {
-    return (
-      <Empty title="No endpoint has that name">
-        <p>Try part of an endpoint's id or source.</p>
-      </Empty>
-    );
-  }
-  const rows = shown.map((endpoint, index) => ({ ...endpoint, stats: stats.data?.[index] }));
+interface TotalsProps {
+  tenant: string | undefined;
+  totals: OverviewTotals | undefined;
+}
+
+function Totals({ tenant, totals }: TotalsProps): JSX.Element {
+  // The room is kept, so that the filters do not move under the pointer.
+  if (!totals) return <div class="figures" />;
+  const { endpoints, inTrouble, liveWaiters, pendingCallbacks, failedCallbacks, uncounted } =
+    totals;
   return (
     <>
-      <Table name="Endpoints" rows={rows} rowKey={({ id }) => id} columns={COLUMNS} />
-      {shown.length < found.length && (
-        <nav class="pager" aria-label="Pages">
-          {start > 0 && (
-            <a href={changedHref({ after: found[start - ROWS_PER_PAGE - 1]?.declaredId })}>
-              Previous
-            </a>
-          )}
-          {start + shown.length < found.length && (
-            <a href={changedHref({ after: shown.at(-1)?.declaredId })}>Next</a>
-          )}
-        </nav>
+      <div class="figures">
+        <Figure
+          name="Need attention"
+          value={formatCount(inTrouble)}
+          href={listHref("endpoints", { tenant, health: "trouble" })}
+          isAlarming={inTrouble > 0}
+        >
+          of {plural(endpoints, "endpoint")}
+        </Figure>
+        <Backlog
+          scope={{ tenant }}
+          waiting={liveWaiters}
+          pending={pendingCallbacks}
+          failed={failedCallbacks}
+        />
+      </div>
+      {uncounted > 0 && (
+        <p class="muted">Not yet in these figures: {plural(uncounted, "endpoint")}.</p>
       )}
     </>
   );
 }
 
-/** One endpoint that cannot answer must not hide the others. */
-function statsOrError({ id }: Endpoint): Promise<EndpointStats | Error> {
-  return request<EndpointStats>("GET", apiPath("endpoints", id, "/stats")).catch(
-    (error: Error) => error,
+function Name({ endpoint }: OverviewRow): JSX.Element {
+  const { declaredId, source, tenantId } = endpoint;
+  const details = [source !== declaredId && source, tenantId && `tenant ${tenantId}`];
+  return (
+    <>
+      <strong>
+        <EndpointLink to={endpoint} />
+      </strong>
+      <p class="muted">{details.filter(Boolean).join(" · ")}</p>
+    </>
   );
 }
 
-function CallbackHealth({ declaredId, stats }: Row): JSX.Element {
-  if (!stats) return <None />;
-  if (stats instanceof Error) return <Badge tone="warn">Unavailable</Badge>;
+function Health({ endpoint, stats, problems }: OverviewRow): JSX.Element {
+  const alerts = new Set(stats.alerts);
+  if (problems.includes("storage")) alerts.add("storage");
+  // The badges of this row already say these.
+  alerts.delete("refusals");
+  alerts.delete("callbacks_failing");
+  return (
+    <>
+      <EndpointStatus of={endpoint} />
+      {[...alerts].map((kind) => (
+        <p key={kind} class="problem">
+          {ALERTS[kind].title}
+        </p>
+      ))}
+    </>
+  );
+}
+
+function CallbackHealth({ endpoint, stats }: OverviewRow): JSX.Element {
   const status = stats.callbacks.failed > 0 ? "failed" : "pending";
   const count = stats.callbacks[status];
   if (count === 0) return <span class="muted">None due</span>;
   return (
-    <a href={listHref("callbacks", { endpoint: declaredId, status })}>
+    <a href={listHref("callbacks", { endpoint: endpoint.declaredId, status })}>
       <Badge tone={status === "failed" ? "bad" : "busy"}>{`${formatCount(count)} ${status}`}</Badge>
     </a>
   );

@@ -3,7 +3,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { Logo } from "../components/logo.tsx";
 import { isUnauthorized, signIn, signOutReason } from "../state/session.ts";
 
-const REFUSED = "That key was not accepted. The dashboard takes the API key, not the waiter key.";
+const REFUSED = "That key was not accepted. A key that is meant for runs opens no page here.";
 
 export function SignIn(): JSX.Element {
   const input = useRef<HTMLInputElement>(null);
@@ -31,9 +31,10 @@ export function SignIn(): JSX.Element {
         <Logo />
         <h1>Sign in</h1>
         <p class="muted">
-          Enter this deployment's <code>HOOKWAIT_API_KEY</code>. It is kept in this tab only.
+          Enter this deployment's <code>HOOKWAIT_API_KEY</code>, or a read key that you were given.
+          It is kept in this tab only.
         </p>
-        <label>
+        <label class="field">
           API key
           {/* It has no name, so no form submission can put the key in a URL. */}
           <input

@@ -1,21 +1,29 @@
 import type { JSX } from "preact";
 import { stringify } from "../../client/core/json.ts";
-import type { CancelResult, Redelivered, Waiter } from "../../client/core/wire.ts";
+import type { Waiter } from "../../client/core/wire.ts";
+import { ExplanationCard } from "../cards/explanation.tsx";
+import { MembersCard } from "../cards/members.tsx";
+import { Payload } from "../cards/payload.tsx";
+import { StreamEvents } from "../cards/stream-events.tsx";
 import { CallbackTable } from "../components/callback-table.tsx";
 import { Condition } from "../components/condition.tsx";
-import { EraseButton } from "../components/erase.tsx";
-import { ExplanationCard } from "../components/explanation.tsx";
+import { ActionButton } from "../components/dialog.tsx";
 import { Card, Facts, Heading } from "../components/layout.tsx";
-import { MembersCard } from "../components/members.tsx";
-import { Payload } from "../components/payload.tsx";
 import { Loaded } from "../components/states.tsx";
-import { StreamEvents } from "../components/stream-events.tsx";
-import { Copyable, EndpointLink, FullTime, IdLink, Status, Tags } from "../components/values.tsx";
-import { plural } from "../format.ts";
-import { ask, type Prompt } from "../state/feedback.ts";
+import {
+  EndpointLink,
+  FullTime,
+  IdLink,
+  IdLinks,
+  SecretUrl,
+  Status,
+  Tags,
+} from "../components/values.tsx";
+import { redeliverWaiter } from "../dialogs/callbacks.tsx";
+import { cancelWaiter } from "../dialogs/cancel.tsx";
+import { eraseWaiter } from "../dialogs/erase.tsx";
+import { resume } from "../dialogs/resume.tsx";
 import { apiPath, useRecordWithEvent, type WithEvent } from "../state/queries.ts";
-import { listHref } from "../state/route.ts";
-import { request } from "../state/session.ts";
 
 export function WaiterPage({ id }: { id: string }): JSX.Element {
   // Only the run's own read may count as handing its result over.
@@ -27,26 +35,23 @@ export function WaiterPage({ id }: { id: string }): JSX.Element {
 function WaiterView({ record: waiter, event }: WithEvent<Waiter>): JSX.Element {
   const { id, status, callbacks, context, stream } = waiter;
   const isErased = waiter.result !== null && "eventErased" in waiter.result;
-  const list = listHref("waiters", { endpoint: waiter.endpoint.declaredId });
+  const isLive = status === "waiting";
   return (
     <>
       <Heading
         title={waiter.group ? "Group" : "Waiter"}
-        parent={{ name: "Waiters", href: list }}
+        parent="waiters"
         badge={<Status value={status} />}
         detail={<code>{id}</code>}
       >
-        {status === "waiting" && (
-          <button type="button" onClick={() => ask(cancel(waiter))}>
-            Cancel waiter
-          </button>
+        {isLive && !waiter.group && (
+          <ActionButton opens={() => resume(waiter)}>Resume by hand</ActionButton>
         )}
-        {status !== "waiting" && callbacks.length > 0 && !isErased && (
-          <button type="button" onClick={() => ask(redeliver(id))}>
-            Redeliver
-          </button>
+        {isLive && <ActionButton opens={() => cancelWaiter(waiter)}>Cancel waiter</ActionButton>}
+        {!isLive && callbacks.length > 0 && !isErased && (
+          <ActionButton opens={() => redeliverWaiter(waiter)}>Redeliver</ActionButton>
         )}
-        {status !== "waiting" && <EraseButton section="waiters" id={id} thenShow={list} />}
+        {!isLive && <ActionButton opens={() => eraseWaiter(waiter)}>Erase</ActionButton>}
       </Heading>
       <div class="columns">
         <div>
@@ -55,7 +60,7 @@ function WaiterView({ record: waiter, event }: WithEvent<Waiter>): JSX.Element {
           <MembersCard waiter={waiter} />
           <Card title="Callbacks">
             {callbacks.length > 0 ? (
-              <CallbackTable callbacks={callbacks} />
+              <CallbackTable callbacks={callbacks} page="waiter" />
             ) : (
               <p class="note">No target is attached, so the run must read the result itself.</p>
             )}
@@ -85,16 +90,13 @@ function Details(waiter: Waiter): JSX.Element {
           Endpoint: <EndpointLink to={waiter.endpoint} />,
           "Waits for": <Condition of={waiter} />,
           "The rest": waiter.group && (waiter.group.rest === "keep" ? "Kept" : "Cancelled"),
-          "Member of": waiter.memberOf?.map((group) => (
-            <div key={group}>
-              <IdLink section="waiters" id={group} />
-            </div>
-          )),
+          "Member of": waiter.memberOf && <IdLinks section="waiters" ids={waiter.memberOf} />,
           Description: approval?.description,
           Choices: approval?.choices.join(", "),
-          [approval ? "Link" : "Own URL"]: url && <Copyable text={url} what="URL" />,
+          [approval ? "Link" : "Own URL"]: url && <SecretUrl url={url} />,
           Tags: <Tags tags={waiter.tags} />,
-          "Resumed by": deliveryId && <IdLink section="deliveries" id={deliveryId} />,
+          [result?.ok && result.output.resolvedBy ? "Resumed by hand, with" : "Resumed by"]:
+            deliveryId && <IdLink section="deliveries" id={deliveryId} />,
           Error: result?.ok === false && <code>{result.error.name}</code>,
           Created: <FullTime at={waiter.createdAt} />,
           "Times out": !settledAt && <FullTime at={waiter.expiresAt} />,
@@ -103,47 +105,4 @@ function Details(waiter: Waiter): JSX.Element {
       />
     </Card>
   );
-}
-
-function cancel({ id, group }: Waiter): Prompt {
-  return {
-    title: "Cancel this waiter?",
-    body: (
-      <p>
-        Its run wakes with <code>WebhookWaiterCancelledError</code>, and a later webhook will not
-        resume it. {group?.rest === "cancel" && "Its members are cancelled too. "}This cannot be
-        undone.
-      </p>
-    ),
-    action: {
-      label: "Cancel waiter",
-      destructive: true,
-      async run() {
-        const result = await request<CancelResult>("POST", apiPath("waiters", id, "/cancel"));
-        if (result.cancelled) return "Waiter cancelled.";
-        if (group) return "Too late to cancel: it had already ended.";
-        return `Too late to cancel: it had already ${result.deliveryId ? "been resumed" : "timed out"}.`;
-      },
-    },
-  };
-}
-
-function redeliver(id: string): Prompt {
-  return {
-    title: "Send this waiter's callbacks again?",
-    body: (
-      <p>
-        Every target is called now, even one that has accepted. The body and <code>webhook-id</code>{" "}
-        are the same as before.
-      </p>
-    ),
-    action: {
-      label: "Redeliver",
-      async run() {
-        const path = apiPath("waiters", id, "/redeliver");
-        const { redelivered } = await request<Redelivered>("POST", path);
-        return `${plural(redelivered, "callback")} queued.`;
-      },
-    },
-  };
 }

@@ -2,26 +2,35 @@
 
 import { signal } from "@preact/signals";
 
-export type Section = "endpoints" | "waiters" | "deliveries" | "callbacks";
+export type Section = "endpoints" | "waiters" | "deliveries" | "callbacks" | "keys" | "search";
 export type Query = Record<string, string | undefined>;
 
 export interface Route {
+  href: string;
   section: string;
   id: string | undefined;
   query: Query;
+  /** The user has come back to it, and expects it as it was left. */
+  isReturn: boolean;
 }
 
-export const route = signal<Route>(currentRoute());
+/** Marks the history's entries that have been on screen. A followed link makes one without it. */
+const SEEN = "seen";
+
+export const route = signal<Route>(arrive(false));
 
 addEventListener("hashchange", () => {
-  route.value = currentRoute();
+  route.value = arrive(history.state === SEEN);
 });
 
-function currentRoute(): Route {
-  const [path = "", ...search] = location.hash.slice(1).split("?");
+function arrive(isReturn: boolean): Route {
+  history.replaceState(SEEN, "");
+  const href = location.hash || "#/endpoints";
+  const [path = "", ...search] = href.slice(1).split("?");
   // Ids hold only characters that a fragment carries as they are, so nothing is decoded.
   const [section = "endpoints", id] = path.split("/").filter(Boolean);
-  return { section, id, query: Object.fromEntries(new URLSearchParams(search.join("?"))) };
+  const query = Object.fromEntries(new URLSearchParams(search.join("?")));
+  return { href, section, id, query, isReturn };
 }
 
 export function recordHref(section: Section, id: string): string {
@@ -42,11 +51,18 @@ export function changedHref(changes: Query): string {
   return listHref(section, { ...query, after: undefined, before: undefined, ...changes });
 }
 
-export function go(href: string): void {
-  location.hash = href;
+/** The route changes before this returns, so the click that follows a field's blur sees it. */
+export function go(href: string, { replaces = false, isReturn = false } = {}): void {
+  history[replaces || href === location.hash ? "replaceState" : "pushState"](null, "", href);
+  route.value = arrive(isReturn);
 }
 
 /** A list's cursor as the API takes it. */
 export function pageQuery(query: Query): Query {
   return { "page[after]": query.after, "page[before]": query.before };
+}
+
+/** The endpoint and the tenant that a list is narrowed to, as the API takes them. */
+export function scopeQuery(query: Query): Query {
+  return { "filter[endpoint]": query.endpoint, "filter[tenantId]": query.tenant };
 }

@@ -1,13 +1,14 @@
 import assert from "node:assert/strict";
 import { text } from "node:stream/consumers";
 import { describe, test } from "node:test";
-import { newSecret, ORDER_PATH, payment } from "../e2e/support/deployment.mjs";
-import { eventually } from "../e2e/support/index.mjs";
+import { ORDER_PATH, payment } from "../e2e/support/deployment.mjs";
 import {
   button,
   card,
   cellsOf,
   confirm,
+  dialog,
+  fill,
   listsIds,
   shows,
   showsAfterRefresh,
@@ -15,104 +16,6 @@ import {
 } from "./support/browser.mjs";
 
 const { app, open } = await startDashboard();
-
-describe("endpoints", () => {
-  test("set-up gives the URL and takes the secret, and the chart counts outcomes", async (t) => {
-    const shop = await app.endpoint({ secret: undefined });
-    shop.secret = newSecret();
-    const page = await open(t, shop.path, {
-      permissions: ["clipboard-read", "clipboard-write"],
-    });
-    await shows(page, "Needs a secret");
-    const { setupPrompt } = await app.get(shop.path);
-    const steps = await card(page, "Set-up").getByRole("listitem").allTextContents();
-    assert.deepEqual(
-      steps.map((step) => step.replace(/Copy$/, "")),
-      setupPrompt.replaceAll("`", "").split("\n"),
-    );
-    await button(page, "Copy URL").click();
-    await shows(page, "Copied the URL");
-    assert.equal(await page.evaluate(() => navigator.clipboard.readText()), shop.url);
-
-    await button(page, "Set secret").click();
-    await page.getByLabel("Secret or public key").fill(shop.secret);
-    await button(page, "Save secret").click();
-    await shows(page, "The signing secret is set");
-
-    await shop.waitFor("A");
-    const paid = payment("A");
-    for (const event of [payment("B"), payment("C"), paid, paid]) await shop.deliver(event);
-    await shop.send(paid, { secret: newSecret() });
-    await showsAfterRefresh(page, "1 refused for signature_mismatch");
-    assert.equal(
-      await card(page, "Last 24 hours").getByRole("img").getAttribute("aria-label"),
-      "Last 24 hours: 1 routed, 2 unmatched, 0 filtered, 1 duplicate, 1 refused",
-    );
-  });
-
-  test("a generated secret is shown once and verifies, beside the old one", async (t) => {
-    const endpoint = await app.put("/endpoints/repo", {
-      source: "github",
-      secret: "old",
-    });
-    const page = await open(t, "/endpoints/repo");
-    await confirm(page, "Generate secret", "Generate");
-    const secret = await page.getByRole("dialog").locator("code").textContent();
-    await button(page, "Done").click();
-    await shows(page, "The previous one expires in");
-    await eventually(async () => !(await page.content()).includes(secret));
-
-    const signed = await app.post("/endpoints/repo/sign", {
-      secret,
-      body: "{}",
-    });
-    assert.equal(
-      (await fetch(endpoint.url, { method: "POST", headers: signed.headers, body: signed.body }))
-        .status,
-      200,
-    );
-  });
-
-  test("a secret that the provider offers is confirmed and shown", async (t) => {
-    const endpoint = await app.put("/endpoints/notes", {
-      source: "notion",
-    });
-    await fetch(endpoint.url, { method: "POST", body: '{"verification_token": "secret_offered"}' });
-    const page = await open(t, "/endpoints/notes");
-    await confirm(page, "Confirm offered secret", "Use it");
-    await shows(page.getByRole("dialog"), "secret_offered");
-    await shows(page, "The signing secret is set");
-  });
-
-  test("a source without secrets is not asked for one", async (t) => {
-    await app.put("/endpoints/open", { source: "unsigned" });
-    const page = await open(t, "/endpoints/open");
-    await shows(page, /^Active$/);
-    assert.equal(await page.getByRole("button", { name: "secret" }).count(), 0);
-  });
-
-  test("disabling closes the URL, and enabling opens it", async (t) => {
-    const shop = await app.endpoint();
-    const page = await open(t, shop.path);
-    await confirm(page, "Disable", "Disable endpoint");
-    await shows(page, /^Disabled$/);
-    assert.equal((await shop.send(payment("A"))).status, 404);
-    await confirm(page, "Enable", "Enable endpoint");
-    await shows(page, /^Active$/);
-    assert.equal((await shop.send(payment("A"))).status, 200);
-  });
-
-  test("the list is searched and paged", async (t) => {
-    const ids = Array.from({ length: 21 }, (_, index) => `tenant-${index + 10}`);
-    await Promise.all(ids.map((id) => app.endpoint({}, id)));
-    const page = await open(t, "/endpoints?name=TENANT-");
-    await listsIds(page, "Endpoints", ids.slice(0, 20));
-    await page.getByRole("link", { name: "Next" }).click();
-    await listsIds(page, "Endpoints", ids.slice(20));
-    await page.getByRole("link", { name: "Previous" }).click();
-    await listsIds(page, "Endpoints", ids.slice(0, 20));
-  });
-});
 
 describe("waiters", () => {
   test("are paged, and filtered by status and tag", async (t) => {
@@ -214,7 +117,7 @@ describe("waiters", () => {
         !(await target.evaluate((element) => element.matches(":focus")));
         presses++
       ) {
-        assert.ok(presses < 10, `Tab does not reach ${target}`);
+        assert.ok(presses < 12, `Tab does not reach ${target}`);
         await page.keyboard.press("Tab");
       }
       await page.keyboard.press("Enter");
@@ -317,8 +220,9 @@ describe("deliveries", () => {
       { id: "refunds", filter: "event.type == 'refund'", url: `${receiver.url}/refunds` },
     ];
     const shop = await app.endpoint({ subscribers });
+    const waiters = [];
     for (const path of ["/", "/", "/gone"])
-      await shop.waitFor("A", { resume: { url: receiver.url + path } });
+      waiters.push(await shop.waitFor("A", { resume: { url: receiver.url + path } }));
     const unmatched = await shop.deliver(payment("B"));
     const deliveryId = await shop.deliver(payment("A"));
 
@@ -332,33 +236,42 @@ describe("deliveries", () => {
     await showsAfterRefresh(page, "3 matched, 2 resumed, 1 failed", row("Waiting runs"));
     assert.match(await row("refunds").textContent(), /Filtered.*event\.type == 'refund'/);
     await shows(card(page, "Headers"), "application/json");
+    await shows(card(page, "Callbacks"), "410");
+    for (const { id } of waiters) await card(page, "Where it went").getByTitle(id).waitFor();
 
     await button(page, "Replay").click();
+    await shows(dialog(page), "No subscriber's filter passes it, so nobody would get it.");
+    assert.ok(await button(dialog(page), "Replay").isDisabled());
     await page.getByLabel("Send to").selectOption("refunds");
     await button(page.getByRole("dialog"), "Replay").click();
+    await shows(page, "Replayed to refunds, as a new delivery.");
     await shows(page, "Replay of");
     const { body } = await receiver.next(({ path }) => path === "/refunds");
     assert.ok(page.url().endsWith(body.output.deliveryId));
   });
 
-  test("erasing is refused while a callback needs the event, and works after", async (t) => {
-    let status = 503;
-    const receiver = await app.receiver(() => status);
+  test("a delivery shows only what is so, and offers no replay that nobody would get", async (t) => {
     const shop = await app.endpoint();
-    const waiter = await shop.waitFor("A", { resume: { url: receiver.url } });
-    const path = `/deliveries/${await shop.deliver(payment("A", { email: "ada@example.com" }))}`;
-    const page = await open(t, path);
-    await confirm(page, "Erase", "Erase for good");
-    await shows(page.getByRole("dialog").getByRole("alert"), /callback/);
+    const [named, nameless] = [payment("A"), payment("B", { id: undefined })];
+    const ids = [await shop.deliver(nameless), await shop.deliver(named)];
+    const page = await open(t, `/deliveries?endpoint=${shop.declaredId}`);
+    await shows(page, "2 deliveries");
+    assert.deepEqual(
+      (await cellsOf(page, "Deliveries")).map((cells) => [cells[2], cells[4]]),
+      [
+        [named.type, named.id],
+        [named.type, "–"],
+      ],
+    );
+    await fill(page, { Content: `${ORDER_PATH} ==` });
+    await shows(page, "Check the filters");
+    await fill(page, { Content: `${ORDER_PATH} == 'B'` });
+    await listsIds(page, "Deliveries", [ids[0]]);
 
-    status = 200;
-    await app.post(`/waiters/${waiter.id}/redeliver`);
-    await app.callbackOf(waiter, (callback) => callback.status === "accepted");
-    await button(page, "Erase for good").click();
-    await shows(page, "Erased.");
-    assert.doesNotMatch((await app.api("GET", path)).text, /ada@example/);
-    await page.goto(`${app.worker.url}/dashboard#/waiters/${waiter.id}`);
-    await shows(card(page, "Event"), "Its delivery was erased.");
+    await page.getByTitle(ids[0]).click();
+    await shows(card(page, "Details"), "Received");
+    assert.doesNotMatch(await card(page, "Details").textContent(), /Provider's id|Processed|ended/);
+    assert.equal(await button(page, "Replay").count(), 0);
   });
 });
 

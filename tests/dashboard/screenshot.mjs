@@ -8,7 +8,7 @@ import { stageScene } from "./support/scene.mjs";
 const { app, open } = await startDashboard();
 
 test("docs/dashboard.png", async (t) => {
-  const [route, loaded] = (await stageScene(app)).waiting;
+  const [route, loaded] = (await stageScene(app)).misplaced;
   const page = await open(t, route, { viewport: { width: 1280, height: 780 } });
   await shows(page, loaded);
   await page.screenshot({ path: join(import.meta.dirname, "../../docs/dashboard.png") });

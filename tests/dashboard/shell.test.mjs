@@ -1,7 +1,21 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { deploy, newKey, payment } from "../e2e/support/deployment.mjs";
-import { button, shows, showsAfterRefresh, signIn, startDashboard } from "./support/browser.mjs";
+import { deploy, newKey, payment, times } from "../e2e/support/deployment.mjs";
+import {
+  button,
+  card,
+  confirm,
+  fill,
+  goTo,
+  isFocused,
+  link,
+  listsIds,
+  search,
+  shows,
+  showsAfterRefresh,
+  signIn,
+  startDashboard,
+} from "./support/browser.mjs";
 
 const WAITER_KEY = newKey();
 const { app, open, visit } = await startDashboard({ vars: { HOOKWAIT_WAITER_KEY: WAITER_KEY } });
@@ -34,7 +48,7 @@ test("the Worker's root leads to the dashboard, under a policy that allows nothi
   }
 });
 
-test("only the API key signs in, and it stays in the tab until sign-out", async (t) => {
+test("the waiter key does not sign in, and the API key stays in the tab until sign-out", async (t) => {
   const { worker } = app;
   const shop = await app.endpoint();
   const page = await visit(t, shop.path);
@@ -91,23 +105,101 @@ test("a pasted id opens its record, and a pasted key goes nowhere", async (t) =>
   const shop = await app.endpoint();
   const [waiter, deliveryId] = [await shop.waitFor("A"), await shop.deliver(payment("B"))];
   const page = await open(t, "/");
-  const paste = async (text) => {
-    await page.getByLabel("Open by id").fill(text);
-    await page.keyboard.press("Enter");
-  };
   const headings = {
     [` ${waiter.id} `]: "Waiter",
     [deliveryId]: "Delivery",
-    [shop.declaredId]: shop.declaredId,
+    [shop.id]: shop.declaredId,
   };
   for (const [id, name] of Object.entries(headings)) {
-    await paste(id);
+    await search(page, id);
     await page.getByRole("heading", { name, exact: true, level: 1 }).waitFor();
   }
-  await paste(app.worker.apiKey);
-  assert.ok(page.url().endsWith(shop.path));
-  await paste("waitpoint_unknown");
+  await search(page, app.worker.apiKey);
+  assert.ok(page.url().endsWith(shop.id));
+  await search(page, "waitpoint_unknown");
   await shows(page.getByRole("alert"), "Not found");
+});
+
+test("the search box finds a provider's id and an endpoint, and Back does not search again", async (t) => {
+  const shop = await app.endpoint({}, "findable-shop");
+  const deliveryId = await shop.deliver(payment("A", { id: "evt_findable" }));
+  const page = await open(t, "/");
+  await page.keyboard.press("/");
+  await page.keyboard.type("Findable");
+  await page.keyboard.press("Enter");
+  await listsIds(page, "Results", [deliveryId]);
+  await link(page.getByLabel("Endpoints of that name"), "findable-shop").waitFor();
+  assert.equal(await page.locator("mark").textContent(), "findable");
+
+  await page.getByTitle(deliveryId).click();
+  await page.route("**/search?*", (route) => route.abort());
+  await link(page, "Search").click();
+  await listsIds(page, "Results", [deliveryId]);
+});
+
+test("a long search shows how far it is, stops, and goes on from there", async (t) => {
+  const shop = await app.endpoint();
+  const deliveryId = await shop.deliver(payment("needle"));
+  const page = await open(t, "/");
+  const cursors = [];
+  await page.route("**/search?*", (route) => {
+    const url = new URL(route.request().url());
+    cursors.push(url.searchParams.get("page[after]"));
+    url.searchParams.delete("page[after]");
+    if (cursors.length === 1)
+      route.fulfill({ json: { data: [], pagination: { next: "further" } } });
+    // The second is never answered.
+    if (cursors.length === 3) route.continue({ url: url.href });
+  });
+  await search(page, "needle");
+  await shows(page, "Searching part 2. 0 results so far.");
+  await button(page, "Stop").click();
+  await shows(page, "Older records have not been searched.");
+  await button(page, "Search further").click();
+  await listsIds(page, "Results", [deliveryId]);
+  assert.deepEqual(cursors, [null, "further", "further"]);
+});
+
+test("going back keeps the filters, page, scroll position and focus; a section has no filter", async (t) => {
+  const shop = await app.endpoint();
+  await times(50, (n) => shop.waitFor(n, { tags: ["kept"] }));
+  const page = await open(t, "/waiters", { viewport: { width: 1280, height: 500 } });
+  await fill(page, { Endpoint: shop.declaredId, Status: "waiting" });
+  await shows(page, "25 of 50 waiters");
+  await link(page, "Older").click();
+  await link(page, "Newest").waitFor();
+  const last = page.locator("tbody tr:last-child a").first();
+  await last.scrollIntoViewIfNeeded();
+  const left = [page.url(), await page.evaluate(() => scrollY)];
+  assert.ok(left[1] > 0);
+
+  for (const goBack of [
+    () => page.goBack(),
+    () => link(page.getByRole("main"), "Waiters").click(),
+  ]) {
+    await last.click();
+    await card(page, "Details").waitFor();
+    await goBack();
+    await isFocused(last);
+    assert.deepEqual([page.url(), await page.evaluate(() => scrollY)], left);
+  }
+  await link(page, "Callbacks").click();
+  await shows(page, "No callback is failed or pending");
+  assert.equal(await page.getByLabel("Endpoint").inputValue(), "");
+});
+
+test("after a dialog the focus is on its button or, if that has gone, on the page", async (t) => {
+  const shop = await app.endpoint({ source: "github", secret: "old" });
+  const waiter = await shop.create();
+  const page = await open(t, shop.path);
+  await confirm(page, "Generate secret", "Generate");
+  await button(page, "Done").click();
+  await isFocused(button(page, "Generate secret"));
+
+  await goTo(page, `/waiters/${waiter.id}`);
+  await confirm(page, "Cancel waiter");
+  await shows(page, /^Cancelled$/);
+  await isFocused(page.getByRole("main"));
 });
 
 test("a refresh keeps the focus and what is being typed", async (t) => {
@@ -121,7 +213,7 @@ test("a refresh keeps the focus and what is being typed", async (t) => {
 
   await page.getByLabel("Tag").focus();
   await page.keyboard.type("half");
-  await shop.waitFor("third-order");
+  await shop.waitFor("third-order", { tags: ["half"] });
   await showsAfterRefresh(page, "third-order");
   await page.keyboard.type("-typed");
   assert.equal(await page.getByLabel("Tag").inputValue(), "half-typed");

@@ -59,10 +59,10 @@ export async function startDashboard(options) {
     return tab(t, `${url}/dashboard#${route}`, { ...options, hasClock: true });
   }
 
-  /** As `visit`, and signed in. */
-  async function open(t, route, options = {}) {
+  /** As `visit`, and signed in: with the API key, unless another `key` is given. */
+  async function open(t, route, { key, ...options } = {}) {
     const page = await visit(t, route, options);
-    await signIn(page, (options.worker ?? app.worker).apiKey);
+    await signIn(page, key ?? (options.worker ?? app.worker).apiKey);
     await button(page, "Sign out").waitFor();
     return page;
   }
@@ -72,13 +72,42 @@ export async function startDashboard(options) {
 
 export const button = (within, name) => within.getByRole("button", { name, exact: true });
 export const card = (page, name) => page.getByRole("region", { name, exact: true });
+export const dialog = (page) => page.getByRole("dialog");
+export const link = (within, name) => within.getByRole("link", { name, exact: true });
 export const shows = (within, text) => within.getByText(text).first().waitFor();
 
 /** Presses a button, then the one that confirms its dialog. */
 export async function confirm(page, opener, confirmation = opener) {
   await button(page, opener).click();
-  await button(page.getByRole("dialog"), confirmation).click();
+  await button(dialog(page), confirmation).click();
 }
+
+/** Enters values in fields, which are named by their labels. */
+export async function fill(within, values) {
+  for (const [label, value] of Object.entries(values)) {
+    const field = within.getByLabel(label, { exact: true });
+    const isSelect = await field.evaluate(({ tagName }) => tagName === "SELECT");
+    await (isSelect ? field.selectOption(value) : field.fill(value));
+  }
+}
+
+/** Opens a dialog, fills it in, and presses the button that confirms it. */
+export async function submit(page, opener, values, confirmation) {
+  await button(page, opener).click();
+  await fill(dialog(page), values);
+  await button(dialog(page), confirmation).click();
+}
+
+export async function search(page, text) {
+  await page.getByRole("searchbox", { name: "Search" }).fill(text);
+  await page.keyboard.press("Enter");
+}
+
+/** Goes to another page of the dashboard, in the same session. */
+export const goTo = (page, route) => page.goto(new URL(`#${route}`, page.url()).href);
+
+/** Waits until the element that has the focus is `target`. */
+export const isFocused = (target) => target.and(target.page().locator(":focus")).waitFor();
 
 /** Moves the page's clock on until a refresh has drawn `text`. */
 export function showsAfterRefresh(page, text, within = page) {

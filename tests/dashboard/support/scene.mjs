@@ -24,6 +24,11 @@ export async function stageScene(app) {
   await shop.deliver(paid);
   const waiting = await order("ord_1042", { resume: { url: goneUrl } });
   await shop.deliver(payment("ORD_1042"));
+  const misplaced = await order(undefined, {
+    match: { "event.type": paid.type, "event.data.object.metadata.order_id": "ord_1043" },
+    resume: { url: goneUrl },
+  });
+  await shop.deliver(payment("ord_1043"));
   await shop.create({ tags: ["payout", "eu"] });
   await shop.send(payment("ord_1042"), { secret: newSecret() });
   await app.callbackOf(stranded, ({ status }) => status === "failed");
@@ -35,11 +40,13 @@ export async function stageScene(app) {
     endpoints: ["/endpoints", "1 failed"],
     endpoint: ["/endpoints/stripe", "refused for"],
     newEndpoint: ["/endpoints/github", "No request has arrived"],
-    waiters: ["/waiters?endpoint=stripe", "Callback failed"],
+    waiters: ["/waiters", "Callback failed"],
     waiting: [`/waiters/${waiting.id}`, "Compared with"],
+    misplaced: [`/waiters/${misplaced.id}`, "Compared with"],
     stranded: [`/waiters/${stranded.id}`, "Callback failing"],
     deliveries: ["/deliveries", paid.id],
     delivery: [`/deliveries/${deliveryId}`, "Waiting runs"],
-    callbacks: ["/callbacks", "Redeliver all"],
+    callbacks: ["/callbacks", "1 callback"],
+    search: ["/search?q=ord_104", "Everything stored was searched"],
   };
 }

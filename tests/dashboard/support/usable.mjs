@@ -22,6 +22,15 @@ export async function assertUsable(page, name) {
   assert.deepEqual(tooWide, [], `${name} scrolls sideways`);
 }
 
+/** Fails unless a finger can hit every button and field. */
+export async function assertTouchable(page, name) {
+  const tooLow = await page
+    .locator("button, .button, .pager a, .top-bar nav a, input, select, summary")
+    .filter({ visible: true })
+    .evaluateAll((all) => all.filter((it) => it.offsetHeight < 44).map((it) => it.outerHTML));
+  assert.deepEqual(tooLow, [], name);
+}
+
 /** Fails unless the page is as light or dark as the screen asks. */
 export async function assertScheme(page, { colorScheme }) {
   const background = await page.evaluate(() => getComputedStyle(document.body).backgroundColor);

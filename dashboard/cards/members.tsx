@@ -3,8 +3,8 @@
 import type { JSX } from "preact";
 import { countedMembers, describeProgress } from "../../client/core/group-text.ts";
 import type { Member, Waiter } from "../../client/core/wire.ts";
-import { Card, type Column, Table } from "./layout.tsx";
-import { IdLink, None, Status } from "./values.tsx";
+import { Card, type Column, Table } from "../components/layout.tsx";
+import { IdLink, None, Status } from "../components/values.tsx";
 
 /** Draws nothing for a waiter that is no group. */
 export function MembersCard({ waiter }: { waiter: Waiter }): JSX.Element | null {

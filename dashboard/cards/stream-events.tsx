@@ -4,12 +4,12 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { StreamEvent, StreamPage } from "../../client/core/generated/api.ts";
 import { stringify } from "../../client/core/json.ts";
+import { Card, type Column, Table } from "../components/layout.tsx";
+import { Loaded } from "../components/states.tsx";
+import { IdLink } from "../components/values.tsx";
 import { formatCount, plural } from "../format.ts";
 import { apiPath } from "../state/queries.ts";
 import { useGet } from "../state/resource.ts";
-import { Card, type Column, Table } from "./layout.tsx";
-import { Loaded } from "./states.tsx";
-import { IdLink } from "./values.tsx";
 
 const ROWS = 25;
 /** The delivery's page has the rest. */

@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
+import { Card } from "../components/layout.tsx";
+import { CopyButton } from "../components/values.tsx";
 import { formatBytes } from "../format.ts";
 import { layOut } from "../json-text.ts";
-import { Card } from "./layout.tsx";
-import { CopyButton } from "./values.tsx";
 
 /** Holds nearly every real event whole, and is drawn in a moment. */
 const SHOWN_CHARACTERS = 40_000;
