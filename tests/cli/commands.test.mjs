@@ -218,7 +218,12 @@ test("redeliver sends a failed callback again, by filter or by waiter", async (t
 
   await callbackIs("accepted");
   const { deliveryId } = await readWaiter(waiter.id);
-  assert.match(await succeeds(run(["redeliver", deliveryId])), /Sending 0 callbacks again/);
+  const [ofDelivery, ofEndpoint] = await Promise.all([
+    succeeds(run(["redeliver", deliveryId])),
+    succeeds(run(["redeliver", "--endpoint", id])),
+  ]);
+  assert.match(ofDelivery, /Nothing to send: all of its callbacks were accepted/);
+  assert.match(ofEndpoint, /Nothing to send: no failed or pending callback fits/);
   assert.match(await fails(run(["replay", deliveryId])), /No subscriber would take this event/);
 });
 

@@ -6,6 +6,7 @@ import type { Callback, Redelivered } from "../../core/wire.ts";
 import { command, UsageError, type Values } from "../command.ts";
 import { API_OPTIONS, connect } from "../connect.ts";
 import { CALLBACK_TABLE, printList } from "../listing.ts";
+import { readDelivery, readWaiter } from "../lookup.ts";
 import { LIMIT_OPTION, limitOf, newest, type Query, TENANT_OPTION } from "../paging.ts";
 import { counted, note, print, printJson } from "../terminal.ts";
 
@@ -76,17 +77,46 @@ export const redeliver = command({
     const redelivered = await (id
       ? redeliverOne(api, id)
       : redeliverAll(api, selectionOf(options), noteProgress));
+    const verb = options["dry-run"] ? "Would send" : "Sending";
     if (options.json) printJson({ redelivered });
-    else
-      print(
-        `${options["dry-run"] ? "Would send" : "Sending"} ${counted(redelivered, "callback")} again`,
-      );
+    else if (redelivered === 0) print(`Nothing to send: ${await whyNone(api, options, id)}`);
+    else print(`${verb} ${counted(redelivered, "callback")} again`);
   },
 });
 
 async function redeliverOne(api: Api, id: string): Promise<number> {
-  if (id.startsWith("whd_")) return redeliverDelivery(api, id, noteProgress);
+  if (isDelivery(id)) return redeliverDelivery(api, id, noteProgress);
   return (await api.request<Redelivered>("POST", `/waiters/${segment(id)}/redeliver`)).redelivered;
+}
+
+function isDelivery(id: string): boolean {
+  return id.startsWith("whd_");
+}
+
+/** Why a redelivery found no callback. */
+async function whyNone(
+  api: Api,
+  options: Values<typeof FILTER_OPTIONS>,
+  id: string | undefined,
+): Promise<string> {
+  if (id === undefined) {
+    const status = options.status ?? "failed,pending";
+    const [first] = await newest<Callback>(api, "/callbacks", queryOf({ ...options, status }), 0);
+    return first
+      ? "the callbacks that fit have had their event erased, or their subscriber removed"
+      : `no ${status.replaceAll(",", " or ")} callback fits these options`;
+  }
+  if (isDelivery(id)) {
+    const { callbacks, status } = await readDelivery(api, id);
+    if (callbacks.length === 0) return `this delivery is ${status}, and has no callback`;
+    return callbacks.every((callback) => callback.status === "accepted")
+      ? "all of its callbacks were accepted. To repeat one, redeliver its waiter, or use `replay`"
+      : "the subscriber that has not had it was removed. `replay` sends it to the present ones";
+  }
+  const { status } = await readWaiter(api, id);
+  return status === "waiting"
+    ? "this waiter is still waiting. `explain` says why"
+    : "this waiter has no callback. Its run reads the result itself";
 }
 
 function selectionOf(options: Values<typeof SELECTION_OPTIONS>): Query {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::distribute;
 use super::record::{self, Takers};
 use crate::base::error::{Code, Error, Result};
+use crate::base::limits::ATTEMPT_MS;
 use crate::endpoint::ids;
 use crate::endpoint::room::limit;
 use crate::endpoint::store::deliveries::{self, Delivery, Details, SubscriberFate};
@@ -78,9 +79,9 @@ pub fn targets(tx: &Tx, delivery: &WholeDelivery) -> Result<Vec<ReplayTarget>> {
     targets.collect()
 }
 
-/// By subscriber, the copy of this event that has failed to reach it and is still pending: the
-/// delivery itself, its original or its latest replay. A first attempt that is under way does not
-/// count, or a replay straight after a delivery would be refused or not by chance.
+/// By subscriber, the copy of this event that has failed to reach it, or waits in a backlog: the
+/// delivery itself, its original or its latest replay. A prompt first attempt does not count, or a
+/// replay straight after a delivery would be refused or not by chance.
 fn retrying(tx: &Tx, delivery: &Delivery) -> Result<BTreeMap<String, DeliveryId>> {
     let original = delivery.replay_of.unwrap_or(delivery.seq);
     let others = [Some(original), deliveries::last_replay_of(tx.db, original)?].into_iter();
@@ -91,7 +92,8 @@ fn retrying(tx: &Tx, delivery: &Delivery) -> Result<BTreeMap<String, DeliveryId>
         for callback in callbacks::among(tx.db, &copy.details.callbacks())? {
             if let Some(subscriber) = callback.spec.recipient.subscriber()
                 && callback.status == CallbackStatus::Pending
-                && callback.round.last_error.is_some()
+                && (callback.round.last_error.is_some()
+                    || callback.created_at + ATTEMPT_MS < tx.now)
             {
                 retrying.insert(subscriber.to_owned(), ids::delivery(tx, copy.seq, &copy.nonce)?);
             }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::subscribers;
 use crate::base::error::{Code, Result};
 use crate::base::limits::SLICE_ROWS;
 use crate::endpoint::latency;
@@ -10,6 +11,7 @@ use crate::endpoint::store::{Tx, callbacks, deliveries, delivery_links, stream_e
 use crate::model::api::Redelivered;
 use crate::model::ids::RowRef;
 use crate::model::messages::endpoint::{CallbackSelection, Changed};
+use crate::model::status::CallbackStatus;
 
 /// A slice of the failed and pending callbacks that are selected go now.
 pub fn selected(tx: &mut Tx, selection: &CallbackSelection) -> Result<Changed> {
@@ -22,11 +24,16 @@ pub fn count(tx: &Tx, selection: &CallbackSelection) -> Result<Changed> {
     Ok(slice(tx, selection)?.1)
 }
 
-/// Leaves out those whose delivery was erased, which have nothing to send.
+/// Leaves out those whose delivery was erased or whose subscriber was removed, which cannot go.
 fn slice(tx: &Tx, selection: &CallbackSelection) -> Result<(Vec<i64>, Changed)> {
     let seqs = selection.seqs_through(tx.state.last_callback);
     let (seqs, left) = callbacks::slice(tx.db, seqs, &selection.filter)?;
-    let seqs = callbacks::sendable(tx.db, &tx.view.seen_callbacks(tx.db, seqs)?)?;
+    let mut seqs = callbacks::sendable(tx.db, &tx.view.seen_callbacks(tx.db, seqs)?)?;
+    // Removing a subscriber cancels its callbacks, so no others need be read.
+    if selection.filter.statuses.iter().any(|it| it == CallbackStatus::Cancelled.as_str()) {
+        let orphaned = subscribers::orphaned(tx, &seqs)?;
+        seqs.retain(|seq| !orphaned.contains(seq));
+    }
     selection.answer(seqs.len(), left).map(|answer| (seqs, answer))
 }
 
@@ -36,6 +43,8 @@ pub fn of_delivery(tx: &mut Tx, id: &RowRef, seqs: Range<i64>) -> Result<Changed
     let mut unaccepted = delivery_links::unaccepted(tx.db, &delivery, &seqs, SLICE_ROWS + 1)?;
     let next = unaccepted.get(SLICE_ROWS).copied();
     unaccepted.truncate(SLICE_ROWS);
+    let orphaned = subscribers::orphaned(tx, &delivery.details.callbacks())?;
+    unaccepted.retain(|seq| !orphaned.contains(seq));
     restart(tx, &unaccepted)?;
     let count = unaccepted.len();
     Ok(next.map_or(Changed::All(count), |next| Changed::Some { count, left: next..seqs.end }))

@@ -48,20 +48,37 @@ pub fn continue_following(tx: &mut Tx) -> Result<()> {
     Ok(())
 }
 
+/// The target that a callback's subscriber has now, which is `None` if it was removed. The outer
+/// `None` is for a callback that has no subscriber to follow.
+fn present_target<'a>(
+    tx: &Tx,
+    config: &'a Config,
+    callback: &Callback,
+) -> Option<Option<&'a Target>> {
+    let (id, delivery) = (callback.spec.recipient.subscriber()?, callback.delivery?);
+    let has_subscribers = config.exists() || tx.state.counters.unfollowed.is_some();
+    let had_joined = config.subscribed_from.get(id).is_none_or(|from| delivery >= *from);
+    (has_subscribers && delivery >= config.first_delivery)
+        .then(|| target_of(config, id).filter(|_| had_joined))
+}
+
+/// Those of the `seqs` that would be cancelled before they were sent, as their subscriber is gone.
+pub(super) fn orphaned(tx: &Tx, seqs: &[i64]) -> Result<Vec<i64>> {
+    let mut orphaned = Vec::new();
+    for seq in seqs {
+        let callback = unless_unreadable(callbacks::find(tx.db, *seq))?.flatten();
+        if callback.is_some_and(|it| present_target(tx, tx.config(), &it) == Some(None)) {
+            orphaned.push(*seq);
+        }
+    }
+    Ok(orphaned)
+}
+
 /// Moves or cancels a callback whose subscriber no longer has its target, and says whether it did.
 pub(super) fn follow(tx: &mut Tx, callback: &Callback) -> Result<bool> {
     let parsed = tx.parsed_config();
-    let config = &parsed.config;
-    let (Some(id), Some(delivery)) = (callback.spec.recipient.subscriber(), callback.delivery)
-    else {
-        return Ok(false);
-    };
-    let has_subscribers = config.exists() || tx.state.counters.unfollowed.is_some();
-    if !has_subscribers || delivery < config.first_delivery {
-        return Ok(false);
-    }
-    let had_joined = config.subscribed_from.get(id).is_none_or(|from| delivery >= *from);
-    match target_of(config, id).filter(|_| had_joined) {
+    let Some(target) = present_target(tx, &parsed.config, callback) else { return Ok(false) };
+    match target {
         Some(target) if is_same(tx, target, &callback.spec.target) => return Ok(false),
         Some(target) => {
             let spec = CallbackSpec { target: target.clone(), ..callback.spec.clone() };

@@ -90,6 +90,36 @@ fn a_delivery_that_is_being_retried_is_not_replayed_but_can_be_sent_now() {
 }
 
 #[test]
+fn a_delivery_that_waits_in_a_backlog_is_not_replayed_either() {
+    let world = World::new(1).with_var("WEBHOOK_CALLBACK_CONCURRENCY", 1);
+    let shop = Shop::with_subscriber(&world);
+    world.on_callback(|_| Reaction::Slow { ms: 5_000, status: 200 });
+    (0..20).for_each(|order| drop(shop.pay(order)));
+    let last = shop.pay(20);
+    world.advance(30 * SECOND_MS);
+    let path = format!("/deliveries/{last}");
+    assert_eq!(world.get(&path).ok()["callbacks"][0]["lastError"], Value::Null);
+    post(&world, &format!("{path}/replay")).assert_refused(422, "still_pending");
+}
+
+#[test]
+fn a_callback_whose_subscriber_was_removed_is_not_counted_as_sent() {
+    let world = World::new(1);
+    let shop = Shop::with_subscriber(&world);
+    world.on_callback(|_| Reaction::Status(503));
+    let of_delivery = format!("/deliveries/{}/redeliver", shop.pay(1));
+    let paths = [&of_delivery, "/callbacks/redeliver?status=cancelled"];
+    for path in paths {
+        post(&world, "/callbacks/cancel").ok();
+        assert_eq!(post(&world, path).ok()["redelivered"], 1);
+    }
+    Shop::named(&world, "shop", json!({ "subscribers": [] }));
+    for path in paths {
+        assert_eq!(post(&world, path).ok()["redelivered"], 0);
+    }
+}
+
+#[test]
 fn a_replay_that_reaches_nobody_says_so_before_and_after() {
     let world = World::new(1);
     let shop = Shop::open(&world);
