@@ -7,6 +7,7 @@ export {
   type RawRequest,
   type VerifiedCallback,
   type VerifyOptions,
+  verifyAlert,
   verifyCallback,
 } from "./core/callback.ts";
 export { createClient, type WaitOptions, type Webhooks } from "./core/client.ts";
@@ -39,6 +40,7 @@ export {
 } from "./core/waiter.ts";
 export { configure } from "./core/waiter-api.ts";
 export type {
+  Alert,
   Caller,
   CancelResult,
   Cause,

@@ -1,11 +1,11 @@
-/** Verifies a callback on a route of your own, as Standard Webhooks specifies. */
+/** Verifies a callback or an alert on a route of your own, as Standard Webhooks specifies. */
 
 import { type ApiOptions, segment, setting } from "./api.ts";
 import { CallbackVerificationError, eventErased, waitError } from "./errors.ts";
 import { parse } from "./json.ts";
 import type { WaitResult } from "./waiter.ts";
 import { WaiterApi } from "./waiter-api.ts";
-import type { CallbackBody, CallbackType, CallbackWaiter, Delivery } from "./wire.ts";
+import type { Alert, CallbackBody, CallbackType, CallbackWaiter, Delivery } from "./wire.ts";
 
 /** Each attempt is signed anew, so an older signature is a replay. */
 const TOLERANCE_SECONDS = 300;
@@ -41,6 +41,30 @@ export async function verifyCallback<TEvent = unknown>(
   request: Request | RawRequest,
   options: VerifyOptions = {},
 ): Promise<VerifiedCallback<TEvent>> {
+  const { id, body } = await signedBody(request, options);
+  if (body.type === "alert")
+    throw new CallbackVerificationError("This is an alert, not a callback");
+  const waiters = waitersOf(body);
+  const subscriber = "subscriberId" in body ? { subscriberId: body.subscriberId } : {};
+  const result = (await resultOf(body, waiters, options)) as WaitResult<TEvent>;
+  return { id, type: body.type, waiters, ...subscriber, result };
+}
+
+/** As `verifyCallback`, for what `ALERT_URL` is sent. `id` is the same on every attempt. */
+export async function verifyAlert(
+  request: Request | RawRequest,
+  options: Pick<VerifyOptions, "secret"> = {},
+): Promise<Alert & { id: string }> {
+  const { id, body } = await signedBody(request, options);
+  if (body.type !== "alert")
+    throw new CallbackVerificationError("This is a callback, not an alert");
+  return { id, ...body };
+}
+
+async function signedBody(
+  request: Request | RawRequest,
+  options: Pick<VerifyOptions, "secret">,
+): Promise<{ id: string; body: CallbackBody | Alert }> {
   const key = await importKey(setting(options.secret, "secret", "HOOKWAIT_CALLBACK_SECRET"));
   const id = header(request, "webhook-id");
   const timestamp = header(request, "webhook-timestamp");
@@ -50,12 +74,7 @@ export async function verifyCallback<TEvent = unknown>(
   }
   const text = await bodyText(request);
   await checkSignature(key, `${id}.${timestamp}.${text}`, signatures);
-
-  const body = parse<CallbackBody>(text, String);
-  const waiters = waitersOf(body);
-  const subscriber = "subscriberId" in body ? { subscriberId: body.subscriberId } : {};
-  const result = (await resultOf(body, waiters, options)) as WaitResult<TEvent>;
-  return { id, type: body.type, waiters, ...subscriber, result };
+  return { id, body: parse(text, String) };
 }
 
 function header({ headers }: Request | RawRequest, name: string): string {

@@ -6,6 +6,7 @@
 import type * as api from "./generated/api.ts";
 
 export type {
+  Alert,
   AlertKind,
   Callback,
   CallbackType,

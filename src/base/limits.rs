@@ -318,3 +318,15 @@ pub const RETRY_WINDOW_MS: i64 = 3 * DAY_MS;
 /// The bounds by which callbacks' times are counted. Counts are stored by their place in this list.
 pub const LATENCY_BOUNDS_MS: [i64; 9] =
     [100, 250, 500, SECOND_MS, 2_500, 10 * SECOND_MS, MINUTE_MS, 5 * MINUTE_MS, HOUR_MS];
+
+// Alerts
+
+/// The least time between two alerts that one endpoint fires of one kind.
+pub const ALERT_GAP_MS: i64 = HOUR_MS;
+/// How long an endpoint that refuses has to accept something, so that junk among real traffic alerts
+/// nobody. The alert must have gone within 30 s.
+pub const REFUSING_MS: i64 = 15 * SECOND_MS;
+/// Past this share of an endpoint's waiter limit, its operator is warned.
+pub const CROWDED_PERCENT: i64 = 90;
+/// How long a callback fails before that is more than its receiver's restart.
+pub const FAILING_MS: i64 = 30 * SECOND_MS;

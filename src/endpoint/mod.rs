@@ -13,6 +13,7 @@
 //! | `waiters` | Creating and ending waiters |
 //! | `groups` | Waiters that wait for other waiters |
 //! | `admin` | What an operator changes |
+//! | `alerts` | Noticing what loses runs, and telling the operator |
 //! | `deliveries` | Taking verified events, and matching them |
 //! | `repairs` | Mending waits that missed their events |
 //! | `inspect` | What the API shows |
@@ -21,6 +22,7 @@
 //! An operation is a function of an open transaction, and does no I/O but SQL.
 
 mod admin;
+mod alerts;
 mod deliveries;
 mod groups;
 mod ids;

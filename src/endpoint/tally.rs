@@ -12,8 +12,8 @@ use super::store::counters::Refusing;
 use super::store::volatile::{Refusals, Volatile};
 use super::store::{State, Tx, callback_counts, deliveries, tallies};
 use crate::base::error::{Error, Result};
-use crate::base::limits::{HOUR_MS, SECOND_MS, SLICE_ROWS};
-use crate::model::api::Counts;
+use crate::base::limits::{HOUR_MS, REFUSING_MS, SECOND_MS, SLICE_ROWS};
+use crate::model::api::{AlertKind, Counts};
 use crate::source::Refusal;
 
 pub const CHART_HOURS: i64 = 24;
@@ -140,19 +140,21 @@ pub fn refusals(tx: &mut Tx, refused: BTreeMap<String, i64>) {
     let reasons: Vec<_> = refused.keys().collect();
     tx.warn("refusals", refused.values().sum(), json!({ "reasons": reasons }));
     for (reason, count) in refused {
-        note_refused(&mut tx.volatile.refusals, reason, count, tx.now);
+        note_refused(tx.volatile, reason, count, tx.now);
     }
 }
 
 /// Counts a delivery or a create that this object refused with 429 or 503.
-pub fn refusal(refusals: &mut Refusals, error: &Error, now: i64) {
+pub fn refusal(volatile: &mut Volatile, error: &Error, now: i64) {
     if matches!(error.code.status(), 429 | 503) {
-        note_refused(refusals, <&str>::from(error.code).into(), 1, now);
+        note_refused(volatile, <&str>::from(error.code).into(), 1, now);
     }
 }
 
 /// Only in memory for now, so that a refusal writes nothing.
-fn note_refused(refusals: &mut Refusals, reason: String, count: i64, now: i64) {
+fn note_refused(volatile: &mut Volatile, reason: String, count: i64, now: i64) {
+    volatile.check_alert_at(AlertKind::Refusals, now + REFUSING_MS);
+    let refusals = &mut volatile.refusals;
     if refusals.unsaved.is_empty() {
         refusals.save_by = now + REFUSAL_SAVE_MS;
     }

@@ -8,8 +8,9 @@ use crate::base::error::Result;
 use crate::base::limits::DAY_MS;
 use crate::base::time::parse_duration;
 use crate::model::environment::{Environment, Setting, Vars, misconfigured};
-use crate::model::ids::IdKey;
+use crate::model::ids::{INGEST_PATH, IdKey, Kind};
 use crate::model::orchestrator::Orchestrators;
+use crate::model::public_url::public_url;
 use crate::model::rotating::Rotating;
 use crate::model::seal::MasterKey;
 
@@ -28,6 +29,8 @@ pub struct Settings {
     pub id_key: Setting<IdKey>,
     /// Signs callbacks.
     pub callback_key: Setting<Rotating<Vec<u8>>>,
+    /// Where alerts are posted. It is a credential, so it is never stored, shown or logged.
+    pub alert_url: Setting<Option<String>>,
     /// The origin of the URLs that the API gives out. `None`: the request's own.
     pub public_url: Setting<Option<String>>,
     /// Cloudflare's id for this version of the Worker, by which a deploy knows its own upload.
@@ -60,13 +63,18 @@ impl Settings {
             v.to_ascii_lowercase().parse().ok()
         });
         let waiter_key = vars.text("HOOKWAIT_WAITER_KEY");
+        let id_key = Setting(vars.secret("HOOKWAIT_ID_KEY").map(IdKey));
+        let alert_url = vars
+            .text("ALERT_URL")
+            .map(|url| alert_url(&url, allow_loopback.0 == Ok(true), id_key.get().ok()));
         Self {
             api_key: Setting(vars.rotating("HOOKWAIT_API_KEY", plain)),
             waiter_key: Setting(
                 waiter_key.map(|_| vars.rotating("HOOKWAIT_WAITER_KEY", plain)).transpose(),
             ),
             master_key: Setting(vars.rotating("HOOKWAIT_MASTER_KEY", plain).map(MasterKey::new)),
-            id_key: Setting(vars.secret("HOOKWAIT_ID_KEY").map(IdKey)),
+            id_key,
+            alert_url: Setting(alert_url.transpose()),
             callback_key: Setting(vars.rotating("HOOKWAIT_CALLBACK_SECRET", signing_key)),
             public_url: vars.parsed("PUBLIC_URL", None, "an origin, as https://a.example", |v| {
                 origin(v).map(Some)
@@ -98,6 +106,7 @@ impl Settings {
         self.callback_key.get()?;
         self.public_url.get()?;
         self.allow_loopback.get()?;
+        self.alert_url.get()?;
         for number in [
             &self.waiters_per_endpoint,
             &self.waiters_per_environment,
@@ -111,6 +120,11 @@ impl Settings {
         }
         self.orchestrators.check()
     }
+
+    /// `ALERT_URL`, if it is set and sound. A bad one stops nothing but alerts.
+    pub fn alerts_go_to(&self) -> Option<&str> {
+        self.alert_url.get().ok()?.as_deref()
+    }
 }
 
 fn plain(_name: &str, secret: String) -> Result<String> {
@@ -120,6 +134,17 @@ fn plain(_name: &str, secret: String) -> Result<String> {
 fn signing_key(name: &str, secret: String) -> Result<Vec<u8>> {
     let key = secret.strip_prefix("whsec_").and_then(|key| BASE64.decode(key.as_bytes()).ok());
     key.ok_or_else(|| misconfigured(name, "must be whsec_ followed by base64"))
+}
+
+fn alert_url(text: &str, allow_loopback: bool, id_key: Option<&IdKey>) -> Result<String> {
+    let url = public_url(text, allow_loopback).map_err(|it| misconfigured("ALERT_URL", it))?;
+    let opaque = url.path().strip_prefix(INGEST_PATH).and_then(|rest| rest.split('/').next());
+    if opaque.zip(id_key).is_some_and(|(opaque, key)| key.open(Kind::Url, opaque).is_some()) {
+        let problem = "must not be one of this deployment's own webhook URLs, where an alert could \
+                       cause the next";
+        return Err(misconfigured("ALERT_URL", problem));
+    }
+    Ok(url.into())
 }
 
 fn version_id(metadata: &str) -> Option<String> {

@@ -80,6 +80,18 @@ test("only a missing secret is added, and the user's own domain becomes PUBLIC_U
   assert.match(stdout, /HOOKWAIT_URL=https:\/\/hooks\.example\.com HOOKWAIT_API_KEY=\.\.\./);
 });
 
+test("ALERT_URL goes from the environment into a secret, and never from the config", async (t) => {
+  const { cloudflare, project } = await setUp(t, `\n[vars]\nPUBLIC_URL = "${WORKERS_DEV}"\n`);
+  const ALERT_URL = "https://alerts.example.com/token";
+  const { code, stdout, stderr } = await project.run(["deploy"], { env: { ALERT_URL } });
+  assert.equal(code, 0, stdout + stderr);
+  assert.equal(cloudflare.workers.hookwait.secrets.ALERT_URL, ALERT_URL);
+  assert.ok(!(stdout + stderr + project.read(KEY_FILE)).includes(ALERT_URL));
+
+  project.write("wrangler.toml", `${project.read("wrangler.toml")}ALERT_URL = "${ALERT_URL}"\n`);
+  assert.match(await fails(project.run(["deploy"])), /has ALERT_URL among its vars/);
+});
+
 test("when the secrets cannot be listed, nothing is generated or uploaded", async (t) => {
   const { cloudflare, project } = await setUp(t);
   cloudflare.workers.hookwait = { secrets: LIVE_SECRETS };

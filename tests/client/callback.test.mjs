@@ -6,6 +6,7 @@ import { createInterface } from "node:readline";
 import { after, describe, test } from "node:test";
 import {
   CallbackVerificationError,
+  verifyAlert,
   verifyCallback,
   WebhookWaiterCancelledError,
   webhooks,
@@ -17,7 +18,7 @@ import { newOrder, STRIPE_SECRET, startRig } from "../engines/support/rig.mjs";
 
 const app = await startReceiver();
 const ORCHESTRATORS = { batched: { type: "http", url: app.url, batch: true } };
-const worker = await startWorker({ vars: { ORCHESTRATORS } });
+const worker = await startWorker({ vars: { ORCHESTRATORS, ALERT_URL: `${app.url}/alerts` } });
 const rig = await startRig(worker);
 Object.assign(process.env, rig.env, { HOOKWAIT_CALLBACK_SECRET: worker.callbackSecret });
 await rig.connect();
@@ -36,6 +37,22 @@ async function callbackWith(text) {
 const asRequest = (raw) => new Request(app.url, { method: "POST", ...raw });
 
 describe("callbacks from the Worker", { concurrency: true }, () => {
+  test("a callback that is given up sets off an alert, which verifies as no callback", async (t) => {
+    const gone = await startReceiver(() => 410);
+    t.after(() => gone.close());
+    const { orderId } = newOrder();
+    await create(orderId, { url: gone.url });
+    await rig.pay(orderId);
+    const raw = await callbackWith("callbacks_failing");
+    const { id, kind, endpoint, state } = await verifyAlert(raw);
+    assert.deepEqual(
+      [id, kind, endpoint, state],
+      [raw.headers["webhook-id"], "callbacks_failing", "stripe", "firing"],
+    );
+    await assert.rejects(verifyCallback(raw), CallbackVerificationError);
+    await assert.rejects(verifyAlert({ ...raw, body: `${raw.body} ` }), CallbackVerificationError);
+  });
+
   test("a callback verifies as a Request, as text and as bytes", async () => {
     const { orderId } = newOrder();
     const { id } = await create(orderId, { url: app.url }, { step: "é" });

@@ -80,9 +80,10 @@ describe("metrics", { concurrency: true }, () => {
       .trimEnd()
       .split("\n")
       .filter((each) => !each.startsWith("# HELP "))) {
-      const declared = /^# TYPE (\w+) (?:counter|gauge)$/.exec(line);
+      const declared = /^# TYPE (\w+) (?:counter|gauge|histogram)$/.exec(line);
+      const name = `${families.at(-1)}(_bucket|_sum|_count)?`;
       if (declared) families.push(declared[1]);
-      else assert.match(line, new RegExp(`^${families.at(-1)}\\{(,?\\w+="[^"]+")+\\} [\\d.]+$`));
+      else assert.match(line, new RegExp(`^${name}(\\{(,?\\w+="[^"]+")+\\})? [\\d.]+$`));
     }
     const documented = new Set(readRepoFile("docs/operations.md").match(/hookwait_\w+/g));
     assert.deepEqual(families.sort(), [...documented].sort());

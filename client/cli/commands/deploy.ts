@@ -31,7 +31,10 @@ const HEALTH_PAUSE_MS = 3_000;
 /** Uploads the Worker with the secrets that it lacks, and waits until it is healthy. */
 export const deploy = command({
   summary: "Deploy to Cloudflare, generating the secrets that are missing",
-  details: [`A secret that exists is never replaced. New ones are saved in ${STATE_FOLDER}/.`],
+  details: [
+    `A secret that exists is never replaced. New ones are saved in ${STATE_FOLDER}/.`,
+    "If the Worker has no ALERT_URL, it is given the environment's.",
+  ],
   options: {
     "dry-run": { help: "Check the config and the upload without contacting Cloudflare" },
     ...CONFIG_OPTIONS,
@@ -47,7 +50,8 @@ export const deploy = command({
 
     const keyFile = join(STATE_FOLDER, "deployed", `${worker.name}.env`);
     note(`Reading which secrets ${worker.name} has`);
-    const secrets = missingSecrets([...secretNames(ref), ...Object.keys(worker.vars)], keyFile);
+    const present = [...secretNames(ref), ...Object.keys(worker.vars)];
+    const secrets = { ...missingSecrets(present, keyFile), ...missingAlertUrl(present) };
     note(`Deploying ${worker.name}`);
     const first = upload(ref, worker, secrets);
     const { PUBLIC_URL } = worker.vars;
@@ -58,6 +62,9 @@ export const deploy = command({
     await waitUntilHealthy(url, { version: packageVersion(), upload: last.id });
     if (worker.updateMode === "deferred") {
       note(`${config} defers updates, so busy endpoints still have the old code and settings.`);
+    }
+    if (!present.includes("ALERT_URL") && !secrets.ALERT_URL) {
+      note("To be told when runs are being lost, deploy with ALERT_URL set to a Slack webhook.");
     }
     print(nextSteps(url, saved.HOOKWAIT_API_KEY && keyFile));
   },
@@ -73,6 +80,12 @@ function checkForProduction(
     throw new UserFacingError(
       `${config} has no ${table} that binds EndpointObject`,
       "An environment inherits no bindings: repeat those of the top level in it.",
+    );
+  }
+  if ("ALERT_URL" in vars) {
+    throw new UserFacingError(
+      `${config} has ALERT_URL among its vars, but whoever knows that URL can post to it`,
+      "Remove it, and deploy with ALERT_URL in the environment, which makes it a secret.",
     );
   }
   // The Worker trims the value and ignores its case. U+0085 is white space to Rust alone.
@@ -97,6 +110,18 @@ function missingSecrets(present: string[], keyFile: string): Record<string, stri
   writeEnvFile(keyFile, { ...saved, ...secrets });
   note(`Adding ${Object.keys(secrets).join(", ")}. The values are in ${keyFile}: back it up.`);
   return secrets;
+}
+
+/** The operator has this one elsewhere, so it is not saved. */
+function missingAlertUrl(present: string[]): Record<string, string> {
+  const url = process.env.ALERT_URL?.trim();
+  if (!url || present.includes("ALERT_URL")) return {};
+  // The Worker has the last word, but a secret that it refuses would not be replaced by a deploy.
+  if (URL.parse(url)?.protocol !== "https:") {
+    throw new UserFacingError("ALERT_URL must be a URL that starts with https://");
+  }
+  note("Adding ALERT_URL from the environment");
+  return { ALERT_URL: url };
 }
 
 async function setPublicUrl(ref: WorkerRef, served: string[]): Promise<string> {

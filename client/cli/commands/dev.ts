@@ -23,6 +23,7 @@ export const dev = command({
   details: [
     `Storage and generated secrets are kept in ${STATE_FOLDER}/, so URLs outlive a restart.`,
     "HOOKWAIT_API_KEY and HOOKWAIT_CALLBACK_SECRET are taken from the environment if set.",
+    "ALERT_URL is read only from .dev.vars, so that local work alerts nobody by accident.",
   ],
   options: DEV_OPTIONS,
   run: async (options) => serve(await startDev(options)),

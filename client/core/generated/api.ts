@@ -1,10 +1,41 @@
 /** The API's types. Generated from docs/openapi.json by `npm run generate`. */
 
 /**
+ * What an alert POSTs to `ALERT_URL`.
+ */
+export interface Alert {
+  /**
+   * The id that you chose for the endpoint.
+   */
+  endpoint: string;
+  /**
+   * What is wrong, or was.
+   */
+  kind: AlertKind;
+  /**
+   * Whether it is still wrong.
+   */
+  state: AlertState;
+  /**
+   * What happened and what to do, with `&`, `<` and `>` escaped as Slack takes them.
+   */
+  text: string;
+  /**
+   * Tells it from a callback.
+   */
+  type: "alert";
+}
+
+/**
  * A way in which an endpoint can lose runs.
  */
 export type AlertKind =
   "refusals" | "callbacks_failing" | "storage" | "waiter_limit" | "stuck_waiters";
+
+/**
+ * Whether an alert reports a trouble or its end.
+ */
+export type AlertState = "firing" | "resolved";
 
 /**
  * What the page at a waiter's URL asks a person.

@@ -37,15 +37,29 @@ pub async fn request_grant(
         };
         holders.retain(|holder| !reports.iter().any(|report| report.confirms(holder)));
         if holders.is_empty() && complete {
-            return Err(Limit::Environment.error(format!(
-                "This environment already has {limit} live waiters. Cancel some, or raise \
-                 WEBHOOK_WAITER_MAX_PER_ENVIRONMENT."
-            )));
+            return Err(refusal(cx, declared_id, limit).await);
         }
         stagger(cx, earlier_rounds + round).await;
         reports.extend(reclaim(cx, &holders).await?);
     }
     Err(Error::unavailable("Could not tell whether the environment has a free slot"))
+}
+
+/// Alerts are the endpoint's to send, so it is told.
+async fn refusal(
+    cx: &RequestContext<'_, impl EdgeRuntime>,
+    declared_id: &str,
+    limit: i64,
+) -> Error {
+    let refusal = Limit::Environment.error(format!(
+        "This environment already has {limit} live waiters. Cancel some, or raise \
+         WEBHOOK_WAITER_MAX_PER_ENVIRONMENT."
+    ));
+    if cx.settings.alerts_go_to().is_some() {
+        let note = Command::NoteRefusal(refusal.clone());
+        let _noted = ask::<()>(cx, &Addressee::declared(declared_id), note).await;
+    }
+    refusal
 }
 
 /// Two creates that want the last slot would otherwise void each other's grant in step.

@@ -32,7 +32,7 @@ pub fn document() -> Value {
         "Dashboard",
     ];
     let bearer = |about: &str| json!({ "type": "http", "scheme": "bearer", "description": about });
-    let callback = unlisted::callback(&mut schemas);
+    let (callback, alert) = (unlisted::callback(&mut schemas), unlisted::alert(&mut schemas));
     let responses: Map<_, _> = error_responses(&mut schemas).collect();
     json!({
         "openapi": "3.1.0",
@@ -49,7 +49,7 @@ pub fn document() -> Value {
         "security": [{ "apiKey": [] }],
         "tags": tags.map(|name| json!({ "name": name })),
         "paths": paths,
-        "webhooks": { "callback": { "post": callback } },
+        "webhooks": { "callback": { "post": callback }, "alert": { "post": alert } },
         "components": {
             "securitySchemes": {
                 "apiKey": bearer("HOOKWAIT_API_KEY"),

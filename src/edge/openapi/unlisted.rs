@@ -8,7 +8,7 @@ use super::operations::{ok, operation, path_parameters, responses};
 use super::schemas::Schemas;
 use crate::edge::api::{ROUTES, Route};
 use crate::model::api::schema::Receipt;
-use crate::model::api::{CallbackBody, Decision, Health};
+use crate::model::api::{Alert, CallbackBody, Decision, Health};
 use crate::model::ids::{APPROVAL_PATH, INGEST_PATH};
 
 /// Each path outside the API's, with its operations by method.
@@ -144,6 +144,17 @@ fn approval(path: &str, schemas: &mut Schemas) -> Map<String, Value> {
 
 /// The request that a target is sent.
 pub fn callback(schemas: &mut Schemas) -> Value {
+    let summary = "A waiter settled, or a subscriber has a delivery";
+    signed_post("callback", summary, "in no order", schemas.answer::<CallbackBody>())
+}
+
+/// The request that `ALERT_URL` is sent.
+pub fn alert(schemas: &mut Schemas) -> Value {
+    let summary = "An endpoint is losing runs, or no longer is";
+    signed_post("alert", summary, "in order within a kind", schemas.answer::<Alert>())
+}
+
+fn signed_post(id: &str, summary: &str, order: &str, body: Value) -> Value {
     let header = |name: &str, description: &str| {
         json!({
             "name": name,
@@ -154,10 +165,10 @@ pub fn callback(schemas: &mut Schemas) -> Value {
         })
     };
     json!({
-        "operationId": "callback",
+        "operationId": id,
         "tags": ["Callbacks"],
-        "summary": "A waiter settled, or a subscriber has a delivery",
-        "description": "Signed as Standard Webhooks specifies. At least once, in no order.",
+        "summary": summary,
+        "description": format!("Signed as Standard Webhooks specifies. At least once, {order}."),
         "security": [],
         "parameters": [
             header("webhook-id", "The same on every attempt."),
@@ -166,7 +177,7 @@ pub fn callback(schemas: &mut Schemas) -> Value {
         ],
         "requestBody": {
             "required": true,
-            "content": { "application/json": { "schema": schemas.answer::<CallbackBody>() } },
+            "content": { "application/json": { "schema": body } },
         },
         "responses": {
             "2XX": { "description": "Accepted." },

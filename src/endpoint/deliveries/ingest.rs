@@ -19,7 +19,7 @@ use crate::endpoint::store::waiters::{self, Waiter};
 use crate::endpoint::store::{Tx, batches};
 use crate::endpoint::waiters::quota;
 use crate::endpoint::whole_delivery::WholeDelivery;
-use crate::endpoint::{ids, tally};
+use crate::endpoint::{alerts, ids, tally};
 use crate::model::api::DeliveryId;
 use crate::model::messages::endpoint::{Content, IncomingEvent, Ingest, Ingested};
 
@@ -256,6 +256,9 @@ impl<'r> Intake<'r> {
             Some(_) => Vec::new(),
             None => distribute::to_subscribers(tx, delivery, &view)?,
         };
+        if had_live_waiters && resumed == 0 && delivery.row.own_url_of.is_none() {
+            alerts::note_unclaimed(tx, &view);
+        }
         work.budget.spend(Cost::Rows(subscribers.len() as i64));
         work.budget.spend(Cost::FilterSteps(view.take_steps()));
         Ok(Ok(Takers { had_live_waiters, resumed, subscribers }))

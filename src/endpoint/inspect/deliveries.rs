@@ -139,7 +139,8 @@ pub fn whole(tx: &Tx, id: &RowRef) -> Result<Vec<u8>> {
 
 fn waiter_ids(tx: &Tx, delivery: i64) -> Result<Vec<WaiterId>> {
     let waiters = delivery_links::waiters(tx.db, delivery, DELIVERY_LINKS)?;
-    waiters.iter().map(|(seq, nonce)| ids::waiter_at(tx, *seq, nonce)).collect()
+    let seen = waiters.iter().filter(|(seq, _)| *seq >= tx.view.first(Table::Waiters));
+    seen.map(|(seq, nonce)| ids::waiter_at(tx, *seq, nonce)).collect()
 }
 
 fn its_callbacks(tx: &Tx, delivery: &Delivery) -> Result<Vec<api::Callback>> {

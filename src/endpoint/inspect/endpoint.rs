@@ -6,7 +6,7 @@ use crate::base::time::format_duration;
 use crate::endpoint::store::config::{Config, Status};
 use crate::endpoint::store::{Tx, callback_counts, tallies};
 use crate::endpoint::waiters::quota;
-use crate::endpoint::{ids, latency, tally};
+use crate::endpoint::{alerts, ids, latency, tally};
 use crate::model::api::{
     Date, Endpoint, EndpointStatus, HourCounts, RefusalStats, ShownTarget, Stats, StorageStats,
     Subscriber,
@@ -82,16 +82,21 @@ pub fn stats(tx: &mut Tx) -> Result<Option<Stats>> {
     let mut counts = |hour| by_hour.remove(&hour).unwrap_or_default();
     let this_hour = tx.now / HOUR_MS;
     let refusing_since = tally::refusing_since(tx.state, tx.volatile);
+    // The registry has added a deleted endpoint's counts to its sums, and must not get them again.
+    let (ended_waiters, callback_latency) = match tx.config().exists() {
+        true => (tx.state.counters.ended, latency::histogram(tx)?),
+        false => Default::default(),
+    };
     Ok(Some(Stats {
         declared_id: tx.config().declared_id.clone(),
         live_waiters: quota::live_waiters(tx)?,
         oldest_waiter_at: quota::oldest_live_at(tx)?.map(Date),
-        ended_waiters: tx.state.counters.ended,
+        ended_waiters,
         callbacks,
-        callback_latency: latency::histogram(tx)?,
+        callback_latency,
         refusing_since: refusing_since.map(Date),
         refusals: refusals(tx, refusing_since)?,
-        alerts: Vec::new(),
+        alerts: alerts::firing(tx.volatile),
         storage: StorageStats { used_bytes: tx.db.used_bytes(), limit_bytes: tx.storage_limit()? },
         retained_since: Some(Date(retained_since(tx))),
         set_aside: tx.state.counters.set_aside,

@@ -18,7 +18,10 @@ pub fn admit(tx: &mut Tx, message: &Message) -> Result<()> {
     let may_change = !access.is_read_only;
     let missing = match &message.command {
         // The edge's own housekeeping, whose answers no caller sees.
-        Command::Release { .. } | Command::Retire { .. } | Command::Enlist { .. } => return Ok(()),
+        Command::Release { .. }
+        | Command::Retire { .. }
+        | Command::Enlist { .. }
+        | Command::NoteRefusal(_) => return Ok(()),
         // The view has each member that is out of scope answer as gone.
         Command::Members(_) => return Ok(()),
 

@@ -25,6 +25,7 @@ use crate::endpoint::deliveries::ingest::Intake;
 use crate::endpoint::deliveries::matching::Work;
 use crate::endpoint::deliveries::passed_over::PassedOver;
 use crate::endpoint::groups::inbox;
+use crate::endpoint::outbox::alerts::{self, AlertPoster};
 use crate::endpoint::outbox::notices::Courier;
 use crate::endpoint::outbox::{BatchId, Dispatcher};
 use crate::endpoint::store::{Store, stream_events};
@@ -53,6 +54,7 @@ pub struct Actor<R> {
     dispatcher: RefCell<Dispatcher>,
     courier: RefCell<Courier>,
     reporter: RefCell<Reporter>,
+    alert_poster: RefCell<AlertPoster>,
     watchers: RefCell<Watchers>,
     turns: RefCell<Turns>,
     passed_over: RefCell<PassedOver>,
@@ -74,6 +76,7 @@ impl<R: EndpointRuntime> Actor<R> {
             dispatcher: RefCell::default(),
             courier: RefCell::default(),
             reporter: RefCell::default(),
+            alert_poster: RefCell::default(),
             watchers: RefCell::default(),
             turns: RefCell::default(),
             passed_over: RefCell::default(),
@@ -250,6 +253,7 @@ impl<R: EndpointRuntime> Actor<R> {
             self.dispatcher
                 .borrow_mut()
                 .record_outcomes(&mut self.store.borrow_mut(), &self.runtime);
+            self.send_alert();
             self.send_notices();
             self.send()?;
         }
@@ -266,8 +270,11 @@ impl<R: EndpointRuntime> Actor<R> {
         let send_from = if self.is_gathering.get() { now + CALLBACK_LEASE_MS } else { now };
         let dispatcher = self.dispatcher.borrow();
         let notices = |state| self.courier.borrow().next_wake(state, dispatcher.has_free_fetch());
-        let sending =
-            earliest([dispatcher.next_wake(&store, now), store.cached_state().and_then(notices)]);
+        let sending = earliest([
+            dispatcher.next_wake(&store, now),
+            store.cached_state().and_then(notices),
+            self.alert_poster.borrow().next_wake(&store, dispatcher.has_free_fetch()),
+        ]);
         // With no fetch free, it goes when one is, and this alarm is only in case we die first.
         let report_from = if dispatcher.has_free_fetch() { now } else { now + CALLBACK_LEASE_MS };
         earliest([
@@ -314,6 +321,25 @@ impl<R: EndpointRuntime> Actor<R> {
         result
     }
 
+    fn send_alert(self: &Rc<Self>) {
+        if !self.dispatcher.borrow().has_free_fetch() {
+            return;
+        }
+        let next =
+            self.alert_poster.borrow_mut().next_message(&self.store.borrow(), self.runtime.now());
+        let Some((id, message)) = next else { return };
+        self.share_fetches();
+        let (actor, answer) = (Rc::clone(self), self.runtime.dispatch(alerts::SENDER, message));
+        self.runtime.spawn(async move {
+            let verdict = within(&actor.runtime, CALLBACK_LEASE_MS, only_verdict(answer)).await;
+            let verdict = verdict.flatten().unwrap_or_else(interrupted);
+            let (poster, store) = (&actor.alert_poster, &actor.store);
+            poster.borrow_mut().finish(&mut store.borrow_mut(), &actor.runtime, &id, &verdict);
+            actor.share_fetches();
+            actor.gather();
+        });
+    }
+
     fn tell_registry(self: &Rc<Self>) {
         if !self.dispatcher.borrow().has_free_fetch() {
             return;
@@ -334,9 +360,11 @@ impl<R: EndpointRuntime> Actor<R> {
         result
     }
 
-    /// Callbacks get the fetches that notices and the registry are not using.
+    /// Callbacks get the fetches that notices, alerts and the registry are not using.
     fn share_fetches(&self) {
-        let in_use = self.courier.borrow().in_flight() + self.reporter.borrow().in_flight();
+        let in_use = self.courier.borrow().in_flight()
+            + self.reporter.borrow().in_flight()
+            + self.alert_poster.borrow().in_flight();
         self.dispatcher.borrow_mut().leave_fetches(in_use);
     }
 
@@ -401,7 +429,6 @@ impl<R: EndpointRuntime> Actor<R> {
         id: BatchId,
         answer: impl Future<Output = Result<Option<R::Outcomes>>>,
     ) {
-        let lost = Verdict::retry("The sender was interrupted");
         let rest = match answer.await {
             Ok(Some(mut stream)) => {
                 self.after(|dispatcher| dispatcher.on_accepted(id));
@@ -409,10 +436,10 @@ impl<R: EndpointRuntime> Actor<R> {
                 while let Some(chunk) = stream.next_chunk().await {
                     self.after(|dispatcher| dispatcher.on_outcomes(id, reader.read(&chunk)));
                 }
-                lost
+                interrupted()
             }
             Ok(None) => Verdict::Skipped,
-            Err(_) => lost,
+            Err(_) => interrupted(),
         };
         self.after(|dispatcher| dispatcher.on_ended(id, &rest, self.runtime.now()));
     }
@@ -421,4 +448,20 @@ impl<R: EndpointRuntime> Actor<R> {
         event(&mut self.dispatcher.borrow_mut());
         self.gather();
     }
+}
+
+fn interrupted() -> Verdict {
+    Verdict::retry("The sender was interrupted")
+}
+
+/// What a sender says of a batch that has one job. `None` if it is cut off first.
+async fn only_verdict(
+    answer: impl Future<Output = Result<Option<impl Outcomes>>>,
+) -> Option<Verdict> {
+    let Some(mut stream) = answer.await.ok()? else { return Some(Verdict::Skipped) };
+    let (mut reader, mut outcomes) = (OutcomeReader::default(), Vec::new());
+    while let Some(chunk) = stream.next_chunk().await {
+        outcomes.extend(reader.read(&chunk));
+    }
+    outcomes.pop().map(|outcome| outcome.verdict)
 }

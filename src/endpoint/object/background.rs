@@ -4,6 +4,7 @@ use crate::base::error::Result;
 use crate::base::limits::FAILURE_PAUSE_MS;
 use crate::base::runtime::Host;
 use crate::endpoint::admin::{delete, upgrade};
+use crate::endpoint::alerts;
 use crate::endpoint::deliveries::fan_out;
 use crate::endpoint::groups::{inbox, release};
 use crate::endpoint::outbox::{self, subscribers};
@@ -60,6 +61,7 @@ const TASKS: &[Task] = &[
         due: |_, store| tally::refusals_due(&store.volatile.refusals),
         slice: tally::save_refusals,
     },
+    Task { due: |_, store| alerts::due(&store.volatile), slice: alerts::check },
     Task { due: free::due, slice: free::slice },
 ];
 
@@ -72,6 +74,7 @@ pub struct Background {
 impl Background {
     /// One slice of each task. Each commits alone, so that one that keeps failing holds up no other.
     pub fn run(&mut self, store: &mut Store, host: &dyn Host) {
+        alerts::note_alarm(store, host);
         for (task, paused_until) in TASKS.iter().zip(&mut self.paused_until) {
             if host.now() >= *paused_until
                 && let Err(error) = task.run_if_due(store, host)

@@ -19,7 +19,7 @@ use crate::endpoint::sealing;
 use crate::endpoint::store::config::{FirstRows, Status};
 use crate::endpoint::store::{Store, Tx};
 use crate::endpoint::waiters::{attach, create, end, quota};
-use crate::endpoint::{groups, inspect, repairs, tally};
+use crate::endpoint::{alerts, groups, inspect, repairs, tally};
 use crate::model::messages::endpoint::{Command, Message};
 
 /// The answer, as JSON, to any message but one that brings events.
@@ -33,6 +33,8 @@ pub fn handle(store: &mut Store, host: &dyn Host, message: Message) -> Result<Ve
             | Command::CreateGroup(_)
             | Command::Replay { .. }
     );
+    // The edge refuses every webhook for as long as it can get no verifier.
+    let is_counted = needs_room || matches!(message.command, Command::Verifier { .. });
     if needs_room {
         evictor::catch_up(store, host);
     }
@@ -48,7 +50,7 @@ pub fn handle(store: &mut Store, host: &dyn Host, message: Message) -> Result<Ve
             run(tx, message)
         })
         .flatten();
-    if needs_room { counted(store, host, answer) } else { answer }
+    if is_counted { counted(store, host, answer) } else { answer }
 }
 
 /// One slice of a message that brings events, and the answer if it was the last.
@@ -72,7 +74,10 @@ pub fn take_events(
 
 /// Counts the answer among the endpoint's refusals, if it is one.
 pub fn counted<T>(store: &mut Store, host: &dyn Host, answer: Result<T>) -> Result<T> {
-    answer.inspect_err(|error| tally::refusal(&mut store.volatile.refusals, error, host.now()))
+    answer.inspect_err(|error| {
+        tally::refusal(&mut store.volatile, error, host.now());
+        alerts::note_refusal(&mut store.volatile, error, host.now());
+    })
 }
 
 /// What a deleted endpoint left behind can still be listed and read, and its callbacks managed.
@@ -186,6 +191,10 @@ fn run(tx: &mut Tx, message: Message) -> Result<Result<Vec<u8>>> {
         Command::CreateGroup(group) => json(groups::create::create(tx, *group)),
         Command::Members(seats) => json(groups::member::states(tx, &seats)),
         Command::Notices(notices) => json(groups::inbox::take(tx, notices)),
+        Command::NoteRefusal(error) => {
+            alerts::note_refusal(tx.volatile, &error, tx.now);
+            json(Ok(()))
+        }
         Command::Release { epoch } => json(quota::release(tx, epoch)),
         Command::Waiter { waiter, is_peek, .. } => {
             let waiter = end::current(tx, &waiter)?;

@@ -102,8 +102,8 @@ pub struct OpenBatches {
     by_destination: BTreeMap<String, BTreeSet<BatchId>>,
     /// Each of these is one of the endpoint's own six fetches.
     unanswered: BTreeSet<BatchId>,
-    /// So is each message of notices that is on its way.
-    pub notices_in_flight: usize,
+    /// So is each alert, and each message of notices, that is on its way.
+    pub other_fetches: usize,
     /// Callbacks wait for the room that these hold.
     awaited: BTreeSet<BatchId>,
     bytes: usize,
@@ -204,7 +204,7 @@ impl OpenBatches {
     }
 
     pub fn has_free_fetch(&self) -> bool {
-        self.unanswered.len() + self.notices_in_flight < FETCHES_IN_FLIGHT
+        self.unanswered.len() + self.other_fetches < FETCHES_IN_FLIGHT
     }
 
     fn open_at(&self, destination: &str) -> impl Iterator<Item = &OpenBatch> {

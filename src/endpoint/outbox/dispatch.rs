@@ -102,9 +102,9 @@ impl Dispatcher {
         self.open.has_free_fetch()
     }
 
-    /// Leaves this many of the endpoint's fetches to notices and the registry.
+    /// Leaves this many of the endpoint's fetches to notices, alerts and the registry.
     pub fn leave_fetches(&mut self, count: usize) {
-        self.open.notices_in_flight = count;
+        self.open.other_fetches = count;
     }
 
     /// The sender has taken the batch.

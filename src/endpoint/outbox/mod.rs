@@ -7,6 +7,7 @@
 //! Whatever makes a callback due sets its `due_at`, which also ends any wait for its destination,
 //! and calls `State::note_due`.
 
+pub mod alerts;
 mod batch;
 mod body;
 pub mod cancel;

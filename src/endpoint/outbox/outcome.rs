@@ -5,12 +5,13 @@ use serde_json::json;
 use super::outage::Outage;
 use super::{cancel, retry};
 use crate::base::error::Result;
-use crate::base::limits::{ATTEMPT_MS, CALLBACK_LEASE_MS};
+use crate::base::limits::{ATTEMPT_MS, CALLBACK_LEASE_MS, FAILING_MS};
 use crate::base::runtime::random;
 use crate::endpoint::latency;
 use crate::endpoint::room::evictor;
 use crate::endpoint::store::deferred::{self, Deferral};
 use crate::endpoint::store::{Tx, callbacks, unless_unreadable};
+use crate::model::api::AlertKind;
 use crate::model::messages::sender::Verdict;
 
 /// An attempt that has ended.
@@ -92,6 +93,8 @@ pub fn record(tx: &mut Tx, attempt: &Attempt, outage: Option<&mut Outage>) -> Re
     }
     let event = if next_attempt.is_some() { "callbacks_retrying" } else { "callbacks_failed" };
     if !is_unwanted {
+        let patience_ms = next_attempt.map_or(0, |_| FAILING_MS);
+        tx.volatile.check_alert_at(AlertKind::CallbacksFailing, tx.now + patience_ms);
         tx.warn(event, 1, json!({ "destination": callback.destination, "error": error }));
     }
     Ok(())

@@ -1,5 +1,7 @@
 //! The retry schedule.
 
+use std::ops::Range;
+
 use crate::base::limits::{HOUR_MS, MINUTE_MS, RETRY_WINDOW_MS, SECOND_MS};
 use crate::endpoint::store::callbacks::{Callback, Round};
 use crate::model::engine::Engine;
@@ -33,11 +35,15 @@ pub fn next_attempt(callback: &Callback, verdict: &Verdict, now: i64, random: u8
         Verdict::NoSuchRun { .. } => (RETRY_WINDOW_MS, 0),
         Verdict::Accepted | Verdict::Final { .. } | Verdict::Skipped => return None,
     };
-    let delay = DELAYS_MS.get(round.failures).copied().unwrap_or(HOUR_MS);
+    within(now..round.started_at + window_ms, round.failures, not_before_ms, random)
+}
+
+/// When to try again what has failed so many times before, if any of its time is `left`.
+pub fn within(left: Range<i64>, failures: usize, not_before_ms: i64, random: u8) -> Option<i64> {
+    let delay = DELAYS_MS.get(failures).copied().unwrap_or(HOUR_MS);
     // A tenth either way, so that a fan-out that failed together does not return together.
     let jittered = delay * 9 / 10 + delay * i64::from(random) / (5 * 255);
-    let end = round.started_at + window_ms;
-    (now < end).then(|| now + jittered.max(not_before_ms.min(end - now)))
+    (!left.is_empty()).then(|| left.start + jittered.max(not_before_ms.min(left.end - left.start)))
 }
 
 /// When a callback that is held has its last attempt. An hourly one's comes up to an hour past the

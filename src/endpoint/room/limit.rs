@@ -4,6 +4,7 @@ use crate::base::error::{Code, Result};
 use crate::base::limits::{FULL_PERCENT, RELIEVED_PERCENT, SHORT_PERCENT};
 use crate::endpoint::store::Tx;
 use crate::endpoint::store::volatile::Stuck;
+use crate::model::api::AlertKind;
 
 /// Refuses a create, or a delivery that no waiter wants, if what must be kept nearly fills the
 /// endpoint. While the evictor is still finding history to drop, only the limit itself refuses.
@@ -36,6 +37,9 @@ pub(super) fn is_still_short(tx: &mut Tx) -> Result<bool> {
 
 /// Notes how a slice at the front went: whether there is more to look at, and whether it freed any.
 pub(super) fn note_progress(tx: &mut Tx, has_more: bool, has_freed: bool) -> Result<()> {
+    if tx.volatile.room.is_short {
+        tx.volatile.check_alert_at(AlertKind::Storage, tx.now);
+    }
     let is_short = is_still_short(tx)?;
     let stuck = Stuck { at: tx.now, transaction: tx.volatile.transactions };
     tx.volatile.room.stuck = (is_short && !has_more).then_some(stuck);

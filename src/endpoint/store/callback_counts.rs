@@ -6,9 +6,9 @@
 
 use super::database::{Database, Table};
 use super::paging;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::limits::INDEX_ROWS;
-use crate::base::sql::params;
+use crate::base::sql::{FromRow, Row, params};
 use crate::model::api::{CallbackStats, Date};
 use crate::model::messages::sender::RUN_NOT_WAITING;
 
@@ -67,6 +67,49 @@ pub(super) fn indexed(db: &Database, most: i64) -> Result<Counts> {
 /// Whether any callback is pending or failed.
 pub fn any_needs_attention(db: &Database) -> Result<bool> {
     indexed(db, 1).map(|(pending, failed, _)| pending + failed > 0)
+}
+
+/// Callbacks of one status whose latest attempt failed.
+#[derive(Default)]
+pub struct Failures {
+    pub count: i64,
+    /// Those of them that have been failing for long.
+    pub lasting: i64,
+    /// Of the one that failed last: when, where and how.
+    pub latest: Option<(i64, String, String)>,
+    /// There are more of the status than were read.
+    pub is_partial: bool,
+}
+
+impl FromRow for Failures {
+    fn from_row(row: &mut Row) -> Result<Self> {
+        let (count, lasting, is_partial) = (row.take()?, row.take()?, row.take()?);
+        let at: Option<i64> = row.take()?;
+        let latest = at.map(|at| Ok::<_, Error>((at, row.take()?, row.take()?))).transpose()?;
+        Ok(Self { count, lasting, latest, is_partial })
+    }
+}
+
+/// Of those that are pending, and of those that were given up. One has been failing for long if it
+/// began by `long_ago`, and has failed again or has yet to be retried.
+pub fn failures(db: &Database, long_ago: i64) -> Result<(Failures, Failures)> {
+    macro_rules! of {
+        ($status:literal) => {
+            concat!(
+                "SELECT total(has_failed), total(has_failed AND is_lasting), count(*) = ?2,
+                    max(iif(has_failed, updated_at, NULL)), destination, last_error
+                 FROM (SELECT updated_at, destination, last_error, instr(last_error, ?3) != 1 AS has_failed,
+                        round_from <= ?1 AND (failures > 1 OR updated_at <= ?1) AS is_lasting
+                    FROM callbacks INDEXED BY ", $status, "_callbacks
+                    WHERE status = '", $status, "' LIMIT 0 + ?2)"
+            )
+        };
+    }
+    let read = |statement| {
+        let params = params![long_ago, RECENT, RUN_NOT_WAITING];
+        db.sql.first(statement, params).map(Option::unwrap_or_default)
+    };
+    Ok((read(of!("pending"))?, read(of!("failed"))?))
 }
 
 /// Exact, but for a backlog that the blocks have yet to reach, as just after an upgrade. Its figures

@@ -297,6 +297,17 @@ pub fn replays_of(db: &Database, original: i64, count: usize) -> Result<Vec<i64>
     )
 }
 
+/// Of the last `count` beyond `after`, those that came to the endpoint's URL and that no waiter
+/// took. The newest first.
+pub fn unclaimed(db: &Database, after: i64, count: usize) -> Result<Vec<i64>> {
+    db.sql.column(
+        "SELECT seq FROM (SELECT seq, size, matched, replay_of, own_url_of FROM deliveries
+            WHERE seq > ? ORDER BY seq DESC LIMIT 0 + ?)
+         WHERE size IS NOT NULL AND matched = 0 AND replay_of IS NULL AND own_url_of IS NULL",
+        params![after, count],
+    )
+}
+
 /// The newest of its replays that is still stored.
 pub fn last_replay_of(db: &Database, original: i64) -> Result<Option<i64>> {
     db.sql.value("SELECT max(seq) FROM deliveries WHERE replay_of = ?", params![original])

@@ -7,6 +7,7 @@
 //! A limit is written `LIMIT 0 + ?`, since SQLite compiles a statement again each time that a bare
 //! parameter in that place is bound.
 
+pub mod alerts;
 pub mod backfills;
 pub mod batches;
 pub mod callback_counts;

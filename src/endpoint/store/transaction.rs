@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use serde_json::{Value, json};
 
+use super::alerts::Alerts;
 use super::config::{self, Config, ParsedConfig};
 use super::counters::Counters;
 use super::database::{Database, Table};
@@ -76,6 +77,9 @@ impl Store {
                 None => slot.insert(State::load(db)?),
             };
             counters_before = Some(state.counters);
+            if volatile.alerts.is_none() && settings.alerts_go_to().is_some() {
+                volatile.alerts = Some(Alerts::load(db)?);
+            }
             state.clock = state.clock.max(host.now());
             let before = Before::of(db, state);
             let (now, view) = (state.clock, View::default());
@@ -108,7 +112,7 @@ impl Store {
         }
         if slot.take_if(|state| state.is_to_be_freed).is_some() && result.is_ok() {
             db.sql.delete_all()?;
-            *is_blank = true;
+            (*is_blank, *volatile) = (true, Volatile::default());
         }
         // Past the limit that is known already, it was we who refused, and there is nothing to learn.
         if failure == Some(Code::StorageFull) && self.is_past(FULL_PERCENT) == Ok(false) {

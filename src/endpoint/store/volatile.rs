@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
+use super::alerts::Alerts;
 use super::lookback_keys::Key;
 use super::previews::Preview;
 use super::reporting::Written;
 use super::searches::Search;
 use crate::base::throttle::{LogThrottle, RateLimit};
+use crate::model::api::AlertKind;
 
 #[derive(Default)]
 pub struct Volatile {
@@ -27,6 +29,8 @@ pub struct Volatile {
     pub logs: LogThrottle,
     pub refusals: Refusals,
     pub room: Room,
+    /// `None` unless `ALERT_URL` is set.
+    pub alerts: Option<Alerts>,
     /// No waiter before this one is live.
     pub first_live_waiter: i64,
     pub written: Written,
@@ -82,6 +86,13 @@ pub struct Stuck {
 }
 
 impl Volatile {
+    /// Something has happened that may call for this kind of alert by that time.
+    pub fn check_alert_at(&mut self, kind: AlertKind, at: i64) {
+        if let Some(alerts) = &mut self.alerts {
+            alerts.check_at(kind, at);
+        }
+    }
+
     /// Marks the open transaction as the evictor's, which gives the evictor no reason to look again.
     pub fn note_evicting(&mut self) {
         self.last_evicting = self.transactions;

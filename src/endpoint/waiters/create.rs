@@ -7,7 +7,7 @@ use super::criteria::Criteria;
 use super::lookback::queue::{self, Progress, Searched};
 use super::{approval, end, match_keys, quota, take};
 use crate::base::error::{Code, Error, Limit, Result};
-use crate::base::limits::TIMEOUT_MAX_MS;
+use crate::base::limits::{CROWDED_PERCENT, TIMEOUT_MAX_MS};
 use crate::base::sql::FAR;
 use crate::base::time::earliest;
 use crate::endpoint::ids;
@@ -20,7 +20,7 @@ use crate::endpoint::whole_delivery::WholeDelivery;
 use crate::event::Path;
 use crate::event::filter::Filter;
 use crate::model::access::Extent;
-use crate::model::api::{CreatedWaiter, Date};
+use crate::model::api::{AlertKind, CreatedWaiter, Date};
 use crate::model::checks::check_headers_are_kept;
 use crate::model::ids::Kind;
 use crate::model::messages::endpoint::{Created, NewWaiter, StreamEnd};
@@ -223,6 +223,9 @@ fn insert(
     waiters::insert(tx.db, &waiter, &Keys { match_key, idempotency_key, idempotent_until })?;
     tx.state.counters.last_waiter = waiter.seq;
     tx.state.counters.waiting += 1;
+    if quota::is_past(tx, tx.state.counters.waiting, CROWDED_PERCENT) {
+        tx.volatile.check_alert_at(AlertKind::WaiterLimit, tx.now);
+    }
     tx.state.next_expiry = earliest([tx.state.next_expiry, Some(waiter.expires_at)]);
     Ok(waiter)
 }

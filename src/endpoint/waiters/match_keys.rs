@@ -20,7 +20,7 @@ const HASH_BYTES: usize = 18;
 
 /// Starts with the shape's id, so that its waiters are one range of the index. The paths are hashed
 /// in, since an id passes to another shape while overdue waiters may still carry it.
-fn key(shape: &Shape, values: &[impl AsRef<str>]) -> String {
+pub fn key(shape: &Shape, values: &[impl AsRef<str>]) -> String {
     let mut text = shape.json.clone();
     for value in values.iter().map(AsRef::as_ref) {
         text.extend([&value.len().to_string(), ":", value]);

@@ -38,6 +38,11 @@ pub fn oldest_live_at(tx: &mut Tx) -> Result<Option<i64>> {
     Ok(oldest.map(|(_, created_at)| created_at))
 }
 
+/// Whether more than this share of the endpoint's own limit is taken by so many waiters.
+pub fn is_past(tx: &Tx, waiters: i64, percent: i64) -> bool {
+    tx.settings.waiters_per_endpoint.get().is_ok_and(|limit| waiters * 100 > limit * percent)
+}
+
 /// Takes on a grant from the registry, unless a later one or a release has made it void.
 pub fn accept(tx: &mut Tx, grant: Grant) {
     if grant.epoch > tx.state.counters.grant.epoch {

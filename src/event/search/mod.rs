@@ -7,6 +7,7 @@ mod fold;
 mod sieve;
 mod sightings;
 mod term;
+mod values;
 mod walk;
 
 pub use sieve::Sieve;

@@ -3,8 +3,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::limits::LATENCY_BOUNDS_MS;
 use crate::base::time::earliest;
-use crate::model::api::{CallbackStats, Counts, Date, Stats, StorageStats};
+use crate::model::api::{
+    CallbackStats, Counts, Date, EndedWaiters, Histogram, Stats, StorageStats,
+};
 
 /// An endpoint's state in a few hundred bytes.
 #[derive(Serialize, Deserialize)]
@@ -89,15 +92,47 @@ pub struct Figures {
     pub totals: Counts,
     /// Waiters that have not ended.
     pub live_waiters: i64,
+    /// When the oldest of them was created.
+    pub oldest_waiter_at: Option<Date>,
+    /// Those that have ended.
+    pub ended_waiters: EndedWaiters,
     /// The callbacks that no target has accepted.
     pub callbacks: CallbackStats,
+    /// How long those that were accepted took.
+    pub latency: Latencies,
     /// How full it is.
     pub storage: StorageStats,
 }
 
+/// A [`Histogram`] in brief, since the registry reads one for each endpoint.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Latencies {
+    /// How many took no longer than each of the [`LATENCY_BOUNDS_MS`].
+    pub within: [i64; LATENCY_BOUNDS_MS.len()],
+    /// How many there are in all.
+    pub count: i64,
+    /// All of their times together.
+    pub sum_ms: i64,
+}
+
+impl From<Histogram> for Latencies {
+    fn from(Histogram { buckets, count, sum_ms }: Histogram) -> Self {
+        let within = std::array::from_fn(|place| buckets.get(place).map_or(count, |it| it.count));
+        Self { within, count, sum_ms }
+    }
+}
+
 impl From<Stats> for Figures {
-    fn from(Stats { totals, live_waiters, callbacks, storage, .. }: Stats) -> Self {
-        Self { totals, live_waiters, callbacks, storage }
+    fn from(stats: Stats) -> Self {
+        Self {
+            totals: stats.totals,
+            live_waiters: stats.live_waiters,
+            oldest_waiter_at: stats.oldest_waiter_at,
+            ended_waiters: stats.ended_waiters,
+            callbacks: stats.callbacks,
+            latency: stats.callback_latency.into(),
+            storage: stats.storage,
+        }
     }
 }
 
@@ -106,6 +141,7 @@ impl Figures {
     pub fn add(&mut self, other: &Self) {
         self.add_counters(other);
         self.live_waiters += other.live_waiters;
+        keep_earlier(&mut self.oldest_waiter_at, other.oldest_waiter_at);
         self.callbacks.pending += other.callbacks.pending;
         self.callbacks.failed += other.callbacks.failed;
         self.callbacks.cancelled += other.callbacks.cancelled;
@@ -123,6 +159,14 @@ impl Figures {
         for (reason, count) in &other.totals.refused {
             *self.totals.refused.entry(reason.clone()).or_default() += count;
         }
+        self.ended_waiters.resumed += other.ended_waiters.resumed;
+        self.ended_waiters.timed_out += other.ended_waiters.timed_out;
+        self.ended_waiters.cancelled += other.ended_waiters.cancelled;
+        for (count, more) in self.latency.within.iter_mut().zip(other.latency.within) {
+            *count += more;
+        }
+        self.latency.count += other.latency.count;
+        self.latency.sum_ms += other.latency.sum_ms;
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod admission;
 mod alarms;
+mod alerts;
 mod approvals;
 mod backlog;
 mod batches;

@@ -14,6 +14,7 @@ use super::ingest::Ingest;
 use super::listing::{CallbackFilter, Window};
 use super::new_waiter::NewWaiter;
 use super::repairs::{ExplainPlace, Rematch, RematchPlace, Resolution};
+use crate::base::error::Error;
 use crate::model::access::Access;
 use crate::model::ids::RowRef;
 use crate::model::messages::directory::EndpointFilter;
@@ -160,6 +161,8 @@ pub enum Command {
     Members(Vec<Seat>),
     /// Acts on what another endpoint has to tell about groups. Answers a `Receipt`.
     Notices(Vec<Notice>),
+    /// Tells the object that the edge refused a create of its own, for want of quota.
+    NoteRefusal(Error),
     /// Gives back the quota that is not in use, and answers the `Holding` that is left.
     Release {
         /// Grants up to this one are void from now on.

@@ -123,3 +123,45 @@ fn a_scrape_wakes_an_endpoint_whose_alarm_was_lost() {
     world.advance(1);
     assert_eq!(world.received()[0].json()["type"], "waiter.timed_out");
 }
+
+#[test]
+fn waits_and_their_callbacks_are_measured_alike_when_asked_reported_or_summed() {
+    for (crowd, label) in [(1, "shop"), (200, "shop"), (1_100, "(others)")] {
+        let world = crowded(crowd);
+        let shop = Shop::open(&world);
+        world.on_callback(|_| Reaction::Slow { ms: 1_250, status: 200 });
+        shop.wait_for("live");
+        shop.wait_with("late", json!({ "timeout": "1m" }));
+        shop.wait_for("unwanted").cancel();
+        for order in 0..2 {
+            shop.wait_for(order);
+            shop.pay(order);
+        }
+        world.advance(HOUR_MS);
+        let counters = [
+            ("waiters_ended_total", r#",status="resumed""#, "2"),
+            ("waiters_ended_total", r#",status="timed_out""#, "1"),
+            ("waiters_ended_total", r#",status="cancelled""#, "1"),
+            ("callback_latency_seconds_bucket", r#",le="0.1""#, "0"),
+            ("callback_latency_seconds_bucket", r#",le="1""#, "0"),
+            ("callback_latency_seconds_bucket", r#",le="2.5""#, "2"),
+            ("callback_latency_seconds_bucket", r#",le="3600""#, "2"),
+            ("callback_latency_seconds_bucket", r#",le="+Inf""#, "2"),
+            ("callback_latency_seconds_sum", "", "2.5"),
+            ("callback_latency_seconds_count", "", "2"),
+        ];
+        let assert_scraped = |samples: &[(&str, &str, &str)]| {
+            let metrics = scrape(&world, "");
+            for (name, labels, value) in samples {
+                let line = format!(r#"hookwait_{name}{{endpoint="{label}"{labels}}} {value}"#);
+                assert!(metrics.lines().any(|it| it == line), "among {crowd}: {line}");
+            }
+        };
+        assert_scraped(&counters);
+        assert_scraped(&[("oldest_waiter_age_seconds", "", "3600")]);
+        if label != "shop" {
+            world.api("DELETE", "/endpoints/shop", Value::Null).ok();
+            assert_scraped(&counters);
+        }
+    }
+}

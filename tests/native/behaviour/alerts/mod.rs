@@ -1,0 +1,6 @@
+//! What `ALERT_URL` is told, when, and at what cost.
+
+mod kinds;
+mod sending;
+mod stuck_waiters;
+mod support;
