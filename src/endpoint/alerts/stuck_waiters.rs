@@ -7,6 +7,7 @@
 //! are passed over from then on.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use super::finding::{Finding, quoted};
 use super::missed;
@@ -52,12 +53,13 @@ pub fn check(tx: &mut Tx, is_firing: bool) -> Result<Finding> {
     let mut suspects = still_waiting(tx, &alerts.record.suspects, &mut harmless)?;
     let fresh_from = tx.now - SEARCHED_BY_MS;
     // Before it is called resolved, there may be others that there was no room to keep.
-    let after = match is_firing && suspects.len() < alerts.record.suspects.len() {
-        true => 0,
-        false => alerts.searched_through.max(tx.first_since(Table::Deliveries, fresh_from)? - 1),
+    let has_lost_any = is_firing && suspects.len() < alerts.record.suspects.len();
+    let from = match alerts.record.suspects.first().filter(|_| has_lost_any) {
+        Some(oldest) => oldest.delivery,
+        None => tx.first_since(Table::Deliveries, fresh_from)?.max(alerts.searched_through + 1),
     };
     let mut suspected_at = alerts.last_suspected_at;
-    for suspect in search(tx, after)? {
+    for suspect in search(tx, from..tx.state.last_delivery + 1)? {
         if !harmless.contains(&suspect.misplacement) {
             suspected_at = suspected_at.max(suspect.arrived_at);
             keep(&mut suspects, suspect);
@@ -100,13 +102,13 @@ fn has_matched(tx: &Tx, waiter: &Waiter) -> Result<bool> {
     Ok(waiter.details.resolved_by.is_none() && (waiter.delivery.is_some() || has_events))
 }
 
-/// Among the latest deliveries beyond `after`. The oldest first.
-fn search(tx: &Tx, after: i64) -> Result<Vec<Suspect>> {
+/// Among a sample of these deliveries. The oldest first.
+fn search(tx: &Tx, seqs: Range<i64>) -> Result<Vec<Suspect>> {
     if tx.state.counters.waiting == 0 || tx.state.shapes.is_empty() {
         return Ok(Vec::new());
     }
     let (mut bytes, mut steps_left, mut found) = (0, SAMPLE_STEPS, Vec::new());
-    for seq in deliveries::unclaimed(tx.db, after, SAMPLE_ROWS)? {
+    for seq in deliveries::unclaimed(tx.db, &spread_over(seqs))? {
         if bytes >= SAMPLE_BYTES || steps_left == 0 {
             break;
         }
@@ -115,8 +117,21 @@ fn search(tx: &Tx, after: i64) -> Result<Vec<Suspect>> {
             found.extend(missed::by(tx, &delivery, &mut steps_left)?);
         }
     }
-    found.reverse();
+    found.sort_by_key(|it| it.delivery);
     Ok(found)
+}
+
+/// All of the `seqs` if they are few. However many of the answer's first are taken, they are spread
+/// over the whole, so that a burst is not hidden by what follows it.
+fn spread_over(seqs: Range<i64>) -> Vec<i64> {
+    let count = seqs.end - seqs.start;
+    // Steps of the golden section leave the smallest gaps, and follow no period in the traffic.
+    let step = (count * 618 / 1_000..count).find(|step| are_coprime(*step, count)).unwrap_or(1);
+    (0..count).take(SAMPLE_ROWS).map(|n| seqs.start + n * step % count).collect()
+}
+
+fn are_coprime(one: i64, other: i64) -> bool {
+    if other == 0 { one == 1 } else { are_coprime(other, one % other) }
 }
 
 fn keep(suspects: &mut Vec<Suspect>, new: Suspect) {

@@ -297,14 +297,12 @@ pub fn replays_of(db: &Database, original: i64, count: usize) -> Result<Vec<i64>
     )
 }
 
-/// Of the last `count` beyond `after`, those that came to the endpoint's URL and that no waiter
-/// took. The newest first.
-pub fn unclaimed(db: &Database, after: i64, count: usize) -> Result<Vec<i64>> {
+/// Those of the `seqs` that came to the endpoint's URL and that no waiter took, in the same order.
+pub fn unclaimed(db: &Database, seqs: &[i64]) -> Result<Vec<i64>> {
     db.sql.column(
-        "SELECT seq FROM (SELECT seq, size, matched, replay_of, own_url_of FROM deliveries
-            WHERE seq > ? ORDER BY seq DESC LIMIT 0 + ?)
+        "SELECT seq FROM json_each(?) CROSS JOIN deliveries ON seq = value
          WHERE size IS NOT NULL AND matched = 0 AND replay_of IS NULL AND own_url_of IS NULL",
-        params![after, count],
+        params![serde_json::to_string(seqs)?],
     )
 }
 

@@ -50,6 +50,18 @@ fn it_is_found_among_much_other_traffic() {
 }
 
 #[test]
+fn a_burst_is_not_hidden_by_the_traffic_that_follows_it() {
+    let world = alerting();
+    let shop = Shop::open(&world);
+    for n in 0..20 {
+        wait_on(&shop, "event.order_id", n);
+        shop.pay(order(n));
+    }
+    (1_000..1_400).for_each(|n| drop(shop.pay(order(n))));
+    firing_within(&world, 30 * SECOND_MS, STUCK);
+}
+
+#[test]
 fn other_orders_events_fire_nothing() {
     let world = alerting();
     let shop = Shop::open(&world);

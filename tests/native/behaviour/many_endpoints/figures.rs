@@ -165,3 +165,13 @@ fn waits_and_their_callbacks_are_measured_alike_when_asked_reported_or_summed() 
         }
     }
 }
+
+#[test]
+fn an_endpoint_whose_alert_fires_is_reported_as_in_trouble_and_then_sleeps() {
+    let world = crowded(101).with_var("ALERT_URL", "https://alerts.example.com/");
+    Shop::open(&world).forge();
+    world.advance(10 * MINUTE_MS);
+    assert_eq!(world.alarm("shop"), None);
+    let overview = world.get("/overview?health=trouble").ok();
+    assert_eq!(overview["data"][0]["problems"], json!(["refusing", "alert"]));
+}
