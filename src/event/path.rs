@@ -16,6 +16,8 @@ pub struct Path(pub(super) Namespace);
 /// A path's first segment, with what follows it.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Namespace {
+    /// The event itself, by which a filter reads a body that is text.
+    WholeEvent,
     /// Keys joined by dots.
     Event(String),
     /// A lower-case name.
@@ -50,6 +52,9 @@ pub enum PathError {
 }
 
 impl Path {
+    /// `event` alone. Only a filter's `contains` takes it.
+    pub(super) const WHOLE_EVENT: Self = Self(Namespace::WholeEvent);
+
     /// Reads a path, refusing one that could never match.
     pub fn parse(text: &str) -> Result<Self, PathError> {
         if text.len() > PATH_BYTES {
@@ -107,6 +112,7 @@ fn header_name(name: &str) -> Result<String, PathError> {
 impl fmt::Display for Path {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match &self.0 {
+            Namespace::WholeEvent => f.write_str("event"),
             Namespace::Event(keys) => write!(f, "event.{keys}"),
             Namespace::Header(name) => write!(f, "header.{name}"),
             Namespace::Webhook(field) => write!(f, "webhook.{field}"),

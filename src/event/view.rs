@@ -114,6 +114,7 @@ impl<'a> EventView<'a> {
     pub(super) fn value(&self, path: &Path) -> Rc<Value<'a>> {
         self.count_steps(PATH_STEPS);
         let text = match &path.0 {
+            Namespace::WholeEvent => return self.decode(Some(self.event)),
             Namespace::Event(keys) => return self.decode(self.find(keys)),
             Namespace::Header(name) => self.headers.get(name).map(String::as_str),
             Namespace::Webhook(WebhookField::Id) => Some(self.webhook.id),

@@ -78,7 +78,9 @@ impl<'a> Parser<'a> {
         if let Some(quantifier) = self.reader.operator::<Quantifier>() {
             return self.elements(array_path(subject, start)?, quantifier);
         }
-        let left = path(subject, start)?;
+        // With any other test it is likelier to be a slip for a field, and would never match.
+        let is_text = subject == "event" && self.reader.peek() == "contains";
+        let left = if is_text { Path::WHOLE_EVENT } else { path(subject, start)? };
         match self.other_field()? {
             Some((comparison, right)) => Ok(Clause::TwoFields(left, comparison, right)),
             None => Ok(Clause::Field(left, self.test()?)),

@@ -92,6 +92,12 @@ fn no_mangled_request_panics_or_yields_broken_json() {
     }
 }
 
+/// A legacy notice, whose event is its text. A signer can be done long before the envelope is.
+fn docusign_xml(signer: &str, envelope: &str) -> serde_json::Value {
+    let signer = format!("<RecipientStatus><Status>{signer}</Status></RecipientStatus>");
+    json!(format!("<EnvelopeStatus>{signer}{envelope}</EnvelopeStatus>"))
+}
+
 #[test]
 fn progress_reports_are_told_from_final_ones() {
     let cases = [
@@ -115,6 +121,12 @@ fn progress_reports_are_told_from_final_ones() {
         ("firecrawl", json!({"type": "batch_scrape.completed"}), true),
         ("docusign", json!({"event": "recipient-completed"}), false),
         ("docusign", json!({"event": "envelope-declined"}), true),
+        ("docusign", json!({"status": "sent", "envelopeId": "e"}), false),
+        ("docusign", json!({"status": "completed", "envelopeId": "e"}), true),
+        ("docusign", docusign_xml("Completed", "<Status>Sent</Status>"), false),
+        ("docusign", docusign_xml("Completed", "<Completed>2026-01-02</Completed>"), true),
+        ("docusign", docusign_xml("Declined", "<Status>Declined</Status>"), true),
+        ("docusign", docusign_xml("Sent", "<Status>Voided</Status>"), true),
         ("retell", json!({"event": "call_started"}), false),
         ("retell", json!({"event": "call_ended"}), true),
         ("vapi", json!({"message": {"type": "status-update"}}), false),

@@ -14,7 +14,8 @@ pub static PRESETS: &[Preset] = &[
         || by((2..=100).fold(hmac("x-docusign-signature-1").base64(),
                 |signature, key| signature.or_in(format!("x-docusign-signature-{key}"))))
             .attempt_in("retryCount")
-            .final_when("event.event == null || event.event in ['envelope-completed', 'envelope-declined', 'envelope-voided']")),
+            // The legacy formats name no event. In XML, only a finished envelope has `Completed`.
+            .final_when("event.event in ['envelope-completed', 'envelope-declined', 'envelope-voided'] || (event.event == null && event.status in ['completed', 'declined', 'voided']) || event contains '<Completed>' || event contains '<Status>Declined</Status>' || event contains '<Status>Voided</Status>'")),
     preset("dropbox-sign", Provider, Example,
         "Settings > API: the account's primary API key.",
         // Retries go on for 30 hours, and the time is the event's own.
