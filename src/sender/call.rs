@@ -1,5 +1,7 @@
 //! From a job to the call that its target takes.
 
+use serde_json::json;
+
 use super::engines::{self, Request};
 use super::runtime::Call;
 use super::signing::signed_headers;
@@ -42,6 +44,11 @@ pub fn call_for(job: &Job, body: Vec<u8>, settings: &Settings, now: i64) -> Resu
         Run::Http => Request { url: entry.url.clone(), body },
         Run::Restate { awakeable_id } => engines::restate(entry, awakeable_id, body),
         Run::Temporal { workflow_id, signal, run_id } => {
+            // A signal enters the run's history without passing through its payload codec.
+            let body = match job.target.only_wakes() {
+                true => serde_json::to_vec(&json!({ "waiterId": job.waiter_id }))?,
+                false => body,
+            };
             engines::temporal(entry, workflow_id, signal, run_id.as_deref(), &job.id, body)
         }
         Run::Inngest { signal } => engines::inngest(entry, signal, body),

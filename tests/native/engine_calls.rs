@@ -56,6 +56,11 @@ fn each_engine_gets_the_body_inside_its_own_request() {
             r#"{"input":[{"n": 1.0}],"requestId":"msg_1","workflowExecution":{"runId":"r","workflowId":"w 1"}}"#,
         ),
         (
+            json!({"orchestrator": "temporal", "workflowId": "w", "signal": "hookwait", "omitEvent": true}),
+            "https://a.example/api/v1/namespaces/n/workflows/w/signal/hookwait",
+            r#"{"input":[{"waiterId":"waitpoint_1"}],"requestId":"msg_1"}"#,
+        ),
+        (
             json!({"orchestrator": "inngest", "signal": "s\""}),
             "https://api.inngest.com/v1/signals",
             r#"{"signal":"s\"","data":{"n": 1.0}}"#,
