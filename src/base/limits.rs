@@ -202,6 +202,8 @@ pub const GROUPS_PER_MEMBER: usize = 100;
 pub const MEMBER_ENDPOINTS: usize = 300;
 /// The least time for which members are kept once their group's result has been handed over.
 pub const MEMBERS_GRACE_MS: i64 = 10 * MINUTE_MS;
+/// How long a waiter is kept for a group that has asked about it, and has yet to join it.
+pub const JOINING_MS: i64 = 10 * MINUTE_MS;
 /// Of an endpoint's six fetches, those that notices to other endpoints may take.
 pub const NOTICES_IN_FLIGHT: usize = 3;
 
@@ -211,6 +213,8 @@ pub const NOTICES_IN_FLIGHT: usize = 3;
 pub const FAILURE_PAUSE_MS: i64 = 5 * SECOND_MS;
 /// Rows that one query brings into memory, and that one slice of background work changes.
 pub const SLICE_ROWS: usize = 500;
+/// Waiters that one slice ends. Each is a row and its indexes to rewrite, and callbacks to queue.
+pub const ENDING_WAITERS: usize = 125;
 /// Rows that one list or search passes over, whether or not it finds what it wants.
 pub const SCAN_ROWS: usize = 5_000;
 /// The work in one slice of a scan by content, as the time that it is reckoned to take.
@@ -296,6 +300,8 @@ pub const FETCHES_IN_FLIGHT: usize = 6;
 pub const JOBS_PER_SLOT: usize = 8;
 /// Calls to senders before an endpoint yields to its alarm, of the 1,000 that are allowed.
 pub const SEND_BATCHES_PER_INVOCATION: usize = 500;
+/// Once it has read this many callbacks or waiters for senders, an endpoint lets other work in.
+pub const SEND_TURN_RECORDS: usize = 48;
 /// What is handed to a sender at once, past its first callback.
 pub const SEND_BATCH_BYTES: usize = 4 * MIB;
 /// Bodies on their way from one endpoint to one destination. Senders can share an isolate.

@@ -19,10 +19,11 @@ use crate::model::messages::endpoint::{Command, MemberStates, Seat};
 pub async fn states(
     cx: &RequestContext<'_, impl EdgeRuntime>,
     seats: impl IntoIterator<Item = Seat>,
+    command: fn(Vec<Seat>) -> Command,
 ) -> Result<MemberStates> {
     let by_endpoint = Seat::by_endpoint(cx.settings.id_key.get()?, seats)?;
     let asked = by_endpoint.into_iter().take(MEMBER_ENDPOINTS).map(async |(object, seats)| {
-        ask::<MemberStates>(cx, &Addressee::object(object), Command::Members(seats)).await
+        ask::<MemberStates>(cx, &Addressee::object(object), command(seats)).await
     });
     let answers = pooled(asked).await.into_iter().flatten();
     let (states, extents): (Vec<_>, Vec<_>) = answers.map(|it| (it.states, it.extent)).unzip();
@@ -49,7 +50,7 @@ pub async fn refreshed(
     let mut members: Vec<Member> = serde_json::from_str(field.get())?;
     let waiting = members.iter().enumerate().filter(|(_, it)| it.status == MemberStatus::Waiting);
     let seats: Vec<_> = waiting.map(|(position, it)| Seat(position, it.id.clone())).collect();
-    for state in states(cx, seats).await?.states {
+    for state in states(cx, seats, Command::Members).await?.states {
         if let Some(member) = members.get_mut(state.position) {
             member.status = state.status;
         }

@@ -5,15 +5,14 @@ use crate::base::digest::sha256;
 use crate::base::error::{Code, Error, Result};
 use crate::base::limits::REPEATED_MESSAGE_MS;
 use crate::base::sql::FAR;
-use crate::endpoint::room::limit;
+use crate::endpoint::room::{limit, members};
 use crate::endpoint::store::Tx;
 use crate::endpoint::store::groups::{self, Group, Phase};
 use crate::endpoint::store::waiters::{self, Details, Keys, Waiter};
 use crate::endpoint::waiters::attach::attach;
 use crate::endpoint::waiters::create::{check_not_dropped, with_automatic_tag};
 use crate::endpoint::{ids, sealing};
-use crate::model::api::WaiterId;
-use crate::model::ids::group_nonce;
+use crate::model::ids::{RowRef, group_nonce};
 use crate::model::messages::endpoint::{CreatedGroup, NewGroup, News, Seat};
 use crate::model::status::WaiterStatus;
 
@@ -28,14 +27,18 @@ pub fn create(tx: &mut Tx, new: NewGroup) -> Result<CreatedGroup> {
         None => insert(tx, new, &key)?,
     };
     inbox::take_own(tx)?;
-    let group = groups::get(tx.db, seq)?;
-    Ok(CreatedGroup {
-        id: group.id,
-        expires_at: group.expires_at,
-        is_cached,
-        status: waiters::get(tx.db, seq)?.status,
-        is_formed: group.unheard == 0,
-    })
+    as_created(tx, &waiters::get(tx.db, seq)?, is_cached)
+}
+
+/// How far a new group has come, for the create that is waiting to answer.
+pub fn progress(tx: &Tx, id: &RowRef) -> Result<CreatedGroup> {
+    let waiter = Some(waiters::by_id(tx.db, id)?).filter(|it| tx.view.sees(it));
+    as_created(tx, &waiter.ok_or_else(|| Error::not_found("waiter"))?, true)
+}
+
+fn as_created(tx: &Tx, waiter: &Waiter, is_cached: bool) -> Result<CreatedGroup> {
+    let Group { id, expires_at, unheard, .. } = groups::get(tx.db, waiter.seq)?;
+    Ok(CreatedGroup { id, expires_at, is_cached, status: waiter.status, is_formed: unheard == 0 })
 }
 
 fn repeat(tx: &mut Tx, mut waiter: Waiter, new: NewGroup) -> Result<i64> {
@@ -65,7 +68,6 @@ fn insert(tx: &mut Tx, new: NewGroup, key: &[u8]) -> Result<i64> {
     limit::check(tx)?;
     let first = new.members.first().ok_or_else(|| Error::invalid("waiters", "is empty"))?;
     let first = waiters::by_id(tx.db, &tx.settings.id_key.get()?.open_waiter(&first.0)?.1)?;
-    check_own_members(tx, &new.members)?;
     let target = new.resume.map(|target| sealing::admit(tx, target)).transpose()?;
     let waiter = Waiter {
         seq: tx.state.counters.last_waiter + 1,
@@ -91,6 +93,10 @@ fn insert(tx: &mut Tx, new: NewGroup, key: &[u8]) -> Result<i64> {
     let idempotent_until = if new.is_key_brief { tx.now + REPEATED_MESSAGE_MS } else { FAR };
     let keys = Keys { match_key: None, idempotency_key: Some(key), idempotent_until };
     waiters::insert(tx.db, &waiter, &keys)?;
+    if new.is_key_brief {
+        // Were it dropped, and its key shed, a repeated message would make a second group.
+        members::keep_while_joining(tx, waiter.seq)?;
+    }
     tx.state.counters.last_waiter = waiter.seq;
     tx.state.counters.groups.stored += 1;
 
@@ -111,15 +117,4 @@ fn insert(tx: &mut Tx, new: NewGroup, key: &[u8]) -> Result<i64> {
         phase: Phase::Needed,
     };
     groups::insert(tx.db, waiter.seq, &group, &new.members).map(|()| waiter.seq)
-}
-
-/// One may have been dropped since the edge saw it. It would count as cancelled, though it resumed.
-fn check_own_members(tx: &Tx, members: &[WaiterId]) -> Result<()> {
-    for id in members.iter().skip(1) {
-        let (object, row) = tx.settings.id_key.get()?.open_waiter(&id.0)?;
-        if object == tx.state.parsed.object {
-            waiters::by_id(tx.db, &row)?;
-        }
-    }
-    Ok(())
 }

@@ -3,7 +3,7 @@
 use super::outcome;
 use crate::base::error::Result;
 use crate::base::limits::GROUPS_PER_MEMBER;
-use crate::endpoint::room::{evictor, results};
+use crate::endpoint::room::{evictor, members, results};
 use crate::endpoint::store::memberships::{self, Membership};
 use crate::endpoint::store::waiters::{self, Waiter};
 use crate::endpoint::store::{Tx, groups, unless_unreadable, view};
@@ -33,11 +33,15 @@ fn state(tx: &Tx, position: usize, waiter: Option<&Waiter>) -> Result<MemberStat
     Ok(MemberState { status: waiter.status.into(), ended_at, expires_at, ..gone })
 }
 
-/// How each is doing, for the edge. It hands no result over.
-pub fn states(tx: &mut Tx, seats: &[Seat]) -> Result<MemberStates> {
+/// How each is doing, for the edge. It hands no result over. One that `is_joining` a group is kept
+/// until it has: dropped before that, it would count as cancelled though it resumed.
+pub fn states(tx: &mut Tx, seats: &[Seat], is_joining: bool) -> Result<MemberStates> {
     let mut extents = Vec::new();
     let state_of = |seat: &Seat| {
         let waiter = find(tx, seat)?.filter(|it| tx.view.sees(it));
+        if let Some(waiter) = waiter.as_ref().filter(|_| is_joining) {
+            members::keep_while_joining(tx, waiter.seq)?;
+        }
         extents.extend(waiter.iter().map(|it| view::extent_of(it, tx.config())));
         let live = waiter.as_ref().filter(|it| it.is_waiting());
         let groups = live.map(|it| memberships::of_waiter(tx.db, it.seq, GROUPS_PER_MEMBER));

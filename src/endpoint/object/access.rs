@@ -24,6 +24,7 @@ pub fn admit(tx: &mut Tx, message: &Message) -> Result<()> {
         | Command::NoteRefusal(_) => return Ok(()),
         // The view has each member that is out of scope answer as gone.
         Command::Members(_) => return Ok(()),
+        Command::FutureMembers(_) if may_change => return Ok(()),
 
         Command::Describe
         | Command::Stats
@@ -45,7 +46,9 @@ pub fn admit(tx: &mut Tx, message: &Message) -> Result<()> {
         }
         Command::Delivery(_) | Command::PreviewErasure(_) => Error::not_found("delivery"),
 
-        Command::Explain(_) | Command::ExplainFurther { .. } => Error::not_found("waiter"),
+        Command::Explain(_) | Command::ExplainFurther { .. } | Command::GroupProgress(_) => {
+            Error::not_found("waiter")
+        }
         Command::Waiter { is_peek, .. } | Command::Events { is_peek, .. }
             if *is_peek || may_change =>
         {

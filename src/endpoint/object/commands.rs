@@ -189,7 +189,9 @@ fn run(tx: &mut Tx, message: Message) -> Result<Result<Vec<u8>>> {
             json(create::create(tx, *waiter, grant, origin))
         }
         Command::CreateGroup(group) => json(groups::create::create(tx, *group)),
-        Command::Members(seats) => json(groups::member::states(tx, &seats)),
+        Command::Members(seats) => json(groups::member::states(tx, &seats, false)),
+        Command::FutureMembers(seats) => json(groups::member::states(tx, &seats, true)),
+        Command::GroupProgress(id) => json(groups::create::progress(tx, &id)),
         Command::Notices(notices) => json(groups::inbox::take(tx, notices)),
         Command::NoteRefusal(error) => {
             alerts::note_refusal(tx.volatile, &error, tx.now);

@@ -131,9 +131,8 @@ fn evict_waiter(
     rules: Rules,
     walked: &mut Walked,
 ) -> Result<Option<i64>> {
-    // It is looked at again when its group releases it.
-    if members::is_needed(tx, seq)? {
-        return Ok(Some(FAR));
+    if let Some(until) = members::held_until(tx, seq)? {
+        return Ok(Some(until));
     }
     let waiter = waiters::get(tx.db, seq)?;
     let its_callbacks = callbacks::among(tx.db, &waiter.callbacks())?;

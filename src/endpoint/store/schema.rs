@@ -226,6 +226,8 @@ const VERSION_2: &[&str] = &[
         has_cancelled INTEGER NOT NULL DEFAULT 0,
         PRIMARY KEY (waiter, group_id)
     ) WITHOUT ROWID",
+    // Until then the waiter stays, for a group that is being made.
+    "ALTER TABLE waiters ADD COLUMN kept_until INTEGER",
     "CREATE TABLE notices (
         peer BLOB NOT NULL,
         seq  INTEGER NOT NULL,

@@ -322,6 +322,14 @@ pub fn count_read(db: &Database, seq: i64) -> Result<()> {
     db.sql.write("UPDATE waiters SET reads = reads + 1 WHERE seq = ?", params![seq])
 }
 
+pub fn keep_until(db: &Database, seq: i64, until: i64) -> Result<()> {
+    db.sql.write("UPDATE waiters SET kept_until = ? WHERE seq = ?", params![until, seq])
+}
+
+pub fn kept_until(db: &Database, seq: i64) -> Result<Option<i64>> {
+    db.sql.value("SELECT kept_until FROM waiters WHERE seq = ?", params![seq])
+}
+
 pub fn save_stream(db: &Database, seq: i64, stream: &Stream) -> Result<()> {
     let save = "UPDATE waiters SET stream = ? WHERE seq = ?";
     db.sql.write(save, params![serde_json::to_string(stream)?, seq])

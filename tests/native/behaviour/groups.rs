@@ -50,6 +50,15 @@ fn assert_resumed_once_by(group: &Waiter, members: &[&Waiter]) {
     assert_eq!(own.map(|it| it["output"].clone()).collect::<Vec<_>>(), [output]);
 }
 
+/// Passes more through an endpoint than a limit of 1 MB holds.
+fn churn(shop: &Shop, name: &str) {
+    for order in 0..60 {
+        shop.world.advance(100);
+        shop.deliver(padded_payment(format!("{name} {order}"), 20 * KIB));
+    }
+    shop.world.advance(2 * SECOND_MS);
+}
+
 fn group_rows(shop: &Shop) -> [i64; 4] {
     ["groups", "group_members", "memberships", "notices"].map(|table| shop.rows(table))
 }
@@ -184,18 +193,43 @@ fn a_group_is_a_waiter_on_every_route() {
 }
 
 #[test]
-fn a_member_that_goes_while_its_group_is_being_made_refuses_the_create() {
-    let world = World::new(1);
+fn a_member_is_kept_from_the_create_until_it_has_joined() {
+    for names in [["a", "a"], ["a", "b"]] {
+        let world = World::new(1).with_var("WEBHOOK_STORAGE_LIMIT", 1_000_000);
+        let [home, busy] = shops(&world, names);
+        let (live, paid) = (member(&home, 1, "1h"), member(&busy, 2, "1h"));
+        let bystander = member(&busy, 3, "1h");
+        for (order, waiter) in [(2, &paid), (3, &bystander)] {
+            busy.pay(order);
+            waiter.read();
+        }
+        // The edge asks about the members, but the create has to be repeated, and joining is slow.
+        world.fail_sql("a", |statement| statement.starts_with("INSERT INTO groups"));
+        create(&world, &[&live, &paid], json!({})).assert_refused(503, "unavailable");
+        churn(&busy, "before the create");
+        world.fail_sql("a", |_| false);
+        world.fail_sql("b", |statement| statement.starts_with("INSERT INTO memberships"));
+        let group = group(&world, &[&live, &paid], json!({}));
+        churn(&busy, "before the join");
+        assert_eq!([paid.is_kept(), bystander.is_kept()], [true, false]);
+        world.fail_sql("b", |_| false);
+        world.advance(2 * MINUTE_MS);
+        assert_resumed_once_by(&group, &[&paid]);
+    }
+}
+
+#[test]
+fn a_group_with_no_key_stays_for_as_long_as_its_create_may_be_repeated() {
+    let world = World::new(1).with_var("WEBHOOK_STORAGE_LIMIT", 1_000_000);
     let [a] = shops(&world, ["a"]);
-    let (live, paid) = (member(&a, 1, "1h"), member(&a, 2, "1h"));
-    a.pay(2);
-    let body = json!({ "waiters": ids([&live, &paid]), "waitFor": "any" });
-    // The erasure arrives after the edge has asked how the members are, and before the create.
-    let create = world.start(Request::api("POST", "/groups", &body));
-    let erase = world.start(Request::api("DELETE", &paid.path(), &Value::Null));
-    world.finish(erase).ok();
-    world.finish(create).assert_refused(404, "not_found");
-    assert_eq!(group_rows(&a), [0; 4]);
+    let paid = member(&a, 1, "1h");
+    a.pay(1);
+    let group = group(&world, &[&paid], json!({}));
+    churn(&a, "at once");
+    assert!(group.is_kept());
+    world.advance(HOUR_MS);
+    churn(&a, "later");
+    assert!(!group.is_kept());
 }
 
 #[test]
@@ -363,12 +397,23 @@ fn a_report_gets_through_after_a_week_though_its_member_and_endpoint_are_gone() 
 }
 
 #[test]
-fn a_group_waits_to_hear_from_an_object_that_still_runs_0_1_0() {
+fn no_group_is_made_while_a_members_endpoint_cannot_answer() {
+    let world = World::new(1);
+    let [a, b] = shops(&world, ["a", "b"]);
+    let (near, far) = (member(&a, 1, "1h"), member(&b, 2, "1h"));
+    world.hold_back_at_0_1_0("b");
+    for members in [[&far, &near], [&near, &far]] {
+        create(&world, &members, json!({})).assert_refused(503, "unavailable");
+    }
+    assert_eq!(group_rows(&a), [0; 4]);
+}
+
+#[test]
+fn a_group_waits_to_hear_from_every_members_endpoint() {
     let world = World::new(1);
     let [a, b] = shops(&world, ["a", "b"]);
     let (near, far, erased) = (member(&a, 1, "1h"), member(&b, 2, "1h"), member(&b, 3, "1h"));
-    world.hold_back_at_0_1_0("b");
-    create(&world, &[&far, &near], json!({})).assert_refused(503, "unavailable");
+    world.fail_sql("b", |statement| statement.starts_with("INSERT INTO memberships"));
     let first = group(&world, &[&near, &far], json!({}));
     let all = group(&world, &[&near, &erased], json!({ "waitFor": "all" }));
     erased.cancel();
@@ -378,7 +423,7 @@ fn a_group_waits_to_hear_from_an_object_that_still_runs_0_1_0() {
     a.pay(1);
     world.advance(5 * MINUTE_MS);
     assert_eq!(each(&explain(&first)["causes"], "kind"), ["member_unheard"]);
-    world.finish_deploy();
+    world.fail_sql("b", |_| false);
     world.advance(2 * MINUTE_MS);
     assert_resumed_once_by(&first, &[&far]);
     assert_eq!(all.status(), "cancelled");
@@ -408,13 +453,6 @@ fn a_member_is_kept_until_its_groups_result_is_read_and_a_loser_is_not() {
     for names in [["a", "a"], ["a", "b"]] {
         let world = World::new(1).with_var("WEBHOOK_STORAGE_LIMIT", 1_000_000);
         let [home, busy] = shops(&world, names);
-        let churn = |name: &str| {
-            for order in 0..60 {
-                world.advance(100);
-                busy.deliver(padded_payment(format!("{name} {order}"), 20 * KIB));
-            }
-            world.advance(2 * SECOND_MS);
-        };
         let last = member(&home, "last", "30d");
         let [read, unread, loser] = ["read", "unread", "loser"].map(|it| member(&busy, it, "30d"));
         let fields = json!({ "waitFor": 3, "resume": null });
@@ -422,17 +460,17 @@ fn a_member_is_kept_until_its_groups_result_is_read_and_a_loser_is_not() {
         let event = busy.pay("read");
         busy.pay("unread");
         read.read();
-        churn("while it is live");
+        churn(&busy, "while it is live");
         home.pay("last");
         world.advance(DAY_MS);
-        churn("while it is unread");
+        churn(&busy, "while it is unread");
         assert_eq!(
             [read.is_kept(), has_delivery(&world, &event), loser.is_kept()],
             [true, true, false]
         );
         assert_eq!(each(&group.read()["members"], "status")[3], "cancelled");
         world.advance(DAY_MS);
-        churn("once it is read");
+        churn(&busy, "once it is read");
         assert_eq!(
             [read.is_kept(), has_delivery(&world, &event), unread.is_kept()],
             [false, false, true]

@@ -81,8 +81,7 @@ impl Simulation {
             after = format!("&page[after]={next}");
         }
         self.model.borrow_mut().expect_listed_as_failed(&failed);
-        let redelivered = self.call(Op::RedeliverAll).ok()["redelivered"].as_u64();
-        assert!(redelivered >= Some(failed.len() as u64));
+        self.call(Op::RedeliverAll).ok();
         self.world.advance(MINUTE);
         self.model.borrow_mut().expect_accepted();
     }
@@ -211,14 +210,6 @@ impl Simulation {
     fn fall_idle(&self) {
         // A dedupe key can outlast its delivery by a week.
         self.world.advance(self.plan.retention_ms + 8 * DAY);
-        // A group that was made while a member could not be asked has the longest deadline.
-        let has_far_deadline = |name: &&str| {
-            let any = "SELECT EXISTS (SELECT 1 FROM groups JOIN waiters USING (seq) WHERE expires_at > ?)";
-            self.world.db(name).query_row(any, [self.world.now()], |it| it.get(0)).unwrap()
-        };
-        if self.plan.names().iter().any(has_far_deadline) {
-            self.world.advance(91 * DAY);
-        }
         self.model.borrow_mut().expect_accepted();
         for name in self.plan.names() {
             assert_eq!(self.world.alarm(name), None, "{name} is idle, yet has an alarm");

@@ -17,7 +17,7 @@ use crate::edge::api::body::read_body;
 use crate::edge::api::route::{Args, Reply};
 use crate::edge::api::{members, targets};
 use crate::edge::context::RequestContext;
-use crate::edge::objects::{Addressee, relay_listed};
+use crate::edge::objects::{Addressee, ask, relay_listed};
 use crate::edge::runtime::EdgeRuntime;
 use crate::model::access::{Extent, Scope};
 use crate::model::api::{CreatedWaiter, Date, MemberStatus, Rest, WaitFor, WaiterId};
@@ -58,27 +58,22 @@ pub struct GroupRequest {
 pub async fn create(cx: &RequestContext<'_, impl EdgeRuntime>, _: Args) -> Reply {
     let mut group = read_body::<GroupRequest>(cx).await?.checked(cx)?;
     let seats = group.members.iter().enumerate().map(|(at, id)| Seat(at, id.clone()));
-    let MemberStates { states, extent } = members::states(cx, seats).await?;
+    let MemberStates { states, extent } =
+        members::states(cx, seats, Command::FutureMembers).await?;
     group.refusal = states.iter().find_map(refusal);
     if states.len() == group.members.len() {
         group.expires_at = states.iter().map(|it| it.expires_at).max().unwrap_or(0);
         group.extent = extent;
     } else {
         group.expires_at = cx.runtime.now() + TIMEOUT_MAX_MS;
-        // A member that could not be read may be out of scope.
-        if *cx.scope() != Scope::All && group.refusal.is_none() {
-            group.refusal = Some(unread_members(cx.settings.id_key.get()?, &group.members)?);
-        }
+        group.refusal = group.refusal.or(refusal_of_unread(cx, &group.members, states.len())?);
     }
-    let first = group.members.first().map_or("", |id| &id.0);
-    let home = Addressee::object(cx.settings.id_key.get()?.open_waiter(first)?.0);
-    let send = async |group: &NewGroup| -> Result<CreatedGroup> {
-        let command = || Command::CreateGroup(Box::new(group.clone()));
-        Ok(serde_json::from_slice(&relay_listed(cx, home.clone(), command).await?)?)
-    };
-    let mut created = send(&group).await?;
-    // Asking again must make no second group, should the first end and be dropped meanwhile.
-    group.refusal = Some(Error::not_found("waiter"));
+    let id_key = cx.settings.id_key.get()?;
+    let home =
+        Addressee::object(id_key.open_waiter(group.members.first().map_or("", |id| &id.0))?.0);
+    let command = || Command::CreateGroup(Box::new(group.clone()));
+    let mut created: CreatedGroup =
+        serde_json::from_slice(&relay_listed(cx, home.clone(), command).await?)?;
     let is_cached = created.is_cached && !group.is_key_brief;
     // Members that have ended may have decided it, as its endpoint is about to learn.
     let may_be_decided = states.iter().any(|it| it.status != MemberStatus::Waiting);
@@ -87,8 +82,9 @@ pub async fn create(cx: &RequestContext<'_, impl EdgeRuntime>, _: Args) -> Reply
             break;
         }
         cx.runtime.sleep(ms).await;
+        let progress = Command::GroupProgress(id_key.open_waiter(&created.id.0)?.1);
         // The group exists, whether or not it can be asked again.
-        created = send(&group).await.ok().filter(|it| it.id == created.id).unwrap_or(created);
+        created = ask(cx, &home, progress).await.unwrap_or(created);
     }
     let CreatedGroup { id, expires_at, status, .. } = created;
     let expires_at = Date(expires_at);
@@ -141,14 +137,21 @@ fn checked_members(key: &IdKey, given: &[WaiterId]) -> Result<Vec<WaiterId>> {
     given.iter().enumerate().map(checked).collect()
 }
 
-fn unread_members(key: &IdKey, members: &[WaiterId]) -> Result<Error> {
+/// A member that could not be read is not being kept, and may be out of the key's scope. Only those
+/// past the endpoints that one request can ask are taken on trust.
+fn refusal_of_unread(
+    cx: &RequestContext<'_, impl EdgeRuntime>,
+    members: &[WaiterId],
+    read: usize,
+) -> Result<Option<Error>> {
     let seats = members.iter().map(|id| Seat(0, id.clone()));
-    if Seat::by_endpoint(key, seats)?.len() <= MEMBER_ENDPOINTS {
-        return Ok(Error::unavailable("The endpoint of one of the waiters did not answer"));
+    let by_endpoint = Seat::by_endpoint(cx.settings.id_key.get()?, seats)?;
+    if read < by_endpoint.values().take(MEMBER_ENDPOINTS).map(Vec::len).sum() {
+        return Ok(Some(Error::unavailable("The endpoint of one of the waiters did not answer")));
     }
     let problem =
         format!("a key with a scope can group those of {MEMBER_ENDPOINTS} endpoints at most");
-    Ok(Error::invalid("waiters", problem))
+    Ok((*cx.scope() != Scope::All).then(|| Error::invalid("waiters", problem)))
 }
 
 fn missing(position: usize) -> Error {

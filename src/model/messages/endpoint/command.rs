@@ -159,6 +159,10 @@ pub enum Command {
     CreateGroup(Box<NewGroup>),
     /// Answers the `MemberStates` of these waiters.
     Members(Vec<Seat>),
+    /// The same, and keeps them for the group that is about to be made of them.
+    FutureMembers(Vec<Seat>),
+    /// Answers the `CreatedGroup` of a group that exists.
+    GroupProgress(RowRef),
     /// Acts on what another endpoint has to tell about groups. Answers a `Receipt`.
     Notices(Vec<Notice>),
     /// Tells the object that the edge refused a create of its own, for want of quota.

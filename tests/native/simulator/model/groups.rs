@@ -216,7 +216,7 @@ impl Model {
         }
     }
 
-    /// A member that is gone may have gone before it joined, and then counts as cancelled.
+    /// A member that was erased may have gone before it joined, and then counts as cancelled.
     fn may_fall_short(&self, group: &Group) -> bool {
         let members = group.members.iter().map(|it| &self.waiters[*it]);
         let hopes =
@@ -320,13 +320,12 @@ impl Model {
         }
     }
 
-    /// A member that has been heard from stays until its group's result has been handed over.
+    /// A member that has resumed stays until its group's result has been handed over.
     pub(super) fn check_not_needed_by_group(&self, waiter: usize) {
         let needs = |group: &&Group| {
-            let position = group.members.iter().position(|it| *it == waiter);
             !group.may_be_handed_over()
                 && self.waiters[waiter].took().is_some()
-                && position.is_some_and(|it| self.site(group.name).has_heard_of_resume(group.row, it))
+                && group.members.contains(&waiter)
                 // One that a group keeps waiting has left it by the time that it resumes.
                 && (group.end.is_none() || group.counted.as_ref().is_some_and(|it| it.contains(&waiter)))
         };
@@ -340,10 +339,10 @@ impl Model {
         for group in &self.groups.all {
             let Some((_, ended_at)) = group.end else {
                 let hopes = self.count(group, "resumed") + self.count(group, "waiting");
-                // A member that is gone may have gone before it joined.
+                // A member that was erased may have gone before it joined.
                 let members = group.members.iter().map(|it| &self.waiters[*it]);
                 let counted = members.filter(|it| it.took().is_some() && it.end.is_some());
-                let counted = counted.filter(|it| it.gone.is_none() || it.name == group.name);
+                let counted = counted.filter(|it| !it.gone.is_some_and(Gone::is_erased));
                 let is_open = match group.needed() {
                     Some(needed) => (counted.count() + 1..=hopes).contains(&needed),
                     None => !self.has_enough(group),

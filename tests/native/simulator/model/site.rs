@@ -104,12 +104,6 @@ impl Site {
             .pop()
     }
 
-    pub fn has_heard_of_resume(&self, group: i64, position: usize) -> bool {
-        let query =
-            "SELECT status IS 'resumed' FROM group_members WHERE of_group = ? AND position = ?";
-        self.column::<bool>(query, [group, position as i64]) == [true]
-    }
-
     /// A database that has been freed has no tables, and so no rows.
     fn column<T: FromSql>(&self, query: &str, params: impl rusqlite::Params) -> Vec<T> {
         match self.object.disk.connection.prepare_cached(query).and_then(|mut query| {
