@@ -112,7 +112,8 @@ impl EdgeRuntime for Platform<EdgeRole> {
         let (binding, name) = locate(to);
         let mut delays = RETRY_DELAYS_MS.into_iter().filter(|_| repeatable);
         loop {
-            let thrown = match reply::read(call_object(&self.env, binding, &name, &message)).await {
+            let sending = call_object(&self.env, binding, &name, &message, None);
+            let thrown = match reply::read(js::resolved(sending)).await {
                 Ok(reply) => return Ok(reply),
                 Err(thrown) => thrown,
             };

@@ -10,7 +10,7 @@ use worker::Env;
 use worker::web_sys::{Request, Response};
 
 use super::js::{self, Chunks, JsBytes, ObjectState};
-use super::outbound::{SenderRole, call_object, call_object_abortably};
+use super::outbound::{SenderRole, call_abortably, locate};
 use super::platform::{Platform, sleep};
 use super::storage::ObjectSql;
 use super::{reply, requests};
@@ -136,9 +136,9 @@ impl EndpointRuntime for Platform<EndpointRole> {
         sender: &str,
         message: Vec<u8>,
     ) -> impl Future<Output = Result<Option<Chunks>>> + use<> {
-        let sending = call_object(&self.env, "SENDERS", sender, &js::moved_out(message));
+        let sending = call_abortably(&self.env, "SENDERS", sender, message);
         async move {
-            let response = js::resolved::<Response>(sending).await;
+            let response = sending.await;
             let response =
                 response.map_err(|thrown| js::failure("A sender could not be reached", &thrown))?;
             Ok(response
@@ -152,8 +152,12 @@ impl EndpointRuntime for Platform<EndpointRole> {
 
 /// Sends a message from an endpoint to another object, and gives its reply.
 fn call(env: &Env, to: Address, message: Vec<u8>) -> impl Future<Output = Result<Vec<u8>>> + use<> {
-    let reply = call_object_abortably(env, to, &js::moved_out(message));
-    async move { reply.await.map_err(|thrown| js::failure("An object could not be reached", &thrown)) }
+    let (binding, name) = locate(to);
+    let sending = call_abortably(env, binding, &name, message);
+    async move {
+        let reply = reply::read(sending).await;
+        reply.map_err(|thrown| js::failure("An object could not be reached", &thrown))
+    }
 }
 
 impl Outcomes for Chunks {

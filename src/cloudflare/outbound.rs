@@ -5,7 +5,7 @@ use wasm_bindgen::{JsCast, JsValue};
 use worker::{Env, web_sys};
 
 use super::platform::Platform;
-use super::{js, reply, requests};
+use super::{js, requests};
 use crate::edge::Address;
 use crate::sender::SenderRuntime;
 use crate::sender::{Answer, Call};
@@ -27,38 +27,27 @@ pub fn call_object(
     binding: &str,
     name: &str,
     message: &Uint8Array,
+    abortable: Option<&Abortable>,
 ) -> Result<Promise, JsValue> {
-    post_to_object(env, binding, name, message, js::object)
+    let stub = js::property(env, binding).unchecked_into::<js::Namespace>().get_by_name(name)?;
+    let fields = [("method", &"POST".into()), ("body", message.as_ref())];
+    stub.send(OBJECT_URL, &abortable.map_or_else(|| js::object(&fields), |it| it.init(&fields)))
 }
 
-/// As [`call_object`], for a caller that may give up. Until it is aborted, a call that hangs is one
-/// of the caller's six.
-pub fn call_object_abortably(
-    env: &Env,
-    to: Address,
-    message: &Uint8Array,
-) -> impl Future<Output = Result<Vec<u8>, JsValue>> + use<> {
-    let (binding, name) = locate(to);
-    let started = Abortable::new().map(|abortable| {
-        (post_to_object(env, binding, &name, message, |fields| abortable.init(fields)), abortable)
-    });
-    async move {
-        let (sending, mut abortable) = started?;
-        let reply = reply::read(sending).await;
-        abortable.0 = None;
-        reply
-    }
-}
-
-fn post_to_object(
+/// Starts a call that gives its fetch back if it is dropped before the object has answered.
+pub fn call_abortably(
     env: &Env,
     binding: &str,
     name: &str,
-    message: &Uint8Array,
-    init: impl FnOnce(&[(&str, &JsValue)]) -> Object,
-) -> Result<Promise, JsValue> {
-    let stub = js::property(env, binding).unchecked_into::<js::Namespace>().get_by_name(name)?;
-    stub.send(OBJECT_URL, &init(&[("method", &"POST".into()), ("body", message)]))
+    message: Vec<u8>,
+) -> impl Future<Output = Result<web_sys::Response, JsValue>> + use<> {
+    let started = Abortable::new().map(|abortable| {
+        (call_object(env, binding, name, &js::moved_out(message), Some(&abortable)), abortable)
+    });
+    async move {
+        let (sending, abortable) = started?;
+        js::resolved(sending).await.inspect(|_| abortable.disarm())
+    }
 }
 
 /// Aborts its fetch when dropped, which also discards a body that nobody read.
@@ -76,10 +65,14 @@ impl Abortable {
     }
 
     /// Discards the body. Aborting would too, but builds an exception each time.
-    fn finish(mut self, response: &web_sys::Response) {
+    fn finish(self, response: &web_sys::Response) {
         if let Some(body) = response.body() {
             js::unawaited(body.cancel());
         }
+        self.disarm();
+    }
+
+    fn disarm(mut self) {
         self.0 = None;
     }
 }

@@ -1,7 +1,6 @@
 //! An object's reply as an HTTP response. A short one, as every delivery's is, travels in a header:
 //! a body is a stream to set up, pump and await, which costs more than the rest of the hop.
 
-use js_sys::Promise;
 use wasm_bindgen::JsValue;
 use worker::web_sys::Response;
 
@@ -22,8 +21,10 @@ pub fn to_response(reply: Vec<u8>) -> Result<Response, JsValue> {
     Ok(response)
 }
 
-pub async fn read(sending: Result<Promise, JsValue>) -> Result<Vec<u8>, JsValue> {
-    let response: Response = js::resolved(sending).await?;
+pub async fn read(
+    sending: impl Future<Output = Result<Response, JsValue>>,
+) -> Result<Vec<u8>, JsValue> {
+    let response = sending.await?;
     match response.headers().get(HEADER)? {
         Some(reply) => Ok(reply.into_bytes()),
         None => Ok(js::whole_body(response.array_buffer()).await?.read_all()),

@@ -3,7 +3,8 @@
 
 use crate::base::error::Result;
 use crate::endpoint::store::config::{Config, Status};
-use crate::endpoint::store::{Tx, callback_counts, groups};
+use crate::endpoint::store::counters::Counters;
+use crate::endpoint::store::{State, Tx, callback_counts, groups};
 use crate::endpoint::waiters::{end, lookback};
 use crate::endpoint::{ids, tally};
 use crate::model::messages::endpoint::{Definition, Deletion};
@@ -33,6 +34,14 @@ pub fn delete(tx: &mut Tx) -> Result<Option<Deletion>> {
         declared_id: tx.config().declared_id.clone(),
         is_unfinished: tx.config().status == Status::Deleting,
     }))
+}
+
+/// Whether the endpoint is being deleted, and has no fan-out or subscriber's callbacks to wait for.
+pub fn can_continue(state: &State) -> bool {
+    let Counters { waiting, unfollowed, .. } = state.counters;
+    state.parsed.config.status == Status::Deleting
+        && state.fan_outs.is_empty()
+        && (waiting > 0 || unfollowed.is_none())
 }
 
 /// One slice, if the endpoint is being deleted.

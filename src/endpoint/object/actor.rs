@@ -15,7 +15,8 @@ use crate::base::codec;
 use crate::base::error::{Error, Result};
 use crate::base::limits::{
     ANNOUNCEMENT_WAIT_MS, ATTEMPT_MS, BETWEEN_SLICES_MS, CALLBACK_LEASE_MS, FAILURE_PAUSE_MS,
-    LARGE_MESSAGE_BYTES, LONG_POLLS, MINUTE_MS, SEND_BATCHES_PER_INVOCATION, SMALL_EVENT_BYTES,
+    LARGE_MESSAGE_BYTES, LONG_POLLS, MINUTE_MS, SECOND_MS, SEND_BATCHES_PER_INVOCATION,
+    SEND_TURN_RECORDS, SMALL_EVENT_BYTES,
 };
 use crate::base::runtime::{Bytes, within};
 use crate::base::sql::Sql;
@@ -374,13 +375,18 @@ impl<R: EndpointRuntime> Actor<R> {
         reply.unwrap_or_else(|| Err(Error::unavailable("It did not answer")))
     }
 
+    /// Hands over a turn's share of what is due. The rest follows when the gathering ends.
     fn send(self: &Rc<Self>) -> Result<()> {
-        while self.batches_this_invocation.get() < SEND_BATCHES_PER_INVOCATION {
+        let mut records = 0;
+        while records < SEND_TURN_RECORDS
+            && self.batches_this_invocation.get() < SEND_BATCHES_PER_INVOCATION
+        {
             let next = self
                 .dispatcher
                 .borrow_mut()
                 .next_batch(&mut self.store.borrow_mut(), &self.runtime);
             let Some(batch) = next else { break };
+            records += batch.records;
             self.batches_this_invocation.update(|count| count + 1);
             // The alarm comes before the work: if we die now, it repeats this batch.
             let armed = self.arm(batch.leased_until);
@@ -429,8 +435,9 @@ impl<R: EndpointRuntime> Actor<R> {
         id: BatchId,
         answer: impl Future<Output = Result<Option<R::Outcomes>>>,
     ) {
-        let rest = match answer.await {
-            Ok(Some(mut stream)) => {
+        // Once its lease is over the batch is forgotten, and its fetch must not still be open.
+        let rest = match within(&self.runtime, CALLBACK_LEASE_MS - SECOND_MS, answer).await {
+            Some(Ok(Some(mut stream))) => {
                 self.after(|dispatcher| dispatcher.on_accepted(id));
                 let mut reader = OutcomeReader::default();
                 while let Some(chunk) = stream.next_chunk().await {
@@ -438,8 +445,8 @@ impl<R: EndpointRuntime> Actor<R> {
                 }
                 interrupted()
             }
-            Ok(None) => Verdict::Skipped,
-            Err(_) => interrupted(),
+            Some(Ok(None)) => Verdict::Skipped,
+            Some(Err(_)) | None => interrupted(),
         };
         self.after(|dispatcher| dispatcher.on_ended(id, &rest, self.runtime.now()));
     }

@@ -9,13 +9,13 @@ use crate::endpoint::deliveries::fan_out;
 use crate::endpoint::groups::{inbox, release};
 use crate::endpoint::outbox::{self, subscribers};
 use crate::endpoint::room::{evictor, free, lookback_keys, size_trial};
-use crate::endpoint::store::config::Status;
 use crate::endpoint::store::{State, Store, Tx};
 use crate::endpoint::tally;
 use crate::endpoint::waiters::{end, lookback};
 
 struct Task {
-    /// When it next has something to do.
+    /// When it next has something to do. One that waits for another task is not due, or the alarm
+    /// would spin while that one rests after a failure.
     due: fn(&State, &Store) -> Option<i64>,
     /// Does a bounded share of that.
     slice: fn(&mut Tx) -> Result<()>,
@@ -26,7 +26,7 @@ const AT_ONCE: i64 = 0;
 const TASKS: &[Task] = &[
     Task { due: |state, _| state.may_put_back.then_some(AT_ONCE), slice: upgrade::put_back },
     Task { due: |state, _| fan_out::due(state), slice: fan_out::take_over },
-    Task { due: |state, _| state.next_expiry, slice: end::expire },
+    Task { due: |state, _| end::due(state), slice: end::expire },
     Task { due: |state, _| inbox::has_own(state).then_some(AT_ONCE), slice: inbox::take_own },
     Task { due: |state, _| state.counters.groups.next_check, slice: release::slice },
     Task {
@@ -48,7 +48,7 @@ const TASKS: &[Task] = &[
         slice: tally::count_callbacks,
     },
     Task {
-        due: |state, _| (state.parsed.config.status == Status::Deleting).then_some(AT_ONCE),
+        due: |state, _| delete::can_continue(state).then_some(AT_ONCE),
         slice: delete::continue_deleting,
     },
     Task {

@@ -4,7 +4,7 @@ use crate::base::error::Result;
 use crate::base::runtime::Runtime;
 use crate::model::ids::ObjectName;
 
-/// The platform, as an endpoint's object uses it.
+/// The platform, as an endpoint's object uses it. Dropping a call's future aborts its fetch.
 pub trait EndpointRuntime: Runtime {
     /// How a sender's answer arrives.
     type Outcomes: Outcomes;

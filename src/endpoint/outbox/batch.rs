@@ -36,6 +36,7 @@ pub struct Lease {
     pub batch: Option<(OpenBatch, Vec<u8>)>,
     /// Callbacks are due that there was no room for.
     pub lacks_room: bool,
+    pub records: usize,
 }
 
 struct BatchWriter<'a> {
@@ -216,8 +217,8 @@ pub fn lease(tx: &mut Tx, capacity: &Capacity) -> Result<Lease> {
     let next = earliest([queued_at, in_line_at, upcoming.tend_at, leased_until]);
     tx.state.next_due.set(destination, next.map(|at| at.max(tx.now)));
     outage.save(tx)?;
-    let lacks_room = batch.lacks_room;
-    Ok(Lease { batch: leased_until.map(|_| batch.finish()).transpose()?, lacks_room })
+    let (lacks_room, records) = (batch.lacks_room, batch.waiters.max(batch.jobs.len()));
+    Ok(Lease { batch: leased_until.map(|_| batch.finish()).transpose()?, lacks_room, records })
 }
 
 /// What a batch left of its destination's queue.

@@ -22,6 +22,8 @@ pub struct Handover {
     pub sender: String,
     pub message: Vec<u8>,
     pub leased_until: i64,
+    /// The callbacks or waiters that were read to build it, whichever are more.
+    pub records: usize,
 }
 
 /// The sending side of one endpoint. It is only memory: the leases in storage keep the promises.
@@ -70,8 +72,8 @@ impl Dispatcher {
             if lease.as_ref().is_ok_and(|lease| lease.lacks_room) {
                 self.open.note_awaited(&capacity.destination);
             }
-            match lease.map(|lease| lease.batch) {
-                Ok(Some((batch, message))) => {
+            match lease.map(|lease| (lease.batch, lease.records)) {
+                Ok((Some((batch, message)), records)) => {
                     let sender = format!("{} {}", batch.destination, batch.sender);
                     let leased_until = batch.leased_until;
                     return Some(Handover {
@@ -79,9 +81,10 @@ impl Dispatcher {
                         sender,
                         message,
                         leased_until,
+                        records,
                     });
                 }
-                Ok(None) => {}
+                Ok((None, _)) => {}
                 Err(error) => {
                     store.volatile.logs.error(host, "internal_error", &error);
                     self.paused_until = host.now() + FAILURE_PAUSE_MS;

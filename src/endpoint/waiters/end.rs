@@ -5,10 +5,10 @@ use super::criteria::Criteria;
 use super::settle::Settlement;
 use super::take::{self, Left};
 use crate::base::error::{Error, Result};
-use crate::base::limits::SLICE_ROWS;
+use crate::base::limits::ENDING_WAITERS;
 use crate::base::sql::FAR;
 use crate::endpoint::store::waiters::{self, Waiter};
-use crate::endpoint::store::{Tx, fan_outs, unless_unreadable};
+use crate::endpoint::store::{State, Tx, fan_outs, unless_unreadable};
 use crate::endpoint::whole_delivery::WholeDelivery;
 use crate::model::api::Cancellation;
 use crate::model::ids::RowRef;
@@ -17,6 +17,11 @@ use crate::model::status::WaiterStatus;
 /// Whether some waiter's time may be up.
 pub fn is_any_due(tx: &Tx) -> bool {
     tx.state.next_expiry.is_some_and(|at| at <= tx.now)
+}
+
+/// When the alarm has a waiter to time out. One that is behind a fan-out is not due until that ends.
+pub fn due(state: &State) -> Option<i64> {
+    state.next_expiry.filter(|at| state.fan_outs.first().is_none_or(|it| *at <= it.arrived_at))
 }
 
 /// Times out one slice of the waiters whose time is up, and was before any unfinished fan-out began.
@@ -33,7 +38,7 @@ pub fn cancel_slice(tx: &mut Tx) -> Result<()> {
 
 fn end_slice(tx: &mut Tx, status: WaiterStatus, expiring_by: i64) -> Result<()> {
     let mut settlement = Settlement::new(status, None);
-    for waiter in waiters::expiring(tx.db, expiring_by, SLICE_ROWS)? {
+    for waiter in waiters::expiring(tx.db, expiring_by, ENDING_WAITERS)? {
         settlement.settle(tx, waiter)?;
     }
     tx.state.next_expiry = waiters::next_expiry(tx.db)?;

@@ -101,7 +101,7 @@ fn a_bystander_is_answered_between_the_slices_of_a_deletion() {
     let delete = world.start(Request::api("DELETE", "/endpoints/shop", &Value::Null));
     world.advance(0);
     assert_eq!(waiter.status(), "cancelled");
-    assert_eq!(shop.rows("callbacks"), SLICE_ROWS as i64);
+    assert_eq!(shop.rows("callbacks"), ENDING_WAITERS as i64);
     world.finish(delete).ok();
     assert_eq!(shop.rows("waiters WHERE status = 'waiting'"), 0);
 }
@@ -194,7 +194,7 @@ fn a_delivery_with_very_many_replays_is_erased_in_slices() {
 fn deleting_an_endpoint_cancels_a_slice_in_each_message() {
     let world = World::new(1);
     let shop = Shop::open(&world);
-    (0..2 * SLICE_ROWS + 1).for_each(|n| drop(shop.wait_with(n, json!({ "resume": null }))));
+    (0..2 * ENDING_WAITERS + 1).for_each(|n| drop(shop.wait_with(n, json!({ "resume": null }))));
     let before = world.object("shop").requests.get();
     world.api("DELETE", "/endpoints/shop", Value::Null).ok();
     // Two slices, between which the alarm does a third, and one to retire it.

@@ -101,6 +101,21 @@ fn after_a_crash_the_alarm_finishes_it_and_no_waiter_that_it_matches_times_out()
 }
 
 #[test]
+fn timeouts_and_a_deletion_do_not_spin_the_alarm_while_they_wait_for_a_fan_out_that_fails() {
+    let world = World::new(1);
+    let (shop, []) = crowded(&world, []);
+    let other = shop.wait_with("other", json!({ "timeout": "1s" }));
+    begin_and_crash(&shop, "first");
+    world.fail_sql("shop", |statement| statement.contains("INDEXED BY waiters_by_probe"));
+    world.api("DELETE", "/endpoints/shop", Value::Null).ok();
+    world.advance(10 * SECOND_MS);
+    assert!(world.object("shop").alarm.runs.get() < 10);
+    world.fail_sql("shop", |_| false);
+    world.advance(10 * SECOND_MS);
+    assert_eq!((resumed(&shop), other.status().as_str()), (CROWD, "timed_out"));
+}
+
+#[test]
 fn the_first_slice_sets_the_alarm_that_finishes_it() {
     let world = World::new(1);
     let (shop, []) = crowded(&world, []);

@@ -5,6 +5,7 @@
 use std::collections::BTreeSet;
 
 use super::shop::*;
+use crate::world::Faults;
 
 fn waiters_told(world: &World) -> BTreeSet<String> {
     let ids = |body: Value| match body.get("waiters") {
@@ -28,6 +29,18 @@ fn one_delivery_resumes_ten_thousand_waiters_at_a_receiver_that_takes_100_ms() {
     assert!(waiters_told(&world) == created);
     let row = &world.get(&format!("/deliveries/{delivery}")).ok()["targets"][0];
     assert_eq!(row["waiters"], json!({ "matched": 10_000, "resumed": 10_000, "failed": 0 }));
+}
+
+#[test]
+fn a_hand_over_that_outlasts_its_lease_gives_its_fetch_back() {
+    let world = World::new(1);
+    let shop = Shop::open(&world);
+    let wait = |n| json!({ "resume": { "url": format!("https://app{n}.example.com/") } });
+    let created: BTreeSet<_> = (0..200).map(|n| shop.wait_with(1, wait(n)).id).collect();
+    shop.pay(1);
+    world.set_faults(Faults { late_message: 1.0, ..Faults::default() });
+    world.advance(HOUR_MS);
+    assert!(waiters_told(&world) == created);
 }
 
 #[test]
@@ -58,14 +71,14 @@ fn a_destination_that_hangs_is_sent_96_at_once_and_holds_up_no_other() {
 }
 
 #[test]
-fn timeouts_at_one_moment_go_in_batches_of_at_most_500() {
+fn timeouts_at_one_moment_go_in_a_batch_for_each_slice() {
     let world = batching_world();
     let shop = Shop::open(&world);
     let fields = json!({ "resume": { "orchestrator": "batched" }, "context": "c".repeat(4_000) });
-    (0..501).for_each(|order| drop(shop.wait_with(order, fields.clone())));
+    (0..=ENDING_WAITERS).for_each(|order| drop(shop.wait_with(order, fields.clone())));
     world.advance(DAY_MS + SECOND_MS);
     let size = |it: &Received| each(&it.json()["waiters"], "waiterId").len();
-    assert_eq!(world.received().iter().map(size).collect::<Vec<_>>(), [500, 1]);
+    assert_eq!(world.received().iter().map(size).collect::<Vec<_>>(), [ENDING_WAITERS, 1]);
 }
 
 #[test]

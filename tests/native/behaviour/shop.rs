@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-pub use hookwait::base::limits::{DAY_MS, HOUR_MS, KIB, MIB, MINUTE_MS, SECOND_MS};
+pub use hookwait::base::limits::{DAY_MS, ENDING_WAITERS, HOUR_MS, KIB, MIB, MINUTE_MS, SECOND_MS};
 use rusqlite::types::ValueRef;
 pub use serde_json::{Value, json};
 

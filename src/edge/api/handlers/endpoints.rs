@@ -3,7 +3,7 @@
 use super::definition::{EndpointChanges, EndpointRequest, bad_name};
 use crate::base::error::{Error, Result};
 use crate::base::limits::{
-    BETWEEN_SLICES_MS, ENDPOINTS_PER_REQUEST, PAGE_DEFAULT, SLICES_PER_REQUEST,
+    BETWEEN_SLICES_MS, ENDING_WAITERS, ENDPOINTS_PER_REQUEST, INDEX_ROWS, PAGE_DEFAULT,
 };
 use crate::edge::api::body::read_body;
 use crate::edge::api::by_name::Candidates;
@@ -122,7 +122,7 @@ pub async fn delete(cx: &RequestContext<'_, impl EdgeRuntime>, Args { id, .. }: 
 /// Under the default limit, cancels all of its waiters before the DELETE is answered. `deleted` is
 /// named by its `wh_` id, so that a new endpoint of the same name is safe. The alarm does the rest.
 async fn hasten_deletion(cx: &RequestContext<'_, impl EdgeRuntime>, deleted: &Addressee) {
-    for _ in 1..SLICES_PER_REQUEST {
+    for _ in 1..INDEX_ROWS / ENDING_WAITERS {
         cx.runtime.sleep(BETWEEN_SLICES_MS).await;
         let answer = ask(cx, deleted, Command::Delete).await;
         if !matches!(answer, Ok(Some(Deletion { is_unfinished: true, .. }))) {
