@@ -422,3 +422,26 @@ test("erase says what goes with a replay, and how to get past a pending callback
   await succeeds(run(["erase", deliveryId, "--yes", "--cancel-callbacks"]));
   assert.equal((await worker.api("GET", `/deliveries/${original}`)).status, 404);
 });
+
+test("tail, lists and the overview work past 100 endpoints, and take a tenant", async (t) => {
+  const { run, start } = await setUp(t);
+  const put = (id, fields) =>
+    worker.api("PUT", `/endpoints/${id}`, { source: "stripe", tenantId: "many", ...fields });
+  const urls = [];
+  for (let n = 0; n < 101; n++) urls.push((await put(`many-${n}`, { secret: SECRET })).body.url);
+  await put("many-keyless");
+  const deliver = async (n) =>
+    (await sendStripe(urls[n], SECRET, { id: `evt_${n}` })).body.deliveryId;
+
+  const sent = [await deliver(0)];
+  const tail = start(["tail"]);
+  await tail.prints(new RegExp(sent[0]));
+  sent.push(await deliver(100));
+  await tail.prints(new RegExp(`${sent[1]} .* many-100`));
+
+  const listed = await json(run(["deliveries", "--tenant", "many", "--json"]));
+  assert.deepEqual(listed.map(({ id }) => id).reverse(), sent);
+  const overview = await succeeds(run(["overview", "--tenant", "many", "--trouble"]));
+  assert.match(overview, /^Endpoints +102\nIn trouble +1$/m);
+  assert.match(overview, /HEALTH\nmany-keyless .* has no secret\n$/);
+});
