@@ -201,7 +201,8 @@ async function exerciseSearch({ id: endpoint }) {
   await pageBothWays(`/search?q=EVT_&filter[endpoint]=${endpoint}`);
   await api("GET", "/search?q=evt_&filter[tenantId]=nobody");
   await api("GET", "/deliveries?filter[where]=event.id != null");
-  await api("POST", "/erasures?page[after]=MA", { value: 7, endpoint, tenantId: "nobody" });
+  // The cursor to the first endpoint on.
+  await api("POST", "/erasures?page[after]=IiI", { value: 7, endpoint, tenantId: "nobody" });
   await api("POST", "/erasures", { filter: "event.id != null", dryRun: true });
 }
 
