@@ -63,9 +63,10 @@ pub struct CancelWaitersRequest {
 }
 
 pub async fn resolve(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
+    let request = read_body(cx).await?;
     let opened = cx.settings.id_key.get()?.open(Kind::Waiter, &args.id);
     let (object, _) = opened.ok_or_else(|| Error::not_found("waiter"))?;
-    let with = match read_body(cx).await? {
+    let with = match request {
         ResolveRequest { delivery_id: Some(id), event: None } => {
             Resolution::Delivery(delivery_of(cx.settings, object, "deliveryId", &id)?)
         }
