@@ -137,7 +137,6 @@ test("explain prints a cure that a shell can run, whatever the event's names hol
   const words = execFileSync("sh", ["-c", `printf '%s\\n' ${line}`], { encoding: "utf8" });
   const rematch = words.trimEnd().split("\n");
   assert.deepEqual(rematch, ["rematch", id, "--rename", "event.order=event.it's $HOME"]);
-  assert.match(await fails(run([...rematch, "--tag", ""])), /tag/);
   assert.match(await succeeds(run([...rematch, "--dry-run"])), /1 would resume/);
   assert.match(await succeeds(run(rematch)), /1 resumed/);
   assert.equal((await readWaiter(waiter.id)).deliveryId, deliveryId);

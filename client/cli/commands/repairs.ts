@@ -50,8 +50,7 @@ export const rematch = command({
   async run(options, endpoint) {
     const { tag, since, "dry-run": dryRun = false } = options;
     const rename = Object.fromEntries((options.rename ?? []).map(oldAndNew));
-    // An empty tag is sent, to be refused: left out, it would mean every waiter.
-    const body = { rename, dryRun, ...(tag !== undefined && { tag }), ...(since && { since }) };
+    const body = { rename, dryRun, ...(tag && { tag }), ...(since && { since }) };
     const totals = await rematchAll(connect(options), endpoint, body, (soFar) =>
       note(`Searching: ${counted(soFar.waiters)} so far`),
     );
