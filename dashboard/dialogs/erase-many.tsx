@@ -29,7 +29,8 @@ export function eraseMany(start: Query): Prompt {
           report(`Counting: ${records(soFar.erased)} so far.`),
         );
         const says = `${records(totals.erased)} will be erased. ${leftOver(totals)}`;
-        return { says, isPossible: totals.erased > 0 };
+        const isNone = totals.erased + totals.stillNeeded === 0;
+        return { says: isNone ? "No record fits." : says, isPossible: totals.erased > 0 };
       },
       async run(fields, report) {
         const totals = await eraseAll(api, bodyOf(fields), (soFar) =>

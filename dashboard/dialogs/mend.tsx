@@ -4,6 +4,7 @@ import type { JSX } from "preact";
 import { type RematchTotals, rematchAll } from "../../client/core/repairs.ts";
 import { EndpointField } from "../components/endpoint-field.tsx";
 import { TextField } from "../components/fields.tsx";
+import { Path } from "../components/values.tsx";
 import { formatCount, formatDate, plural } from "../format.ts";
 import type { Prompt, Report } from "../state/feedback.ts";
 import { givenOf, textOf } from "../state/form.ts";
@@ -41,10 +42,14 @@ export function mend(start: Start): Prompt {
       async preview(fields, report) {
         const totals = await rematch(fields, true, report);
         const { waiters, resumed } = totals;
-        return {
-          says: `${plural(waiters, "waiter")} will be ${done}, and ${formatCount(resumed)} resumed at once. ${remarksOn(totals)}`,
-          isPossible: (isRename ? waiters : resumed) > 0,
-        };
+        const says = (
+          <>
+            {plural(waiters, "waiter")} will be {done}, and {formatCount(resumed)} resumed at once.{" "}
+            {remarksOn(totals)}
+            <Renames of={renameOf(fields)} />
+          </>
+        );
+        return { says, isPossible: (isRename ? waiters : resumed) > 0 };
       },
       async run(fields, report) {
         const totals = await rematch(fields, false, report);
@@ -100,6 +105,25 @@ function MendFields(props: Start & { renames: [from: string, to: string][] }): J
         />
       </div>
     </>
+  );
+}
+
+/** The paths in full, since a narrow field hides the ends in which they differ. */
+function Renames({ of }: { of: Record<string, string> }): JSX.Element {
+  return (
+    <ul>
+      {Object.entries(of).map(([from, to]) => (
+        <li key={from}>
+          <code>
+            <Path text={from} />
+          </code>{" "}
+          becomes{" "}
+          <code>
+            <Path text={to} />
+          </code>
+        </li>
+      ))}
+    </ul>
   );
 }
 

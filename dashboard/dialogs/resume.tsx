@@ -1,8 +1,8 @@
 /** Resuming a waiter by hand: with a stored delivery, or with an event that is typed. */
 
-import type { JSX } from "preact";
+import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
-import { resolveWaiter } from "../../client/core/repairs.ts";
+import { type Resolution, resolveWaiter } from "../../client/core/repairs.ts";
 import type { Delivery, Waiter } from "../../client/core/wire.ts";
 import { type Option, Select, TextArea, TextField } from "../components/fields.tsx";
 import { formatDate, plural } from "../format.ts";
@@ -32,11 +32,10 @@ export function resume(waiter: Waiter, deliveryId?: string): Prompt {
     action: {
       label: "Resume waiter",
       async preview(fields) {
-        const says = `1 waiter will be resumed with ${await describe(choiceOf(fields))}.`;
-        return { says, isPossible: true };
+        return { says: await outlookOf(resolutionOf(fields)), isPossible: true };
       },
       async run(fields) {
-        await resolveWaiter(api, id, choiceOf(fields));
+        await resolveWaiter(api, id, resolutionOf(fields));
         return callbacks.length > 0
           ? `Waiter resumed, and ${plural(callbacks.length, "callback")} queued.`
           : "Waiter resumed. Its run gets the event when it next asks.";
@@ -75,18 +74,25 @@ function AnswerFields({ choices, comment }: NonNullable<Waiter["approval"]>): JS
   );
 }
 
-type Choice = { deliveryId: string } | { event: unknown };
-
-function choiceOf(fields: FormData): Choice {
+function resolutionOf(fields: FormData): Resolution {
   const deliveryId = textOf(fields, "deliveryId");
   if (deliveryId) return { deliveryId };
   if (fields.has("event")) return { event: jsonOf(fields, "event", "The event") };
   return { event: { choice: fields.get("choice"), comment: textOf(fields, "comment") } };
 }
 
-async function describe(choice: Choice): Promise<string> {
-  if ("event" in choice) return "what you have entered";
-  const path = apiPath("deliveries", choice.deliveryId);
-  const { eventType, createdAt } = await request<Delivery>("GET", path);
-  return `the ${eventType ?? ""} event that came on ${formatDate(createdAt)}`;
+async function outlookOf(resolution: Resolution): Promise<ComponentChildren> {
+  if ("event" in resolution) return "1 waiter will be resumed with what you have entered.";
+  const path = apiPath("deliveries", resolution.deliveryId);
+  const { eventType, createdAt, waiterIds } = await request<Delivery>("GET", path);
+  return (
+    <>
+      1 waiter will be resumed with the {eventType} event that came on {formatDate(createdAt)}.
+      {waiterIds.length > 0 && (
+        <p class="problem">
+          That delivery has already resumed another waiter, so it may be another run's.
+        </p>
+      )}
+    </>
+  );
 }

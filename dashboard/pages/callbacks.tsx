@@ -8,20 +8,21 @@ import { PagedList } from "../components/list.tsx";
 import { Empty } from "../components/states.tsx";
 import { callbackFilters, cancelListed, redeliverListed } from "../dialogs/callbacks.tsx";
 import { usePage } from "../state/queries.ts";
-import { pageQuery, type Query } from "../state/route.ts";
+import { isFiltered, pageQuery, type Query } from "../state/route.ts";
 
 const STATUSES = statusOptions("Failed or pending", ["failed", "pending", "accepted", "cancelled"]);
 
 export function CallbacksPage({ query }: { query: Query }): JSX.Element {
-  const { endpoint, tenant, destination, status } = query;
+  const { status } = query;
   const callbacks = usePage<Callback>("/callbacks", {
     ...callbackFilters(query),
     ...pageQuery(query),
   });
-  const isFiltered = endpoint || tenant || destination || status;
   const empty = (
     <Empty
-      title={isFiltered ? "No callback fits these filters" : "No callback is failed or pending"}
+      title={
+        isFiltered(query) ? "No callback fits these filters" : "No callback is failed or pending"
+      }
     >
       <p>
         One that is refused stays pending while it is retried, for up to 3 days, and then fails.

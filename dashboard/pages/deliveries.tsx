@@ -10,7 +10,7 @@ import { DeliveryEndpoint, IdLink, None, Status, Time } from "../components/valu
 import { eraseMany } from "../dialogs/erase-many.tsx";
 import { formatCount } from "../format.ts";
 import { usePage } from "../state/queries.ts";
-import { pageQuery, type Query, scopeQuery } from "../state/route.ts";
+import { isFiltered, pageQuery, type Query, scopeQuery } from "../state/route.ts";
 
 const STATUSES = statusOptions("All", [
   "succeeded",
@@ -45,7 +45,7 @@ const COLUMNS: Column<DeliverySummary>[] = [
 ];
 
 export function DeliveriesPage({ query }: { query: Query }): JSX.Element {
-  const { tenant, status, period, where } = query;
+  const { status, period, where } = query;
   const deliveries = usePage<DeliverySummary>("/deliveries", {
     ...scopeQuery(query),
     "filter[status]": status,
@@ -54,11 +54,7 @@ export function DeliveriesPage({ query }: { query: Query }): JSX.Element {
     ...pageQuery(query),
   });
   const empty = (
-    <Empty
-      title={
-        tenant || status || period || where ? "No delivery fits these filters" : "No deliveries yet"
-      }
-    >
+    <Empty title={isFiltered(query) ? "No delivery fits these filters" : "No deliveries yet"}>
       <p>
         A request that fails verification is not a delivery. Its endpoint's page counts it as
         refused.

@@ -10,7 +10,7 @@ import { EndpointLink, IdLink, Status, Tags, Time } from "../components/values.t
 import { cancelByTag } from "../dialogs/cancel.tsx";
 import { mend } from "../dialogs/mend.tsx";
 import { usePage } from "../state/queries.ts";
-import { pageQuery, type Query, scopeQuery } from "../state/route.ts";
+import { isFiltered, pageQuery, type Query, scopeQuery } from "../state/route.ts";
 
 const STATUSES = statusOptions("All", ["waiting", "resumed", "timed_out", "cancelled"]);
 
@@ -26,7 +26,7 @@ const COLUMNS: Column<WaiterSummary>[] = [
 ];
 
 export function WaitersPage({ query }: { query: Query }): JSX.Element {
-  const { tenant, status, tag } = query;
+  const { status, tag } = query;
   const waiters = usePage<WaiterSummary>("/waiters", {
     ...scopeQuery(query),
     "filter[status]": status,
@@ -34,7 +34,7 @@ export function WaitersPage({ query }: { query: Query }): JSX.Element {
     ...pageQuery(query),
   });
   const empty = (
-    <Empty title={tenant || status || tag ? "No waiter fits these filters" : "No waiters yet"}>
+    <Empty title={isFiltered(query) ? "No waiter fits these filters" : "No waiters yet"}>
       <p>A waiter appears here as soon as a run creates it.</p>
     </Empty>
   );

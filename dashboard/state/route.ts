@@ -57,6 +57,11 @@ export function go(href: string, { replaces = false, isReturn = false } = {}): v
   route.value = arrive(isReturn);
 }
 
+/** Whether the address narrows its list in any way. */
+export function isFiltered({ after, before, ...filters }: Query): boolean {
+  return Object.values(filters).some(Boolean);
+}
+
 /** A list's cursor as the API takes it. */
 export function pageQuery(query: Query): Query {
   return { "page[after]": query.after, "page[before]": query.before };

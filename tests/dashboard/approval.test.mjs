@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { button, card, shows, startDashboard } from "./support/browser.mjs";
+import { button, card, shows, startDashboard, submit } from "./support/browser.mjs";
 import { assertScheme, assertUsable, SCREENS } from "./support/usable.mjs";
 
 const { app, open, tab } = await startDashboard({ hasAccess: true });
@@ -156,11 +156,14 @@ for (const [screen, options] of Object.entries(SCREENS)) {
   });
 }
 
-test("the dashboard shows the question, its link and that nobody has answered", async (t) => {
+test("the dashboard shows the question, its link and that nobody has answered, and can answer", async (t) => {
   const waiter = await ask();
   const page = await open(t, `/waiters/${waiter.id}`);
   for (const text of [QUESTION.title, "on Tuesday", "approve, reject", waiter.url]) {
     await shows(card(page, "Details"), text);
   }
   await shows(page, "Nobody has answered yet");
+  await submit(page, "Resume by hand", { Answer: "reject" }, "Resume waiter");
+  await shows(page, "Waiter resumed.");
+  assert.equal((await eventOf(waiter)).choice, "reject");
 });

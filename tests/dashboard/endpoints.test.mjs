@@ -255,6 +255,9 @@ describe("many endpoints", () => {
     await goTo(page, "/waiters?tenant=crowd");
     await listsIds(page, "Waiters", [waiters[1].id]);
     await fill(page, { Endpoint: "no-such" });
+    await shows(page, "No waiter fits these filters");
+    await button(page, "Cancel by tag").click();
+    await fill(dialog(page), { Tag: "any" });
     await shows(page, /^There is no endpoint of that name\.$/);
   });
 });

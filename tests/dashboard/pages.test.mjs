@@ -279,7 +279,7 @@ describe("payloads", () => {
   test("markup stays text wherever it is shown", async (t) => {
     const markup = '</code><b id="injected">bold</b>';
     const shop = await app.endpoint({ metadata: { markup }, tenantId: markup });
-    const waiter = await shop.waitFor(`${markup}!`, {
+    const waiter = await shop.waitFor(markup.toUpperCase(), {
       tags: [markup],
       context: { [markup]: markup },
     });
@@ -292,6 +292,7 @@ describe("payloads", () => {
       [`/waiters/${waiter.id}`, "Compared with"],
       [`/deliveries?endpoint=${shop.declaredId}`, "Copies"],
       [`/deliveries/${deliveryId}`, "x-note"],
+      [`/search?q=injected&endpoint=${shop.declaredId}`, "Everything stored was searched"],
     ];
     for (const [route, loaded] of routes) {
       await page.goto(`${app.worker.url}/dashboard#${route}`);

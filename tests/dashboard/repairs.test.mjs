@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { describe, test } from "node:test";
+import { after, describe, test } from "node:test";
 import { deploy, ORDER_PATH, payment, times } from "../e2e/support/deployment.mjs";
-import { eventually } from "../e2e/support/index.mjs";
+import { eventually, startReceiver } from "../e2e/support/index.mjs";
 import {
   button,
   card,
@@ -21,16 +21,28 @@ import {
 
 const WRONG_PATH = "event.data.object.metadata.order_id";
 
-const { app, open } = await startDashboard();
+const alerts = await startReceiver();
+after(() => alerts.close());
+const { app, open } = await startDashboard({ vars: { ALERT_URL: alerts.url } });
+// Staged first and tested last, since its alert takes some seconds to fire.
+const night = await shipBadMatch();
 
 const why = (page) => card(page, "Why is it still waiting?");
 
-/** A subscriber that answers `answer.status` and is not retried during a test, and an endpoint that sends to it. */
+/** An endpoint whose subscriber answers `answer.status`, and is not retried during a test. */
 async function subscribed(status) {
   const answer = { status, headers: { "retry-after": "3600" } };
   const receiver = await app.receiver(() => answer);
   const shop = await app.endpoint({ subscribers: [{ id: "ledger", url: receiver.url }] });
   return { answer, receiver, shop };
+}
+
+/** 30 runs wait on a wrong path, and the events of all but the last have come. */
+async function shipBadMatch() {
+  const { receiver, shop } = await subscribed(200);
+  const waiters = await times(30, (n) => shop.create({ match: { [WRONG_PATH]: `night_${n}` } }));
+  const deliveries = await times(29, (n) => shop.deliver(payment(`night_${n}`)));
+  return { receiver, shop, waiters, deliveries };
 }
 
 /** Resumes a waiter whose target has gone, and waits until its callback has failed. */
@@ -42,34 +54,6 @@ async function strand(shop, url, orderId = "A") {
 }
 
 describe("explain and its cures", () => {
-  test("a bad match is found by an order id, and mended for all with a preview", async (t) => {
-    const { receiver, shop } = await subscribed(200);
-    const waiters = await times(10, (n) => shop.create({ match: { [WRONG_PATH]: `night_${n}` } }));
-    const deliveries = [];
-    for (let n = 0; n < 9; n++) deliveries.push(await shop.deliver(payment(`night_${n}`)));
-    const page = await open(t, "/");
-    await search(page, "NIGHT_0");
-    await listsIds(page, "Results", [deliveries[0], waiters[0].id]);
-    await page.getByTitle(waiters[0].id).click();
-    await shows(why(page), "with the value at another path");
-    assert.deepEqual(await cellsOf(page, `Comparison with ${deliveries[0]}`), [
-      [WRONG_PATH, "night_0", `no such fieldThe value is at ${ORDER_PATH}`, "Missing"],
-    ]);
-
-    await button(page, "Mend the path for all").click();
-    await shows(dialog(page), "10 waiters will be mended, and 9 resumed at once.");
-    assert.equal((await shop.waiters("filter[status]=waiting")).length, 10);
-    await button(page, "Mend and resume").click();
-    await shows(dialog(page), "Resumed 9 waiters");
-    await shows(dialog(page), "10 waiters mended. No event has come yet for 1.");
-    await button(page, "Done").click();
-    await shows(page, /^Resumed$/);
-    await shop.deliver(payment("night_9"));
-    assert.deepEqual(await shop.waiters("filter[status]=waiting"), []);
-    await eventually(async () => (await shop.callbacks("filter[status]=accepted")).length === 10);
-    assert.equal(receiver.requests.length, 10);
-  });
-
   test("other orders' events are no fault, and a gap and a cancel are told", async (t) => {
     const shop = await app.endpoint();
     const waiter = await shop.waitFor("ord_mine");
@@ -91,13 +75,24 @@ describe("explain and its cures", () => {
     const early = await shop.deliver(payment("ord_early"));
     await times(260, (n) => shop.deliver(payment(`other_${n}`)));
     const waiter = await shop.waitFor("ord_early");
-    const page = await open(t, `/waiters/${waiter.id}`);
+    const mistyped = await shop.create({ match: { [WRONG_PATH]: "ord_early" } });
+    const page = await open(t, `/waiters/${mistyped.id}`);
+    await shows(why(page), /looks for it at .* It also came .* before the waiter/);
+    await button(page, "Mend the path for all").click();
+    await shows(dialog(page), "1 waiter will be mended, and 1 resumed at once.");
+
+    await goTo(page, `/waiters/${waiter.id}`);
     await shows(why(page), "Its event came before it began to wait");
     await button(page, "Resume with this delivery").click();
     await shows(dialog(page), "1 waiter will be resumed with the payment_intent.succeeded event");
     await button(page, "Resume waiter").click();
     await shows(card(page, "Details"), "Resumed by hand");
     assert.equal((await app.read(waiter)).deliveryId, early);
+
+    await goTo(page, `/waiters/${(await shop.waitFor("ord_next")).id}`);
+    await button(page, "Resume by hand").click();
+    await fill(dialog(page), { Delivery: early });
+    await shows(dialog(page), "That delivery has already resumed another waiter");
   });
 
   test("full storage is named, and no other order is blamed", async (t) => {
@@ -264,4 +259,39 @@ describe("erasing", () => {
     await submit(page, "Erase data", filter, "Erase for good");
     await shows(dialog(page), "Erased 1 record");
   });
+});
+
+test("a bad match goes from its alert to resumed runs, and no subscriber is called twice", async (t) => {
+  const { receiver, shop, waiters, deliveries } = night;
+  await alerts.next(
+    ({ body }) => body.kind === "stuck_waiters" && body.endpoint === shop.declaredId,
+  );
+  const page = await open(t, shop.path);
+  await shows(page.locator(".trouble"), "Waiters are missing their events");
+  await link(page, "See the waiters").click();
+  await shows(page, "25 of 30 waiters");
+
+  await search(page, "NIGHT_0");
+  await listsIds(page, "Results", [deliveries[0], waiters[0].id]);
+  await page.getByTitle(waiters[0].id).click();
+  await shows(why(page), "with the value at another path");
+  assert.deepEqual(await cellsOf(page, `Comparison with ${deliveries[0]}`), [
+    [WRONG_PATH, "night_0", `no such fieldThe value is at ${ORDER_PATH}`, "Missing"],
+  ]);
+
+  await button(page, "Mend the path for all").click();
+  await shows(dialog(page), "30 waiters will be mended, and 29 resumed at once.");
+  await shows(dialog(page), `${WRONG_PATH} becomes ${ORDER_PATH}`);
+  assert.equal((await app.get(shop.path)).liveWaiters, 30);
+  await button(page, "Mend and resume").click();
+  await shows(dialog(page), "Resumed 29 waiters");
+  await shows(dialog(page), "30 waiters mended. No event has come yet for 1.");
+  await button(page, "Done").click();
+  await shows(page, /^Resumed$/);
+  await shop.deliver(payment("night_29"));
+  assert.equal((await app.get(shop.path)).liveWaiters, 0);
+  await eventually(async () =>
+    (await shop.callbacks()).every(({ status }) => status === "accepted"),
+  );
+  assert.equal(receiver.requests.length, 30);
 });

@@ -9,7 +9,7 @@ const { app, open } = await startDashboard();
 
 test("docs/dashboard.png", async (t) => {
   const [route, loaded] = (await stageScene(app)).misplaced;
-  const page = await open(t, route, { viewport: { width: 1280, height: 780 } });
+  const page = await open(t, route, { viewport: { width: 1280, height: 706 } });
   await shows(page, loaded);
   await page.screenshot({ path: join(import.meta.dirname, "../../docs/dashboard.png") });
 });

@@ -222,7 +222,7 @@ test("a refresh keeps the focus and what is being typed", async (t) => {
 test("a hidden tab asks for nothing, and catches up when it is shown", async (t) => {
   const shop = await app.endpoint();
   const page = await open(t, `/waiters?endpoint=${shop.declaredId}`);
-  await shows(page, "No waiters yet");
+  await shows(page, "No waiter fits these filters");
   await setHidden(page, true);
   await page.evaluate(() => {
     const send = fetch;
