@@ -65,6 +65,8 @@ pub struct Actor<R> {
     /// The latest invocation came from another endpoint. The platform cuts off objects that call
     /// each other back and forth, so notices then wait for the alarm.
     is_called_by_peer: Cell<bool>,
+    /// A failure discards the state that sending reads, so it must not recur in every turn.
+    own_notices_paused_until: Cell<i64>,
 }
 
 impl<R: EndpointRuntime> Actor<R> {
@@ -85,6 +87,7 @@ impl<R: EndpointRuntime> Actor<R> {
             batches_this_invocation: Cell::new(0),
             is_gathering: Cell::new(false),
             is_called_by_peer: Cell::new(false),
+            own_notices_paused_until: Cell::new(0),
         })
     }
 
@@ -290,9 +293,11 @@ impl<R: EndpointRuntime> Actor<R> {
     fn take_own_notices(&self) {
         let mut store = self.store.borrow_mut();
         if store.cached_state().is_some_and(inbox::has_own)
+            && self.runtime.now() >= self.own_notices_paused_until.get()
             && let Err(error) = store.transact(&self.runtime, inbox::take_own)
         {
             store.volatile.logs.error(&self.runtime, "internal_error", &error);
+            self.own_notices_paused_until.set(self.runtime.now() + FAILURE_PAUSE_MS);
         }
     }
 

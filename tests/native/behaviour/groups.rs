@@ -431,6 +431,23 @@ fn a_group_waits_to_hear_from_every_members_endpoint() {
 }
 
 #[test]
+fn a_group_that_cannot_be_written_holds_up_no_other_callback() {
+    let world = World::new(1);
+    let [a] = shops(&world, ["a"]);
+    let (paid, _other) = (member(&a, 1, "1h"), a.wait_for(2));
+    let group = group(&world, &[&paid], json!({}));
+    world.fail_sql("a", |statement| statement.starts_with("UPDATE group_members"));
+    a.pay(1);
+    a.pay(2);
+    world.advance(10 * SECOND_MS);
+    assert_eq!(world.received().len(), 1);
+    assert!(world.object("a").alarm.runs.get() < 20);
+    world.fail_sql("a", |_| false);
+    world.advance(MINUTE_MS);
+    assert_resumed_once_by(&group, &[&paid]);
+}
+
+#[test]
 fn a_group_outlives_the_deletion_of_its_endpoint() {
     let world = World::new(1).with_var("WEBHOOK_RETENTION", "1h");
     let [a, b] = shops(&world, ["a", "b"]);
