@@ -22,6 +22,8 @@ use crate::endpoint::store::{State, Store, Tx, old_keys};
 
 /// How long the evictor rests when room is short and it has found nothing more to take.
 const STUCK_REST_MS: i64 = SECOND_MS;
+/// A little short of full, since a request may write something before it is checked for room.
+const CATCH_UP_PERCENT: i64 = FULL_PERCENT - 2;
 /// Early events and retried reads need about this much history. Old keys halve their share for it.
 const RECENT_HISTORY_MS: i64 = 10 * MINUTE_MS;
 /// On a full endpoint, a second walk is due once so small a part of what it left may be free.
@@ -109,7 +111,7 @@ pub fn slice(tx: &mut Tx) -> Result<()> {
 pub fn catch_up(store: &mut Store, host: &dyn Host) {
     let stuck = store.volatile.room.stuck;
     let may_help = stuck.is_none_or(|it| store.volatile.has_written_since(it.transaction));
-    if may_help && store.is_past(FULL_PERCENT) == Ok(true) {
+    if may_help && store.is_past(CATCH_UP_PERCENT) == Ok(true) {
         let walked =
             store.transact(host, |tx| limit::begin_slice(tx).and_then(|()| walk_front(tx)));
         // The request goes on all the same: it may resume a waiter, and need no more room.
