@@ -103,6 +103,7 @@ const VERSION_1: &[&str] = &[
 ];
 
 const VERSION_2: &[&str] = &[
+    "DROP INDEX deliveries_by_copy",
     // How often its result has been read, counted until it is handed over.
     "ALTER TABLE waiters ADD COLUMN reads INTEGER NOT NULL DEFAULT 0",
     // With no `delivery`, the key is a waiter's.
