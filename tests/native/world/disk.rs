@@ -8,7 +8,7 @@ use hookwait::base::error::Result;
 use hookwait::base::sql::{self, Param, Sql, Value};
 use rusqlite::limits::Limit;
 use rusqlite::types::ValueRef;
-use rusqlite::{Connection, params_from_iter};
+use rusqlite::{Connection, StatementStatus, params_from_iter};
 
 use super::faults::Mishap;
 
@@ -92,9 +92,11 @@ impl Disk {
         let rows = self.connection.prepare_cached(statement).and_then(|mut prepared| {
             let columns = prepared.column_count();
             // Production reads a row as an object, where a repeated name would lose a column.
-            let names: BTreeSet<_> = prepared.column_names().collect();
-            let is_numbered = names.iter().any(|name| name.parse::<u32>().is_ok());
-            assert!(columns < 2 || (names.len() == columns && !is_numbered), "{statement}");
+            if columns > 1 && prepared.get_status(StatementStatus::Run) == 0 {
+                let names: BTreeSet<_> = prepared.column_names().collect();
+                let is_numbered = names.iter().any(|name| name.parse::<u32>().is_ok());
+                assert!(names.len() == columns && !is_numbered, "{statement}");
+            }
             let read = |row: &rusqlite::Row| {
                 (0..columns).map(|column| row.get_ref(column).map(from_sqlite)).collect()
             };

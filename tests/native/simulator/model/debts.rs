@@ -212,7 +212,12 @@ impl Model {
                 if is_cancelled {
                     self.platform.note("cancelled callback redelivered");
                 }
-            } else if is_cancelled && has_batch && debt.url() == BATCH_URL {
+            } else if let Duty::Cancelled(moment) = debt.duty
+                && has_batch
+                && debt.url() == BATCH_URL
+            {
+                // If it has not come back, it has been over since then, whatever cancels follow.
+                debt.may_fail_at = debt.may_fail_at.min(moment.at);
                 debt.duty = Duty::Unsure;
             }
         }

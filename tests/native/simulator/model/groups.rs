@@ -119,7 +119,7 @@ impl Model {
             }
         }
         let mut changed = Vec::new();
-        for row in &stored {
+        for row in stored.iter() {
             let is_it = |it: &Group| it.name == name && it.id.as_str() == row["id"];
             let known = self.groups.all.iter().position(is_it);
             let index = known.unwrap_or_else(|| self.add_group(name, row));

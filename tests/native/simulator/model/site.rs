@@ -1,6 +1,7 @@
 //! One declared id and its object, through all the endpoints that have had it. This is the only
 //! place where the model looks at storage, and only to see what has happened.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use rusqlite::types::FromSql;
@@ -28,6 +29,8 @@ pub struct Site {
     pub keys_shed_at: Option<i64>,
     bytes_before_turn: i64,
     pub most_bytes: i64,
+    /// The stored groups, after how many rows had been changed when they were read.
+    groups: Cell<Option<(u64, Rc<[Value]>)>>,
 }
 
 impl Site {
@@ -45,6 +48,7 @@ impl Site {
             keys_shed_at: None,
             bytes_before_turn: 0,
             most_bytes: 0,
+            groups: Cell::default(),
         }
     }
 
@@ -91,7 +95,16 @@ impl Site {
     }
 
     /// Each stored group's `seq`, `id`, `context`, `status` and `settledAt`.
-    pub fn groups(&self) -> Vec<Value> {
+    pub fn groups(&self) -> Rc<[Value]> {
+        // Most turns write nothing.
+        let changes = self.object.disk.connection.total_changes();
+        let known = self.groups.take().filter(|(as_of, _)| *as_of == changes);
+        let groups = known.map_or_else(|| self.read_groups(), |(_, groups)| groups);
+        self.groups.set(Some((changes, Rc::clone(&groups))));
+        groups
+    }
+
+    fn read_groups(&self) -> Rc<[Value]> {
         let query = "SELECT json_object('seq', seq, 'id', json ->> 'id', 'status', status,
             'context', details ->> 'context', 'settledAt', settled_at)
             FROM groups JOIN waiters USING (seq)";
