@@ -42,8 +42,10 @@ impl Rules {
         if results::is_handed_over(waiter, its_callbacks, events) {
             return self.for_history(since, its_callbacks);
         }
+        let is_short_of_room =
+            self.is_short_of_room && results::is_known_cancel(waiter, its_callbacks, events);
         // Its run may look for the result at any time until the wait would have timed out.
-        match (Self { is_short_of_room: false, ..self }).for_history(since, its_callbacks) {
+        match (Self { is_short_of_room, ..self }).for_history(since, its_callbacks) {
             Ruling::HeldUntil(until) => Ruling::HeldUntil(until.max(waiter.expires_at)),
             _ if waiter.expires_at > self.now => Ruling::HeldUntil(waiter.expires_at),
             ruling => ruling,

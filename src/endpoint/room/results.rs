@@ -7,7 +7,7 @@ use crate::endpoint::store::Tx;
 use crate::endpoint::store::callbacks::{self, Callback};
 use crate::endpoint::store::stream_events::{self, EventCallbacks};
 use crate::endpoint::store::waiters::{self, Waiter};
-use crate::model::status::CallbackStatus;
+use crate::model::status::{CallbackStatus, WaiterStatus};
 
 /// Each target may be another run, so each must have accepted a callback that carried the result,
 /// or else there must have been a read for it. With no target, one read is enough. The same goes
@@ -17,8 +17,24 @@ pub fn is_handed_over(
     its_callbacks: &[Callback],
     events: &EventCallbacks,
 ) -> bool {
-    is_result_handed_over(waiter, its_callbacks)
-        && events.fewest_told.is_none_or(|told| told + stream_readers(waiter) >= runs(waiter))
+    is_result_handed_over(waiter, its_callbacks) && are_events_handed_over(waiter, events)
+}
+
+/// Whoever cancels a waiter knows how it ended, and seldom reads it. That does not stand for a
+/// callback that failed, a stream's events or a group's members.
+pub fn is_known_cancel(
+    waiter: &Waiter,
+    its_callbacks: &[Callback],
+    events: &EventCallbacks,
+) -> bool {
+    waiter.status == WaiterStatus::Cancelled
+        && !waiter.is_group()
+        && its_callbacks.iter().all(|it| it.status != CallbackStatus::Failed)
+        && are_events_handed_over(waiter, events)
+}
+
+fn are_events_handed_over(waiter: &Waiter, events: &EventCallbacks) -> bool {
+    events.fewest_told.is_none_or(|told| told + stream_readers(waiter) >= runs(waiter))
 }
 
 fn is_result_handed_over(waiter: &Waiter, its_callbacks: &[Callback]) -> bool {

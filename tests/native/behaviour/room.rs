@@ -131,6 +131,38 @@ fn a_finished_wait_goes_early_only_once_its_result_has_been_handed_over() {
 }
 
 #[test]
+fn cancelled_waiters_that_nobody_reads_make_room_once_they_would_have_timed_out() {
+    let world = limited();
+    let shop = Shop::open(&world);
+    let cancelled = |order: &str, fields: Value| {
+        let waiter = shop.wait_with(order, with(json!({ "resume": null }), fields));
+        shop.pay("has events");
+        waiter.cancel();
+        waiter
+    };
+    world.on_callback(|_| Reaction::Status(410));
+    let needed = [
+        cancelled("has events", json!({ "maxEvents": 2 })),
+        cancelled("never told", json!({ "resume": { "url": APP } })),
+        cancelled("may yet be awaited", json!({ "timeout": "2d" })),
+    ];
+    let bulky = json!({ "resume": null, "context": "c".repeat(4_000) });
+    let forgotten = (0..1_000).map_while(|order| {
+        world.advance(10);
+        let id = shop.create(order, bulky.clone()).body["id"].as_str()?.to_owned();
+        Some(world.api("POST", &format!("/waiters/{id}/cancel"), Value::Null).ok())
+    });
+    let stored = (forgotten.count() + needed.len()) as i64;
+    world.advance(HOUR_MS);
+    shop.create("early", json!({})).assert_refused(503, "storage_full");
+    assert_eq!(shop.rows("waiters"), stored);
+
+    world.advance(DAY_MS);
+    shop.wait_for("next");
+    assert!(needed.iter().all(Waiter::is_kept));
+}
+
+#[test]
 fn the_key_of_a_wait_that_was_dropped_early_is_refused_until_it_would_have_been_purged() {
     let world = limited();
     let shop = Shop::open(&world);

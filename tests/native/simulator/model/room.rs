@@ -58,12 +58,17 @@ impl Model {
             let is_over_by = |time| self.debts.of_waiter(waiter).all(|it| it.may_be_over_by(time));
             let is_handed_over = self.may_be_handed_over(waiter)
                 || (waiter.took().is_none() && self.groups.may_have_told_of(index));
+            let is_lapsed_cancel = waiter.status() == "cancelled"
+                && waiter.expires_at <= now
+                && self.may_have_handed_over_events(waiter);
             self.check_not_needed_by_group(index);
             let is_old = ended_at <= horizon && is_over_by(horizon);
             let gone = Gone {
                 at: now,
                 may_be_for_age: is_old && (is_handed_over || waiter.expires_at <= now),
-                may_be_for_room: self.is_short(name) && is_handed_over && is_over_by(now),
+                may_be_for_room: self.is_short(name)
+                    && (is_handed_over || is_lapsed_cancel)
+                    && is_over_by(now),
             };
             assert!(!gone.is_erased(), "{id:?} is gone too soon (handed over: {is_handed_over})");
             let how = if gone.may_be_for_age { "waiter purged" } else { "waiter dropped for room" };
