@@ -170,8 +170,8 @@ pub const LOOKBACK_SEARCH_MS: i64 = HOUR_MS;
 pub const REMATCH_PREVIEWS: usize = 16;
 /// Events in one stream. Its lookback takes them, and its removal deletes them, in one turn.
 pub const STREAM_EVENTS: i64 = 1_000;
-/// The stored events that a stream can begin with: all of them, at 32 KiB each.
-pub const STREAM_LOOKBACK_BYTES: usize = 32 * MIB;
+/// The stored events that a stream can begin with, in one turn: the largest, or all at 16 KiB each.
+pub const STREAM_LOOKBACK_BYTES: usize = 16 * MIB;
 /// A page of a stream's events, unless its first is larger.
 pub const STREAM_PAGE_BYTES: usize = 4 * MIB;
 /// The nearest deliveries that an explanation shows.

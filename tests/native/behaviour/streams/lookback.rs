@@ -53,11 +53,11 @@ fn more_stored_bytes_than_a_turn_can_take_are_refused() {
     let world = World::new(1);
     let source = json!({ "scheme": "shared-secret", "placement": "bearer" });
     let shop = Shop::named(&world, "shop", json!({ "source": source }));
-    for n in 0..8 {
+    for n in 0..4 {
         let event = padded_payment(1, 4 * MIB + 1).replacen("evt_1", &format!("evt_{n}"), 1);
         world.send(Request::new("POST", &shop.url, event).with_key(STRIPE_SECRET)).ok();
     }
-    let reply = shop.create(1, json!({ "lookback": "1h", "maxEvents": 9 }));
-    assert!(reply.status == 400 && reply.text.contains("32 MiB"), "{}", reply.text);
+    let reply = shop.create(1, json!({ "lookback": "1h", "maxEvents": 5 }));
+    assert!(reply.status == 400 && reply.text.contains("16 MiB"), "{}", reply.text);
     assert_eq!(shop.rows("waiters"), 0);
 }
