@@ -12,7 +12,9 @@ import {
 } from "./support/openapi.mjs";
 import { readResponse } from "./support/receiver.mjs";
 
-const app = await deploy({ vars: { HOOKWAIT_WAITER_KEY: newKey() } });
+const app = await deploy({
+  vars: { HOOKWAIT_WAITER_KEY: newKey(), HOOKWAIT_MASTER_KEY_PREVIOUS: newKey() },
+});
 const { worker } = app;
 const apiOperations = operations.filter(({ path }) => path.startsWith(API_PREFIX));
 const fieldsOf = ({ bodySchema }) => Object.keys(resolve(bodySchema)?.properties ?? {});

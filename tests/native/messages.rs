@@ -266,6 +266,7 @@ fn what_a_0_1_0_object_cannot_do_is_an_error_worth_retrying() {
         ("/callbacks/redeliver", Value::Null),
     ];
     let statuses = || requests.clone().map(|(path, body)| world.api("POST", path, body).status);
+    world.set_var("HOOKWAIT_MASTER_KEY_PREVIOUS", "p".repeat(32));
     world.hold_back_at_0_1_0("shop");
     assert_eq!(statuses(), [503, 503, 503, 503, 200, 200]);
     world.finish_deploy();

@@ -33,6 +33,10 @@ fn reseal(world: &World) -> Reply {
     world.send(reseal_request(""))
 }
 
+fn reseal_naming_the_key(world: &World) -> Reply {
+    world.send(reseal_request(&format!("?key={}", fingerprint(NEW_KEY))))
+}
+
 fn health(world: &World) -> Reply {
     world.send(Request::new("GET", "/health", ""))
 }
@@ -86,7 +90,19 @@ fn an_isolate_with_the_old_key_does_not_reseal_for_the_new_one() {
     on_old(&format!("?key={}", fingerprint(NEW_KEY))).assert_refused(503, "unavailable");
     on_old(&format!("?key={NEW_KEY}")).assert_refused(400, "invalid_request");
     reseal(&world).assert_refused(503, "unavailable");
-    on_old("").assert_refused(503, "unavailable");
+}
+
+#[test]
+fn a_deployment_that_no_new_key_has_reached_does_not_say_done() {
+    let world = World::new(1);
+    Shop::open(&world);
+    world.hold_back_object("shop");
+    world.hold_back(Part::Object(world.object(REGISTRY).address));
+    world.hold_back(Part::Isolate(OLD_ISOLATE));
+    rotate(&world);
+    let early = world.send(reseal_request("").through_isolate(OLD_ISOLATE));
+    early.assert_refused(503, "not_configured");
+    assert!(early.text.contains("Keep the old master key"), "{}", early.text);
 }
 
 #[test]
@@ -144,9 +160,9 @@ fn a_deleted_endpoint_is_resealed_for_as_long_as_it_has_records() {
 
     world.advance(40 * DAY_MS);
     world.get("/endpoints").ok();
-    reseal(&world).ok();
+    reseal_naming_the_key(&world).ok();
     let asked = world.object("shop").requests.get();
-    reseal(&world).ok();
+    reseal_naming_the_key(&world).ok();
     assert_eq!(world.object("shop").requests.get(), asked);
 }
 
@@ -160,11 +176,11 @@ fn health_fails_while_a_key_that_sealed_something_is_missing() {
     let failing = health(&world);
     failing.assert_refused(503, "not_configured");
     assert!(failing.text.contains("HOOKWAIT_MASTER_KEY_PREVIOUS"), "{}", failing.text);
-    reseal(&world).assert_refused(503, "not_configured");
+    reseal_naming_the_key(&world).assert_refused(503, "not_configured");
 
     // The old key is lost for good.
     world.send(set_secret()).ok();
-    reseal(&world).ok();
+    reseal_naming_the_key(&world).ok();
     world.advance(MINUTE_MS);
     health(&world).ok();
     shop.pay(1);

@@ -154,6 +154,7 @@ fn work_across_hundreds_of_endpoints_is_done_in_pages() {
     for n in 0..ENDPOINTS {
         Shop::named(&world, &format!("shop-{n}"), json!({})).wait_for(1).cancel();
     }
+    world.set_var("HOOKWAIT_MASTER_KEY_PREVIOUS", "p".repeat(32));
     let total = |method, path: &str, count: fn(&Value) -> u64| {
         let first = world.api(method, path, Value::Null).ok();
         let next = text(first.get("next").unwrap_or(&first["pagination"]["next"]));

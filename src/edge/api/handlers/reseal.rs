@@ -72,6 +72,12 @@ fn check_meant(keys: &Fingerprints, query: &Query) -> Result<()> {
             text.len() == FINGERPRINT_CHARS && text.bytes().all(|it| it.is_ascii_hexdigit());
         is_fingerprint.then(|| text.to_ascii_lowercase())
     })?;
+    // Such an isolate cannot tell that there is no rotation from not having heard of it.
+    if meant.is_none() && keys.previous.is_none() {
+        let problem = "is not set here, and can take 5 minutes to reach every part of the Worker. \
+                       Keep the old master key. To reseal without it, name the current one in `key`";
+        return Err(misconfigured("HOOKWAIT_MASTER_KEY_PREVIOUS", problem));
+    }
     if let Some(meant) = meant.filter(|meant| *meant != keys.current) {
         return Err(Error::unavailable(format!(
             "HOOKWAIT_MASTER_KEY has the fingerprint {} here, not {meant}. A new key can take 5 \

@@ -181,7 +181,8 @@ fn lists_reach_a_deleted_endpoints_records_until_they_are_purged() {
         let shop = Shop::named(&world, "shop", json!({ "tenantId": "acme" }));
         let (waiter, delivery) = (shop.wait_for(1).id, shop.pay(1));
         world.api("DELETE", "/endpoints/shop", Value::Null).ok();
-        world.api("POST", "/keys/reseal", Value::Null);
+        world.set_var("HOOKWAIT_MASTER_KEY_PREVIOUS", "p".repeat(32));
+        world.api("POST", "/keys/reseal", Value::Null).ok();
         world.advance(HOUR_MS);
         for filter in ["size=25", "endpoint=shop", "tenantId=acme"] {
             assert_eq!(all(&world, &format!("/waiters?{filter}"), "id"), [waiter.as_str()]);
