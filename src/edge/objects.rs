@@ -100,8 +100,9 @@ pub async fn relay_listed(
         match relay(cx, &to, command()).await {
             Err(Error { unlisted: Some(declared_id), .. }) if registrations.next().is_some() => {
                 let keys = cx.fingerprints().cloned();
-                to.ticket =
-                    ask_registry(cx, &registry::Command::Register { declared_id, keys }).await?;
+                let register = registry::Command::Register { declared_id, keys };
+                // Boxed, so that a held poll does not carry its state.
+                to.ticket = Box::pin(async move { ask_registry(cx, &register).await }).await?;
             }
             answer => return answer.map_err(|error| Error { unlisted: None, ..error }),
         }

@@ -125,7 +125,9 @@ async fn listed(
 
 pub async fn get(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
     let command = |waiter, hold_ms, is_peek| Command::Waiter { waiter, hold_ms, is_peek };
-    members::refreshed(cx, &args.id, read(cx, &args, command).await?).await
+    let waiter = read(cx, &args, command).await?;
+    // Boxed, so that a held poll does not carry its state.
+    Box::pin(members::refreshed(cx, &args.id, waiter)).await
 }
 
 pub async fn events(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
