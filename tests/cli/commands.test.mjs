@@ -313,7 +313,7 @@ test("the deployment comes from the environment or --env-file, and the local key
 
 test("a mistake in the arguments is named, and every command has help", async (t) => {
   const { run } = await setUp(t);
-  assert.match(await fails(run(["cancel"]), 2), /Missing <waiter>/);
+  assert.match(await fails(run(["explain"]), 2), /Missing <waiter>/);
   assert.match(
     await fails(run(["endpoints", "--jsno"]), 2),
     /--jsno.*\nSee `hookwait endpoints --help`/,

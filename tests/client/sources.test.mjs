@@ -7,7 +7,10 @@ const worker = await startWorker();
 after(() => worker.stop());
 
 const webhooks = createClient({ baseURL: worker.url, accessToken: worker.apiKey });
-const { endpoint, waiter: _waiter, custom, ...helpers } = webhooks;
+const { endpoint, custom, ...members } = webhooks;
+const helpers = Object.fromEntries(
+  Object.entries(members).filter(([, member]) => typeof member === "function"),
+);
 const apply = (id, source) => endpoint.apply(endpoint.define({ id, source }));
 const letters = (name) => name.replaceAll("-", "").toLowerCase();
 

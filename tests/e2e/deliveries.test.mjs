@@ -248,15 +248,13 @@ describe("listing", { concurrency: true }, () => {
     }
   });
 
-  test("past 100 endpoints, a list needs an endpoint filter", async (t) => {
+  test("a list spans every endpoint, also once there are more than 100", async (t) => {
     const own = await deploy({}, t);
     const [endpoint] = await times(100, () => own.endpoint());
     const id = await endpoint.deliver(payment(1));
     assert.deepEqual(idsOf((await own.get("/deliveries")).data), [id]);
-    await own.endpoint();
-    for (const path of ["/deliveries", "/callbacks"]) {
-      assertError(await own.api("GET", path), 400, "invalid_request", "filter[endpoint]");
-    }
+    const later = await (await own.endpoint()).deliver(payment(2));
+    assert.deepEqual(idsOf((await own.get("/deliveries")).data), [later, id]);
     assert.deepEqual(idsOf(await endpoint.deliveries()), [id]);
     assert.equal((await own.get("/endpoints")).data.length, 101);
   });

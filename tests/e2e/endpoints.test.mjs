@@ -190,7 +190,7 @@ describe("secrets", { concurrency: true }, () => {
 
   test("a secret that the source could never use is refused when set", async () => {
     const endpoint = await app.endpoint({ source: "standard-webhooks", secret: undefined });
-    const secret = "whsec_not base64!";
+    const secret = "whsec_not-base64!";
     for (const response of [
       await app.api("PUT", endpoint.path, { ...endpoint.config, secret }),
       await app.api("PUT", `${endpoint.path}/secret`, { secret }),
