@@ -2,6 +2,7 @@
 
 mod access;
 mod actor;
+mod alarm;
 mod background;
 mod commands;
 mod reporter;

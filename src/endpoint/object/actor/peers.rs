@@ -1,0 +1,80 @@
+//! Groups' notices, to this endpoint and to others, and reports to the registry.
+
+use std::rc::Rc;
+
+use super::parts::Actor;
+use crate::base::error::{Error, Result};
+use crate::base::limits::{ATTEMPT_MS, FAILURE_PAUSE_MS, SEND_BATCHES_PER_INVOCATION};
+use crate::base::runtime::within;
+use crate::endpoint::groups::inbox;
+use crate::endpoint::object::reporter::Reporter;
+use crate::endpoint::object::runtime::EndpointRuntime;
+use crate::endpoint::outbox::notices::Courier;
+use crate::endpoint::store::Store;
+
+impl<R: EndpointRuntime> Actor<R> {
+    /// A group hears of a member on its own endpoint in the turn that ends the member, so that both
+    /// become durable together. Should that fail, the alarm tries again.
+    pub(super) fn take_own_notices(&self) {
+        let mut store = self.store.borrow_mut();
+        if store.cached_state().is_some_and(inbox::has_own)
+            && self.runtime.now() >= self.own_notices_paused_until.get()
+            && let Err(error) = store.transact(&self.runtime, inbox::take_own)
+        {
+            store.volatile.logs.error(&self.runtime, "internal_error", &error);
+            self.own_notices_paused_until.set(self.runtime.now() + FAILURE_PAUSE_MS);
+        }
+    }
+
+    pub(super) fn send_notices(self: &Rc<Self>) {
+        while !self.is_called_by_peer.get()
+            && self.batches_this_invocation.get() < SEND_BATCHES_PER_INVOCATION
+            && self.dispatcher.borrow().has_free_fetch()
+        {
+            let next =
+                self.with_courier(|courier, store| courier.next_message(store, &self.runtime));
+            let Some((sent, message)) = next else { break };
+            self.batches_this_invocation.update(|count| count + 1);
+            let (actor, reply) = (Rc::clone(self), self.runtime.call(sent.to, message));
+            self.runtime.spawn(async move {
+                let reply = actor.in_time(reply).await;
+                actor.with_courier(|courier, store| {
+                    courier.finish(store, &actor.runtime, sent, reply)
+                });
+                actor.gather();
+            });
+        }
+    }
+
+    fn with_courier<T>(&self, work: impl FnOnce(&mut Courier, &mut Store) -> T) -> T {
+        let result = work(&mut self.courier.borrow_mut(), &mut self.store.borrow_mut());
+        self.share_fetches();
+        result
+    }
+
+    pub(super) fn tell_registry(self: &Rc<Self>) {
+        if !self.dispatcher.borrow().has_free_fetch() {
+            return;
+        }
+        let next = self.with_reporter(|it, store| it.next_message(store, &self.runtime));
+        let Some((sent, message)) = next else { return };
+        let (actor, reply) = (Rc::clone(self), self.runtime.call_registry(message));
+        self.runtime.spawn(async move {
+            let reply = actor.in_time(reply).await;
+            actor.with_reporter(|it, store| it.finish(store, &actor.runtime, sent, reply));
+            actor.gather();
+        });
+    }
+
+    fn with_reporter<T>(&self, work: impl FnOnce(&mut Reporter, &mut Store) -> T) -> T {
+        let result = work(&mut self.reporter.borrow_mut(), &mut self.store.borrow_mut());
+        self.share_fetches();
+        result
+    }
+
+    /// Another object's reply, or an error if it takes too long.
+    async fn in_time(&self, reply: impl Future<Output = Result<Vec<u8>>>) -> Result<Vec<u8>> {
+        let reply = within(&self.runtime, ATTEMPT_MS, reply).await;
+        reply.unwrap_or_else(|| Err(Error::unavailable("It did not answer")))
+    }
+}

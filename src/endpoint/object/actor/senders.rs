@@ -1,0 +1,100 @@
+//! Handing callbacks and alerts to senders, and taking in what comes of them.
+
+use std::rc::Rc;
+
+use super::parts::Actor;
+use crate::base::error::Result;
+use crate::base::limits::{
+    CALLBACK_LEASE_MS, SECOND_MS, SEND_BATCHES_PER_INVOCATION, SEND_TURN_RECORDS,
+};
+use crate::base::runtime::within;
+use crate::endpoint::object::runtime::{EndpointRuntime, Outcomes};
+use crate::endpoint::outbox::{BatchId, Dispatcher, alerts};
+use crate::model::messages::sender::{OutcomeReader, Verdict};
+
+impl<R: EndpointRuntime> Actor<R> {
+    /// Hands over a turn's share of what is due. The rest follows when the gathering ends.
+    pub(super) fn send(self: &Rc<Self>) -> Result<()> {
+        let mut records = 0;
+        while records < SEND_TURN_RECORDS
+            && self.batches_this_invocation.get() < SEND_BATCHES_PER_INVOCATION
+        {
+            let next = self
+                .dispatcher
+                .borrow_mut()
+                .next_batch(&mut self.store.borrow_mut(), &self.runtime);
+            let Some(batch) = next else { break };
+            records += batch.records;
+            self.batches_this_invocation.update(|count| count + 1);
+            // The alarm comes before the work: if we die now, it repeats this batch.
+            let armed = self.alarm.arm(&self.runtime, batch.leased_until);
+            let answer = self.runtime.dispatch(&batch.sender, batch.message);
+            self.runtime.spawn(Rc::clone(self).follow(batch.id, answer));
+            self.gather();
+            armed?;
+        }
+        Ok(())
+    }
+
+    /// Takes in what a sender says of a batch, to its end.
+    async fn follow(
+        self: Rc<Self>,
+        id: BatchId,
+        answer: impl Future<Output = Result<Option<R::Outcomes>>>,
+    ) {
+        // Once its lease is over the batch is forgotten, and its fetch must not still be open.
+        let rest = match within(&self.runtime, CALLBACK_LEASE_MS - SECOND_MS, answer).await {
+            Some(Ok(Some(mut stream))) => {
+                self.after(|dispatcher| dispatcher.on_accepted(id));
+                let mut reader = OutcomeReader::default();
+                while let Some(chunk) = stream.next_chunk().await {
+                    self.after(|dispatcher| dispatcher.on_outcomes(id, reader.read(&chunk)));
+                }
+                interrupted()
+            }
+            Some(Ok(None)) => Verdict::Skipped,
+            Some(Err(_)) | None => interrupted(),
+        };
+        self.after(|dispatcher| dispatcher.on_ended(id, &rest, self.runtime.now()));
+    }
+
+    fn after(self: &Rc<Self>, event: impl FnOnce(&mut Dispatcher)) {
+        event(&mut self.dispatcher.borrow_mut());
+        self.gather();
+    }
+
+    pub(super) fn send_alert(self: &Rc<Self>) {
+        if !self.dispatcher.borrow().has_free_fetch() {
+            return;
+        }
+        let next =
+            self.alert_poster.borrow_mut().next_message(&self.store.borrow(), self.runtime.now());
+        let Some((id, message)) = next else { return };
+        self.share_fetches();
+        let (actor, answer) = (Rc::clone(self), self.runtime.dispatch(alerts::SENDER, message));
+        self.runtime.spawn(async move {
+            let verdict = within(&actor.runtime, CALLBACK_LEASE_MS, only_verdict(answer)).await;
+            let verdict = verdict.flatten().unwrap_or_else(interrupted);
+            let (poster, store) = (&actor.alert_poster, &actor.store);
+            poster.borrow_mut().finish(&mut store.borrow_mut(), &actor.runtime, &id, &verdict);
+            actor.share_fetches();
+            actor.gather();
+        });
+    }
+}
+
+fn interrupted() -> Verdict {
+    Verdict::retry("The sender was interrupted")
+}
+
+/// What a sender says of a batch that has one job. `None` if it is cut off first.
+async fn only_verdict(
+    answer: impl Future<Output = Result<Option<impl Outcomes>>>,
+) -> Option<Verdict> {
+    let Some(mut stream) = answer.await.ok()? else { return Some(Verdict::Skipped) };
+    let (mut reader, mut outcomes) = (OutcomeReader::default(), Vec::new());
+    while let Some(chunk) = stream.next_chunk().await {
+        outcomes.extend(reader.read(&chunk));
+    }
+    outcomes.pop().map(|outcome| outcome.verdict)
+}
