@@ -7,7 +7,9 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use crate::base::error::Result;
+use crate::endpoint::scan::{self, Budget};
 use crate::endpoint::store::alerts::{Misplacement, Suspect};
+use crate::endpoint::store::paging::Span;
 use crate::endpoint::store::shapes::Shape;
 use crate::endpoint::store::waiters::{self, Waiter};
 use crate::endpoint::store::{Tx, unless_unreadable};
@@ -16,6 +18,7 @@ use crate::endpoint::waiters::elsewhere::{self, Name, looks_like_an_id};
 use crate::endpoint::waiters::match_keys;
 use crate::endpoint::whole_delivery::WholeDelivery;
 use crate::event::EventView;
+use crate::event::search::{Places, Sieve, Term};
 
 /// The values of one delivery that are tried.
 const VALUES: usize = 1_000;
@@ -52,6 +55,28 @@ pub fn by(tx: &Tx, delivery: &WholeDelivery, steps_left: &mut usize) -> Result<O
         }
     }
     Ok(None)
+}
+
+/// Whether one of these resumed waiters had an event with this misplacement, and then its own.
+pub fn preceded_any(tx: &Tx, resumed: &[i64], misplacement: &Misplacement) -> Result<bool> {
+    let mut budget = Budget::slice();
+    for seq in resumed {
+        if budget.is_spent() {
+            break;
+        }
+        let Some(waiter) = unless_unreadable(waiters::get(tx.db, *seq))? else { continue };
+        let Some(value) = waiter.details.expected.get(&misplacement.path) else { continue };
+        let sieve = Sieve::all(&[Term::new(value)]);
+        let seqs = waiter.details.after_delivery + 1..waiter.delivery.unwrap_or(0);
+        let span = Span { seqs, is_newest_first: false, count: 1 };
+        let scanned = scan::deliveries(tx, &span, &sieve, &mut budget, |it, view| {
+            Ok(suspect(tx, &waiter, it, view)?.filter(|it| it.misplacement == *misplacement))
+        })?;
+        if !scanned.found.is_empty() {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 pub fn lacks_a_path(shapes: &[Shape], view: &EventView) -> bool {
@@ -106,7 +131,9 @@ fn suspect(
     // An event from before the waiter is as likely to be what started its run.
     let would_take = row.seq > waiter.details.after_delivery
         && waiter.parsed_filter(tx.db)?.is_none_or(|filter| filter.passes(view));
-    let moved = would_take.then(|| elsewhere::moved(&waiter.details.expected, view)).flatten();
+    let expected = &waiter.details.expected;
+    let places = Places::new(view, expected.values());
+    let moved = would_take.then(|| elsewhere::moved(expected, view, &places)).flatten();
     Ok(moved.and_then(|mut moved| moved.pop_first()).map(|(path, found_at)| Suspect {
         delivery: row.seq,
         arrived_at: row.created_at,

@@ -4,7 +4,7 @@
 //! Ingest only notices that a path is missing. The alarm searches a sample of the latest deliveries,
 //! and keeps those that a waiter missed as *suspects*, for as long as that waiter goes on waiting.
 //! If its own event then comes, the suspect was only an order's earlier event, and others like it
-//! are passed over from then on.
+//! are passed over from then on. So are those like an event that an ended wait had before its own.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -30,6 +30,8 @@ const KEPT: usize = 40;
 const SAMPLE_ROWS: usize = 200;
 const SAMPLE_BYTES: usize = MIB / 2;
 const SAMPLE_STEPS: usize = 10_000;
+/// The resumed waiters whose earlier events are looked through before an alert.
+const WITNESSES: usize = 20;
 /// A delivery's check has run by this age, even if the object was evicted and its alarm late.
 const SEARCHED_BY_MS: i64 = 5 * MINUTE_MS;
 /// How long the event that a waiter wants has to follow one that only names its order.
@@ -65,7 +67,7 @@ pub fn check(tx: &mut Tx, is_firing: bool) -> Result<Finding> {
             keep(&mut suspects, suspect);
         }
     }
-    let finding = judge(tx, &suspects, suspected_at)?;
+    let finding = judge(tx, &suspects, &mut harmless, suspected_at)?;
     if let Some(alerts) = &mut tx.volatile.alerts {
         (alerts.record.suspects, alerts.record.harmless) = (suspects, harmless);
         (alerts.searched_through, alerts.last_suspected_at) =
@@ -148,15 +150,28 @@ fn on_path_of<'a>(all: &'a [Suspect], one: &Suspect) -> impl Iterator<Item = &'a
 }
 
 /// Fewer suspects than it takes to fire are still runs that are stuck, so they resolve nothing.
-fn judge(tx: &mut Tx, suspects: &[Suspect], suspected_at: i64) -> Result<Finding> {
+fn judge(
+    tx: &mut Tx,
+    suspects: &[Suspect],
+    harmless: &mut VecDeque<Misplacement>,
+    suspected_at: i64,
+) -> Result<Finding> {
     for first in suspects.iter().filter(|it| on_path_of(suspects, it).next() == Some(it)) {
         let Some(last) = on_path_of(suspects, first).nth(ENOUGH - 1) else { continue };
-        let has_worked = waiters::any_resumed_on(tx.db, &first.misplacement.path, SAMPLE_ROWS)?;
-        let at = last.arrived_at + if has_worked { LONG_PATIENCE_MS } else { PATIENCE_MS };
-        if at <= tx.now {
-            return Ok(Finding::Trouble { text: text(tx, first)?, harmed_at: Some(suspected_at) });
+        let mut resumed = waiters::resumed_on(tx.db, &first.misplacement.path, SAMPLE_ROWS)?;
+        let at = last.arrived_at + if resumed.is_empty() { PATIENCE_MS } else { LONG_PATIENCE_MS };
+        if at > tx.now {
+            tx.volatile.check_alert_at(AlertKind::StuckWaiters, at);
+            continue;
         }
-        tx.volatile.check_alert_at(AlertKind::StuckWaiters, at);
+        // A wait that ends between two checks is never a suspect, and so has taught nothing.
+        resumed.truncate(WITNESSES);
+        if missed::preceded_any(tx, &resumed, &first.misplacement)? {
+            harmless.push_back(first.misplacement.clone());
+            tx.volatile.check_alert_at(AlertKind::StuckWaiters, tx.now);
+            return Ok(Finding::Unsure);
+        }
+        return Ok(Finding::Trouble { text: text(tx, first)?, harmed_at: Some(suspected_at) });
     }
     Ok(if suspects.is_empty() { Finding::Fine } else { Finding::Unsure })
 }
@@ -167,8 +182,8 @@ fn text(tx: &Tx, Suspect { waiter, misplacement, .. }: &Suspect) -> Result<Strin
     let waiter = ids::waiter(tx, &waiters::get(tx.db, *waiter)?)?;
     Ok(format!(
         "has runs that are missing events which did arrive. Their waiters match on {path}, but the \
-         events have that value at {found_at}. Explain waiter {waiter} to see one, and to mend the \
-         path for all that share it, which resumes those whose event has come. Then correct the \
-         match in your code."
+         events have that value at {found_at}. `npx hookwait explain {waiter}` shows one, and how \
+         to mend the path for all that share it, which resumes those whose event has come. Then \
+         correct the match in your code."
     ))
 }

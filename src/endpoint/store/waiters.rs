@@ -459,15 +459,16 @@ pub fn settled(db: &Database, after: (i64, i64), count: usize) -> Result<Vec<(i6
     )
 }
 
-/// Whether any of the last `count` to end matched on this path, and was resumed by its match.
-pub fn any_resumed_on(db: &Database, path: &Path, count: usize) -> Result<bool> {
-    let any = "SELECT 1 FROM (
-            SELECT status, iif(json_valid(details), details, '{}') AS known FROM waiters
+/// Those of the last `count` to end that matched on this path, and were resumed by their match.
+pub fn resumed_on(db: &Database, path: &Path, count: usize) -> Result<Vec<i64>> {
+    db.sql.column(
+        "SELECT seq FROM (
+            SELECT seq, status, iif(json_valid(details), details, '{}') AS known FROM waiters
             WHERE settled_at IS NOT NULL ORDER BY settled_at DESC LIMIT 0 + ?)
          WHERE status = 'resumed' AND json_extract(known, '$.resolvedBy') IS NULL
-            AND EXISTS (SELECT 1 FROM json_each(known, '$.expected') WHERE key = ?)
-         LIMIT 1";
-    Ok(db.sql.value::<bool>(any, params![count, path.to_string()])?.is_some())
+            AND EXISTS (SELECT 1 FROM json_each(known, '$.expected') WHERE key = ?)",
+        params![count, path.to_string()],
+    )
 }
 
 /// Whether it is the result of a waiter that is still stored, or one of a stream's events.

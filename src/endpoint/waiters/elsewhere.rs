@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 
 use super::criteria::{has_value, text_at};
-use crate::event::search::{Likeness, Term};
+use crate::event::search::{Likeness, Places};
 use crate::event::{EventView, Path};
 
 /// A shorter number is as likely to be an amount or a count as an id.
@@ -18,10 +18,15 @@ const ID_DIGITS: usize = 6;
 pub type Moved = BTreeMap<Path, Path>;
 
 /// `None` if every value is in its place, or one is nowhere, or they may be there by chance.
-pub fn moved(expected: &BTreeMap<Path, String>, view: &EventView) -> Option<Moved> {
+/// `places` are those of the expected values in this delivery.
+pub fn moved(
+    expected: &BTreeMap<Path, String>,
+    view: &EventView,
+    places: &Places,
+) -> Option<Moved> {
     let out_of_place = expected.iter().filter(|(path, value)| !has_value(view, path, value));
     let moved: Moved = out_of_place
-        .map(|(path, value)| Some((path.clone(), place_of(view, path, value)?)))
+        .map(|(path, value)| Some((path.clone(), place_of(view, places, path, value)?)))
         .collect::<Option<_>>()?;
     let is_telling = expected.values().any(|value| looks_like_an_id(value))
         || moved.iter().all(|(path, found_at)| names_agree(path, found_at));
@@ -29,17 +34,16 @@ pub fn moved(expected: &BTreeMap<Path, String>, view: &EventView) -> Option<Move
 }
 
 /// Where the value is: by choice under a name like that of the path at which it was expected.
-fn place_of(view: &EventView, expected_at: &Path, value: &str) -> Option<Path> {
+fn place_of(view: &EventView, places: &Places, expected_at: &Path, value: &str) -> Option<Path> {
     // A status that is now `refunded` is not misplaced, though `paid` is there as the last one.
     let is_contradicted = |actual: &str| !looks_like_an_id(value) || are_of_a_kind(actual, value);
     if text_at(view, expected_at).is_some_and(|actual| is_contradicted(&actual)) {
         return None;
     }
-    let sightings = view.sightings(&Term::new(value)).into_iter();
-    let same = sightings.filter(|it| it.likeness == Likeness::Same);
+    let same = places.of(value).iter().filter(|it| it.likeness == Likeness::Same);
     // No path can name a member whose own name has a dot.
-    let places = same.filter_map(|it| Path::parse(&it.at).ok());
-    let readable = places.filter(|path| has_value(view, path, value));
+    let paths = same.filter_map(|it| Path::parse(&it.at).ok());
+    let readable = paths.filter(|path| has_value(view, path, value));
     let is_word = value.contains(char::is_alphabetic) && value.parse::<bool>().is_err();
     let best = readable.min_by_key(|path| !names_agree(expected_at, path));
     best.filter(|path| is_word || looks_like_an_id(value) || names_agree(expected_at, path))

@@ -3,6 +3,7 @@
 use memchr::memmem::Finder;
 
 use super::fold::Folded;
+use super::walk::{Role, Text};
 
 /// A text or a value to look for.
 #[derive(Clone)]
@@ -32,5 +33,15 @@ impl Term {
     pub fn new(text: &str) -> Self {
         let folded = Finder::new(Folded::default().text(text.trim())).into_owned();
         Self { text: text.to_owned(), folded }
+    }
+
+    /// How all of a text resembles it, if it does. `folded` is that text, trimmed and folded.
+    pub(super) fn whole_likeness(&self, text: &Text, folded: &[u8]) -> Option<Likeness> {
+        match (text.role, text.plain == Some(&self.text)) {
+            (Role::Value, true) => Some(Likeness::Same),
+            (Role::Name, true) => Some(Likeness::SameName),
+            (Role::Value, false) => (folded == self.folded.needle()).then_some(Likeness::Alike),
+            (Role::Name, false) => None,
+        }
     }
 }

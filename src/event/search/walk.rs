@@ -5,6 +5,10 @@ use std::fmt::Write;
 use crate::event::json::Json;
 use crate::event::scan;
 use crate::event::value::shorten;
+use crate::event::view::EventView;
+
+/// About how many comparisons take as long as folding and searching a short text.
+const TEXT_STEPS: usize = 8;
 
 /// Where the walk is in one of the containers around it.
 pub enum Step<'a> {
@@ -18,6 +22,58 @@ pub enum Step<'a> {
 pub enum Role {
     Name,
     Value,
+}
+
+/// A name, or a value that is not null.
+pub struct Text<'a> {
+    /// A string's content, or a number as it was written.
+    pub written: &'a str,
+    /// What `match` compares.
+    pub plain: Option<&'a str>,
+    pub role: Role,
+    /// Works out its path.
+    pub at: &'a dyn Fn() -> String,
+}
+
+/// Calls `visit` with each text in JSON whose path is `root`.
+pub fn texts(root: &str, json: Json, visit: &mut impl FnMut(Text)) {
+    texts_under(&|| root.to_owned(), json, false, visit);
+}
+
+/// A string may hold JSON, as a queue's message does. That is walked too, one level deep.
+fn texts_under(
+    root: &dyn Fn() -> String,
+    json: Json,
+    is_in_string: bool,
+    visit: &mut impl FnMut(Text),
+) {
+    each(json, |scalar, role, way| {
+        let at = &|| path(&root(), way);
+        if let Some(string) = scalar.as_str() {
+            let may_be_json = !is_in_string && string.trim_start().starts_with(['{', '[']);
+            if may_be_json && let Ok(inner) = Json::parse(&string) {
+                texts_under(at, inner, true, visit);
+            }
+            visit(Text { written: &string, plain: Some(&string), role, at });
+        } else if !scalar.is_null() {
+            visit(Text { written: scalar.text(), plain: scalar.scalar().as_deref(), role, at });
+        }
+    });
+}
+
+/// Calls `visit` with each text in the event and the headers, and counts that among the view's steps.
+pub fn delivery(view: &EventView, visit: &mut impl FnMut(Text)) {
+    let mut count = view.headers().len();
+    texts("event", view.event(), &mut |text| {
+        count += 1;
+        visit(text);
+    });
+    for (name, value) in view.headers() {
+        let at = &|| format!("header.{name}");
+        visit(Text { written: value, plain: Some(value), role: Role::Value, at });
+    }
+    view.count_scan(view.event().text().len());
+    view.count_steps(count.saturating_mul(TEXT_STEPS));
 }
 
 /// Calls `visit` with each name and scalar, and the way to it.

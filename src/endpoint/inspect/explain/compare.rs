@@ -14,7 +14,7 @@ use crate::endpoint::waiters::elsewhere::{self, Moved, looks_like_an_id};
 use crate::endpoint::waiters::take;
 use crate::endpoint::whole_delivery::WholeDelivery;
 use crate::event::filter::{Filter, Miss};
-use crate::event::search::{Likeness, Sieve, Sighting, Sightings, Term};
+use crate::event::search::{Likeness, Places, Sieve, Sightings, Term};
 use crate::event::{EventView, Path};
 use crate::model::api::{Date, FilterMiss, NearDelivery, PathCheck};
 
@@ -143,8 +143,8 @@ impl<'w> Wanted<'w> {
         let could_be_missed = row.replay_of.is_none()
             && row.details.written_by.is_none()
             && self.taken.binary_search(&row.seq).is_err();
-        if could_be_missed && self.has_ids(view) {
-            near.fit = self.account_for_values(&mut near, view);
+        if could_be_missed && let Some(places) = self.places_if_own(view) {
+            near.fit = self.account_for_values(&mut near, view, &places);
             near.fit = self.in_context(&near, row.matched > 0);
         }
         near.shown.is_own = near.fit <= Fit::Related;
@@ -166,21 +166,21 @@ impl<'w> Wanted<'w> {
         }
     }
 
-    fn has_ids(&self, view: &EventView) -> bool {
+    /// Where the delivery has the waiter's values. `None` if it lacks the ids.
+    fn places_if_own<'v, 'e>(&'v self, view: &'v EventView<'e>) -> Option<Places<'v, 'e>> {
         let paths = self.filter.iter().flat_map(Filter::paths);
         let paths = BTreeSet::from_iter(paths.chain(self.waiter.details.expected.keys()));
         let in_place = BTreeSet::from_iter(paths.iter().filter_map(|it| view.equality_key(it)));
-        // Each search is a pass over the event, and a filter can list hundreds of ids.
-        let mut searches = 0..MATCH_PATHS;
-        let mut has = |id: &String| {
-            in_place.contains(id.as_str())
-                || searches.next().is_some() && whole_sighting(view, id).is_some()
-        };
-        self.ids.iter().any(|ids| ids.iter().all(&mut has))
+        let is_in_place = |id: &String| in_place.contains(id.as_str());
+        // Each is compared with all that the event has, and a filter can list hundreds of ids.
+        let sought = self.ids.iter().flatten().filter(|id| !is_in_place(id)).take(MATCH_PATHS);
+        let places = Places::new(view, sought.chain(self.waiter.details.expected.values()));
+        let has = |id: &String| is_in_place(id) || !places.of(id).is_empty();
+        self.ids.iter().any(|ids| ids.iter().all(has)).then_some(places)
     }
 
     /// Notes what became of each value that is not at its path, and says what that comes to.
-    fn account_for_values(&self, near: &mut Near, view: &EventView) -> Fit {
+    fn account_for_values(&self, near: &mut Near, view: &EventView, places: &Places) -> Fit {
         let expected = &self.waiter.details.expected;
         let mut others = BTreeMap::new();
         for (path, value) in expected {
@@ -191,7 +191,7 @@ impl<'w> Wanted<'w> {
             }
         }
         near.filter_miss = self.filter.as_ref().and_then(|filter| filter.check(view).err());
-        near.moved = elsewhere::moved(&others, view).unwrap_or_default();
+        near.moved = elsewhere::moved(&others, view, places).unwrap_or_default();
         let checks = near.shown.paths.iter_mut();
         let mut absent: Vec<_> =
             checks.filter(|it| !it.matches && others.contains_key(&it.path)).collect();
@@ -199,7 +199,7 @@ impl<'w> Wanted<'w> {
             check.found_at = match near.moved.get(&check.path) {
                 Some(path) => Some(path.to_string()),
                 None if is_id(&check.path, &check.expected) => {
-                    whole_sighting(view, &check.expected).map(|it| it.at)
+                    places.of(&check.expected).first().map(|it| it.at.clone())
                 }
                 None => None,
             };
@@ -241,11 +241,6 @@ fn is_id(path: &Path, value: &str) -> bool {
 fn ids_among<'p>(values: impl IntoIterator<Item = (&'p Path, impl AsRef<str>)>) -> Vec<String> {
     let ids = values.into_iter().filter(|(path, value)| is_id(path, value.as_ref()));
     ids.map(|(_, id)| id.as_ref().to_owned()).collect()
-}
-
-/// Where the value is, in any case. Being part of another says nothing: `ord_12` has `ord_1` in it.
-fn whole_sighting(view: &EventView, value: &str) -> Option<Sighting> {
-    view.sightings(&Term::new(value)).into_iter().find(|it| it.likeness <= Likeness::Alike)
 }
 
 fn is_misspelt(view: &EventView, path: &Path, expected: &str) -> bool {

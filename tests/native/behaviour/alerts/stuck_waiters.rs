@@ -119,6 +119,29 @@ fn an_order_s_earlier_events_fire_nothing_once_one_has_been_followed_by_the_righ
 }
 
 #[test]
+fn abandoned_orders_fire_nothing_where_the_others_are_paid_in_a_moment() {
+    let world = alerting();
+    let shop = Shop::open(&world);
+    for n in 0..10 {
+        wait_on(&shop, "event.order", n);
+        shop.deliver(invoice(n));
+        if n % 2 == 0 {
+            shop.pay(order(n));
+        }
+        world.advance(MINUTE_MS);
+    }
+    assert_eq!(told_within(&world, HOUR_MS), NOTHING);
+
+    // That excuses invoices, and not payments that have moved.
+    for n in 10..13 {
+        wait_on(&shop, "event.order", n);
+        shop.deliver(invoice(n));
+        shop.deliver(json!({ "id": n, "data": { "order": order(n) } }));
+    }
+    assert_has(&firing_within(&world, 11 * MINUTE_MS, STUCK), &["`event.data.order`"]);
+}
+
+#[test]
 fn a_path_that_worked_until_the_provider_moved_it_fires_after_ten_minutes() {
     let world = alerting();
     let shop = Shop::open(&world);

@@ -305,3 +305,22 @@ fn no_cursor_reaches_the_last_tenants_events() {
         assert!(reply.status == 200 && !reply.text.contains(&theirs), "{}", reply.text);
     }
 }
+
+#[test]
+fn a_large_event_is_gone_through_once_however_many_values_are_misplaced() {
+    let world = World::new(1);
+    let shop = Shop::open(&world);
+    let one = matching(&shop, json!({ "event.x": "ord_1" }));
+    let three =
+        matching(&shop, json!({ "event.x": "ord_1", "event.y": "cus_1", "event.z": "in_1" }));
+    for n in 0..12 {
+        let lines = vec![0; 40_000];
+        shop.deliver(json!({ "id": n, "lines": lines, "a": "ord_1", "b": "cus_1", "c": "in_1" }));
+    }
+    let slices = [one, three].map(|waiter| {
+        let before = world.object("shop").requests.get();
+        assert_eq!(kinds(&explain(&waiter))[0], "value_elsewhere");
+        world.object("shop").requests.get() - before
+    });
+    assert!((2..6).contains(&slices[0]) && slices[0] == slices[1], "{slices:?}");
+}
