@@ -6,7 +6,7 @@ use std::rc::Rc;
 use data_encoding::BASE64;
 
 use super::support::*;
-use crate::world::{CALLBACK_SECRET, ORIGIN, hmac_sha256};
+use crate::world::{CALLBACK_SECRET, Faults, ORIGIN, hmac_sha256};
 
 #[test]
 fn an_alert_is_signed_and_has_the_fields_of_the_contract() {
@@ -48,6 +48,30 @@ fn one_that_fails_is_retried_in_order_through_restarts_and_causes_no_other() {
 
     world.on_callback(|_| Reaction::Status(200));
     assert_eq!(told_within(&world, DAY_MS), ["refusals firing", "refusals resolved"]);
+}
+
+#[test]
+fn a_hand_over_that_times_out_gives_its_fetch_back_and_is_made_again() {
+    let world = alerting();
+    let shop = Shop::open(&world);
+    world.on_callback(|_| Reaction::Status(500));
+    for n in 0..12 {
+        shop.wait_with(1, json!({ "resume": { "url": format!("https://app{n}.example.com/") } }));
+    }
+    shop.pay(1);
+    world.set_faults(Faults { late_message: 1.0, ..Faults::default() });
+    world.advance(DAY_MS);
+    let was_cut_off = |log: &Value| {
+        let line = log.to_string();
+        line.contains("alerts_failing") && line.contains("interrupted")
+    };
+    assert!(world.logs().iter().any(was_cut_off));
+
+    world.set_faults(Faults::default());
+    world.advance(MINUTE_MS);
+    world.take_received();
+    answer_callbacks(&world, Reaction::Status(500));
+    assert!(told_within(&world, DAY_MS).contains(&"callbacks_failing firing".to_owned()));
 }
 
 #[test]
