@@ -7,9 +7,10 @@ use crate::base::limits::GROUPS_PER_MEMBER;
 use crate::base::sql::FAR;
 use crate::endpoint::ids;
 use crate::endpoint::store::waiters::{self, Waiter};
-use crate::endpoint::store::{Table, Tx, groups, memberships};
+use crate::endpoint::store::{Table, Tx, groups, memberships, unless_unreadable};
 use crate::endpoint::waiters::end;
 use crate::endpoint::whole_delivery::WholeDelivery;
+use crate::model::access::Scope;
 use crate::model::api::{
     self, Always, AnyResult, Date, GroupOutput, GroupResult, GroupSummary, Member, MemberStatus,
     Output, WaitResult, WaiterError, WaiterSummary,
@@ -56,8 +57,24 @@ fn member_of(tx: &Tx, waiter: &Waiter) -> Result<Option<Vec<api::WaiterId>>> {
     if !tx.state.counters.groups.has_had_members {
         return Ok(None);
     }
-    let all = memberships::of_waiter(tx.db, waiter.seq, GROUPS_PER_MEMBER)?;
-    Ok((!all.is_empty()).then(|| all.into_iter().map(|it| it.group).collect()))
+    let mut seen = Vec::new();
+    for membership in memberships::of_waiter(tx.db, waiter.seq, GROUPS_PER_MEMBER)? {
+        seen.extend(may_name(tx, &membership.group)?.then_some(membership.group));
+    }
+    Ok((!seen.is_empty()).then_some(seen))
+}
+
+/// Whether the group is known to be in the caller's scope. Only a group's own endpoint can know.
+pub(super) fn may_name(tx: &Tx, group: &api::WaiterId) -> Result<bool> {
+    if tx.view.access.scope == Scope::All {
+        return Ok(true);
+    }
+    let (home, row) = tx.settings.id_key.get()?.open_waiter(&group.0)?;
+    if home != tx.state.parsed.object {
+        return Ok(false);
+    }
+    let found = unless_unreadable(waiters::find(tx.db, row.seq))?.flatten();
+    Ok(found.is_some_and(|it| row.has_nonce(&it.nonce) && tx.view.sees(&it)))
 }
 
 /// A waiter with any of the `tags` is listed, from row `first` on.

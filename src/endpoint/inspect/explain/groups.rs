@@ -2,10 +2,12 @@
 
 use crate::base::error::Result;
 use crate::base::limits::GROUPS_PER_MEMBER;
+use crate::endpoint::inspect::waiters::may_name;
+use crate::endpoint::store::Tx;
 use crate::endpoint::store::groups::{self, Member};
+use crate::endpoint::store::memberships::{self, Membership};
 use crate::endpoint::store::waiters::Waiter;
-use crate::endpoint::store::{Tx, memberships};
-use crate::model::api::{Cause, MemberStatus, WaiterCause};
+use crate::model::api::{Cause, MemberStatus, PlainCause, WaiterCause};
 use crate::model::status::WaiterStatus;
 
 /// The most members that are named. The edge asks each of them why.
@@ -51,11 +53,15 @@ pub fn cancelled_by_group(tx: &Tx, waiter: &Waiter) -> Result<Option<Cause>> {
         return Ok(None);
     }
     let all = memberships::of_waiter(tx.db, waiter.seq, GROUPS_PER_MEMBER)?;
-    Ok(all.into_iter().find(|it| it.has_cancelled).map(|it| {
-        let message = format!(
-            "Its group {} ended first. To let members go on waiting, give a group rest: \"keep\".",
-            it.group
-        );
-        Cause::GroupEnded(WaiterCause { message, waiter_id: it.group })
+    let Some(Membership { group, .. }) = all.into_iter().find(|it| it.has_cancelled) else {
+        return Ok(None);
+    };
+    let rest = "ended first. To let members go on waiting, give a group rest: \"keep\".";
+    Ok(Some(match may_name(tx, &group)? {
+        true => {
+            let message = format!("Its group {group} {rest}");
+            Cause::GroupEnded(WaiterCause { message, waiter_id: group })
+        }
+        false => Cause::Cancelled(PlainCause { message: format!("A group that it was in {rest}") }),
     }))
 }

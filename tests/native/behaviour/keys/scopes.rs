@@ -71,6 +71,29 @@ fn a_group_is_in_a_scope_only_with_all_of_its_members() {
     }
 }
 
+#[test]
+fn a_member_names_no_group_that_is_out_of_the_scope() {
+    let world = World::new(1);
+    let ours = shop_of(&world, "acme", "acme").wait_for(1);
+    let theirs = shop_of(&world, "globex", "globex").wait_for(1);
+    let keep = json!({ "rest": "keep" });
+    let inside = operators_group(&world, &[&ours], keep.clone());
+    let here = operators_group(&world, &[&ours, &theirs], keep);
+    let there = operators_group(&world, &[&theirs, &ours], json!({}));
+    world.advance(SECOND_MS);
+    let key = Key::of_tenant(&world, "read", "acme");
+    assert_eq!(ours.read()["memberOf"].as_array().unwrap().len(), 3);
+    assert_eq!(key.get(&ours.path()).ok()["memberOf"], json!([inside.id]));
+
+    there.cancel();
+    world.advance(SECOND_MS);
+    let explain = format!("{}/explain", ours.path());
+    assert_eq!(world.get(&explain).ok()["causes"][0]["waiterId"], there.id);
+    let shown = key.get(&explain).text;
+    assert!(shown.contains("A group that it was in ended first"), "{shown}");
+    assert!(!shown.contains(&there.id) && !shown.contains(&here.id), "{shown}");
+}
+
 /// Leaves an ended waiter, a delivery and their callbacks, as `acme`'s run would.
 fn history<'a>(shop: &Shop<'a>) -> (Waiter<'a>, String) {
     let waiter = shop.wait_with("old", json!({ "idempotencyKey": "k" }));
