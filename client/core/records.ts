@@ -82,6 +82,7 @@ export function eraseAll(
     (page, soFar?: ErasureTotals): ErasureTotals => ({
       erased: page.erased + (soFar?.erased ?? 0),
       stillNeeded: page.stillNeeded + (soFar?.stillNeeded ?? 0),
+      nearMatches: page.nearMatches + (soFar?.nearMatches ?? 0),
     }),
     onProgress,
   );

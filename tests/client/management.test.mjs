@@ -61,14 +61,18 @@ test("a search passes over empty pages in the direction that it was going", asyn
 
 test("a search and an erasure go on past pages that hold nothing", async () => {
   const answers = {
-    first: { data: [], erased: 0, stillNeeded: 1, pagination: { next: "second" } },
-    second: { data: ["hit"], erased: 2, stillNeeded: 1, pagination: {} },
+    first: { data: [], erased: 0, stillNeeded: 1, nearMatches: 3, pagination: { next: "second" } },
+    second: { data: ["hit"], erased: 2, stillNeeded: 1, nearMatches: 1, pagination: {} },
   };
   const request = async (_method, _path, { query }) => answers[query["page[after]"] ?? "first"];
   const { search, erase } = records(() => ({ request }));
   const progress = [];
   const onProgress = (soFar) => progress.push(soFar);
   assert.deepEqual(await Array.fromAsync(search("text", { onProgress })), ["hit"]);
-  assert.deepEqual(await erase({ value: "text" }, onProgress), { erased: 2, stillNeeded: 2 });
-  assert.deepEqual(progress, [1, 2, { erased: 0, stillNeeded: 1 }]);
+  assert.deepEqual(await erase({ value: "text" }, onProgress), {
+    erased: 2,
+    stillNeeded: 2,
+    nearMatches: 4,
+  });
+  assert.deepEqual(progress, [1, 2, { erased: 0, stillNeeded: 1, nearMatches: 3 }]);
 });

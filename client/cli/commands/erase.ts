@@ -61,6 +61,12 @@ async function many(api: Api, request: ErasureRequest, { json, yes }: Options): 
   );
   if (json) printJson(totals);
   else print(`${yes ? "Erased" : "Would erase"} ${counted(totals.erased, "record")}`);
+  if (totals.nearMatches > 0) {
+    note([
+      `That leaves ${counted(totals.nearMatches, "record")} with the value inside a longer text, or in another case.`,
+      "`hookwait search` lists them. Erase any that should go by its id, or by its whole text.",
+    ]);
+  }
   const needed = `${counted(totals.stillNeeded, "record")} must stay, for a live waiter or a pending callback`;
   const wayOn = "Cancel those, or wait for them to end, and then erase again.";
   if (!yes) note([...(totals.stillNeeded > 0 ? [needed] : []), CONFIRM]);

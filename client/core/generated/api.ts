@@ -1447,6 +1447,10 @@ export interface Erasure {
    */
   erased: number;
   /**
+   * Those that it left because they have `value` only inside a longer text, or in another case. A search for the value lists them.
+   */
+  nearMatches: number;
+  /**
    * Has a `next` while more records are left to look at.
    */
   pagination: Pagination;

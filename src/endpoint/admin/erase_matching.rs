@@ -17,7 +17,7 @@ use crate::endpoint::store::{Table, Tx, unless_unreadable};
 use crate::endpoint::tally;
 use crate::endpoint::whole_delivery::WholeDelivery;
 use crate::event::filter::Filter;
-use crate::event::search::{Likeness, Sieve, Term};
+use crate::event::search::{Likeness, Sieve, Sighting, Term};
 use crate::event::{EventView, Json, Webhook};
 use crate::model::checks;
 use crate::model::messages::endpoint::{Changed, ErasureCounts, ErasureSlice, Selector};
@@ -31,6 +31,14 @@ enum Test {
     Filter(Filter),
 }
 
+/// How a record that a scan has found stands to the selector.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Held {
+    Wholly,
+    /// A search for the value lists it, but it may be someone else's.
+    Nearly,
+}
+
 pub fn slice(tx: &mut Tx, request: &ErasureSlice) -> Result<Changed<ErasureCounts>> {
     let test = Test::of(&request.selector)?;
     let mut counts = ErasureCounts::default();
@@ -41,7 +49,11 @@ pub fn slice(tx: &mut Tx, request: &ErasureSlice) -> Result<Changed<ErasureCount
         // One that cannot be read cannot be cleared of holding the value.
         counts.still_needed += scanned.unreadable;
         let mut rest = scanned.rest;
-        for (place, ()) in scanned.found {
+        for (place, held) in scanned.found {
+            if held == Held::Nearly {
+                counts.near_matches += 1;
+                continue;
+            }
             if work >= SLICE_RECORDS || !(request.is_dry_run || is_tallied(tx, table)?) {
                 rest = Some(place);
                 break;
@@ -102,38 +114,40 @@ impl Test {
         table: Table,
         seqs: Range<i64>,
         budget: &mut Budget,
-    ) -> Result<Scanned<()>> {
+    ) -> Result<Scanned<Held>> {
         let span = Span { seqs, is_newest_first: true, count: SLICE_RECORDS };
         let sieve = match self {
             Self::Value(term, _) => Sieve::all(std::slice::from_ref(term)),
             Self::Filter(filter) => Sieve::of_filter(filter),
         };
         if table == Table::Deliveries {
-            let test = |it: &_, view: &EventView| Ok(self.takes_delivery(it, view).then_some(()));
-            scan::deliveries(tx, &span, &sieve, budget, test)
+            scan::deliveries(tx, &span, &sieve, budget, |it, view| Ok(self.in_delivery(it, view)))
         } else {
-            scan::waiters(tx, &span, &sieve, budget, |it| {
-                Ok(self.takes_waiter(tx, it).then_some(()))
-            })
+            scan::waiters(tx, &span, &sieve, budget, |it| Ok(self.in_waiter(tx, it)))
         }
     }
 
-    fn takes_delivery(&self, delivery: &WholeDelivery, view: &EventView) -> bool {
-        match self {
-            Self::Value(term, furthest) => sightings::in_delivery(term, delivery, view)
-                .is_some_and(|it| it.likeness <= *furthest),
-            Self::Filter(filter) => filter.passes(view),
-        }
-    }
-
-    fn takes_waiter(&self, tx: &Tx, waiter: &Waiter) -> bool {
+    fn in_delivery(&self, delivery: &WholeDelivery, view: &EventView) -> Option<Held> {
         match self {
             Self::Value(term, furthest) => {
-                sightings::in_waiter(term, waiter).is_some_and(|it| it.likeness <= *furthest)
+                sightings::in_delivery(term, delivery, view).map(|it| held(&it, *furthest))
             }
-            Self::Filter(filter) => match_passes(tx, waiter, filter),
+            Self::Filter(filter) => filter.passes(view).then_some(Held::Wholly),
         }
     }
+
+    fn in_waiter(&self, tx: &Tx, waiter: &Waiter) -> Option<Held> {
+        match self {
+            Self::Value(term, furthest) => {
+                sightings::in_waiter(term, waiter).map(|it| held(&it, *furthest))
+            }
+            Self::Filter(filter) => match_passes(tx, waiter, filter).then_some(Held::Wholly),
+        }
+    }
+}
+
+fn held(closest: &Sighting, furthest: Likeness) -> Held {
+    if closest.likeness <= furthest { Held::Wholly } else { Held::Nearly }
 }
 
 fn is_email(value: &str) -> bool {

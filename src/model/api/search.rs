@@ -47,6 +47,9 @@ pub struct Erasure {
     pub erased: usize,
     /// Those that it left: live waiters, and records that a pending callback carries.
     pub still_needed: usize,
+    /// Those that it left because they have `value` only inside a longer text, or in another case.
+    /// A search for the value lists them.
+    pub near_matches: usize,
     /// Has a `next` while more records are left to look at.
     pub pagination: Pagination,
 }

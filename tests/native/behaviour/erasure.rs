@@ -239,6 +239,23 @@ fn an_email_is_erased_in_any_case_and_from_a_queues_message_but_an_id_only_as_it
 }
 
 #[test]
+fn what_has_the_value_inside_a_longer_text_is_left_and_counted_once() {
+    let world = World::new(1);
+    let shop = Shop::open(&world);
+    shop.wait_with(1, json!({ "context": format!("mailto:{JANE}") }));
+    for n in 0..400 {
+        let to = if n % 2 == 0 { JANE.to_owned() } else { format!("Jane <{JANE}>") };
+        shop.deliver(json!({ "id": n, "to": to, "note": format!("For {JANE}") }));
+    }
+    for dry_run in [true, false] {
+        let page = world.api("POST", "/erasures", json!({ "value": JANE, "dryRun": dry_run })).ok();
+        let counts = ["erased", "stillNeeded", "nearMatches"].map(|name| page[name].as_u64());
+        assert_eq!(counts, [200, 0, 201].map(Some));
+    }
+    assert_eq!(search(&world, JANE).len(), 201);
+}
+
+#[test]
 fn a_deleted_endpoints_records_are_found_and_erased() {
     for (query, narrowing) in [
         ("", json!({})),

@@ -54,10 +54,10 @@ pub async fn erase(
             left,
         })
     };
-    let (ErasureCounts { erased, still_needed }, next) =
+    let (ErasureCounts { erased, still_needed, near_matches }, next) =
         bulk::change(cx, &Selection::of(cx, &query)?, &query, Need::All, command).await?;
     let pagination = Pagination { next, previous: None };
-    Ok(serde_json::to_vec(&Erasure { erased, still_needed, pagination })?)
+    Ok(serde_json::to_vec(&Erasure { erased, still_needed, near_matches, pagination })?)
 }
 
 fn selector(value: Option<RawJson>, filter: Option<String>) -> Result<Selector> {

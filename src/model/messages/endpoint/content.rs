@@ -48,11 +48,14 @@ pub struct ErasureCounts {
     pub erased: usize,
     /// Records that had to stay.
     pub still_needed: usize,
+    /// Records that have the value, but not as a whole one.
+    pub near_matches: usize,
 }
 
 impl AddAssign for ErasureCounts {
     fn add_assign(&mut self, other: Self) {
         self.erased += other.erased;
         self.still_needed += other.still_needed;
+        self.near_matches += other.near_matches;
     }
 }
