@@ -48,6 +48,7 @@ export type {
   Cure,
   Decision,
   Explanation,
+  GroupOutput,
   Key,
   KeyRequest,
   Output as WebhookWaiterOutput,

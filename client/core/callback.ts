@@ -3,9 +3,17 @@
 import { type ApiOptions, segment, setting } from "./api.ts";
 import { CallbackVerificationError, eventErased, waitError } from "./errors.ts";
 import { parse } from "./json.ts";
-import type { WaitResult } from "./waiter.ts";
+import type { Ended, WaitResult } from "./waiter.ts";
 import { WaiterApi } from "./waiter-api.ts";
-import type { Alert, CallbackBody, CallbackType, CallbackWaiter, Delivery } from "./wire.ts";
+import type {
+  Alert,
+  CallbackBody,
+  CallbackType,
+  CallbackWaiter,
+  Delivery,
+  GroupOutput,
+  Output,
+} from "./wire.ts";
 
 /** Each attempt is signed anew, so an older signature is a replay. */
 const TOLERANCE_SECONDS = 300;
@@ -23,24 +31,26 @@ export interface VerifyOptions extends ApiOptions {
 }
 
 /** What a callback says, once its signature has been checked. */
-export interface VerifiedCallback<TEvent = unknown> {
+export interface VerifiedCallback<TEvent = unknown, TGroup extends GroupOutput = never> {
   /** The same on every attempt of this callback. */
   id: string;
   type: CallbackType;
   /** One, up to 500 in a batch, or none in a subscriber's callback. They share the result. */
   waiters: CallbackWaiter[];
   subscriberId?: string;
-  result: WaitResult<TEvent>;
+  result: Ended<Output<TEvent> | TGroup>;
 }
 
 /**
  * Checks a callback's signature and reads its result. Throws `CallbackVerificationError` unless
  * hookwait signed this request in the last five minutes.
+ *
+ * On a route that groups call, give `GroupOutput` as `TGroup`, and test `"resumed" in result.output`.
  */
-export async function verifyCallback<TEvent = unknown>(
+export async function verifyCallback<TEvent = unknown, TGroup extends GroupOutput = never>(
   request: Request | RawRequest,
   options: VerifyOptions = {},
-): Promise<VerifiedCallback<TEvent>> {
+): Promise<VerifiedCallback<TEvent, TGroup>> {
   const { id, body } = await signedBody(request, options);
   if (body.type === "alert")
     throw new CallbackVerificationError("This is an alert, not a callback");

@@ -93,7 +93,8 @@ export interface GroupOptions
   waitFor: "any" | "all" | "settled" | number;
 }
 
-type Ended<TOutput> = { ok: true; output: TOutput } | { ok: false; error: WaitError };
+/** How a wait ended, with any kind of output. */
+export type Ended<TOutput> = { ok: true; output: TOutput } | { ok: false; error: WaitError };
 
 /** How a wait ended: with an event, or with a timeout or cancellation. */
 export type WaitResult<TEvent = unknown> = Ended<Output<TEvent>>;

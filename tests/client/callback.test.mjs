@@ -53,6 +53,16 @@ describe("callbacks from the Worker", { concurrency: true }, () => {
     await assert.rejects(verifyAlert({ ...raw, body: `${raw.body} ` }), CallbackVerificationError);
   });
 
+  test("a group's callback names the members that resumed, even with omitEvent", async () => {
+    const { orderId } = newOrder();
+    const member = await create(orderId);
+    const resume = { url: app.url, omitEvent: true };
+    const { id } = await webhooks.waiter.group([member], { waitFor: "all", resume });
+    await rig.pay(orderId);
+    const { result } = await verifyCallback(await callbackWith(id));
+    assert.deepEqual(result, { ok: true, output: { resumed: [member.id] } });
+  });
+
   test("a callback verifies as a Request, as text and as bytes", async () => {
     const { orderId } = newOrder();
     const { id } = await create(orderId, { url: app.url }, { step: "é" });
