@@ -186,8 +186,6 @@ async function exerciseDeliveries(endpoint) {
   const during = "filter[from]=2020-01-01T00:00:00Z&filter[to]=2999-01-01T00:00:00Z";
   await app.deliveryWithStatus(id, "succeeded");
   await pageBothWays(`/deliveries?filter[endpoint]=${endpoint.id}&${during}`);
-  await api("GET", "/waiters?filter[status]=waiting&page[size]=1");
-  await api("GET", "/overview?filter[name]=shop");
   await api("GET", "/deliveries?filter[status]=succeeded&filter[period]=1h");
   await api("GET", `/deliveries/${id}`);
   const replay = await api("POST", `/deliveries/${id}/replay?targetId=ledger`);
@@ -225,6 +223,31 @@ async function exerciseCallbacks({ id: endpoint }, { url: destination }) {
     `/callbacks/cancel?${query}&filter[status]=failed&page[after]=${pagination.next}`,
   );
   await api("POST", "/callbacks/cancel", { status: "failed", endpoint, destination });
+}
+
+async function exerciseTenants() {
+  const tenantId = "t2";
+  const ofTenant = `filter[tenantId]=${tenantId}`;
+  for (const id of ["eu", "us"]) {
+    await api("PUT", `/endpoints/${id}`, { source: "stripe", tenantId });
+    await api("POST", `/endpoints/${id}/waiters`, { match: { "event.id": 1 }, tags: ["idle"] });
+  }
+  await pageBothWays(
+    `/waiters?${ofTenant}&filter[endpoint]=eu,us&filter[status]=waiting&filter[tag]=idle`,
+  );
+  const overview = `/overview?${ofTenant}&filter[health]=trouble&filter[name]=stripe&page[size]=1`;
+  const first = await api("GET", overview);
+  const second = await api("GET", `${overview}&page[after]=${first.pagination.next}`);
+  const shown = [first, second].map(({ data: [row] }) => row.endpoint.declaredId);
+  assert.deepEqual(shown, ["eu", "us"]);
+  for (const list of ["/endpoints", "/endpoints/eu/waiters", "/deliveries", "/callbacks"]) {
+    await api("GET", `${list}?${ofTenant}`);
+  }
+  for (const change of ["redeliver", "cancel"]) {
+    await api("POST", `/callbacks/${change}?${ofTenant}`);
+    await api("POST", `/callbacks/${change}`, { tenantId });
+  }
+  for (const prefix of ["", API_PREFIX]) await call("GET", `${prefix}/metrics?${ofTenant}`);
 }
 
 async function exerciseSecrets() {
@@ -287,6 +310,7 @@ test("every documented operation, parameter and field works as documented", asyn
   await exerciseDeliveries(endpoint);
   await exerciseSearch(endpoint);
   await exerciseCallbacks(endpoint, receiver);
+  await exerciseTenants();
   await exerciseSecrets();
   await exerciseIngest();
   await exerciseApproval();
@@ -332,7 +356,12 @@ test("an undocumented method or path is refused in the error shape", async () =>
 });
 
 test("an id is one whole segment of a path, and a slash at the end is ignored", async () => {
-  for (const path of ["/endpoints//stats", "/endpoints/x/y/stats", "/waiters", "/endpointsx"]) {
+  for (const path of [
+    "/endpoints//stats",
+    "/endpoints/x/y/stats",
+    "/waiters//explain",
+    "/endpointsx",
+  ]) {
     assertError(await worker.api("GET", path), 404, "not_found", "No such route");
   }
   const escaped = await worker.api("GET", "/endpoints/no%3Aone/stats/");
