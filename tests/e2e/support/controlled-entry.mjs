@@ -14,7 +14,7 @@ const state = {
   noWaitUntil: false,
   /** The time at which the clock stands still, if it does. */
   stoppedAt: null,
-  /** How far the clock is ahead. */
+  /** How far the clock is ahead. While it is behind, alarms wait for it to be put right. */
   skippedMs: 0,
   /** Requests that have reached the edge, that it has answered, and that objects are holding. */
   arrived: 0,
@@ -40,7 +40,8 @@ export class EndpointObject {
     }
   }
 
-  alarm() {
+  async alarm() {
+    while (state.skippedMs < 0) await scheduler.wait(50);
     return this.endpoint.alarm();
   }
 }
