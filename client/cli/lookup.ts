@@ -2,6 +2,16 @@
 
 import { type Api, segment } from "../core/api.ts";
 import type { Delivery, Endpoint, Waiter } from "../core/wire.ts";
+import { UserFacingError } from "../local/user-facing-error.ts";
+
+/** The argument of a command that takes a waiter. People often have only an order id. */
+export function waiterId(text: string): string {
+  if (/^waitpoint_/i.test(text)) return text;
+  throw new UserFacingError(
+    `"${text}" is not a waiter's id, which starts with waitpoint_`,
+    "`hookwait search` finds waiters by an order id or any other text.",
+  );
+}
 
 /** Fetches an endpoint by its id or its declared id. */
 export function readEndpoint(api: Api, name: string): Promise<Endpoint> {

@@ -137,8 +137,18 @@ test("explain prints a cure that a shell can run, whatever the event's names hol
   const words = execFileSync("sh", ["-c", `printf '%s\\n' ${line}`], { encoding: "utf8" });
   const rematch = words.trimEnd().split("\n");
   assert.deepEqual(rematch, ["rematch", id, "--rename", "event.order=event.it's $HOME"]);
-  assert.match(await succeeds(run([...rematch, "--dry-run"])), /1 would resume/);
+  const [preview, mistyped, twice, byOrder] = await Promise.all([
+    succeeds(run([...rematch, "--dry-run"])),
+    succeeds(run(["rematch", id, "--rename", "event.order=event.odrer", "--dry-run"])),
+    fails(run([...rematch, "--rename", "event.order=event.other"]), 2),
+    fails(run(["explain", "ord_1"])),
+  ]);
+  assert.match(preview, /1 would resume, and 0 go on waiting.\n$/);
+  assert.match(mistyped, /Is the new path right/);
+  assert.match(twice, /gives event.order two new paths/);
+  assert.match(byOrder, /not a waiter's id.*hookwait search/s);
   assert.match(await succeeds(run(rematch)), /1 resumed/);
+  assert.match(await succeeds(run(rematch)), /no live waiter matches on event.order\./);
   assert.equal((await readWaiter(waiter.id)).deliveryId, deliveryId);
 });
 
@@ -164,6 +174,7 @@ test("resolve resumes a waiter by hand, and cancel takes all that have a tag", a
   const deliveryId = await deliver({ id: "evt_1", order: "1" });
 
   await succeeds(run(["resolve", stored.id, "--delivery", deliveryId]));
+  assert.match(await succeeds(run(["waiters", stored.id])), /^Resolved by +operator$/m);
   const event = '{"order":9007199254740993}';
   const resolved = await succeeds(run(["resolve", written.id, "--event", event, "--json"]));
   assert.match(resolved, /"resolvedBy": "operator",\s+"event": \{\s+"order": 9007199254740993/);
@@ -398,8 +409,14 @@ test("search finds a customer's records, and erase takes them only with --yes", 
   assert.doesNotMatch(mistake, /PUT/);
 
   const erase = ["erase", "--value", email];
-  assert.deepEqual(await json(run([...erase, "--json"])), { erased: 1, stillNeeded: 1 });
-  assert.match(await fails(run([...erase, "--yes"])), /1 record must stay/);
+  const named = await deliver({ id: "evt_2", to: `Zoë <${email}>` });
+  const counts = { erased: 1, stillNeeded: 1, nearMatches: 1 };
+  assert.deepEqual(await json(run([...erase, "--json"])), counts);
+  assert.match(
+    await fails(run([...erase, "--yes"])),
+    /leaves 1 record with the value inside a longer text.*1 record must stay/s,
+  );
+  await worker.api("DELETE", `/deliveries/${named}`);
   await worker.api("POST", `/waiters/${waiter.id}/cancel`);
   await succeeds(run(["erase", waiter.id, "--yes"]));
   assert.deepEqual(await json(run(["search", email, "--json"])), []);

@@ -5,6 +5,7 @@ import type { Cure, Explanation, NearDelivery } from "../../core/wire.ts";
 import { command } from "../command.ts";
 import { API_OPTIONS, connect } from "../connect.ts";
 import { section } from "../listing.ts";
+import { waiterId } from "../lookup.ts";
 import { columns, note, print, printJson } from "../terminal.ts";
 
 /** Says why a run has not been resumed, and which commands would mend that. */
@@ -13,7 +14,7 @@ export const explain = command({
   summary: "Say why a run has not been resumed, and how to mend that",
   options: API_OPTIONS,
   async run(options, id) {
-    const explanation = await explainWaiter(connect(options), id, ({ searched }) =>
+    const explanation = await explainWaiter(connect(options), waiterId(id), ({ searched }) =>
       note(`Searched ${searched.deliveries} deliveries so far`),
     );
     if (options.json) printJson(explanation);

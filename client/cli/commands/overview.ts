@@ -8,12 +8,11 @@ import { type Table, tableLines } from "../listing.ts";
 import { DEFAULT_LIMIT, limitOf, newest, PAGE_SIZE, TENANT_OPTION } from "../paging.ts";
 import { fields, note, print, printJson } from "../terminal.ts";
 
-const PROBLEMS: Record<Problem, string> = {
+const PROBLEMS: Record<Exclude<Problem, "alert">, string> = {
   no_secret: "has no secret",
   refusing: "refuses requests",
   callbacks_failing: "callbacks are failing",
   storage: "is nearly full",
-  alert: "an alert is firing",
 };
 
 const OVERVIEW_TABLE: Table<OverviewRow> = {
@@ -22,7 +21,7 @@ const OVERVIEW_TABLE: Table<OverviewRow> = {
   WAITING: ({ stats }) => stats.liveWaiters,
   PENDING: ({ stats }) => stats.callbacks.pending,
   FAILED: ({ stats }) => stats.callbacks.failed,
-  HEALTH: ({ problems }) => problems.map((problem) => PROBLEMS[problem]).join(", ") || "ok",
+  HEALTH: health,
 };
 
 /** Prints the totals, and a row for each endpoint. */
@@ -55,6 +54,11 @@ export const overview = command({
     if (data.length > limit) note(`These are the first ${limit}. --limit shows more.`);
   },
 });
+
+function health({ problems, stats }: OverviewRow): string {
+  const firing = `alerts firing: ${stats.alerts.join(", ")}`;
+  return problems.map((it) => (it === "alert" ? firing : PROBLEMS[it])).join(", ") || "ok";
+}
 
 function totalLines(totals: OverviewTotals | null | undefined): string[] {
   if (!totals) return [];

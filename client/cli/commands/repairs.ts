@@ -9,11 +9,12 @@ import {
   rematchAll,
   resolveWaiter,
 } from "../../core/repairs.ts";
-import type { CancelResult } from "../../core/wire.ts";
+import type { CancelResult, RematchRequest } from "../../core/wire.ts";
 import { UserFacingError } from "../../local/user-facing-error.ts";
 import { command, UsageError } from "../command.ts";
 import { API_OPTIONS, connect } from "../connect.ts";
-import { note, print, printJson } from "../terminal.ts";
+import { waiterId } from "../lookup.ts";
+import { counted, note, print, printJson } from "../terminal.ts";
 
 const DRY_RUN_OPTION = { "dry-run": { help: "Say what it would do, and change nothing" } } as const;
 
@@ -29,7 +30,7 @@ export const resolve = command({
   },
   async run(options, id) {
     const body = resolution(options.delivery, options.event);
-    const waiter = await resolveWaiter(connect(options), id, body);
+    const waiter = await resolveWaiter(connect(options), waiterId(id), body);
     if (options.json) printJson(waiter);
     else print(`Resumed ${id} with ${waiter.deliveryId}`);
   },
@@ -49,13 +50,13 @@ export const rematch = command({
   },
   async run(options, endpoint) {
     const { tag, since, "dry-run": dryRun = false } = options;
-    const rename = Object.fromEntries((options.rename ?? []).map(oldAndNew));
+    const rename = renamed(options.rename ?? []);
     const body = { rename, dryRun, ...(tag && { tag }), ...(since && { since }) };
     const totals = await rematchAll(connect(options), endpoint, body, (soFar) =>
-      note(`Searching: ${counted(soFar.waiters)} so far`),
+      note(`Searching: ${counted(soFar.waiters, "waiter")} so far`),
     );
     if (options.json) printJson(totals);
-    else print(describeRematch(totals, dryRun));
+    else print(describeRematch(totals, body));
   },
 });
 
@@ -71,15 +72,17 @@ export const cancel = command({
   },
   async run(options, id?: string) {
     const { endpoint, tag, "dry-run": dryRun = false } = options;
-    if (id && !(endpoint || tag || dryRun)) return cancelOne(connect(options), id, options.json);
+    if (id && !(endpoint || tag || dryRun)) {
+      return cancelOne(connect(options), waiterId(id), options.json);
+    }
     if (id || !endpoint || !tag) {
       throw new UsageError("Give either a waiter alone, or --endpoint and --tag");
     }
     const cancelled = await cancelTagged(connect(options), endpoint, { tag, dryRun }, (soFar) =>
-      note(`${counted(soFar)} so far`),
+      note(`${counted(soFar, "waiter")} so far`),
     );
     if (options.json) printJson({ cancelled });
-    else print(`${dryRun ? "Would cancel" : "Cancelled"} ${counted(cancelled)}`);
+    else print(`${dryRun ? "Would cancel" : "Cancelled"} ${counted(cancelled, "waiter")}`);
   },
 });
 
@@ -103,27 +106,40 @@ function resolution(deliveryId: string | undefined, event: string | undefined): 
   }
 }
 
+function renamed(given: string[]): Record<string, string> {
+  const pairs = [...new Set(given)].map(oldAndNew);
+  const twice = pairs.find(([old], place) => pairs.findIndex(([it]) => it === old) < place);
+  if (twice) throw new UsageError(`--rename gives ${twice[0]} two new paths`);
+  return Object.fromEntries(pairs);
+}
+
 /** A path may hold `=` itself, so the new one is known by how every path starts. */
 function oldAndNew(text: string): [string, string] {
-  const [, old, renamed] = /^(.+?)=((?:event|header|webhook)\..+)$/s.exec(text) ?? [];
-  if (old && renamed) return [old, renamed];
+  const [, old, mended] = /^(.+?)=((?:event|header|webhook)\..+)$/s.exec(text) ?? [];
+  if (old && mended) return [old, mended];
   throw new UsageError(
     `--rename takes two paths, as in event.order_id=event.orderId, not "${text}"`,
   );
 }
 
-function describeRematch(totals: RematchTotals, dryRun: boolean): string[] {
+function describeRematch(totals: RematchTotals, request: RematchRequest): string[] {
   const { waiters, resumed, skipped, searchedSince } = totals;
+  const { rename, tag, dryRun } = request;
+  const oldPaths = Object.keys(rename ?? {});
+  if (waiters + skipped === 0) {
+    const wanted = oldPaths.length > 0 ? `matches on ${oldPaths.join(" or ")}` : "has a match";
+    return [`Nothing to rematch: no live waiter ${tag ? `with the tag ${tag} ` : ""}${wanted}.`];
+  }
+  const isDoubtful = oldPaths.length > 0 && waiters > 0 && resumed === 0;
   const rest = waiters - resumed;
   return [
     dryRun
-      ? `Would rematch ${counted(waiters)}: ${resumed} would resume, and ${rest} go on waiting.`
-      : `Rematched ${counted(waiters)}: ${resumed} resumed, and ${rest} still waiting.`,
-    ...(skipped ? [`Left out ${counted(skipped)}, whose match would have a path twice.`] : []),
+      ? `Would rematch ${counted(waiters, "waiter")}: ${resumed} would resume, and ${rest} go on waiting.`
+      : `Rematched ${counted(waiters, "waiter")}: ${resumed} resumed, and ${rest} still waiting.`,
+    ...(isDoubtful ? ["No stored delivery ends any of these waits. Is the new path right?"] : []),
+    ...(skipped
+      ? [`Left out ${counted(skipped, "waiter")}, whose match would have a path twice.`]
+      : []),
     ...(searchedSince ? [`Deliveries from before ${searchedSince} are no longer stored.`] : []),
   ];
-}
-
-function counted(count: number): string {
-  return `${count} waiter${count === 1 ? "" : "s"}`;
 }

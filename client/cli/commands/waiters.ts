@@ -81,6 +81,7 @@ function describe(waiter: Waiter): string[] {
       Expires: waiter.expiresAt,
       Settled: waiter.settledAt,
       Delivery: waiter.deliveryId,
+      "Resolved by": result?.ok ? result.output.resolvedBy : null,
       Error: result?.ok === false ? result.error.message : null,
     }),
     ...section("Members", members ? tableLines(memberTable, members) : []),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use crate::base::error::{Error, Result};
+use crate::base::error::{Code, Error, Result};
 use crate::base::input;
 use crate::base::limits::{API_BODY_BYTES, NAME_CHARS};
 use crate::base::time::{parse_date, parse_duration};
@@ -74,7 +74,13 @@ pub async fn resolve(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> R
             checks::check_json_size("event", &event, API_BODY_BYTES)?;
             Resolution::Event(event)
         }
-        _ => return Err(Error::invalid("deliveryId", "give either this or event")),
+        ResolveRequest { delivery_id: Some(_), event: Some(_) } => {
+            return Err(Error::invalid("event", "cannot be given with `deliveryId`"));
+        }
+        ResolveRequest { delivery_id: None, event: None } => {
+            let advice = "Give a `deliveryId`, or an `event` that is not null.";
+            return Err(Code::InvalidRequest.error(advice));
+        }
     };
     relay_about(cx, Kind::Waiter, &args.id, |waiter| Command::Resolve {
         waiter,

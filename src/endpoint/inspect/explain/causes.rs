@@ -181,6 +181,9 @@ fn summary(
         (WaiterStatus::Waiting, _) => format!("Still waiting, until {ended_at}."),
         (WaiterStatus::TimedOut, _) => format!("Timed out at {ended_at}."),
         (WaiterStatus::Cancelled, _) => format!("Cancelled at {ended_at}."),
+        (WaiterStatus::Resumed, Some(id)) if waiter.details.resolved_by.is_some() => {
+            format!("Resumed by hand at {ended_at}, with delivery {id}.")
+        }
         (WaiterStatus::Resumed, Some(id)) => format!("Resumed at {ended_at} by delivery {id}."),
         (WaiterStatus::Resumed, None) => format!("Resumed at {ended_at}."),
     };

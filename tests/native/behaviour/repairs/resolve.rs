@@ -14,6 +14,8 @@ fn a_stored_delivery_reaches_the_run_marked_and_no_subscriber_again() {
     assert_eq!((&output["deliveryId"], &output["event"]), (&json!(delivery), &payment(1)));
     assert_eq!(output["resolvedBy"], "operator");
     assert_eq!(waiter.post("resolve", body.clone()).ok()["result"], resolved["result"]);
+    let explained = world.get(&format!("{}/explain", waiter.path())).ok();
+    assert!(text(&explained["summary"]).starts_with("Resumed by hand"), "{explained}");
     sound.post("resolve", body).assert_refused(422, "too_late");
 
     // The two share a delivery, and here a message to the sender too.
@@ -82,8 +84,9 @@ fn a_bad_request_names_its_fault_and_changes_nothing() {
     world.api("DELETE", &format!("/deliveries/{erased}"), Value::Null).ok();
     let waiter = shop.wait_for(1);
     for (body, status, fault) in [
-        (json!({}), 400, "either"),
-        (json!({ "deliveryId": erased, "event": {} }), 400, "either"),
+        (json!({}), 400, "Give a `deliveryId`"),
+        (json!({ "event": null }), 400, "not null"),
+        (json!({ "deliveryId": erased, "event": {} }), 400, "cannot be given with"),
         (json!({ "deliveryId": "evt_1" }), 400, "a delivery's id"),
         (json!({ "deliveryId": foreign }), 400, "another endpoint"),
         (json!({ "deliveryId": former }), 400, "deleted endpoint"),
