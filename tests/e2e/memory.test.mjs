@@ -205,13 +205,18 @@ test("one event of the largest size that resumes 10,000 waiters", async (t) => {
   await assertMemoryIsBounded(t);
 });
 
+// The cases below start in a new isolate. Whether so large an event fits in the gaps that earlier
+// work has left is a matter of timing, and each one that does not adds its size to the memory.
+
 test("random bytes, which more than double as JSON", async (t) => {
+  await worker.restart();
   const [event] = await roundTrip(3, randomBytes(BODY_BYTES));
   assert.ok(Buffer.byteLength(JSON.stringify(event)) > 2 * BODY_BYTES);
   await assertMemoryIsBounded(t);
 });
 
 test("bytes that would grow past the largest event", async (t) => {
+  await worker.restart();
   const [endpoint, body] = [await newEndpoint(), Buffer.alloc(BODY_BYTES, "01ff", "hex")];
   const answers = await together(8, (n) => send(endpoint, n, body));
   assert.deepEqual(new Set(answers.map(({ status }) => status)), new Set([413]));
@@ -219,6 +224,7 @@ test("bytes that would grow past the largest event", async (t) => {
 });
 
 test("bytes that grow to the largest event: plain, as gzip and in forms", async (t) => {
+  await worker.restart();
   // Each byte of bad UTF-8 becomes three.
   const badBytes = (EVENT_BYTES - BODY_BYTES) / 2;
   const bytes = Buffer.alloc(BODY_BYTES - 100, "a").fill(0xff, 0, badBytes);
