@@ -1,86 +1,21 @@
 import assert from "node:assert/strict";
-import { randomBytes, randomUUID } from "node:crypto";
-import { join } from "node:path";
+import { randomUUID } from "node:crypto";
 import { after, describe, test } from "node:test";
 import { eventually } from "../e2e/support/index.mjs";
-import { WRANGLER_CONFIG } from "../e2e/support/wrangler-config.mjs";
 import { conformance, SIDE_BY_SIDE } from "./support/conformance.mjs";
-import { newOrder, startRig } from "./support/rig.mjs";
+import { newOrder } from "./support/rig.mjs";
+import { startWorkflows } from "./support/workflows-server.mjs";
 
-Object.assign(process.env, {
-  WRANGLER_SEND_METRICS: "false",
-  CLOUDFLARE_CF_FETCH_ENABLED: "false",
-  WRANGLER_BUILD_CONDITIONS: "hookwait-source,workerd,worker,browser",
-});
-const { createTestHarness } = await import("wrangler");
-
-const root = join(import.meta.dirname, "../..");
-const secret = () => randomBytes(24).toString("hex");
-const hookwait = { apiKey: secret() };
-const rig = await startRig(hookwait);
-
-const workflows = [
-  { binding: "CHECKOUT", name: "checkout", class_name: "Checkout" },
-  { binding: "SCENARIO", name: "scenario", class_name: "Scenario" },
-  { binding: "BARE", name: "bare", class_name: "Bare" },
-];
-const shopConfig = {
-  name: "shop",
-  main: "tests/engines/support/workflows-worker.mjs",
-  compatibility_date: WRANGLER_CONFIG.compatibility_date,
-  workflows,
-  services: [{ binding: "HOOKWAIT", service: "hookwait" }],
-  vars: rig.env,
-};
-const hookwaitConfig = {
-  ...WRANGLER_CONFIG,
-  workflows: workflows.map((workflow) => ({ ...workflow, script_name: "shop" })),
-  vars: {
-    ALLOW_LOOPBACK_CALLBACKS: "true",
-    HOOKWAIT_API_KEY: hookwait.apiKey,
-    HOOKWAIT_MASTER_KEY: secret(),
-    HOOKWAIT_ID_KEY: secret(),
-    HOOKWAIT_CALLBACK_SECRET: `whsec_${secret()}`,
-    ORCHESTRATORS: {
-      checkout: { type: "workflow", binding: "CHECKOUT" },
-      scenario: { type: "workflow", binding: "SCENARIO" },
-      bare: { type: "workflow", binding: "BARE" },
-    },
-  },
-};
-const server = createTestHarness({
-  root,
-  workers: [{ config: shopConfig }, { config: hookwaitConfig }],
-});
-hookwait.url = (await server.listen()).url.origin;
-await rig.connect();
-
-after(() => Promise.all([server.close(), rig.close()]));
-
-async function control(binding, action, id, params) {
-  const url = `${hookwait.url}/workflows/${binding}/${action}/${id}`;
-  return (await fetch(url, { method: "POST", body: JSON.stringify(params) })).json();
-}
-
-function reaches(binding, id, ...statuses) {
-  const check = async () => {
-    const state = await control(binding, "status", id);
-    return statuses.includes(state.status) && state;
-  };
-  return eventually(check, { timeoutMs: 180_000 });
-}
+const { rig, control, outputOf, restart, close } = await startWorkflows(
+  "tests/engines/support/workflows-worker.mjs",
+  { checkout: "Checkout", scenario: "Scenario", bare: "Bare" },
+);
+after(close);
 
 async function run(binding, params, id = params.runId ?? randomUUID()) {
   await control(binding, "create", id, params);
-  const { output, error } = await reaches(binding, id, "complete", "errored", "terminated");
-  if (error) throw new Error(error.message);
+  const output = await outputOf(binding, id);
   return binding === "SCENARIO" ? output?.result : output;
-}
-
-async function restart(binding, id) {
-  await control(binding, "pause", id);
-  await reaches(binding, id, "paused");
-  await control(binding, "resume", id);
 }
 
 describe("on a Cloudflare Workflow in another Worker", SIDE_BY_SIDE, () => {

@@ -71,7 +71,6 @@ export async function startWorkflows(main, classes, vars = {}) {
     hookwait,
     rig,
     control,
-    reaches,
     /** What the instance returns, once it has ended. */
     async outputOf(binding, id) {
       const { output, error } = await reaches(binding, id, "complete", "errored", "terminated");
