@@ -94,12 +94,7 @@ describe("keys", { concurrency: true }, () => {
     await app.worker.restart({ vars: { HOOKWAIT_MASTER_KEY: newKey() } });
     assertError(await endpoint.send(payment(1)), 503, "not_configured", "HOOKWAIT_MASTER_KEY");
     assert.equal((await fetch(`${app.worker.url}/health`)).status, 503);
-    assertError(
-      await app.api("POST", "/keys/reseal"),
-      503,
-      "not_configured",
-      "HOOKWAIT_MASTER_KEY",
-    );
+    assertError(await app.api("POST", "/keys/reseal"), 503, "not_configured", "Keep the old");
     await app.worker.restart({ vars: { HOOKWAIT_MASTER_KEY_PREVIOUS: old } });
     await endpoint.deliver(payment(1));
     assert.equal((await fetch(`${app.worker.url}/health`)).status, 200);
