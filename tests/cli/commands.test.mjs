@@ -12,8 +12,9 @@ const HOSTILE = "\x1b]0;owned\x07\x1b[2J\x9b2J\u202e\r\nfake line";
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what must not be printed
 const DRIVES_TERMINAL = /[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e]|^fake line/m;
 
-const worker = await startWorker();
-after(() => worker.stop());
+const pager = await startReceiver();
+const worker = await startWorker({ vars: { ALERT_URL: pager.url } });
+after(() => Promise.all([worker.stop(), pager.close()]));
 
 /** A project whose commands go to the shared Worker, and an endpoint there that is its alone. */
 async function setUp(t, source = "stripe") {
@@ -217,6 +218,8 @@ test("redeliver sends a failed callback again, by filter or by waiter", async (t
   await deliver({ id: "evt_1" });
   await callbackIs("failed");
   assert.match(await succeeds(run(["callbacks", "--endpoint", id])), /failed .*410/);
+  await pager.next(({ body }) => body.endpoint === id);
+  assert.match(await succeeds(run(["overview", "--name", id])), /alerts firing: callbacks_failing/);
 
   assert.match(await fails(run(["redeliver"]), 2), /Give either a waiter/);
   const dryRun = await succeeds(run(["redeliver", "--endpoint", id, "--dry-run"]));
