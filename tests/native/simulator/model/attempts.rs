@@ -85,7 +85,7 @@ impl Model {
         self.note_if(debt.accepted_at.is_some(), "accepted callback repeated");
 
         // With nothing going wrong, a call is made at once, and never again once it is accepted.
-        let Some(calm) = self.calm_since else { return };
+        let Some(calm) = self.site(debt.name).calm_since else { return };
         assert!(debt.accepted_at.is_none_or(|at| at < calm), "{addressee:?} was called again");
         let is_prompt = self.now(debt.name) <= debt.first_owed_at + FIRST_ATTEMPT_MS;
         let is_first = debt.last_attempt_at.is_none() && debt.first_owed_at >= calm;

@@ -10,13 +10,18 @@ use super::room::Gone;
 use super::waiters::{End, Waiter};
 use super::{Model, Name, Outcome};
 use crate::simulator::op::{GroupOp, GroupWait, Id, WaitFor};
-use crate::simulator::plan::DAY;
+use crate::simulator::plan::{DAY, MINUTE};
 use crate::world::{Reaction, Received};
+
+/// Of the ten minutes that a member is kept for joining, what is left however late the create came.
+const JOINING_MS: i64 = 5 * MINUTE;
 
 pub struct Group {
     pub id: Id,
     name: Name,
     row: i64,
+    /// By the world's clock.
+    made_at: i64,
     wait: GroupWait,
     /// Their places in `waiters`.
     members: Vec<usize>,
@@ -168,6 +173,7 @@ impl Model {
             id: Id::new(row["id"].as_str().unwrap()),
             name,
             row: row["seq"].as_i64().unwrap(),
+            made_at: self.platform.now(),
             wait: wait.clone(),
             members,
             resumed_before,
@@ -216,7 +222,7 @@ impl Model {
         }
     }
 
-    /// A member that was erased may have gone before it joined, and then counts as cancelled.
+    /// A member that is gone may have gone before it joined, and then counts as cancelled.
     fn may_fall_short(&self, group: &Group) -> bool {
         let members = group.members.iter().map(|it| &self.waiters[*it]);
         let hopes =
@@ -320,12 +326,16 @@ impl Model {
         }
     }
 
-    /// A member that has resumed stays until its group's result has been handed over.
+    /// A member that has resumed stays while it is joining, and once it has been heard from, until
+    /// its group's result has been handed over.
     pub(super) fn check_not_needed_by_group(&self, waiter: usize) {
         let needs = |group: &&Group| {
+            let position = group.members.iter().position(|it| *it == waiter);
+            let is_joining = self.platform.now() < group.made_at + JOINING_MS;
+            let is_heard = |it| self.site(group.name).has_heard_of_resume(group.row, it);
             !group.may_be_handed_over()
                 && self.waiters[waiter].took().is_some()
-                && group.members.contains(&waiter)
+                && position.is_some_and(|it| is_joining || is_heard(it))
                 // One that a group keeps waiting has left it by the time that it resumes.
                 && (group.end.is_none() || group.counted.as_ref().is_some_and(|it| it.contains(&waiter)))
         };
@@ -339,10 +349,10 @@ impl Model {
         for group in &self.groups.all {
             let Some((_, ended_at)) = group.end else {
                 let hopes = self.count(group, "resumed") + self.count(group, "waiting");
-                // A member that was erased may have gone before it joined.
+                // A member that is gone may have gone before it joined.
                 let members = group.members.iter().map(|it| &self.waiters[*it]);
                 let counted = members.filter(|it| it.took().is_some() && it.end.is_some());
-                let counted = counted.filter(|it| !it.gone.is_some_and(Gone::is_erased));
+                let counted = counted.filter(|it| it.gone.is_none());
                 let is_open = match group.needed() {
                     Some(needed) => (counted.count() + 1..=hopes).contains(&needed),
                     None => !self.has_enough(group),

@@ -64,8 +64,6 @@ pub struct Model {
     debts: Debts,
     long_searches: Vec<LongSearch>,
     exchanges: Exchanges,
-    /// From this time nothing goes wrong.
-    calm_since: Option<i64>,
     /// Every result has been handed over, so nothing may be refused for room.
     has_room: bool,
 }
@@ -84,7 +82,6 @@ impl Model {
             debts: Debts::default(),
             long_searches: Vec::new(),
             exchanges: Exchanges::default(),
-            calm_since: None,
             has_room: false,
         }
     }
@@ -247,7 +244,7 @@ impl Model {
     }
 
     fn is_calm(&self) -> bool {
-        self.calm_since.is_some()
+        self.sites.iter().all(|site| site.calm_since.is_some())
     }
 
     /// Every time in the model is by the clock of the endpoint that it belongs to.

@@ -91,7 +91,7 @@ impl Model {
     pub fn expect_calm(&mut self) {
         let unanswered = &self.exchanges.unanswered;
         assert!(unanswered.is_empty(), "never answered: {:?}", unanswered.keys());
-        self.calm_since = self.sites.iter().map(|site| site.now()).min();
+        self.sites.iter_mut().for_each(|site| site.calm_since = Some(site.now()));
     }
 
     fn allows_refusal(&self, op: &Op, reason: &str, span: &Span) -> bool {

@@ -27,6 +27,8 @@ pub struct Site {
     pub rate_uses: Vec<i64>,
     /// When keys of records that are gone were last rightly dropped for room.
     pub keys_shed_at: Option<i64>,
+    /// From this time, by its own clock, nothing goes wrong.
+    pub calm_since: Option<i64>,
     bytes_before_turn: i64,
     pub most_bytes: i64,
     /// The stored groups, after how many rows had been changed when they were read.
@@ -46,6 +48,7 @@ impl Site {
             clock_floor: 0,
             rate_uses: Vec::new(),
             keys_shed_at: None,
+            calm_since: None,
             bytes_before_turn: 0,
             most_bytes: 0,
             groups: Cell::default(),
@@ -115,6 +118,12 @@ impl Site {
     pub fn resumed_at(&self, row: i64) -> Option<i64> {
         self.column("SELECT settled_at FROM waiters WHERE seq = ? AND status = 'resumed'", [row])
             .pop()
+    }
+
+    pub fn has_heard_of_resume(&self, group: i64, position: usize) -> bool {
+        let query =
+            "SELECT status IS 'resumed' FROM group_members WHERE of_group = ? AND position = ?";
+        self.column::<bool>(query, [group, position as i64]) == [true]
     }
 
     /// A database that has been freed has no tables, and so no rows.
