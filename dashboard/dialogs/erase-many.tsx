@@ -29,7 +29,7 @@ export function eraseMany(start: Query): Prompt {
           report(`Counting: ${records(soFar.erased)} so far.`),
         );
         const says = `${records(totals.erased)} will be erased. ${leftOver(totals)}`;
-        const isNone = totals.erased + totals.stillNeeded === 0;
+        const isNone = totals.erased + totals.stillNeeded + totals.nearMatches === 0;
         return { says: isNone ? "No record fits." : says, isPossible: totals.erased > 0 };
       },
       async run(fields, report) {
@@ -88,7 +88,8 @@ function records(count: number): string {
   return plural(count, "record");
 }
 
-function leftOver({ stillNeeded }: ErasureTotals): string {
-  if (stillNeeded === 0) return "";
-  return `${records(stillNeeded)} must stay, because a run still waits or a callback is still being tried. Cancel those, or let them end, and erase again.`;
+function leftOver({ stillNeeded, nearMatches }: ErasureTotals): string {
+  const needed = `${records(stillNeeded)} must stay, because a run still waits or a callback is still being tried. Cancel those, or let them end, and erase again.`;
+  const near = `That leaves ${records(nearMatches)} with the value inside a longer text, or in another case. Search for it to see them.`;
+  return [stillNeeded > 0 && needed, nearMatches > 0 && near].filter(Boolean).join(" ");
 }

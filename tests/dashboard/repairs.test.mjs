@@ -239,19 +239,20 @@ describe("erasing", () => {
     const [shop, closed] = [await app.endpoint(), await app.endpoint()];
     await times(5, (n) => (n < 3 ? shop : closed).deliver(payment(n, { email })));
     await app.delete(closed.path);
-    const kept = await shop.deliver(payment("kept"));
+    const kept = await shop.deliver(payment("kept", { to: `Grace <${email}>` }));
     const live = await shop.waitFor("live", { context: { email } });
     const page = await open(t, "/");
     await search(page, email);
-    await shows(page, "6 results. Everything stored was searched.");
+    await shows(page, "7 results. Everything stored was searched.");
     await button(page, "Erase data").click();
     await shows(dialog(page), "5 records will be erased. 1 record must stay");
     await page.keyboard.press("Enter");
     assert.equal((await shop.deliveries()).length, 4);
     await button(page, "Erase for good").click();
     await shows(dialog(page), "Erased 5 records");
+    await shows(dialog(page), "That leaves 1 record with the value inside a longer text");
     await button(page, "Done").click();
-    await listsIds(page, "Results", [live.id]);
+    await listsIds(page, "Results", [live.id, kept]);
 
     await goTo(page, `/deliveries?endpoint=${shop.declaredId}`);
     await listsIds(page, "Deliveries", [kept]);
