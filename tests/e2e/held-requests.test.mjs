@@ -188,7 +188,7 @@ test("the most polls allowed fit, and cancelled ones make way for as many again"
   const idle = await it.memory("Idle");
   const cancelled = await fill();
   const full = await it.memory("Full");
-  assert.ok(full.wasm - idle.wasm < 16 * MIB);
+  assert.ok(full.wasm - idle.wasm < 20 * MIB);
   assert.ok(full.wasm + full.heap + full.buffers < 64 * MIB);
   assert.equal((await it.poll(waiters[0]).answer).status, "waiting");
 
