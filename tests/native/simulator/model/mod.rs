@@ -212,11 +212,17 @@ impl Model {
     /// No success is reported while a waiter has no alarm to time it out.
     fn check_alarm(&self, name: Name, commit: &Commit) {
         let alarm = &commit.object.alarm;
-        let expiry = self.live().filter(|it| it.name == name).map(|it| it.expires_at).min();
-        let is_success = commit.answer.is_ok() && !commit.is_disowned;
-        if let Some(expiry) = expiry.filter(|_| is_success && !alarm.is_lost.get()) {
-            let is_in_time = alarm.at().is_some_and(|at| at <= expiry + FAILURE_PAUSE_MS);
-            assert!(is_in_time, "{name} has a waiter until {expiry}, and alarm {:?}", alarm.at());
+        if commit.answer.is_err() || commit.is_disowned || alarm.is_lost.get() {
+            return;
+        }
+        for Waiter { expires_at, row, .. } in self.live().filter(|it| it.name == name) {
+            let is_in_time = alarm.at().is_some_and(|at| at <= expires_at + FAILURE_PAUSE_MS);
+            // What a group has cancelled in this turn is seen only when the turn ends.
+            assert!(
+                is_in_time || self.site(name).is_stored_as("cancelled", *row),
+                "{name} has a waiter until {expires_at}, and alarm {:?}",
+                alarm.at()
+            );
         }
     }
 
