@@ -4,6 +4,7 @@ import type { HookwaitError } from "../core/errors.ts";
 import type { Question } from "../core/question.ts";
 import type { Target } from "../core/wire.ts";
 import { answerOf, type Outcome } from "./outcome.ts";
+import type { Polling } from "./polling.ts";
 import type { Answers, Call } from "./steps.ts";
 
 /** What the adapter of one engine supplies. */
@@ -30,6 +31,8 @@ export interface Engine {
    * that called, if it knows them. An earlier sleep that was to last longer may still be open.
    */
   sleep(name: string, ms: number, questions: Question[]): Promise<string[] | undefined>;
+  /** Present if only its timer ends a sleep, so that the run has to look at intervals. */
+  polling?: Polling | undefined;
   /** Ends a wait early if the code that called it is cancelled. */
   interruptible?<T>(wait: Promise<T>): Promise<T>;
   /** Whether a wait failed because the engine has cancelled the whole run. */
@@ -57,9 +60,16 @@ export async function takeStep<C extends Call>(
   return answerOf(await engine.step(`hookwait ${name}`, call)) as Answers[C["op"]];
 }
 
-/** The pause before a full waiter is read again. Each read adds to the run's history. */
-export function nextPollMs(lastMs: number | undefined): number {
-  return Math.min(2 * (lastMs ?? 500), 3_600_000);
+/** The part of an engine that polls, made from its timer. */
+export function onTimer(
+  polling: Polling,
+  sleep: (name: string, ms: number) => Promise<unknown>,
+): Pick<Engine, "polling" | "listen" | "sleep"> {
+  return {
+    polling,
+    listen: () => undefined,
+    sleep: (name, ms) => sleep(name, ms).then(() => undefined),
+  };
 }
 
 /** The waiter that a callback's body names, as `Engine.sleep` gives it. */

@@ -2,8 +2,9 @@
 
 import { type GetStepTools, type Inngest, NonRetriableError } from "inngest";
 import type { ApiOptions } from "../core/api.ts";
-import { callersOf, type Engine } from "./engine.ts";
+import { callersOf, type Engine, onTimer } from "./engine.ts";
 import type { Outcome } from "./outcome.ts";
+import { wakingOf } from "./polling.ts";
 import { type OrchestratorOptions, type RunWebhooks, runWebhooks } from "./run.ts";
 import { outlastOutage, perform } from "./steps.ts";
 
@@ -29,7 +30,7 @@ export function webhooksFor(
 ): RunWebhooks {
   // Inngest retries steps, never the run, so an attempt is the whole run.
   const run = ["inngest", runId];
-  const { orchestrator } = options;
+  const { orchestrator, polling } = wakingOf(options);
   return runWebhooks(step, options, (deployment) => {
     if (deployment === 0) keepBranchesApart(step);
     const signal = `hookwait/${runId}/${deployment}`;
@@ -43,21 +44,35 @@ export function webhooksFor(
           (seconds) => step.sleep(`${name} backoff`, `${seconds}s`),
         ),
       keyFor: (name) => `inngest ${runId} ${name}`,
-      sampleTarget: { orchestrator, signal },
-      listen: () => ({ orchestrator, signal }),
-      sleep: sleeper(step, signal),
       terminal: (error) => new NonRetriableError(error.message),
-      legacy: {
-        listen(waiterId) {
-          const own = `hookwait/${runId}/${waiterId}`;
-          return {
-            target: { orchestrator, signal: own },
-            sleep: (name, ms) => waitForSignal(step, name, own, ms),
-          };
-        },
-      },
+      // Unlike `step.sleep`, a wait for a signal can be cut short by one that must end sooner.
+      ...(polling
+        ? onTimer(polling, sleeper(step, signal))
+        : signals(step, { orchestrator, signal }, runId)),
     };
   });
+}
+
+/** Wakes the run by a signal. */
+function signals(
+  step: Step,
+  target: { orchestrator: string; signal: string },
+  runId: string,
+): Pick<Engine, "sampleTarget" | "listen" | "sleep" | "legacy"> {
+  return {
+    sampleTarget: target,
+    listen: () => target,
+    sleep: sleeper(step, target.signal),
+    legacy: {
+      listen(waiterId) {
+        const signal = `hookwait/${runId}/${waiterId}`;
+        return {
+          target: { ...target, signal },
+          sleep: (name, ms) => waitForSignal(step, name, signal, ms),
+        };
+      },
+    },
+  };
 }
 
 /**
@@ -81,7 +96,10 @@ function keepBranchesApart(step: Step): void {
 }
 
 /** Sleeps on `signal`. A run cannot finish while a sleep is open, so a new one takes over from it. */
-function sleeper(step: Step, signal: string): Engine["sleep"] {
+function sleeper(
+  step: Step,
+  signal: string,
+): (name: string, ms: number) => Promise<string[] | undefined> {
   let open: Promise<unknown> | undefined;
   let latest: { name: string; ends: Promise<string[] | undefined> };
 

@@ -2,7 +2,7 @@
 
 import { ApiError } from "../core/errors.ts";
 import type { Result, Target } from "../core/wire.ts";
-import { type Engine, type Legacy, nextPollMs, takeStep } from "./engine.ts";
+import { type Engine, type Legacy, takeStep } from "./engine.ts";
 
 /** Reads, attaches, sleeps and reads again, until the waiter has ended. */
 export async function legacyWait(
@@ -21,7 +21,7 @@ export async function legacyWait(
     if (attached !== "full") {
       await sleep(`hookwait wait ${id}`, attached === "settled" ? graceMs * round : timeoutMs);
     }
-    if (attached === "full" || pollMs) pollMs = nextPollMs(pollMs);
+    if (attached === "full" || pollMs) pollMs = Math.min(2 * (pollMs ?? 500), 3_600_000);
     state = await read(engine, id);
   }
   return state;

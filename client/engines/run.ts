@@ -13,22 +13,23 @@ import { type GroupRequest, type Operations, waiters } from "../core/waiter-meth
 import type { CancelResult, CreatedWaiter } from "../core/wire.ts";
 import { type Engine, takeStep } from "./engine.ts";
 import { legacyWait } from "./legacy-wait.ts";
+import type { PollOption } from "./polling.ts";
 import { Watcher } from "./watcher.ts";
 
 /** The alarm that sends a timeout's callback can be a minute late. */
 const GRACE_SECONDS = 120;
 
 /** The options of every adapter. */
-export interface RunOptions {
+export interface RunOptions extends PollOption {
   /** How long the engine's own timer outlasts the waiter. Default: 120. */
   graceSeconds?: number;
 }
 
-/** The options of an adapter whose callbacks go to a named orchestrator. */
-export interface OrchestratorOptions extends RunOptions {
+/** The options of an adapter whose callbacks go to a named orchestrator, unless it polls. */
+export type OrchestratorOptions = RunOptions & {
   /** This engine's name in the Worker's `ORCHESTRATORS`. */
-  orchestrator: string;
-}
+  orchestrator?: string | undefined;
+} & ({ orchestrator: string } | { poll: true | string });
 
 /** What an adapter gives a run. */
 export interface RunWebhooks {

@@ -14,10 +14,13 @@ import {
   workflowInfo,
 } from "@temporalio/workflow";
 import type { Engine, Legacy } from "./engine.ts";
+import { PAUSE_GROWTH, SHORTEST_PAUSE_MS, type Waking, wakingOf } from "./polling.ts";
 import { type OrchestratorOptions, type RunWebhooks, runWebhooks } from "./run.ts";
 import { HEARTBEAT_TIMEOUT_MS, type HookwaitActivities } from "./temporal-activities.ts";
 
 export { createActivities, type HookwaitActivities } from "./temporal-activities.ts";
+
+const LONGEST_RETRY_MS = 60_000;
 
 const wake = defineSignal<[{ waiterId?: string } | undefined]>("hookwait");
 
@@ -28,16 +31,26 @@ const wokenLegacy = new Set<string>();
 
 /** Gives a Temporal workflow its waiters. Call it in workflow code. */
 export function webhooksFor(options: OrchestratorOptions): RunWebhooks {
-  return runWebhooks(woken, options, () => temporalEngine(options.orchestrator));
+  const waking = wakingOf(options);
+  return runWebhooks(woken, options, () => temporalEngine(waking));
 }
 
-function temporalEngine(orchestrator: string): Engine {
+function temporalEngine({ orchestrator, polling }: Waking): Engine {
   const info = workflowInfo();
   const { namespace, workflowId, runId } = info;
+  const timeouts = { startToCloseTimeout: 300_000, heartbeatTimeout: HEARTBEAT_TIMEOUT_MS };
   const activities = proxyActivities<HookwaitActivities>({
-    startToCloseTimeout: "5 minutes",
-    heartbeatTimeout: HEARTBEAT_TIMEOUT_MS,
-    retry: { maximumInterval: "1 minute" },
+    ...timeouts,
+    retry: { maximumInterval: LONGEST_RETRY_MS },
+  });
+  // An activity's retries add nothing to history, so they do the polling, and not the run's timer.
+  const { hookwaitSettled } = proxyActivities<HookwaitActivities>({
+    ...timeouts,
+    retry: {
+      initialInterval: SHORTEST_PAUSE_MS,
+      backoffCoefficient: 1 + PAUSE_GROWTH,
+      maximumInterval: polling?.longestPauseMs ?? LONGEST_RETRY_MS,
+    },
   });
   setHandler(wake, (body) => {
     for (const ids of [woken, wokenLegacy]) ids.add(body?.waiterId ?? "");
@@ -46,9 +59,10 @@ function temporalEngine(orchestrator: string): Engine {
   const retried = info.attempt > 1 ? info.continuedFromExecutionRunId : undefined;
   // Temporal's HTTP API cannot address a workflow whose id holds a slash, however it is escaped.
   // No run id, so that the signal still arrives after a reset or a retry.
-  const target = workflowId.includes("/")
-    ? undefined
-    : { orchestrator, workflowId, signal: wake.name };
+  const target =
+    polling || workflowId.includes("/")
+      ? undefined
+      : { orchestrator, workflowId, signal: wake.name };
   // Every wait shares the looks and sleeps, so no one caller's cancellation may end them.
   const shared = <T>(work: () => Promise<T>): Promise<T> => CancellationScope.nonCancellable(work);
 
@@ -67,7 +81,7 @@ function temporalEngine(orchestrator: string): Engine {
     listen: () => target,
     sleep: (_name, ms, questions) =>
       shared(async () => {
-        if (!target) return within(ms, () => activities.hookwaitSettled(questions));
+        if (!target) return within(ms, () => hookwaitSettled(questions));
         await condition(() => woken.size > 0, ms);
         const callers = [...woken];
         woken.clear();
@@ -84,7 +98,7 @@ function temporalEngine(orchestrator: string): Engine {
       listen: (id): ReturnType<Legacy["listen"]> =>
         target
           ? { target, sleep: (_name, ms) => legacySleep(id, ms) }
-          : { sleep: () => activities.hookwaitSettled(id) },
+          : { sleep: () => hookwaitSettled(id) },
     },
   };
 }

@@ -4,9 +4,13 @@ import { logger, tasks, wait } from "@trigger.dev/sdk";
 import type { ApiOptions } from "../core/api.ts";
 import { pause } from "../core/pause.ts";
 import { WaiterApi } from "../core/waiter-api.ts";
-import type { Engine } from "./engine.ts";
+import { type Engine, onTimer } from "./engine.ts";
+import { pollingOf } from "./polling.ts";
 import { type RunOptions, type RunWebhooks, runWebhooks } from "./run.ts";
 import { outlastOutage, perform, undoCreate } from "./steps.ts";
+
+/** Rotating the environment's key voids every token's URL, so no run relies on one for longer. */
+const LONGEST_TOKEN_MS = 3_600_000;
 
 /** The parts of a Trigger.dev task's `ctx` that the adapter uses. */
 export interface TaskContext {
@@ -18,6 +22,7 @@ export interface TaskContext {
 export function webhooksFor(ctx: TaskContext, options: RunOptions & ApiOptions = {}): RunWebhooks {
   // A missing setting fails here. No later try in this process could find it.
   new WaiterApi(options);
+  const polling = pollingOf(options);
   const run = ["trigger", ctx.run.id];
   const attempt = attempts.get(ctx) ?? new Attempt(ctx);
   return runWebhooks(ctx, options, () => ({
@@ -36,31 +41,69 @@ export function webhooksFor(ctx: TaskContext, options: RunOptions & ApiOptions =
       return outcome;
     },
     keyFor: () => crypto.randomUUID(),
-    ...tokens(attempt),
+    ...(polling ? onTimer(polling, timer(attempt)) : callbacks(attempt)),
   }));
 }
 
-/** A token wakes a run once, and its timeout, which is the run's timer, is fixed when it is made. */
-function tokens(attempt: Attempt): Pick<Engine, "listen" | "sleep"> {
-  let token: { id: string; url: string; endsAt: number; done?: Promise<void> } | undefined;
+/** Wakes the run by a callback to its token. */
+function callbacks(attempt: Attempt): Pick<Engine, "listen" | "sleep"> {
+  const tokens = new Tokens(attempt);
   return {
-    listen: () => token && { url: token.url },
-    async sleep(_name, ms) {
-      const used = token;
-      if (used && used.endsAt <= Date.now() + ms + Math.max(2_000, Math.min(ms / 10, 60_000))) {
-        used.done ??= attempt.suspend(used.id);
-        await used.done;
-        if (token === used) token = undefined;
-        return undefined;
-      }
-      // The run wakes at once, and its next look attaches the new token.
-      const endsAt = Date.now() + ms;
-      const { id, url } = await wait.createToken({ timeout: `${Math.ceil(ms / 1_000)}s` });
-      token = { id, url, endsAt };
-      if (used?.done) await wait.completeToken(used.id, {});
+    listen: () => tokens.current && { url: tokens.current.url },
+    async sleep(_name, wantedMs) {
+      const ms = Math.min(wantedMs, LONGEST_TOKEN_MS);
+      const token = tokens.endingWithin(ms);
+      // With a new token the run wakes at once, and its next look attaches it.
+      await (token ? tokens.suspendOn(token) : tokens.replace(ms));
       return undefined;
     },
   };
+}
+
+/** Unlike `wait.for`, a token's timeout can be cut short by a sleep that must end sooner. */
+function timer(attempt: Attempt): (name: string, ms: number) => Promise<void> {
+  const tokens = new Tokens(attempt);
+  return async (_name, ms) =>
+    tokens.suspendOn(tokens.endingWithin(ms) ?? (await tokens.replace(ms)));
+}
+
+interface Token {
+  id: string;
+  url: string;
+  endsAt: number;
+  done?: Promise<void>;
+}
+
+/** A token wakes a run once, and its timeout, which is the run's timer, is fixed when it is made. */
+class Tokens {
+  readonly #attempt: Attempt;
+  current: Token | undefined;
+
+  constructor(attempt: Attempt) {
+    this.#attempt = attempt;
+  }
+
+  /** The current token, unless it would end much later than in `ms`. */
+  endingWithin(ms: number): Token | undefined {
+    const latest = Date.now() + ms + Math.max(2_000, Math.min(ms / 10, 60_000));
+    return this.current && this.current.endsAt <= latest ? this.current : undefined;
+  }
+
+  /** Makes a token that ends in `ms`, and wakes the run from the one before it. */
+  async replace(ms: number): Promise<Token> {
+    const endsAt = Date.now() + ms;
+    const { id, url } = await wait.createToken({ timeout: `${Math.ceil(ms / 1_000)}s` });
+    const [replaced, token] = [this.current, { id, url, endsAt }];
+    this.current = token;
+    if (replaced?.done) await wait.completeToken(replaced.id, {});
+    return token;
+  }
+
+  async suspendOn(token: Token): Promise<void> {
+    token.done ??= this.#attempt.suspend(token.id);
+    await token.done;
+    if (this.current === token) this.current = undefined;
+  }
 }
 
 const attempts = new WeakMap<TaskContext, Attempt>();

@@ -13,16 +13,16 @@ import { refusalError } from "../core/errors.ts";
 import type { Question } from "../core/question.ts";
 import type { Target } from "../core/wire.ts";
 import { Demand } from "./demand.ts";
-import { type Engine, nextPollMs, takeStep } from "./engine.ts";
+import { type Engine, takeStep } from "./engine.ts";
 import type { Asked, Live, Look } from "./look.ts";
 import { answerOf, type Outcome } from "./outcome.ts";
 import type { Page } from "./page.ts";
+import { pollPauseMs, SHORTEST_PAUSE_MS } from "./polling.ts";
 
 /** Past this many waits, a callback has the run look only at the waiter that it names. */
 const LOOK_AT_ALL_UP_TO = 32;
 /** Enough for a result to reach the code that awaits it. After 100, Inngest stops the function. */
 const TICKS_TO_REACT = 32;
-const SHORTEST_SLEEP_MS = 1_000;
 
 /** An open wait. Every field but the first three is set from a look's record alone. */
 interface Wait {
@@ -51,8 +51,10 @@ export class Watcher {
   readonly #waits = new Map<string, Wait>();
   /** By subject. hookwait may drop a result that has been read, so none is read twice. */
   readonly #answers = new Map<string, string>();
-  /** By waiter: the target that it has, or the pause between reads if it has no room for one. */
-  readonly #reach = new Map<string, { target?: Target | undefined; pollMs?: number }>();
+  /** By waiter: the target that it has, or that it has no room for one. */
+  readonly #reach = new Map<string, { target?: Target | undefined; isFull?: true }>();
+  /** By subject: when the run began to poll for it. */
+  readonly #polledSince = new Map<string, number>();
   /** By the number of the look that came before it. */
   readonly #sleeps = new Map<number, Sleep>();
   readonly #counts = new Map<string, number>();
@@ -145,7 +147,7 @@ export class Watcher {
     for (const [key, { question, forMs, until, wakeAt }] of this.#waits) {
       const reach = this.#reach.get(question.id);
       const isAttached = JSON.stringify(reach?.target) === JSON.stringify(target);
-      const attach = isAttached || reach?.pollMs ? undefined : { replaces: reach?.target };
+      const attach = isAttached || reach?.isFull ? undefined : { replaces: reach?.target };
       if (isForAll || attach || wakeAt === undefined || called.has(question.id)) {
         waits.push({ key, question, forMs, until, attach });
       }
@@ -188,13 +190,20 @@ export class Watcher {
     const reach = this.#reach.get(wait.question.id) ?? {};
     this.#reach.set(wait.question.id, reach);
     if (attached === "yes") reach.target = target;
-    if (attached === "full" || reach.pollMs) reach.pollMs = nextPollMs(reach.pollMs);
+    if (attached === "full") reach.isFull = true;
+    const isPolled = reach.isFull || this.#engine.polling;
     wait.until = until;
     wait.wakeAt = Math.min(
       Math.max(expiresAt, now) + this.#graceMs,
-      now + (reach.pollMs ?? Infinity),
+      isPolled ? this.#nextPoll(subjectIn(key), now, expiresAt) : Infinity,
       until ?? Infinity,
     );
+  }
+
+  #nextPoll(subject: string, now: number, expiresAt: number): number {
+    const since = this.#polledSince.get(subject) ?? now;
+    this.#polledSince.set(subject, since);
+    return now + pollPauseMs({ since, now, expiresAt }, this.#engine.polling);
   }
 
   async #read(key: string, first: Outcome<Page> | undefined): Promise<void> {
@@ -226,10 +235,11 @@ export class Watcher {
       (soonest, wait) => Math.min(soonest, wait.wakeAt ?? soonest),
       Infinity,
     );
-    const ms = Math.max(SHORTEST_SLEEP_MS, wakeAt - now);
+    const ms = Math.max(SHORTEST_PAUSE_MS, wakeAt - now);
     // One that is open will do, unless it ends much too late.
     const latest = wakeAt + Math.min(ms / 10, 60_000);
-    if (target && [...this.#sleeps.values()].some((open) => open.wakeAt <= latest)) return;
+    const canShare = target || this.#engine.polling;
+    if (canShare && [...this.#sleeps.values()].some((open) => open.wakeAt <= latest)) return;
 
     const sleep: Sleep = { wakeAt };
     this.#sleeps.set(number, sleep);

@@ -1,8 +1,9 @@
 /** `hookwait/workflows`: waiters in a Cloudflare Workflow. */
 
 import type { ApiOptions } from "../core/api.ts";
-import { callersOf } from "./engine.ts";
+import { callersOf, type Engine, onTimer } from "./engine.ts";
 import type { Outcome } from "./outcome.ts";
+import { wakingOf } from "./polling.ts";
 import { type OrchestratorOptions, type RunWebhooks, runWebhooks } from "./run.ts";
 import { perform, undoCreate } from "./steps.ts";
 
@@ -28,6 +29,7 @@ export interface InstanceStep {
     callback: () => Promise<never>,
     rollback?: Rollback,
   ): Promise<unknown>;
+  sleep(name: string, ms: number): Promise<void>;
   waitForEvent(name: string, options: { type: string; timeout: number }): Promise<unknown>;
 }
 
@@ -37,12 +39,10 @@ export function webhooksFor(
   step: InstanceStep,
   options: OrchestratorOptions & ApiOptions,
 ): RunWebhooks {
-  const { instanceId, workflowName = options.orchestrator } = event;
+  const { instanceId, workflowName = options.orchestrator ?? "" } = event;
   // An instance's id can be used again once its record has expired; its start time cannot.
   const run = ["workflows", workflowName, instanceId, event.timestamp.toISOString()];
-  const { orchestrator } = options;
-  const waitFor = (name: string, type: string, timeout: number): Promise<unknown> =>
-    step.waitForEvent(name, { type, timeout }).catch(ignoreTimeout);
+  const { orchestrator, polling } = wakingOf(options);
   const undo: Rollback = {
     // An instance that has only failed can be restarted, and then needs its waiter.
     async rollback({ error, output }) {
@@ -50,32 +50,45 @@ export function webhooksFor(
         await undoCreate(options, output as Outcome | undefined);
     },
   };
-  return runWebhooks(step, options, (deployment) => {
-    // The waiter key may send only event types that start as a waiter's id does.
-    const eventType = `waitpoint_any_${deployment}`;
-    const target = { orchestrator, instanceId, eventType };
-    return {
-      scopes: { run, attempt: run },
-      replaysByName: true,
-      step(name, call) {
-        const work = () => perform(options, call) as Promise<never>;
-        const rollback = call.op === "create" && call.isOwn ? [undo] : [];
-        return step.do(name, STEP_CONFIG, work, ...rollback) as Promise<Outcome>;
-      },
-      // A replay draws another, which its recorded step never uses. A restart must get a new one.
-      keyFor: () => crypto.randomUUID(),
-      sampleTarget: target,
-      listen: () => target,
-      sleep: async (name, ms) =>
-        callersOf(((await waitFor(name, eventType, ms)) as { payload?: unknown })?.payload),
-      legacy: {
-        listen: (waiterId) => ({
-          target: { orchestrator, instanceId, eventType: waiterId },
-          sleep: (name, ms) => waitFor(name, waiterId, ms),
-        }),
-      },
-    };
-  });
+  return runWebhooks(step, options, (deployment) => ({
+    scopes: { run, attempt: run },
+    replaysByName: true,
+    step(name, call) {
+      const work = () => perform(options, call) as Promise<never>;
+      const rollback = call.op === "create" && call.isOwn ? [undo] : [];
+      return step.do(name, STEP_CONFIG, work, ...rollback) as Promise<Outcome>;
+    },
+    // A replay draws another, which its recorded step never uses. A restart must get a new one.
+    keyFor: () => crypto.randomUUID(),
+    ...(polling
+      ? onTimer(polling, (name, ms) => step.sleep(name, ms))
+      : events(step, { orchestrator, instanceId }, deployment)),
+  }));
+}
+
+/** Wakes the instance by an event. */
+function events(
+  step: InstanceStep,
+  instance: { orchestrator: string; instanceId: string },
+  deployment: number,
+): Pick<Engine, "sampleTarget" | "listen" | "sleep" | "legacy"> {
+  const waitFor = (name: string, type: string, timeout: number): Promise<unknown> =>
+    step.waitForEvent(name, { type, timeout }).catch(ignoreTimeout);
+  // The waiter key may send only event types that start as a waiter's id does.
+  const eventType = `waitpoint_any_${deployment}`;
+  const target = { ...instance, eventType };
+  return {
+    sampleTarget: target,
+    listen: () => target,
+    sleep: async (name, ms) =>
+      callersOf(((await waitFor(name, eventType, ms)) as { payload?: unknown })?.payload),
+    legacy: {
+      listen: (waiterId) => ({
+        target: { ...instance, eventType: waiterId },
+        sleep: (name, ms) => waitFor(name, waiterId, ms),
+      }),
+    },
+  };
 }
 
 /** A timeout has no class to know it by. Pausing an instance also throws, and must get through. */

@@ -9,7 +9,7 @@ const INSTANCE = { instanceId: "run-1", timestamp: new Date(0) };
 const EXPIRES_AT = "2100-01-01T00:00:00.000Z";
 
 /** A hookwait in which each waiter is named for its order, and an instance that it wakes. */
-function newWorld(journal = new Map()) {
+function newWorld(journal = new Map(), options = {}) {
   const ended = new Map();
   const targets = new Map();
   const events = [];
@@ -49,11 +49,12 @@ function newWorld(journal = new Map()) {
     }
     const step = {
       do: (name, _config, work) => record(name, work),
+      sleep: (name) => record(name, () => null),
       waitForEvent: (name, { type }) => record(name, () => eventOf(type)),
     };
     const api = { baseURL: "http://127.0.0.1", accessToken: "key", fetch };
     const connect = (more) =>
-      webhooksFor(INSTANCE, step, { orchestrator: "shop", ...api, ...more }).waiter;
+      webhooksFor(INSTANCE, step, { orchestrator: "shop", ...api, ...options, ...more }).waiter;
     const stop = () => {
       isStopped = true;
     };
@@ -93,11 +94,16 @@ function numbers(seed) {
   };
 }
 
-test("branches end in the same order on every replay, and each with its own event", async () => {
+test("branches end in the same order on every replay, and each with its own event", () =>
+  replayBranches({}));
+
+test("so do the branches of a run that polls", () => replayBranches({ poll: true }));
+
+async function replayBranches(options) {
   const orders = ["a", "b", "c", "d"];
   for (let seed = 1; seed <= 50; seed++) {
     const below = numbers(seed * 7_919);
-    const world = newWorld();
+    const world = newWorld(new Map(), options);
     const sequences = [];
     const code = (waiter, ownStep) => {
       const sequence = [];
@@ -126,6 +132,18 @@ test("branches end in the same order on every replay, and each with its own even
     for (const sequence of sequences) {
       assert.deepEqual(sequence, sequences.at(-1).slice(0, sequence.length), `seed ${seed}`);
     }
+  }
+}
+
+test("options that say neither how to call the run nor how to poll are refused", () => {
+  for (const [options, message] of [
+    [{}, /needs `orchestrator`.* or `poll: true`/],
+    [{ poll: false }, /needs `orchestrator`/],
+    [{ poll: "often" }, /poll must be a duration/],
+    [{ poll: 30 }, /poll must be a duration/],
+    [{ poll: "10ms" }, /poll must be "1s" or more/],
+  ]) {
+    assert.throws(() => webhooksFor(INSTANCE, {}, options), message);
   }
 });
 

@@ -8,6 +8,7 @@ import { webhooksFor } from "hookwait/restate";
 import { checkout } from "../../examples/restate/checkout.ts";
 import { eventually, freePort, startReceiver, startWorker } from "../e2e/support/index.mjs";
 import { conformance, races, SIDE_BY_SIDE } from "./support/conformance.mjs";
+import { backendWaiter, isReadOf, orderIds } from "./support/orders.mjs";
 import { startServer } from "./support/process.mjs";
 import { startRig } from "./support/rig.mjs";
 import { runScenario } from "./support/scenarios.mjs";
@@ -47,6 +48,10 @@ const scenarios = restate.service({
       return [error instanceof restate.TerminalError, error.code, error.metadata.code];
     },
     run,
+    impatient: restate.handlers.handler(
+      { retryPolicy: { maxAttempts: 2, onMaxAttempts: "kill" } },
+      run,
+    ),
   },
 });
 // Suspends at every await, so each run is replayed from its journal after each step.
@@ -128,6 +133,16 @@ describe("on a Restate server", SIDE_BY_SIDE, () => {
     spendsTargets: true,
     steps: (runId) => runs.get(runId).steps,
     cancel,
+  });
+
+  test("a step is retried past the attempts that its invocation may make", async () => {
+    const [orderId] = orderIds(1);
+    const { id } = await backendWaiter(rig, orderId);
+    await rig.pay(orderId);
+    const body = JSON.stringify({ error: "Wrong key", code: "unauthorized" });
+    rig.intercept(isReadOf(id), () => ({ status: 401, body }), 3);
+    const input = { scenario: "byId", waiterId: id };
+    assert.equal(await post(`${ingress}/scenarios/impatient`, input), `pi_${orderId}`);
   });
 
   test("a refusal is a TerminalError, in a handler that was replayed", async () => {

@@ -8,6 +8,7 @@ import { configure, wait } from "@trigger.dev/sdk";
 import { webhooksFor } from "hookwait/trigger";
 import { eventually, startWorker } from "../e2e/support/index.mjs";
 import { conformance } from "./support/conformance.mjs";
+import { callbackOf, created } from "./support/orders.mjs";
 import { newOrder, startRig } from "./support/rig.mjs";
 import { runScenario } from "./support/scenarios.mjs";
 import { startTrigger } from "./support/trigger-server.mjs";
@@ -91,14 +92,35 @@ describe("on Trigger.dev's SDK and a stand-in for its server", () => {
     assert.notEqual(second.none[0], first.none[0]);
   });
 
-  test("the token outlasts the waiter, and a later attempt gets the same event", async () => {
+  async function tokenOf(orderId) {
+    const { id } = await rig.suspended(orderId);
+    const { resume } = rig.requests.findLast(({ path }) => path.endsWith(`${id}/wait`)).body;
+    await eventually(() => server.waiting);
+    return server.tokens.get(resume.url.split("/").at(-1));
+  }
+
+  const timeOut = (token) => token.resolve({ ok: false, output: '{"message":"Expired"}' });
+
+  test("a token lasts an hour at most, so one that a rotated key has voided only delays a run", async () => {
+    const order = newOrder("20d");
+    const run = attempt((ctx) => checkout(order, { ctx }));
+    timeOut(await tokenOf(order.orderId));
+    await rig.suspended(order.orderId, 2);
+    const voided = Object.assign(await tokenOf(order.orderId), { isVoid: true });
+    assert.ok(voided.endsAt <= Date.now() + 3_600_000);
+    await rig.pay(order.orderId);
+    const { id } = await created(rig, order.orderId);
+    await callbackOf(rig, id, ({ lastError }) => /401/.test(lastError));
+    timeOut(voided);
+    assert.equal((await run).paymentIntent, `pi_${order.orderId}`);
+    assert.equal((await created(rig, order.orderId)).callbacks.length, 1);
+  });
+
+  test("a later attempt gets the same event", async () => {
     const order = newOrder("20d");
     const run = (number) => attempt((ctx) => checkout(order, { ctx }), { id: "run_paid", number });
     const first = run(1);
-    const { id, expiresAt } = await rig.suspended(order.orderId);
-    const { resume } = rig.requests.find(({ path }) => path.endsWith(`${id}/wait`)).body;
-    const token = server.tokens.get(resume.url.split("/").at(-1));
-    assert.ok(token.endsAt > Date.parse(expiresAt) + 60_000);
+    await rig.suspended(order.orderId);
     await rig.pay(order.orderId);
     assert.deepEqual(await first, await run(2));
   });

@@ -14,6 +14,7 @@ import {
   orderIds,
   statusOf,
 } from "./orders.mjs";
+import { polling } from "./polling.mjs";
 import { newOrder, STRIPE_SECRET } from "./rig.mjs";
 
 /** Options for a suite. With all of its tests at once, a busy machine would time some out. */
@@ -40,6 +41,7 @@ export function conformance(rig, engine) {
   outages(rig, engine);
   values(rig, engine);
   moreThanOne(rig, engine);
+  polling(rig, engine);
 }
 
 function checkoutExample(rig, engine) {

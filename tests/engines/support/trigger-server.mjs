@@ -22,7 +22,9 @@ export async function startTrigger() {
     if (server.deaf) return 503;
     if (!headers["content-length"]) return 411;
     if (Buffer.byteLength(text) > OUTPUT_BYTES) return 413;
-    tokens.get(path.split("/").at(-1)).resolve({ ok: true, output: JSON.stringify(body ?? {}) });
+    const token = tokens.get(path.split("/").at(-1));
+    if (token.isVoid) return 401;
+    token.resolve({ ok: true, output: JSON.stringify(body ?? {}) });
     return 200;
   });
 

@@ -19,7 +19,11 @@ export class Scenario extends WorkflowEntrypoint {
         names.push(name);
         return step[method](name, ...rest);
       };
-    const noted = { do: noting("do"), waitForEvent: noting("waitForEvent") };
+    const noted = {
+      do: noting("do"),
+      sleep: noting("sleep"),
+      waitForEvent: noting("waitForEvent"),
+    };
     const connect = (options) =>
       webhooksFor(instance, noted, { orchestrator: "scenario", ...binding, ...options });
     const own = {
