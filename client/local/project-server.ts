@@ -1,6 +1,7 @@
 /** The local server that belongs to a project: its port, storage and secrets outlive a restart. */
 
 import { once } from "node:events";
+import { existsSync } from "node:fs";
 import { createServer } from "node:net";
 import { dirname, join } from "node:path";
 import { readEnvFileIfAny, writeEnvFile } from "./files.ts";
@@ -12,6 +13,8 @@ import { UserFacingError } from "./user-facing-error.ts";
 /** Where a project's first run starts to look for a free port. */
 export const FIRST_PORT = 8787;
 const CLIENT_SECRETS = ["HOOKWAIT_API_KEY", "HOOKWAIT_CALLBACK_SECRET"];
+/** The config's values of these are for a deployment, so here only `.dev.vars` can set them. */
+const LOCAL_SETTINGS = ["ALLOW_LOOPBACK_CALLBACKS", "PUBLIC_URL"];
 /** Which process last ran on this folder's storage, and where. */
 const RUNNING_FILE = join(STATE_FOLDER, "running");
 
@@ -19,7 +22,7 @@ const RUNNING_FILE = join(STATE_FOLDER, "running");
 export interface ProjectServerOptions extends Pick<LocalServerOptions, "config" | "env" | "onLog"> {
   /** Default: the last one used here. */
   port: number | undefined;
-  /** The origin that its URLs name. Default: its own. */
+  /** The origin that its URLs name. Default: `PUBLIC_URL` in `.dev.vars`, or else its own. */
   publicUrl: string | undefined;
 }
 
@@ -35,10 +38,12 @@ export async function startProjectServer(options: ProjectServerOptions): Promise
   const port = options.port ?? (await choosePort());
   await claimStorage(port);
   const url = `http://127.0.0.1:${port}`;
-  const secrets = localSecrets(url, join(dirname(config ?? "."), ".dev.vars"));
+  const devVarsFile = join(dirname(config ?? "."), ".dev.vars");
+  const secrets = localSecrets(url, devVarsFile);
 
   onLog(`Starting hookwait${config ? ` with ${config}` : ""}`);
-  const vars = { ...secrets, PUBLIC_URL: options.publicUrl ?? url };
+  const vars = { ...secrets, PUBLIC_URL: url, ...localSettings(devVarsFile, env) };
+  if (options.publicUrl) vars.PUBLIC_URL = options.publicUrl;
   const server = await startLocalServer({
     directory: STATE_FOLDER,
     config,
@@ -60,6 +65,12 @@ function localSecrets(url: string, devVarsFile: string): Record<string, string> 
   const kept = { ...generated, ...saved, ...pick(own, CLIENT_SECRETS) };
   writeEnvFile(DEV_ENV_FILE, { HOOKWAIT_URL: url, ...kept });
   return { ...kept, ...own, ...pick(process.env, CLIENT_SECRETS) };
+}
+
+/** As with wrangler, an environment's own file takes the place of the plain one. */
+function localSettings(devVarsFile: string, env: string | undefined): Record<string, string> {
+  const file = env && existsSync(`${devVarsFile}.${env}`) ? `${devVarsFile}.${env}` : devVarsFile;
+  return pick(readEnvFileIfAny(file), LOCAL_SETTINGS);
 }
 
 function pick(values: Record<string, string | undefined>, names: string[]): Record<string, string> {

@@ -87,6 +87,23 @@ ORCHESTRATORS = { app = { type = "http", url = "https://app.example.com/resume" 
   assert.ok(!project.read(".hookwait/dev.env").includes(key));
 });
 
+test("dev takes ALLOW_LOOPBACK_CALLBACKS and PUBLIC_URL from .dev.vars", async (t) => {
+  const project = newProject(t);
+  project.write(
+    ".dev.vars",
+    "ALLOW_LOOPBACK_CALLBACKS=false\nPUBLIC_URL=https://tunnel.example.com\n",
+  );
+  const { url } = await startDev(project, await anyPort());
+  const endpoints = {
+    plain: { source: "unsigned" },
+    local: { source: "unsigned", resume: { url: `${url}/resume` } },
+  };
+  project.write("hookwait.endpoints.jsonc", JSON.stringify({ endpoints }));
+  const { stdout, stderr } = await project.run(["apply"]);
+  assert.match(stdout, /^plain .* https:\/\/tunnel\.example\.com\//m);
+  assert.match(stderr, /local was not applied: .*needs ALLOW_LOOPBACK_CALLBACKS/);
+});
+
 test("dev fails with the cause when it cannot serve", async (t) => {
   const project = newProject(t);
   const occupant = await startReceiver();
