@@ -2,6 +2,7 @@
 
 import { readFileSync, writeFileSync } from "node:fs";
 import { compile, type JSONSchema, type Options } from "json-schema-to-typescript";
+import { PYTHON_MODELS, pythonModels } from "./python.ts";
 import { setUpRust } from "./setup.ts";
 import { run } from "./shell.ts";
 
@@ -20,13 +21,23 @@ export async function generate(): Promise<void> {
   process.env.HOOKWAIT_UPDATE_DOCS = "1";
   run("cargo", ["test", "--locked", "--test=native", "is_current"]);
   writeFileSync(API_TYPES, await apiTypes());
+  writeFileSync(PYTHON_MODELS, pythonModels(OPENAPI));
 }
 
 /** Throws if the client's types are not what the OpenAPI file gives now. */
 export async function checkApiTypes(): Promise<void> {
+  checkCurrent(API_TYPES, await apiTypes());
+}
+
+/** The same, for the Python package's. */
+export function checkPythonModels(): void {
+  checkCurrent(PYTHON_MODELS, pythonModels(OPENAPI));
+}
+
+function checkCurrent(file: string, text: string): void {
   // Git may check a file out with Windows line endings.
-  const held = readFileSync(API_TYPES, "utf8").replaceAll("\r\n", "\n");
-  if (held !== (await apiTypes())) throw new Error(`${API_TYPES} is stale. Run: npm run generate`);
+  const held = readFileSync(file, "utf8").replaceAll("\r\n", "\n");
+  if (held !== text) throw new Error(`${file} is stale. Run: npm run generate`);
 }
 
 async function apiTypes(): Promise<string> {

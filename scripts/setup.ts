@@ -1,7 +1,8 @@
 /** Gets the tools that the build and the tests need, each only if it is missing. */
 
-import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
+import { execFileSync, spawnSync } from "node:child_process";
+import { hash } from "node:crypto";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { addToPath, CACHE, condaProgram, isOnPath } from "../client/local/toolchain.mjs";
 import { announce, run } from "./shell.ts";
@@ -45,14 +46,29 @@ export function setUpTemporal(): void {
   addToPath(condaProgram("temporalio-cli", "temporal", "The engine tests need Temporal's CLI"));
 }
 
-export function setUpPython(): void {
-  if (isOnPath("python3")) return;
-  addToPath(condaProgram("python=3.12", "python3", "The tests need python3"));
+/** A Python that has the pinned packages, and the folder of wheels that they came from. */
+export function pythonTools(): { python: string; wheels: string } {
+  const pins = "python/requirements-dev.txt";
+  const root = join(CACHE, `python-tools-${hash("sha256", readFileSync(pins)).slice(0, 12)}`);
+  const tools = { python: join(root, "bin", "python"), wheels: join(root, "wheels") };
+  // Written last, so that an install which was cut short is done again.
+  const done = join(root, "installed");
+  if (existsSync(done) && existsSync(tools.python)) return tools;
+
+  announce(`Installing Python's packages into ${root} (once; about half a minute)`);
+  run(recentPython(), ["-m", "venv", "--clear", root], "stderr");
+  const pip = (...args: string[]): void =>
+    run(tools.python, ["-m", "pip", ...args, "--quiet", "--no-deps", "-r", pins], "stderr");
+  pip("wheel", "--wheel-dir", tools.wheels);
+  pip("install", "--no-index", "--no-compile", "--find-links", tools.wheels);
+  writeFileSync(done, "");
+  return tools;
 }
 
-export function setUpRuff(): void {
-  if (isOnPath("ruff")) return;
-  addToPath(condaProgram("ruff", "ruff", "The Python example is linted with ruff"));
+function recentPython(): string {
+  const check = "import sys, ensurepip; sys.exit(sys.version_info < (3, 11))";
+  if (spawnSync("python3", ["-c", check]).status === 0) return "python3";
+  return condaProgram("python=3.12", "python3", "The Python package needs Python 3.11, with venv");
 }
 
 export function setUpChromium(): void {

@@ -2,11 +2,10 @@
 
 import { cpSync, globSync } from "node:fs";
 import { build, buildAssets, buildWorker } from "./build.ts";
-import { checkApiTypes } from "./generate.ts";
+import { checkApiTypes, checkPythonModels } from "./generate.ts";
+import { lintPython, testPython } from "./python.ts";
 import {
   setUpChromium,
-  setUpPython,
-  setUpRuff,
   setUpRust,
   setUpRustComponent,
   setUpTemporal,
@@ -22,10 +21,6 @@ const STEPS: Record<string, () => void | Promise<void>> = {
     }
   },
   lint: () => run(npmProgram("biome"), ["check", "--error-on-warnings"]),
-  ruff() {
-    setUpRuff();
-    run("ruff", ["check", "--no-cache"]);
-  },
   types() {
     const projects = globSync(["tsconfig.json", "{dashboard,examples/*}/tsconfig.json"]);
     for (const project of projects) run(npmProgram("tsc"), ["--project", project]);
@@ -45,8 +40,14 @@ const STEPS: Record<string, () => void | Promise<void>> = {
     await buildAssets();
     run("cargo", ["test", "--locked"]);
   },
-  e2e: () => nodeTests("e2e", setUpPython),
-  client: () => nodeTests("client", setUpPython),
+  e2e: () => nodeTests("e2e"),
+  client: () => nodeTests("client"),
+  async python() {
+    checkPythonModels();
+    lintPython();
+    await build();
+    testPython();
+  },
   engines: () => nodeTests("engines", setUpTemporal),
   dashboard: () => nodeTests("dashboard", setUpChromium),
   cli: () => nodeTests("cli"),

@@ -1,8 +1,5 @@
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { join } from "node:path";
-import { createInterface } from "node:readline";
 import { after, describe, test } from "node:test";
 import {
   CallbackVerificationError,
@@ -114,23 +111,6 @@ describe("callbacks from the Worker", { concurrency: true }, () => {
     const { type, subscriberId, waiters, result } = await verifyCallback(raw);
     assert.deepEqual([type, subscriberId, waiters], ["delivery", "ledger", []]);
     assert.equal(result.output.event.data.object.id, "pi_booked");
-  });
-
-  test("the Python example takes its callback and refuses an unsigned one", async (t) => {
-    const { orderId } = newOrder();
-    const script = join(import.meta.dirname, "../../examples/http/checkout.py");
-    const env = { ...process.env, no_proxy: "127.0.0.1" };
-    const python = spawn("python3", [script, orderId], {
-      env,
-      stdio: ["ignore", "pipe", "inherit"],
-    });
-    t.after(() => python.kill());
-    const lines = createInterface(python.stdout)[Symbol.asyncIterator]();
-    const [, resumeUrl] = (await lines.next()).value.split(" ");
-    const unsigned = await fetch(resumeUrl, { method: "POST", ...signed({ secret: newSecret() }) });
-    assert.equal(unsigned.status, 401);
-    await rig.pay(orderId);
-    assert.equal((await lines.next()).value, `${orderId} waiter.resumed`);
   });
 });
 

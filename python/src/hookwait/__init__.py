@@ -1,0 +1,45 @@
+"""Sleep a run until a verified webhook arrives. `hookwait.models` has the API's types."""
+
+from ._async_client import AsyncClient
+from ._callbacks import VerifiedCallback
+from ._client import Client
+from ._errors import (
+    ApiConnectionError,
+    ApiError,
+    CallbackVerificationError,
+    HookwaitError,
+    StillWaitingError,
+    WaitError,
+    WaitpointTimeoutError,
+    WebhookEndpointNotFoundError,
+    WebhookFilterError,
+    WebhookWaiterCancelledError,
+    WebhookWaiterLimitError,
+)
+from ._json import ExactFloat
+from ._results import Group, Result, Winner
+from .models import CreatedWaiter, Output, StreamEvent
+
+__all__ = [
+    "ApiConnectionError",
+    "ApiError",
+    "AsyncClient",
+    "CallbackVerificationError",
+    "Client",
+    "CreatedWaiter",
+    "ExactFloat",
+    "Group",
+    "HookwaitError",
+    "Output",
+    "Result",
+    "StillWaitingError",
+    "StreamEvent",
+    "VerifiedCallback",
+    "WaitError",
+    "WaitpointTimeoutError",
+    "WebhookEndpointNotFoundError",
+    "WebhookFilterError",
+    "WebhookWaiterCancelledError",
+    "WebhookWaiterLimitError",
+    "Winner",
+]

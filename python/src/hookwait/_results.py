@@ -1,0 +1,49 @@
+"""How a wait ended, as a caller gets it."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, cast
+
+from ._errors import WaitError, event_erased, wait_error
+from .models import CreatedWaiter, Output, Waiter
+
+
+class Group(CreatedWaiter):
+    """A created group. It works wherever a waiter does."""
+
+    isGroup: Literal[True]
+
+
+@dataclass(frozen=True)
+class Result:
+    """A waiter's output, or else its timeout or cancellation."""
+
+    output: Output | None = None
+    error: WaitError | None = None
+
+    @property
+    def ok(self) -> bool:
+        return self.error is None
+
+    def unwrap(self) -> Output:
+        """Gives the output, or raises the error."""
+        if self.error:
+            raise self.error
+        return cast(Output, self.output)
+
+
+class Winner(NamedTuple):
+    """A member that resumed, with its key in a dict or its index in a list."""
+
+    key: Any
+    output: Output
+
+
+def result_of(waiter: Waiter) -> Result:
+    result = waiter["result"]
+    if result is None:
+        raise ValueError(f"{waiter['id']} has not ended")
+    if result["ok"] is False:
+        return Result(error=wait_error(result["error"]))
+    if "eventErased" in result:
+        raise event_erased(f"The event that resumed {waiter['id']}")
+    return Result(cast(Output, result["output"]))

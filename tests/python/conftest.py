@@ -1,0 +1,91 @@
+import os
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import pytest
+
+from support import clients
+from support.deployment import ROOT, Deployment
+from support.receiver import Receiver
+
+os.environ["no_proxy"] = "127.0.0.1"
+
+
+@pytest.fixture(scope="session")
+def receiver():
+    receiver = Receiver()
+    yield receiver
+    receiver.stop()
+
+
+@pytest.fixture(scope="session")
+def server(receiver):
+    server = Deployment(
+        ORCHESTRATORS={"batched": {"type": "http", "url": receiver.url, "batch": True}}
+    )
+    yield server
+    server.stop()
+
+
+@pytest.fixture(params=[clients.blocking, clients.asynchronous])
+def connect(request, server, monkeypatch):
+    """Makes a client of each kind in turn. Its hooks see every request and response."""
+    for name, value in server.env.items():
+        monkeypatch.setenv(name, value)
+    with ExitStack() as stack:
+
+        def connect(on_request=lambda _: None, on_response=lambda _: None, **settings):
+            client, close = request.param(on_request, on_response, **settings)
+            stack.callback(close)
+            return client
+
+        yield connect
+
+
+@pytest.fixture
+def client(connect):
+    return connect()
+
+
+@pytest.fixture
+def meanwhile(connect):
+    """Makes a client, and runs `action` in another thread once it has begun a long poll."""
+    polling = threading.Event()
+    actions = []
+
+    def on_request(request):
+        if "wait" in request.url.params:
+            polling.set()
+
+    def meanwhile(action):
+        actions.append(threads.submit(lambda: polling.wait(30) and action()))
+        return connect(on_request)
+
+    with ThreadPoolExecutor() as threads:
+        yield meanwhile
+    for action in actions:
+        action.result()
+
+
+@pytest.fixture
+def quick_retries(monkeypatch):
+    monkeypatch.setattr("hookwait._api.RETRY_DELAYS", (0.01,) * 5)
+
+
+@pytest.fixture
+def example(server):
+    """Starts a file of examples/python."""
+    with ExitStack() as stack:
+
+        def start(name, *args, **env):
+            command = [sys.executable, ROOT / "examples/python" / name, *args]
+            env = server.child_env(**env)
+            process = subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True)
+            stack.enter_context(process)
+            stack.callback(process.kill)
+            return process
+
+        yield start
