@@ -3,6 +3,7 @@
 use serde::de::{DeserializeOwned, Deserializer};
 
 use crate::base::error::{Code, Error, Result};
+use crate::base::limits::NAME_CHARS;
 use crate::base::time::parse_duration;
 
 /// A request's body: a JSON object, or nothing at all.
@@ -81,4 +82,18 @@ pub fn check_length(field: &str, text: &str, most: usize) -> Result<()> {
         return Ok(());
     }
     Err(Error::invalid(field, format!("must have 1 to {most} characters")))
+}
+
+/// Whether this could be an endpoint's declared id, a subscriber's id or a relay's name.
+pub fn is_name(text: &str) -> bool {
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || "_.:-".contains(c);
+    (1..=NAME_CHARS).contains(&text.len()) && text.chars().all(is_allowed)
+}
+
+/// The error for a `field` that fails [`is_name`].
+pub fn bad_name(field: &str) -> Error {
+    Error::invalid(
+        field,
+        format!("must be 1 to {NAME_CHARS} of letters, digits, `_`, `.`, `:` and `-`"),
+    )
 }

@@ -325,6 +325,23 @@ pub const RETRY_WINDOW_MS: i64 = 3 * DAY_MS;
 pub const LATENCY_BOUNDS_MS: [i64; 9] =
     [100, 250, 500, SECOND_MS, 2_500, 10 * SECOND_MS, MINUTE_MS, 5 * MINUTE_MS, HOUR_MS];
 
+// WebSockets
+
+/// Connections that one object holds. Each call looks through them for the least busy.
+pub const CONNECTIONS: usize = 250;
+/// How often a client says that it is alive: well inside the minute after which proxies cut a
+/// silent connection.
+pub const PING_MS: i64 = 20 * SECOND_MS;
+/// A client that has missed three pings is taken for gone.
+pub const SILENT_MS: i64 = 3 * PING_MS;
+/// A body goes in messages of this size. Cloudflare's limit on one that it receives has been as low
+/// as 1 MiB, which is also the default of Python's client.
+pub const FRAME_BYTES: usize = 256 * KIB;
+/// A message from a client: far more than any answer needs.
+pub const CLIENT_MESSAGE_CHARS: u32 = 16 * 1_024;
+/// What a listener has, past an attempt's own time, to carry the call and its answer.
+pub const LISTENER_GRACE_MS: i64 = 2 * SECOND_MS;
+
 // Alerts
 
 /// The least time between two alerts that one endpoint fires of one kind.

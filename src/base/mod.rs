@@ -11,6 +11,7 @@ pub mod limits;
 #[cfg(target_arch = "wasm32")]
 mod native_digest;
 pub mod runtime;
+pub mod socket;
 pub mod sql;
 pub mod throttle;
 pub mod time;

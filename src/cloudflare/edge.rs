@@ -8,8 +8,9 @@ use wasm_bindgen::prelude::*;
 use worker::{Env, web_sys};
 
 use super::js::{self, ByteReader, Chunks, ExecutionContext, JsBytes};
-use super::outbound::{Abortable, call_object, locate};
+use super::outbound::{Abortable, call_object, locate, open_socket};
 use super::platform::Platform;
+use super::sockets::{self, WebSocket};
 use super::{reply, requests};
 use crate::base::error::Result;
 use crate::base::http::{Headers, Response};
@@ -60,8 +61,16 @@ pub fn fetch(raw: web_sys::Request, env: Env, context: ExecutionContext) -> Prom
         let declared_length =
             request.headers.get("content-length").and_then(|it| js::declared_length(it));
         let edge = edge_for(&env);
-        let role = EdgeRole { raw, context: own_context, declared_length, reader: OnceCell::new() };
-        to_js(edge.handle(&Platform { env, role }, &request).await)
+        let role = EdgeRole {
+            raw,
+            context: own_context,
+            declared_length,
+            reader: OnceCell::new(),
+            client_socket: OnceCell::new(),
+        };
+        let platform = Platform { env, role };
+        let response = edge.handle(&platform, &request).await;
+        to_js(response, platform.role.client_socket.get())
     }));
     // If the caller hangs up, the request gets 30 seconds more to end and free what it holds.
     context.wait_until(&response);
@@ -77,8 +86,12 @@ fn headers(request: &web_sys::Request) -> std::result::Result<Headers, JsValue> 
 
 fn to_js(
     Response { status, headers, body }: Response,
+    socket: Option<&JsValue>,
 ) -> std::result::Result<web_sys::Response, JsValue> {
-    let init = js::object(&[("status", &status.into()), ("headers", &js::header_list(&headers))]);
+    let (status, headers) = (status.into(), js::header_list(&headers));
+    let mut fields = vec![("status", &status), ("headers", headers.as_ref())];
+    fields.extend(socket.map(|socket| ("webSocket", socket)));
+    let init = js::object(&fields);
     let body = (!body.is_empty()).then(|| js::moved_out(body));
     web_sys::Response::new_with_opt_js_u8_array_and_init(body.as_ref(), init.unchecked_ref())
 }
@@ -88,10 +101,13 @@ struct EdgeRole {
     context: ExecutionContext,
     declared_length: Option<usize>,
     reader: OnceCell<Option<ByteReader>>,
+    /// Goes back with the response that completes a handshake.
+    client_socket: OnceCell<JsValue>,
 }
 
 impl EdgeRuntime for Platform<EdgeRole> {
     type Body = JsBytes;
+    type Socket = WebSocket;
 
     fn declared_length(&self) -> Option<usize> {
         self.role.declared_length
@@ -123,6 +139,21 @@ impl EdgeRuntime for Platform<EdgeRole> {
                 None => return Err(js::failure("An object could not be reached", &thrown)),
             }
         }
+    }
+
+    async fn hand_over_socket(&self, sender: &str, pass: &str) -> Result<()> {
+        let client = open_socket(&self.env, sender, pass).await;
+        let client =
+            client.map_err(|thrown| js::failure("An object could not be reached", &thrown))?;
+        self.role.client_socket.get_or_init(|| client);
+        Ok(())
+    }
+
+    fn accept_socket(&self) -> Result<WebSocket> {
+        let pair = sockets::pair().and_then(|pair| pair.1.accept().map(|()| pair));
+        let (client, server) = pair.map_err(|thrown| js::failure("A socket failed", &thrown))?;
+        self.role.client_socket.get_or_init(|| client);
+        Ok(server)
     }
 
     async fn visitor_email(&self) -> Result<Option<String>> {

@@ -7,4 +7,6 @@ mod outbound;
 mod platform;
 mod reply;
 mod requests;
+mod sender;
+mod sockets;
 mod storage;

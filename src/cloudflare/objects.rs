@@ -1,5 +1,5 @@
-//! The three Durable Object classes, each a shell around its part of the core. They are exported
-//! directly: `worker`'s macro would convert every request and response, and we need neither.
+//! The endpoints' and the registry's Durable Object classes, each a shell around its part of the
+//! core. They are exported directly: `worker`'s macro would convert every request and response.
 
 use std::rc::Rc;
 
@@ -10,7 +10,7 @@ use worker::Env;
 use worker::web_sys::{Request, Response};
 
 use super::js::{self, Chunks, JsBytes, ObjectState};
-use super::outbound::{SenderRole, call_abortably, locate};
+use super::outbound::{call_abortably, locate};
 use super::platform::{Platform, sleep};
 use super::storage::ObjectSql;
 use super::{reply, requests};
@@ -23,13 +23,12 @@ use crate::endpoint::{EndpointRuntime, Outcomes};
 use crate::model::ids::ObjectName;
 use crate::model::settings::Settings;
 use crate::registry::Registry;
-use crate::sender::Sender;
 
-const SENDER_BUSY: u16 = 429;
+pub const SENDER_BUSY: u16 = 429;
 /// How often a large message that is waiting to be read looks for its turn.
 const MESSAGE_RETRY_MS: i64 = 10;
 
-type Thrown<T> = std::result::Result<T, JsValue>;
+pub type Thrown<T> = std::result::Result<T, JsValue>;
 
 impl From<Error> for JsValue {
     fn from(error: Error) -> Self {
@@ -38,7 +37,7 @@ impl From<Error> for JsValue {
 }
 
 /// Reads the request's message and answers it.
-fn serve(
+pub fn serve(
     request: &Request,
     answer: impl AsyncFnOnce(JsBytes) -> Thrown<Response> + 'static,
 ) -> Promise {
@@ -64,7 +63,12 @@ async fn turn_to_read(request: &Request) -> Option<Share> {
 }
 
 impl ObjectState {
-    fn spawn(&self, task: impl Future<Output = ()> + 'static) {
+    pub fn set_alarm(&self, at: i64) -> Result<()> {
+        let set = self.storage().set_alarm(at as f64);
+        set.map_err(|thrown| js::failure("The alarm could not be set", &thrown))
+    }
+
+    pub fn spawn(&self, task: impl Future<Output = ()> + 'static) {
         self.wait_until(&future_to_promise(async {
             task.await;
             Ok(JsValue::UNDEFINED)
@@ -115,8 +119,7 @@ impl EndpointRuntime for Platform<EndpointRole> {
     }
 
     fn set_alarm(&self, at: i64) -> Result<()> {
-        let set = self.role.0.storage().set_alarm(at as f64);
-        set.map_err(|thrown| js::failure("The alarm could not be set", &thrown))
+        self.role.0.set_alarm(at)
     }
 
     fn call(
@@ -150,8 +153,12 @@ impl EndpointRuntime for Platform<EndpointRole> {
     }
 }
 
-/// Sends a message from an endpoint to another object, and gives its reply.
-fn call(env: &Env, to: Address, message: Vec<u8>) -> impl Future<Output = Result<Vec<u8>>> + use<> {
+/// Sends a message from one object to another, and gives its reply.
+pub fn call(
+    env: &Env,
+    to: Address,
+    message: Vec<u8>,
+) -> impl Future<Output = Result<Vec<u8>>> + use<> {
     let (binding, name) = locate(to);
     let sending = call_abortably(env, binding, &name, message);
     async move {
@@ -179,41 +186,5 @@ impl RegistryObject {
     pub fn fetch(&self, request: &Request) -> Promise {
         let registry = Rc::clone(&self.0);
         serve(request, async move |message| reply::to_response(registry.handle(&message)))
-    }
-}
-
-#[wasm_bindgen]
-pub struct SenderObject {
-    state: ObjectState,
-    sender: Rc<Sender<Platform<SenderRole>>>,
-}
-
-#[wasm_bindgen]
-impl SenderObject {
-    #[wasm_bindgen(constructor)]
-    pub fn new(state: ObjectState, env: Env) -> Self {
-        let settings = Rc::new(Settings::read(&env));
-        Self { state, sender: Sender::new(Platform { env, role: SenderRole }, settings) }
-    }
-
-    /// Answers with headers at once, so that the endpoint's fetch stops counting among its six.
-    pub fn fetch(&self, request: &Request) -> Promise {
-        let (state, sender) = (self.state.clone(), Rc::clone(&self.sender));
-        serve(request, async move |message| {
-            let stream = js::IdentityTransformStream::new();
-            let writer = stream.writable().get_writer()?;
-            let Some(batch) = sender.accept(message)? else {
-                let busy = js::object(&[("status", &SENDER_BUSY.into())]);
-                return Response::new_with_opt_str_and_init(None, busy.unchecked_ref());
-            };
-            state.spawn(async move {
-                // If the endpoint has died these writes fail, and its leases cover for them.
-                batch
-                    .run(|line| js::unawaited(writer.write_with_chunk(&js::moved_out(line))))
-                    .await;
-                js::unawaited(writer.close());
-            });
-            Response::new_with_opt_readable_stream(Some(&stream.readable()))
-        })
     }
 }

@@ -4,10 +4,9 @@ use js_sys::{Object, Promise, Uint8Array};
 use wasm_bindgen::{JsCast, JsValue};
 use worker::{Env, web_sys};
 
-use super::platform::Platform;
+use super::sockets::PASS_HEADER;
 use super::{js, requests};
 use crate::edge::Address;
-use crate::sender::SenderRuntime;
 use crate::sender::{Answer, Call};
 
 /// Objects ignore the URL.
@@ -21,7 +20,20 @@ pub fn locate(address: Address) -> (&'static str, String) {
     }
 }
 
-/// Each call takes a new stub, since one that has failed stays broken.
+/// Each call takes a new one, since one that has failed stays broken.
+fn stub(env: &Env, binding: &str, name: &str) -> Result<js::Fetcher, JsValue> {
+    js::property(env, binding).unchecked_into::<js::Namespace>().get_by_name(name)
+}
+
+/// Asks a sender's object for a WebSocket, and gives the client's end.
+pub async fn open_socket(env: &Env, sender: &str, pass: &str) -> Result<JsValue, JsValue> {
+    let headers = js::object(&[("upgrade", &"websocket".into()), (PASS_HEADER, &pass.into())]);
+    let init = js::object(&[("headers", &headers)]);
+    let response: JsValue =
+        js::resolved(stub(env, "SENDERS", sender)?.send(OBJECT_URL, &init)).await?;
+    Ok(js::property(&response, "webSocket"))
+}
+
 pub fn call_object(
     env: &Env,
     binding: &str,
@@ -29,7 +41,7 @@ pub fn call_object(
     message: &Uint8Array,
     abortable: Option<&Abortable>,
 ) -> Result<Promise, JsValue> {
-    let stub = js::property(env, binding).unchecked_into::<js::Namespace>().get_by_name(name)?;
+    let stub = stub(env, binding, name)?;
     let fields = [("method", &"POST".into()), ("body", message.as_ref())];
     stub.send(OBJECT_URL, &abortable.map_or_else(|| js::object(&fields), |it| it.init(&fields)))
 }
@@ -85,65 +97,57 @@ impl Drop for Abortable {
     }
 }
 
-pub struct SenderRole;
-
-impl SenderRuntime for Platform<SenderRole> {
-    async fn send(&self, call: Call) -> Answer {
-        match call {
-            Call::Post { binding, url, headers, body } => {
-                let answer = self.post(binding, &url, &headers, js::moved_out(body)).await;
-                answer.unwrap_or(Answer::Unreachable)
-            }
-            Call::SendEvent { binding, instance_id, event_type, payload } => {
-                let sent = self.send_event(&binding, &instance_id, &event_type, payload).await;
-                sent.map_or_else(
-                    |thrown| Answer::EventRefused(js::message(&thrown)),
-                    |()| Answer::EventSent,
-                )
-            }
+/// Makes one attempt at a callback.
+pub async fn make_call(env: &Env, call: Call) -> Answer {
+    match call {
+        Call::Post { binding, url, headers, body } => {
+            let answer = post(env, binding, &url, &headers, js::moved_out(body)).await;
+            answer.unwrap_or(Answer::Unreachable)
+        }
+        Call::SendEvent { binding, instance_id, event_type, payload } => {
+            let sent = send_event(env, &binding, &instance_id, &event_type, payload).await;
+            sent.map_or_else(
+                |thrown| Answer::EventRefused(js::message(&thrown)),
+                |()| Answer::EventSent,
+            )
         }
     }
 }
 
-impl Platform<SenderRole> {
-    async fn post(
-        &self,
-        binding: Option<String>,
-        url: &str,
-        headers: &[(&'static str, String)],
-        body: Uint8Array,
-    ) -> Result<Answer, JsValue> {
-        let abortable = Abortable::new()?;
-        let init = abortable.init(&[
-            ("method", &"POST".into()),
-            ("headers", &js::header_list(headers)),
-            ("body", &body),
-        ]);
-        let sending = match binding {
-            Some(name) => {
-                js::property(&self.env, &name).unchecked_into::<js::Fetcher>().send(url, &init)
-            }
-            None => js::fetch(url, &init),
-        };
-        let response: web_sys::Response = js::resolved(sending).await?;
-        abortable.finish(&response);
-        let retry_after =
-            if response.ok() { None } else { response.headers().get("retry-after")? };
-        Ok(Answer::Status { status: response.status(), retry_after })
-    }
+async fn post(
+    env: &Env,
+    binding: Option<String>,
+    url: &str,
+    headers: &[(&'static str, String)],
+    body: Uint8Array,
+) -> Result<Answer, JsValue> {
+    let abortable = Abortable::new()?;
+    let init = abortable.init(&[
+        ("method", &"POST".into()),
+        ("headers", &js::header_list(headers)),
+        ("body", &body),
+    ]);
+    let sending = match binding {
+        Some(name) => js::property(env, &name).unchecked_into::<js::Fetcher>().send(url, &init),
+        None => js::fetch(url, &init),
+    };
+    let response: web_sys::Response = js::resolved(sending).await?;
+    abortable.finish(&response);
+    let retry_after = if response.ok() { None } else { response.headers().get("retry-after")? };
+    Ok(Answer::Status { status: response.status(), retry_after })
+}
 
-    async fn send_event(
-        &self,
-        binding: &str,
-        instance_id: &str,
-        event_type: &str,
-        payload: Vec<u8>,
-    ) -> Result<(), JsValue> {
-        let parsed = js_sys::JSON::parse(&String::from_utf8_lossy(&payload))?;
-        drop(payload);
-        let workflow: js::Workflow = js::property(&self.env, binding).unchecked_into();
-        let instance: js::WorkflowInstance = js::resolved(workflow.get(instance_id)).await?;
-        let event = js::object(&[("type", &event_type.into()), ("payload", &parsed)]);
-        js::resolved::<JsValue>(instance.send_event(&event)).await.map(drop)
-    }
+async fn send_event(
+    env: &Env,
+    binding: &str,
+    instance_id: &str,
+    event_type: &str,
+    payload: Vec<u8>,
+) -> Result<(), JsValue> {
+    let parsed = js_sys::JSON::parse(&String::from_utf8_lossy(&payload))?;
+    drop(payload);
+    let workflow: js::Workflow = js::property(env, binding).unchecked_into();
+    let instance: js::WorkflowInstance = js::resolved(workflow.get(instance_id)).await?;
+    let event = js::object(&[("type", &event_type.into()), ("payload", &parsed)]);
+    js::resolved::<JsValue>(instance.send_event(&event)).await.map(drop)
 }

@@ -3,13 +3,14 @@
 use std::cell::{Cell, OnceCell};
 
 use super::bodies::{Budget, Upload};
-use super::callers::{Caller, KeyCache};
+use super::callers::Caller;
 use super::runtime::EdgeRuntime;
 use crate::base::error::{Error, Result};
 use crate::base::http::Headers;
 use crate::base::limits::CALLS_PER_REQUEST;
 use crate::model::access::{Access, IssuedKey, Scope};
 use crate::model::api::Role;
+use crate::model::key_cache::KeyCache;
 use crate::model::seal::Fingerprints;
 use crate::model::settings::Settings;
 use crate::source::Refusal;

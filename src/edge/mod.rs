@@ -28,7 +28,6 @@ mod runtime;
 use std::cell::RefCell;
 
 use self::bodies::Budget;
-use self::callers::KeyCache;
 pub use self::context::Request;
 use self::context::RequestContext;
 pub use self::public::StaticFile;
@@ -38,6 +37,7 @@ use crate::base::error::{Code, Error, Result};
 use crate::base::http::Response;
 use crate::base::throttle::LogThrottle;
 use crate::model::ids::{APPROVAL_PATH, INGEST_PATH};
+use crate::model::key_cache::KeyCache;
 use crate::model::settings::Settings;
 
 /// What one isolate keeps between requests. Plain data only: a request that awaits something which

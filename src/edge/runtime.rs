@@ -2,6 +2,7 @@
 
 use crate::base::error::Result;
 use crate::base::runtime::{Bytes, Runtime};
+use crate::base::socket::Socket;
 use crate::model::ids::ObjectName;
 
 /// An object that the edge can call.
@@ -17,6 +18,8 @@ pub enum Address {
 pub trait EdgeRuntime: Runtime {
     /// Part of a request's body, as the runtime holds it.
     type Body: Bytes;
+    /// The server's end of the WebSocket that the request asks for.
+    type Socket: Socket;
 
     /// The length that the request gives for its body, if it gives one.
     fn declared_length(&self) -> Option<usize>;
@@ -32,6 +35,13 @@ pub trait EdgeRuntime: Runtime {
         message: Vec<u8>,
         repeatable: bool,
     ) -> impl Future<Output = Result<Vec<u8>>>;
+
+    /// Has the named sender's object take the request's WebSocket, and tells it `pass`, which is
+    /// ASCII. A 101 answer then completes the handshake.
+    fn hand_over_socket(&self, sender: &str, pass: &str) -> impl Future<Output = Result<()>>;
+
+    /// Takes that WebSocket here instead.
+    fn accept_socket(&self) -> Result<Self::Socket>;
 
     /// The visitor's address, if Cloudflare Access let this request in and knows one. The platform
     /// says so itself: no header is believed.

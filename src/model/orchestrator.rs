@@ -6,9 +6,11 @@ use serde::Deserialize;
 use url::Url;
 
 use crate::base::error::{Error, Result};
+use crate::base::input::{bad_name, is_name};
 use crate::model::engine::Engine;
 use crate::model::environment::{Environment, Vars, misconfigured};
 use crate::model::public_url::public_url;
+use crate::model::relay;
 
 const INNGEST_URL: &str = "https://api.inngest.com";
 /// A service binding ignores the origin, but a request must have one.
@@ -21,6 +23,8 @@ struct OrchestratorSetting {
     r#type: Engine,
     url: Option<String>,
     binding: Option<String>,
+    relay: Option<String>,
+    path: Option<String>,
     token_secret: Option<String>,
     namespace: Option<String>,
     #[serde(default)]
@@ -43,6 +47,8 @@ pub struct Orchestrator {
     pub url: Url,
     /// The service or Workflow binding that calls go through.
     pub binding: Option<String>,
+    /// The relay that calls go through. Only the path of `url` then counts.
+    pub relay: Option<String>,
     /// Sent as a bearer token.
     pub token: Option<String>,
     /// Temporal's namespace.
@@ -79,6 +85,14 @@ impl Orchestrators {
         entries.get(name).map(|entry| entry.as_ref().map_err(Error::clone)).transpose()
     }
 
+    /// The name of an entry that reaches a workflow engine's own API through this relay.
+    pub fn engine_behind(&self, relay: &str) -> Option<&str> {
+        let is_behind =
+            |it: &Orchestrator| it.engine != Engine::Http && it.relay.as_deref() == Some(relay);
+        let mut entries = self.0.iter().flatten();
+        entries.find(|(_, entry)| entry.as_ref().is_ok_and(is_behind)).map(|(name, _)| &**name)
+    }
+
     /// Fails with the first entry that is wrong.
     pub fn check(&self) -> Result<()> {
         let entries = self.0.as_ref().map_err(Error::clone)?;
@@ -109,13 +123,7 @@ impl Orchestrator {
         if let Some(binding) = entry.binding.as_ref().filter(|name| !env.has_binding(name)) {
             return Err(format!("the Worker has no binding named {binding}"));
         }
-        let url = match (&entry.url, &entry.binding, entry.r#type) {
-            (Some(url), Some(_), _) => Url::parse(url).map_err(|problem| problem.to_string()),
-            (Some(url), None, _) => public_url(url, allow_loopback),
-            (None, Some(_), _) => public_url(BINDING_URL, false),
-            (None, None, Engine::Inngest) => public_url(INNGEST_URL, false),
-            (None, None, _) => Err("is required".into()),
-        };
+        let url = entry.base_url(allow_loopback)?;
         let max_event_bytes = entry.max_event_bytes.map(|bytes| {
             let text = bytes.as_str().map_or_else(|| bytes.to_string(), str::to_owned);
             text.parse().map_err(|_| "maxEventBytes must be a whole number")
@@ -124,8 +132,9 @@ impl Orchestrator {
             engine: entry.r#type,
             batch: entry.batch,
             max_event_bytes: max_event_bytes.transpose()?,
-            url: url.map_err(|problem| format!("url {problem}"))?,
+            url,
             binding: entry.binding,
+            relay: entry.relay,
             token: entry.token_secret.map(|name| token(&name, env)).transpose()?,
             namespace: entry.namespace.unwrap_or_else(|| "default".into()),
             signals: entry.signals.unwrap_or_default(),
@@ -143,6 +152,24 @@ fn is_listed(list: &[String], name: &str) -> bool {
 }
 
 impl OrchestratorSetting {
+    fn base_url(&self, allow_loopback: bool) -> Checked<Url> {
+        let url = match (&self.relay, &self.url, &self.binding, self.r#type) {
+            (Some(name), None, None, _) if !is_name(name) => return Err(bad_name("relay").message),
+            (Some(_), None, None, _) => {
+                let url = relay::url_with(self.path.as_deref().unwrap_or("/"));
+                return url.map_err(|problem| format!("path {problem}"));
+            }
+            (Some(_), ..) => return Err("relay takes the place of url and binding".into()),
+            _ if self.path.is_some() => return Err("path is only for an entry with a relay".into()),
+            (_, Some(url), Some(_), _) => Url::parse(url).map_err(|problem| problem.to_string()),
+            (_, Some(url), None, _) => public_url(url, allow_loopback),
+            (_, None, Some(_), _) => public_url(BINDING_URL, false),
+            (_, None, None, Engine::Inngest) => public_url(INNGEST_URL, false),
+            (_, None, None, _) => Err("is required".into()),
+        };
+        url.map_err(|problem| format!("url {problem}"))
+    }
+
     fn check_fields_fit_type(&self) -> Checked<()> {
         let engine = self.r#type;
         let is_workflow = engine == Engine::Workflow;
@@ -151,6 +178,7 @@ impl OrchestratorSetting {
         }
         let misfits = [
             ("url", self.url.is_some() && is_workflow),
+            ("relay", self.relay.is_some() && is_workflow),
             ("tokenSecret", self.token_secret.is_some() && is_workflow),
             ("binding", self.binding.is_some() && !is_workflow && engine != Engine::Http),
             ("batch", self.batch && engine != Engine::Http),

@@ -11,6 +11,7 @@ use crate::model::environment::{Environment, Setting, Vars, misconfigured};
 use crate::model::ids::{INGEST_PATH, IdKey, Kind};
 use crate::model::orchestrator::Orchestrators;
 use crate::model::public_url::public_url;
+use crate::model::relay;
 use crate::model::rotating::Rotating;
 use crate::model::seal::MasterKey;
 
@@ -119,6 +120,14 @@ impl Settings {
             number.get()?;
         }
         self.orchestrators.check()
+    }
+
+    /// The relay that a destination's callbacks go through, if any.
+    pub fn relay_for<'a>(&'a self, destination: &'a str) -> Option<&'a str> {
+        match self.orchestrators.get(destination) {
+            Ok(Some(entry)) => entry.relay.as_deref(),
+            _ => destination.strip_prefix(relay::PREFIX),
+        }
     }
 
     /// `ALERT_URL`, if it is set and sound. A bad one stops nothing but alerts.

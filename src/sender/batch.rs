@@ -1,4 +1,4 @@
-//! Taking a batch if there are slots for it, and working through its jobs.
+//! Working through the jobs of a batch that has been taken.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -6,50 +6,35 @@ use std::rc::Rc;
 use futures_util::future::join_all;
 use serde_json::value::RawValue;
 
-use super::call::call_for;
+use super::call::{Attempt, call_for};
+use super::connections::Connections;
+use super::relay;
 use super::runtime::{Answer, SenderRuntime};
+use crate::base::allowance::Share;
 use crate::base::codec;
-use crate::base::error::Result;
-use crate::base::limits::{ATTEMPT_MS, FETCHES_IN_FLIGHT, SEND_BATCH_START_MS};
+use crate::base::error::{Error, Result};
+use crate::base::limits::{ATTEMPT_MS, SEND_BATCH_START_MS};
 use crate::base::runtime::{Bytes, within};
 use crate::model::messages::sender::{Job, Outcome, SendBatch, Verdict};
-use crate::model::settings::Settings;
 
-/// One sender object. A slot is one of its fetches, and every endpoint shares them.
-pub struct Sender<R> {
-    runtime: R,
-    settings: Rc<Settings>,
-    busy_slots: Cell<usize>,
-}
-
-impl<R: SenderRuntime> Sender<R> {
-    /// A sender with every slot free.
-    pub fn new(runtime: R, settings: Rc<Settings>) -> Rc<Self> {
-        Rc::new(Self { runtime, settings, busy_slots: Cell::new(0) })
-    }
-
-    /// Reserves slots for the batch in `message`, which the caller must then run to its end.
-    /// `None` when too few are free.
-    pub fn accept<B: Bytes>(self: &Rc<Self>, message: B) -> Result<Option<AcceptedBatch<R, B>>> {
-        let batch: SendBatch<Box<RawValue>> = codec::header(&message)?;
-        let busy_slots = self.busy_slots.get() + batch.slots;
-        if busy_slots > batch.sender_slots.min(FETCHES_IN_FLIGHT) {
-            return Ok(None);
-        }
-        self.busy_slots.set(busy_slots);
-        Ok(Some(AcceptedBatch {
-            sender: Rc::clone(self),
-            message,
-            slots: batch.slots,
-            jobs: RefCell::new(batch.jobs.into_iter().enumerate()),
-            start_by: self.runtime.now() + SEND_BATCH_START_MS,
-        }))
-    }
+/// How a batch's calls are made.
+pub enum Channel {
+    Fetches,
+    Listeners {
+        relay: String,
+        _memory: Share,
+    },
+    /// They are not: the relay has no listener, and has noted whom to tell when it has.
+    Nobody {
+        ticket: i64,
+    },
 }
 
 /// A batch that holds some of a sender's slots.
-pub struct AcceptedBatch<R, B> {
-    sender: Rc<Sender<R>>,
+pub struct AcceptedBatch<R: SenderRuntime, B> {
+    connections: Rc<Connections<R>>,
+    busy_slots: Rc<Cell<usize>>,
+    channel: Channel,
     message: B,
     slots: usize,
     jobs: RefCell<std::iter::Enumerate<std::vec::IntoIter<Box<RawValue>>>>,
@@ -57,6 +42,20 @@ pub struct AcceptedBatch<R, B> {
 }
 
 impl<R: SenderRuntime, B: Bytes> AcceptedBatch<R, B> {
+    pub(super) fn new(
+        connections: Rc<Connections<R>>,
+        busy_slots: Rc<Cell<usize>>,
+        channel: Channel,
+        message: B,
+        SendBatch { slots, jobs, .. }: SendBatch<Box<RawValue>>,
+        arrived_at: i64,
+    ) -> Self {
+        busy_slots.update(|busy| busy + slots);
+        let jobs = RefCell::new(jobs.into_iter().enumerate());
+        let start_by = arrived_at + SEND_BATCH_START_MS;
+        Self { connections, busy_slots, channel, message, slots, jobs, start_by }
+    }
+
     /// Attempts every job, writes each outcome as it comes, and gives the slots back.
     pub async fn run(self, write_line: impl Fn(Vec<u8>)) {
         join_all((0..self.slots).map(|_| self.use_slot(&write_line))).await;
@@ -68,7 +67,7 @@ impl<R: SenderRuntime, B: Bytes> AcceptedBatch<R, B> {
             let verdict = attempt.unwrap_or_else(|error| Verdict::retry(error.message));
             write_line(Outcome { job: index, verdict }.to_line());
         }
-        self.sender.busy_slots.update(|busy| busy - 1);
+        self.busy_slots.update(|busy| busy - 1);
     }
 
     fn next_job(&self) -> Option<(usize, Box<RawValue>)> {
@@ -77,13 +76,31 @@ impl<R: SenderRuntime, B: Bytes> AcceptedBatch<R, B> {
 
     /// Fails if the job cannot be read, or the settings allow no call to its target.
     async fn attempt(&self, job: &RawValue) -> Result<Verdict> {
-        let Sender { runtime, settings, .. } = &*self.sender;
+        let Connections { runtime, settings, .. } = &*self.connections;
+        if let Channel::Nobody { ticket } = self.channel {
+            return Ok(Verdict::Unheard { ticket });
+        }
         if runtime.now() > self.start_by {
             return Ok(Verdict::Skipped);
         }
         let job: Job = codec::parse(job.get().as_bytes())?;
-        let sending = runtime.send(call_for(&job, self.body(&job), settings, runtime.now())?);
-        let answer = within(runtime, ATTEMPT_MS, sending).await.unwrap_or(Answer::TimedOut);
+        let answer =
+            match (call_for(&job, self.body(&job), settings, runtime.now())?, &self.channel) {
+                (Attempt::Direct(call), Channel::Fetches) => {
+                    within(runtime, ATTEMPT_MS, runtime.send(call))
+                        .await
+                        .unwrap_or(Answer::TimedOut)
+                }
+                (Attempt::Relayed(call), Channel::Listeners { relay, .. })
+                    if call.relay == *relay =>
+                {
+                    match relay::send(&self.connections, call).await {
+                        Ok(answer) => answer,
+                        Err(verdict) => return Ok(verdict),
+                    }
+                }
+                _ => return Err(Error::unavailable("A change to ORCHESTRATORS is being deployed")),
+            };
         Ok(answer.verdict(&job.target, runtime.now()))
     }
 

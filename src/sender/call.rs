@@ -9,18 +9,44 @@ use crate::base::error::{Code, Error, Result};
 use crate::model::environment::misconfigured;
 use crate::model::messages::sender::Job;
 use crate::model::public_url::public_url;
+use crate::model::relay::path_of;
 use crate::model::seal::url_does_not_open;
 use crate::model::settings::Settings;
 use crate::model::target::{Run, Target};
 
+/// One attempt, and who is to make it.
+pub enum Attempt {
+    Direct(Call),
+    Relayed(RelayCall),
+}
+
+/// A POST for a relay's listener to make.
+pub struct RelayCall {
+    pub relay: String,
+    /// What the listener adds to its own URL, which may be nothing.
+    pub path: String,
+    pub headers: Vec<(&'static str, String)>,
+    pub body: Vec<u8>,
+}
+
 /// Settings are read at each attempt, so mending one mends the callbacks that are pending.
-pub fn call_for(job: &Job, body: Vec<u8>, settings: &Settings, now: i64) -> Result<Call> {
+pub fn call_for(job: &Job, body: Vec<u8>, settings: &Settings, now: i64) -> Result<Attempt> {
     let (name, run) = match &job.target {
         Target::Url { url, .. } => {
             let url = public_url(url, *settings.allow_loopback.get()?)
                 .map_err(|problem| Code::NotConfigured.error(format!("The URL {problem}.")))?;
             let headers = signed_headers(&job.id, &body, settings, now)?;
-            return Ok(Call::Post { binding: None, url: url.into(), headers, body });
+            return Ok(Attempt::Direct(Call::Post {
+                binding: None,
+                url: url.into(),
+                headers,
+                body,
+            }));
+        }
+        Target::Relay { name, path, .. } => {
+            let (relay, path) = (name.clone(), path.clone().unwrap_or_default());
+            let headers = signed_headers(&job.id, &body, settings, now)?;
+            return Ok(Attempt::Relayed(RelayCall { relay, path, headers, body }));
         }
         Target::SealedUrl { .. } => return Err(url_does_not_open()),
         Target::Orchestrator { name, run, .. } => (name, run),
@@ -33,13 +59,13 @@ pub fn call_for(job: &Job, body: Vec<u8>, settings: &Settings, now: i64) -> Resu
     let Request { url, body } = match run {
         Run::Workflow { instance_id, event_type } => {
             let event_type = event_type.clone().or_else(|| job.waiter_id.clone());
-            return Ok(Call::SendEvent {
+            return Ok(Attempt::Direct(Call::SendEvent {
                 binding: entry.binding.clone().ok_or_else(no_entry)?,
                 instance_id: instance_id.clone(),
                 event_type: event_type
                     .ok_or_else(|| Error::unavailable("The event has no type"))?,
                 payload: body,
-            });
+            }));
         }
         Run::Http => Request { url: entry.url.clone(), body },
         Run::Restate { awakeable_id } => engines::restate(entry, awakeable_id, body),
@@ -55,5 +81,10 @@ pub fn call_for(job: &Job, body: Vec<u8>, settings: &Settings, now: i64) -> Resu
     };
     let mut headers = signed_headers(&job.id, &body, settings, now)?;
     headers.extend(entry.token.iter().map(|token| ("authorization", format!("Bearer {token}"))));
-    Ok(Call::Post { binding: entry.binding.clone(), url: url.into(), headers, body })
+    let Some(relay) = entry.relay.clone() else {
+        let binding = entry.binding.clone();
+        return Ok(Attempt::Direct(Call::Post { binding, url: url.into(), headers, body }));
+    };
+    let path = Some(path_of(&url)).filter(|path| *path != "/").unwrap_or_default().to_owned();
+    Ok(Attempt::Relayed(RelayCall { relay, path, headers, body }))
 }

@@ -1,11 +1,39 @@
-//! What a sender's object asks of the platform: to make a call, and say what came back.
+//! What a sender's object asks of the platform: to make a call, or to hold a relay's sockets.
 
+use crate::base::error::Result;
 use crate::base::runtime::Runtime;
+use crate::base::socket::Socket;
+use crate::base::sql::Sql;
+use crate::model::ids::ObjectName;
 
-/// A sender's object.
+/// A sender's object. Dropping a call's future aborts its fetch.
 pub trait SenderRuntime: Runtime {
-    /// Makes one attempt. It follows no redirect, and dropping the future aborts it.
+    /// A WebSocket that the object has taken.
+    type Socket: HeldSocket;
+
+    /// Makes one attempt. It follows no redirect.
     fn send(&self, call: Call) -> impl Future<Output = Answer>;
+
+    /// The sockets that are open, with those that it took before it last lost its memory.
+    fn sockets(&self) -> Vec<Self::Socket>;
+    /// The object's database. One that is never written to costs nothing.
+    fn storage(&self) -> Box<dyn Sql>;
+    /// Moves the object's one alarm to this time.
+    fn set_alarm(&self, at: i64) -> Result<()>;
+    /// Sends a message to an endpoint's object, and gives its reply.
+    fn call(&self, to: ObjectName, message: Vec<u8>) -> impl Future<Output = Result<Vec<u8>>>;
+    /// Sends a message to the registry, and gives its reply.
+    fn call_registry(&self, message: Vec<u8>) -> impl Future<Output = Result<Vec<u8>>>;
+}
+
+/// A socket that the platform keeps open, at no cost, while its object is out of memory.
+pub trait HeldSocket: Socket {
+    /// Keeps a short text with it.
+    fn set_note(&self, note: &str);
+    /// That text.
+    fn note(&self) -> Option<String>;
+    /// When the platform last answered its ping.
+    fn pinged_at(&self) -> Option<i64>;
 }
 
 /// One attempt, ready to go.

@@ -76,7 +76,8 @@ async function exerciseEndpoint(receiver) {
 
 async function exerciseKeys() {
   await api("POST", "/keys", { name: "support", role: "read", tenantId: "t1" });
-  const laptop = { name: "laptop", role: "listen", relay: "laptop", endpoints: ["shop"] };
+  await api("POST", "/keys", { name: "checkout", role: "run", endpoints: ["shop"] });
+  const laptop = { name: "laptop", role: "listen", relay: "laptop" };
   const { id } = await api("POST", "/keys", laptop);
   const { pagination } = await api("GET", "/keys?page[size]=1");
   await api("GET", `/keys?page[after]=${pagination.next}`);

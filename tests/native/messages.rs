@@ -113,6 +113,7 @@ fn messages_to_an_endpoint_keep_their_bytes() {
         "Summarize"
         {"Enlist":{*"declared_id":"shop"}}
         {"OverviewRow":{*"name":"s","is_in_trouble":true}}
+        {"Listening":{*"destination":"relay:r","ticket":1,"from_alarm":false}}
         "Stats""#,
     );
 }
@@ -176,7 +177,8 @@ fn the_registrys_messages_keep_their_bytes() {
 #[test]
 fn a_senders_messages_keep_their_bytes() {
     assert_pinned::<SendBatch>(
-        r#"{*"slots":1,"lane_slots":6,"jobs":[{*"id":"msg_1","waiter_id":null,"target":{*"orchestrator":"o"},"body":[{"start":0,"end":2}]}]}"#,
+        r#"{*"slots":1,"lane_slots":6,"jobs":[{*"id":"msg_1","waiter_id":null,"target":{*"orchestrator":"o"},"body":[{"start":0,"end":2}]}]}
+        {*"slots":1,"lane_slots":6,"jobs":[{*"id":"msg_1","waiter_id":null,"target":{*"relay":"r","path":"/p"},"body":[]}],"relayed":{*"relay":"r","endpoint":[1,2,3,4,5,6,7,8,9,10,11,12],"destination":"relay:r","all_slots":102,"bytes":9}}"#,
     );
     assert_pinned::<Outcome>(
         r#"
@@ -184,6 +186,7 @@ fn a_senders_messages_keep_their_bytes() {
         {*"job":0,"verdict":{"Retry":{*"error":"e","not_before_ms":1}}}
         {*"job":0,"verdict":{"NoSuchRun":{*"error":"e"}}}
         {*"job":0,"verdict":{"Final":{*"error":"e"}}}
+        {*"job":0,"verdict":{"Unheard":{*"ticket":1}}}
         {*"job":0,"verdict":"Skipped"}"#,
     );
 }

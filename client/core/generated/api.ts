@@ -129,7 +129,7 @@ export interface Callback {
    */
   deliveryId: DeliveryId | null;
   /**
-   * A URL's origin, or an orchestrator's name.
+   * A URL's origin, an orchestrator's name, or `relay:` and a relay's.
    */
   destination: string;
   /**
@@ -619,7 +619,7 @@ export type Cause =
        */
       attempts: number;
       /**
-       * A URL's origin, or an orchestrator's name.
+       * A URL's origin, an orchestrator's name, or `relay:` and a relay's.
        */
       destination: string;
       kind: "callback_failing";
@@ -1265,7 +1265,7 @@ export interface EndpointChanges {
    */
   metadata?: Metadata | null;
   /**
-   * The target of waiters created without one: a URL or an http orchestrator.
+   * The target of waiters created without one: a URL, a relay or an http orchestrator.
    */
   resume?: Target | null;
   /**
@@ -1338,7 +1338,7 @@ export interface EndpointRequest {
    */
   metadata?: Metadata;
   /**
-   * The target of waiters created without one: a URL or an http orchestrator.
+   * The target of waiters created without one: a URL, a relay or an http orchestrator.
    */
   resume?: Target;
   /**
@@ -2389,7 +2389,7 @@ export interface SetSecretRequest {
  */
 export interface ShownTarget {
   /**
-   * A URL's origin, or an orchestrator's name.
+   * A URL's origin, an orchestrator's name, or `relay:` and a relay's.
    */
   destination: string;
 }
@@ -2610,7 +2610,7 @@ export interface StreamSummary {
  */
 export interface Subscriber {
   /**
-   * A URL's origin, or an orchestrator's name.
+   * A URL's origin, an orchestrator's name, or `relay:` and a relay's.
    */
   destination: string;
   /**
@@ -2632,7 +2632,7 @@ export interface Subscriber {
 }
 
 /**
- * A standing target, with either a `url` or an `orchestrator`. In a PATCH, one with neither keeps the target of the subscriber that has its id.
+ * A standing target, with a `url`, a `relay` or an `orchestrator`. In a PATCH, one with none keeps the target of the subscriber that has its id.
  */
 export interface SubscriberRequest {
   /**
@@ -2652,13 +2652,21 @@ export interface SubscriberRequest {
    */
   orchestrator?: string;
   /**
+   * With a `relay`: what its listener adds to the URL that it forwards to.
+   */
+  path?: string;
+  /**
+   * The name of a relay, whose listeners pass its callbacks on.
+   */
+  relay?: string;
+  /**
    * https, on a public host name, with no user info.
    */
   url?: string;
 }
 
 /**
- * Where to call back: a `url`, or an `orchestrator` with the fields that its type takes.
+ * Where to call back: a `url`, a `relay`, or an `orchestrator` with the fields that its type takes.
  */
 export type Target =
   | {
@@ -2670,6 +2678,20 @@ export type Target =
        * A public https URL that gets a signed POST.
        */
       url: string;
+    }
+  | {
+      /**
+       * Leaves the event out of the callback.
+       */
+      omitEvent?: boolean;
+      /**
+       * With a `relay`: what its listener adds to the URL that it forwards to, such as `/resume`.
+       */
+      path?: string;
+      /**
+       * The name of a relay, whose listeners pass the callback on.
+       */
+      relay: string;
     }
   | {
       /**

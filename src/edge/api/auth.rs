@@ -5,33 +5,35 @@
 
 use std::rc::Rc;
 
-use data_encoding::HEXLOWER;
-
 use crate::base::digest::{constant_time_eq, sha256};
 use crate::base::error::{Code, Result};
 use crate::base::limits::KEY_TRUSTED_MS;
 use crate::base::sql::FAR;
-use crate::edge::callers::{Answer, Caller, Step};
+use crate::edge::callers::Caller;
 use crate::edge::context::RequestContext;
 use crate::edge::objects::ask_registry;
 use crate::edge::runtime::EdgeRuntime;
 use crate::model::access::IssuedKey;
 use crate::model::ids::Kind;
+use crate::model::key_cache::hash;
 use crate::model::messages::registry::Command;
 use crate::model::rotating::Rotating;
 
-/// Requests cannot await each other, so those that need another's question look this often.
-const POLL_MS: i64 = 10;
+/// The key in the request's `Authorization` header.
+pub fn bearer<'a>(cx: &RequestContext<'a, impl EdgeRuntime>) -> Option<&'a str> {
+    let (scheme, key) = cx.request.headers.get("authorization")?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| key.trim())
+}
 
 /// The holder of the key that the request bears.
-pub async fn identify(cx: &RequestContext<'_, impl EdgeRuntime>) -> Result<Caller> {
+pub async fn identify(
+    cx: &RequestContext<'_, impl EdgeRuntime>,
+    key: Option<&str>,
+) -> Result<Caller> {
     let api_key = cx.settings.api_key.get()?;
-    let credentials = cx.request.headers.get("authorization").and_then(|it| it.split_once(' '));
-    let Some((_, key)) = credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-    else {
+    let Some(key) = key else {
         return Err(Code::Unauthorized.error("Send the API key as `Authorization: Bearer <key>`."));
     };
-    let key = key.trim();
     // Hashed first, so that the time taken does not tell a key's length.
     let given = sha256(&[key.as_bytes()]);
     let opens = |keys: &Rotating<String>| {
@@ -48,11 +50,6 @@ pub async fn identify(cx: &RequestContext<'_, impl EdgeRuntime>) -> Result<Calle
     }
 }
 
-/// All that is stored of a key. A key is 256 random bits, so a slow hash would add nothing.
-pub fn hash(key: &str) -> String {
-    HEXLOWER.encode(&sha256(&[key.as_bytes()]))
-}
-
 /// For a request that goes on for long: fails if its key has been deleted since it began, or else
 /// says for how many milliseconds it may go on before it asks again.
 pub async fn confirm(cx: &RequestContext<'_, impl EdgeRuntime>) -> Result<i64> {
@@ -66,17 +63,6 @@ async fn look_up(
     cx: &RequestContext<'_, impl EdgeRuntime>,
     hash: &str,
 ) -> Result<(Rc<IssuedKey>, i64)> {
-    let (answer, asked_at) = loop {
-        let now = cx.runtime.now();
-        match cx.keys.next_step(hash, now) {
-            Step::Use(answer, asked_at) => break (answer, asked_at),
-            Step::Wait => cx.runtime.sleep(POLL_MS).await,
-            Step::Ask => {
-                let answer: Answer = ask_registry(cx, &Command::FindKey(hash.to_owned())).await;
-                cx.keys.note(hash, answer.clone(), now);
-                break (answer, now);
-            }
-        }
-    };
-    Ok((answer?.ok_or_else(|| Code::Unauthorized.error("This key has been deleted."))?, asked_at))
+    let ask = async || ask_registry(cx, &Command::FindKey(hash.to_owned())).await;
+    cx.keys.look_up(cx.runtime, hash, ask).await
 }

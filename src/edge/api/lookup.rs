@@ -2,7 +2,7 @@
 
 use super::query::Parameter;
 use crate::base::error::{Error, Result};
-use crate::base::limits::NAME_CHARS;
+use crate::base::input::is_name;
 use crate::edge::context::RequestContext;
 use crate::edge::objects::{Addressee, no_endpoint_named, relay_listed};
 use crate::edge::runtime::EdgeRuntime;
@@ -13,12 +13,6 @@ use crate::model::settings::Settings;
 /// The filter of every route that spans endpoints.
 pub const ENDPOINT: Parameter =
     Parameter::text("filter[endpoint]", "Declared or `wh_` ids, comma-separated.");
-
-/// Whether this could be an endpoint's declared id, or a subscriber's.
-pub fn is_name(text: &str) -> bool {
-    let is_allowed = |c: char| c.is_ascii_alphanumeric() || "_.:-".contains(c);
-    (1..=NAME_CHARS).contains(&text.len()) && text.chars().all(is_allowed)
-}
 
 /// The endpoint that `id` names, by its declared id or its `wh_` id.
 pub fn endpoint(cx: &RequestContext<'_, impl EdgeRuntime>, id: &str) -> Result<Addressee> {

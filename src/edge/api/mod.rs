@@ -3,7 +3,7 @@
 //! To add one, write its handler in `handlers` and its row in `table`, then run
 //! `npm run generate`. The row's roles, query parameters and body are enforced before the handler
 //! runs, and the same row is its entry in the OpenAPI file. A key's scope goes with each message to
-//! an endpoint's object, which enforces it.
+//! an endpoint's object, which enforces it. The routes that open a WebSocket are in `sockets`.
 
 mod auth;
 mod body;
@@ -19,6 +19,7 @@ mod quota;
 mod route;
 mod selection;
 mod slices;
+mod sockets;
 mod summaries;
 mod table;
 mod targets;
@@ -66,8 +67,12 @@ pub(super) async fn serve(
     cx: &RequestContext<'_, impl EdgeRuntime>,
     path: &str,
 ) -> Result<Response> {
+    if sockets::is_handshake(cx) {
+        return Box::pin(sockets::serve(cx, path)).await;
+    }
     // First, so that a caller without a key learns nothing of the routes.
-    let caller = cx.act_for(Box::pin(auth::identify(cx)).await?);
+    let caller = cx.act_for(Box::pin(auth::identify(cx, auth::bearer(cx))).await?);
+    sockets::refuse_plain_request(path)?;
     let (rows, id) = find(path)?;
     let response = match rows.iter().find(|(_, route)| route.method == cx.request.method) {
         Some((index, route)) => {

@@ -10,6 +10,9 @@ use crate::model::target::Target;
 
 /// Refuses a `resume` that would let the caller act on runs that are not its own.
 pub fn check(cx: &RequestContext<'_, impl EdgeRuntime>, target: &Target) -> Result<()> {
+    if let Target::Relay { name, .. } = target {
+        return check_relay(cx, name);
+    }
     let Some(entry) = target.orchestrator(cx.settings) else { return Ok(()) };
     let name = target.destination();
     if let Some((field, signal)) = target.custom_signal()
@@ -36,4 +39,21 @@ pub fn check(cx: &RequestContext<'_, impl EdgeRuntime>, target: &Target) -> Resu
         return Err(Error::invalid("resume.orchestrator", problem));
     }
     Ok(())
+}
+
+/// Whoever names a relay chooses the path at which its listener posts, inside a private network.
+fn check_relay(cx: &RequestContext<'_, impl EdgeRuntime>, relay: &str) -> Result<()> {
+    let problem = match cx.settings.orchestrators.engine_behind(relay) {
+        _ if *cx.scope() != Scope::All => {
+            "a key with a scope may not name a relay. Use an orchestrator that has this `relay`, \
+             and the key's name in its `keys`"
+                .into()
+        }
+        // Or it could call any of the engine's API, whatever the entry's `signals` say.
+        Some(name) if cx.role() != Some(Role::Operator) => format!(
+            "leads to the engine of ORCHESTRATORS.{name}. Name that orchestrator, or use the API key"
+        ),
+        _ => return Ok(()),
+    };
+    Err(Error::invalid("resume.relay", problem))
 }

@@ -1,13 +1,41 @@
-//! `callbacks_failing`: callbacks keep failing, or were given up and wait for an operator.
+//! `callbacks_failing`: callbacks keep failing, have no listener, or were given up and wait for an operator.
 
 use super::finding::{Finding, counted, quoted};
 use crate::base::error::Result;
 use crate::base::limits::FAILING_MS;
+use crate::endpoint::outbox::unheard;
 use crate::endpoint::store::Tx;
 use crate::endpoint::store::callback_counts::{self, Failures};
+use crate::endpoint::store::health::Unheard;
 use crate::model::api::AlertKind;
 
 pub fn check(tx: &mut Tx, is_firing: bool) -> Result<Finding> {
+    let failures = check_failures(tx, is_firing)?;
+    let Some(Unheard { relay, since }) = unheard::longest(tx)? else { return Ok(failures) };
+    let alert_at = since + FAILING_MS;
+    let cure = format!(
+        "Nobody is listening to the relay {}: start `hookwait listen`, and its callbacks go at once. \
+         They wait for three days.",
+        quoted(&relay)
+    );
+    Ok(match failures {
+        Finding::Trouble { text, harmed_at } => {
+            Finding::Trouble { text: format!("{text} {cure}"), harmed_at }
+        }
+        _ if tx.now < alert_at => {
+            tx.volatile.check_alert_at(AlertKind::CallbacksFailing, alert_at);
+            Finding::Unsure
+        }
+        _ => Finding::Trouble {
+            text: format!(
+                "has callbacks waiting, so runs or subscribers are not being told. {cure}"
+            ),
+            harmed_at: Some(since),
+        },
+    })
+}
+
+fn check_failures(tx: &mut Tx, is_firing: bool) -> Result<Finding> {
     let (pending, given_up) = callback_counts::failures(tx.db, tx.now - FAILING_MS)?;
     let Some((at, destination, error)) = pending.latest.as_ref().max(given_up.latest.as_ref())
     else {

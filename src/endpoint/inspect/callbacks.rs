@@ -4,7 +4,7 @@ use super::page;
 use crate::base::error::Result;
 use crate::base::sql::FAR;
 use crate::endpoint::ids;
-use crate::endpoint::outbox::{EVENT_ERASED, callback_type, next_attempt};
+use crate::endpoint::outbox::{EVENT_ERASED, callback_type, next_attempt, unheard};
 use crate::endpoint::store::callbacks::{self, Callback};
 use crate::endpoint::store::waiters::{self, Waiter};
 use crate::endpoint::store::{Table, Tx, deliveries};
@@ -52,7 +52,9 @@ pub(super) fn show(tx: &Tx, callback: Callback) -> Result<Option<api::Callback>>
         return Ok(None);
     }
     let is_pending = callback.status == CallbackStatus::Pending;
-    let next = is_pending.then(|| next_attempt(tx, &callback)).transpose()?;
+    let unheard = unheard::error(tx, &callback)?;
+    let next =
+        (is_pending && unheard.is_none()).then(|| next_attempt(tx, &callback)).transpose()?;
     let carried = callback.delivery.map(|seq| deliveries::size(tx.db, seq)).transpose()?;
     let event_erased = carried == Some(None);
     let cannot_succeed = event_erased && callback.status == CallbackStatus::Failed;
@@ -63,7 +65,10 @@ pub(super) fn show(tx: &Tx, callback: Callback) -> Result<Option<api::Callback>>
         destination: callback.destination,
         status: callback.status,
         attempts: callback.attempts,
-        last_error: cannot_succeed.then(|| EVENT_ERASED.into()).or(callback.round.last_error),
+        last_error: cannot_succeed
+            .then(|| EVENT_ERASED.into())
+            .or(unheard)
+            .or(callback.round.last_error),
         next_attempt_at: next.map(|next| Date(next.at)),
         created_at: Some(Date(callback.created_at)),
         waiter_id: first.map(|waiter| ids::waiter(tx, &waiter)).transpose()?,

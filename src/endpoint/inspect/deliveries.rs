@@ -11,6 +11,7 @@ use crate::base::exact_alloc;
 use crate::base::limits::{DELIVERY_LINKS, INDEX_ROWS, KIB, SLICE_ROWS, SMALL_EVENT_BYTES};
 use crate::endpoint::deliveries::replay;
 use crate::endpoint::ids;
+use crate::endpoint::outbox::unheard;
 use crate::endpoint::scan::{self, Budget};
 use crate::endpoint::store::deliveries::{self, Delivery, Fate, SubscriberFate};
 use crate::endpoint::store::delivery_status::{self, Progress, Untold};
@@ -211,7 +212,7 @@ fn subscriber_target(tx: &Tx, fate: &SubscriberFate) -> Result<DeliveryTarget> {
                 CallbackStatus::Accepted => DeliveryTargetStatus::Succeeded,
                 CallbackStatus::Failed | CallbackStatus::Cancelled => DeliveryTargetStatus::Failed,
             };
-            let error = callback.round.last_error;
+            let error = unheard::error(tx, &callback)?.or(callback.round.last_error);
             Ok(DeliveryTarget { error, ..DeliveryTarget::subscriber(subscriber, status) })
         }
     }

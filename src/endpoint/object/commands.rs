@@ -13,7 +13,7 @@ use crate::endpoint::deliveries::ingest::Intake;
 use crate::endpoint::deliveries::matching::Work;
 use crate::endpoint::deliveries::passed_over::PassedOver;
 use crate::endpoint::deliveries::{decision, replay, welcome};
-use crate::endpoint::outbox::{cancel, redeliver};
+use crate::endpoint::outbox::{cancel, redeliver, unheard};
 use crate::endpoint::room::{evictor, results};
 use crate::endpoint::sealing;
 use crate::endpoint::store::config::{FirstRows, Status};
@@ -275,6 +275,9 @@ fn run(tx: &mut Tx, message: Message) -> Result<Result<Vec<u8>>> {
 
         Command::Callbacks { filter, window } => {
             json(inspect::callbacks::list(tx, &filter, window))
+        }
+        Command::Listening { destination, ticket, from_alarm } => {
+            json(unheard::end(tx, &destination, ticket, from_alarm))
         }
         Command::Redeliver(selection) => json(redeliver::selected(tx, &selection)),
         Command::CancelCallbacks(selection) => json(cancel::selected(tx, &selection)),

@@ -72,8 +72,12 @@ impl AlertPoster {
         let mut message = MessageWriter::default();
         let body = vec![message.push(alert.body.clone().into_bytes())];
         let jobs = vec![Job { id: alert.id.clone(), waiter_id: None, target, body }];
-        let message =
-            message.finish(&SendBatch { slots: 1, sender_slots: FETCHES_IN_FLIGHT, jobs });
+        let message = message.finish(&SendBatch {
+            slots: 1,
+            sender_slots: FETCHES_IN_FLIGHT,
+            jobs,
+            relayed: None,
+        });
         self.busy_until = message.is_ok().then_some(now + CALLBACK_LEASE_MS);
         Some((alert.id.clone(), message.ok()?))
     }
@@ -103,7 +107,7 @@ fn record(alerts: &mut Alerts, host: &dyn Host, id: &str, verdict: &Verdict) {
         let not_before_ms = match verdict {
             Verdict::Accepted | Verdict::Final { .. } => return,
             Verdict::Retry { not_before_ms, .. } => *not_before_ms,
-            Verdict::NoSuchRun { .. } | Verdict::Skipped => 0,
+            Verdict::NoSuchRun { .. } | Verdict::Skipped | Verdict::Unheard { .. } => 0,
         };
         let (left, [jitter]) = (host.now()..alert.queued_at + RETRY_WINDOW_MS, random(host));
         // A sender that is busy with other endpoints' alerts is soon free, however often it was not.

@@ -7,7 +7,7 @@ use super::body;
 use super::capacity::{Capacity, Leased, OpenBatch};
 use super::outage::{self, Outage};
 use super::outcome::{self, Attempt};
-use super::subscribers;
+use super::{subscribers, unheard};
 use crate::base::codec::MessageWriter;
 use crate::base::error::{Code, Result};
 use crate::base::limits::{
@@ -19,7 +19,7 @@ use crate::endpoint::sealing;
 use crate::endpoint::store::callbacks::{self, Callback};
 use crate::endpoint::store::deferred::{self, Deferral, IN_LINE};
 use crate::endpoint::store::{Tx, deliveries, unless_unreadable};
-use crate::model::messages::sender::{Job, SendBatch, Verdict};
+use crate::model::messages::sender::{Job, Relayed, SendBatch, Verdict};
 
 /// Why a callback has failed for good, whatever its last attempt came to.
 pub const EVENT_ERASED: &str = "Its event was erased";
@@ -170,7 +170,7 @@ impl<'a> BatchWriter<'a> {
         Ok(())
     }
 
-    fn finish(self) -> Result<(OpenBatch, Vec<u8>)> {
+    fn finish(self, tx: &Tx) -> Result<(OpenBatch, Vec<u8>)> {
         let (capacity, slots) = (self.capacity, self.slots().min(self.jobs.len()));
         let batch = OpenBatch {
             destination: capacity.destination.clone(),
@@ -180,7 +180,15 @@ impl<'a> BatchWriter<'a> {
             leased_until: self.leased_until,
             callbacks: self.callbacks.into_iter().map(Some).collect(),
         };
-        let header = SendBatch { slots, sender_slots: capacity.sender_slots, jobs: self.jobs };
+        let relayed = tx.settings.relay_for(&batch.destination).map(|relay| Relayed {
+            relay: relay.to_owned(),
+            endpoint: tx.state.parsed.object,
+            destination: batch.destination.clone(),
+            all_slots: capacity.all_slots,
+            bytes: batch.bytes,
+        });
+        let header =
+            SendBatch { slots, sender_slots: capacity.sender_slots, jobs: self.jobs, relayed };
         Ok((batch, self.message.finish(&header)?))
     }
 }
@@ -190,6 +198,10 @@ impl<'a> BatchWriter<'a> {
 pub fn lease(tx: &mut Tx, capacity: &Capacity) -> Result<Lease> {
     let destination = &capacity.destination;
     let mut outage = Outage::at(tx, destination)?;
+    if unheard::lasts(tx, destination, &mut outage) {
+        unheard::wait(tx, destination)?;
+        return outage.save(tx).map(|()| Lease { batch: None, lacks_room: false, records: 0 });
+    }
     let upcoming = outage.tend(tx)?;
     let mut batch = BatchWriter::new(capacity, outage.hangs(), tx.now);
     // Jobs that never start are leased for nothing.
@@ -218,7 +230,7 @@ pub fn lease(tx: &mut Tx, capacity: &Capacity) -> Result<Lease> {
     tx.state.next_due.set(destination, next.map(|at| at.max(tx.now)));
     outage.save(tx)?;
     let (lacks_room, records) = (batch.lacks_room, batch.waiters.max(batch.jobs.len()));
-    Ok(Lease { batch: leased_until.map(|_| batch.finish()).transpose()?, lacks_room, records })
+    Ok(Lease { batch: leased_until.map(|_| batch.finish(tx)).transpose()?, lacks_room, records })
 }
 
 /// What a batch left of its destination's queue.

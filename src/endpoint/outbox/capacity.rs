@@ -1,7 +1,8 @@
 //! The batches that an endpoint has open with senders, and so where there is room for another.
 //!
 //! Each destination has its own senders, numbered from 0, so one that hangs fills only those. This
-//! is bookkeeping to avoid refusals: the senders enforce the limits.
+//! is bookkeeping to avoid refusals: the senders enforce the limits. A relay's one object
+//! stands for all of its senders.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -61,6 +62,8 @@ pub struct Capacity {
     /// Which of the destination's senders.
     pub sender: usize,
     pub sender_slots: usize,
+    /// Those of all the destination's senders together.
+    pub all_slots: usize,
     pub free_slots: usize,
     /// Those of them that deferred callbacks may take, which leave some for the queue.
     pub deferred_slots: usize,
@@ -262,6 +265,7 @@ impl OpenBatches {
             destination: destination.to_owned(),
             sender,
             sender_slots: sender_slots(sender),
+            all_slots: (0..=senders).map(sender_slots).sum(),
             free_slots,
             deferred_slots: if is_short { 0 } else { free_slots.min(all_free_slots - spare_slots) },
             all_free_slots: all_free_slots.max(free_slots),

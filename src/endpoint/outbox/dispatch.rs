@@ -10,6 +10,7 @@ use crate::base::limits::{FAILURE_PAUSE_MS, FETCHES_IN_FLIGHT};
 use crate::base::runtime::Host;
 use crate::endpoint::store::{Store, Tx};
 use crate::model::messages::sender::{Outcome, Verdict};
+use crate::model::relay;
 use crate::model::settings::Settings;
 
 /// Looks for a batch, before other work has a turn. Each may write a slice of rows and find none.
@@ -74,7 +75,10 @@ impl Dispatcher {
             }
             match lease.map(|lease| (lease.batch, lease.records)) {
                 Ok((Some((batch, message)), records)) => {
-                    let sender = format!("{} {}", batch.destination, batch.sender);
+                    let sender = match store.settings.relay_for(&batch.destination) {
+                        Some(name) => relay::destination(name),
+                        None => format!("{} {}", batch.destination, batch.sender),
+                    };
                     let leased_until = batch.leased_until;
                     return Some(Handover {
                         id: self.open.add(batch),

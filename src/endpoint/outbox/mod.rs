@@ -20,6 +20,7 @@ pub mod queue;
 pub mod redeliver;
 mod retry;
 pub mod subscribers;
+pub mod unheard;
 
 pub use self::batch::EVENT_ERASED;
 pub use self::body::callback_type;

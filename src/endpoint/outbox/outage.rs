@@ -12,7 +12,7 @@ use crate::base::time::earliest;
 use crate::endpoint::store::Tx;
 use crate::endpoint::store::callbacks::{self, Callback};
 use crate::endpoint::store::deferred::{self, DEFERRED, IN_LINE};
-use crate::endpoint::store::health::{self, Health, Streak};
+use crate::endpoint::store::health::{self, Health, Streak, Unheard};
 use crate::model::target::Target;
 
 /// Fewer callbacks than this cost less on their hourly schedules than probes would.
@@ -89,9 +89,14 @@ impl<'a> Outage<'a> {
         self.health.hangs
     }
 
+    /// What its relay has said of having no listener, and has not taken back.
+    pub fn unheard(&mut self) -> &mut Option<Unheard> {
+        &mut self.health.unheard
+    }
+
     /// Writes nothing for a destination where nothing has failed.
     pub fn save(self, tx: &Tx) -> Result<()> {
-        if self.stored.is_none() && self.health.overall.is_none() {
+        if self.stored.is_none() && self.health.overall.is_none() && self.health.unheard.is_none() {
             Ok(())
         } else if !callbacks::any_pending_at(tx.db, self.destination)? {
             health::delete(tx.db, self.destination)

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::outage::Outage;
-use super::{cancel, retry};
+use super::{cancel, retry, unheard};
 use crate::base::error::Result;
 use crate::base::limits::{ATTEMPT_MS, CALLBACK_LEASE_MS, FAILING_MS};
 use crate::base::runtime::random;
@@ -27,8 +27,10 @@ pub struct Attempt {
 pub fn record_all(tx: &mut Tx, destination: &str, attempts: &[Attempt]) -> Result<()> {
     let mut outage = Outage::at(tx, destination)?;
     for attempt in attempts {
-        if !matches!(attempt.verdict, Verdict::Retry { .. } | Verdict::Skipped) {
-            outage.note_answer(tx, attempt.route);
+        match attempt.verdict {
+            Verdict::Retry { .. } | Verdict::Skipped => {}
+            Verdict::Unheard { ticket } => unheard::begin(tx, destination, ticket, &mut outage),
+            _ => outage.note_answer(tx, attempt.route),
         }
         record(tx, attempt, Some(&mut outage))?;
     }
@@ -45,7 +47,7 @@ pub fn record(tx: &mut Tx, attempt: &Attempt, outage: Option<&mut Outage>) -> Re
             latency::note_accepted(tx, seq, leased_until)?;
             return callbacks::accept(tx.db, seq, leased_until, tx.now);
         }
-        Verdict::Skipped => None,
+        Verdict::Skipped | Verdict::Unheard { .. } => None,
         Verdict::Retry { error, .. } | Verdict::NoSuchRun { error } | Verdict::Final { error } => {
             Some(error)
         }

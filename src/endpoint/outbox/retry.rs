@@ -33,7 +33,9 @@ pub fn next_attempt(callback: &Callback, verdict: &Verdict, now: i64, random: u8
         }
         // An engine that is coming back from an outage can say so once by mistake.
         Verdict::NoSuchRun { .. } => (RETRY_WINDOW_MS, 0),
-        Verdict::Accepted | Verdict::Final { .. } | Verdict::Skipped => return None,
+        Verdict::Accepted | Verdict::Final { .. } | Verdict::Skipped | Verdict::Unheard { .. } => {
+            return None;
+        }
     };
     within(now..round.started_at + window_ms, round.failures, not_before_ms, random)
 }

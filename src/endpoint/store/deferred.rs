@@ -40,6 +40,16 @@ pub fn remove(db: &Database, seq: i64, now: i64) -> Result<()> {
     db.sql.write("UPDATE callbacks SET due_at = ? WHERE seq = ?", params![now, seq])
 }
 
+/// Returns up to `count` of the destination's to its queue, each for the soonest that it may go.
+pub fn requeue(db: &Database, destination: &str, now: i64, count: usize) -> Result<()> {
+    db.sql.write(
+        "UPDATE callbacks
+         SET due_at = max(?2, (SELECT not_before FROM deferred WHERE deferred.seq = callbacks.seq))
+         WHERE seq IN (SELECT seq FROM deferred WHERE destination = ?1 LIMIT 0 + ?3)",
+        params![destination, now, count],
+    )
+}
+
 pub fn find(db: &Database, seq: i64) -> Result<Option<Deferral>> {
     let find = "SELECT hold, route, not_before, due_at FROM deferred WHERE seq = ?";
     let row = db.sql.first(find, params![seq])?;

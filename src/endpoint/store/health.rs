@@ -1,5 +1,5 @@
 //! The `destination_health` table: what has been failing at a destination. It has a row from a
-//! failed attempt until it is owed nothing.
+//! failed attempt, or one that found no listener, until it is owed nothing.
 //!
 //! A route is one place at a destination, a URL or an orchestrator's run, known by a hash.
 
@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::database::Database;
 use crate::base::error::Result;
+use crate::base::limits::INDEX_ROWS;
 use crate::base::sql::params;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -29,6 +30,15 @@ pub struct Health {
     pub last_probed_hold: i64,
     /// Each hold takes the next number, so that no two streaks share one.
     pub last_hold: i64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unheard: Option<Unheard>,
+}
+
+/// The destination's relay had no listener, and has promised to say when it has one.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Unheard {
+    pub relay: String,
+    pub since: i64,
 }
 
 /// Failures with no answer between them.
@@ -52,6 +62,17 @@ pub fn find(db: &Database, destination: &str) -> Result<Option<Health>> {
     let find = "SELECT json FROM destination_health WHERE destination = ?";
     let json: Option<String> = db.sql.value(find, params![destination])?;
     Ok(json.map(|json| serde_json::from_str(&json).unwrap_or_default()))
+}
+
+/// The destination that has been owed callbacks for longest with nobody listening, if any.
+pub fn longest_unheard(db: &Database) -> Result<Option<String>> {
+    db.sql.value(
+        "SELECT destination FROM (
+            SELECT destination, iif(json_valid(json), json, '{}') ->> '$.unheard.since' AS since
+            FROM destination_health LIMIT 0 + ?)
+         WHERE since IS NOT NULL ORDER BY since LIMIT 1",
+        params![INDEX_ROWS],
+    )
 }
 
 pub fn save(db: &Database, destination: &str, health: &Health) -> Result<()> {

@@ -128,12 +128,13 @@ pub fn sendable_callbacks(db: &Database, waiter: i64) -> Result<Vec<i64>> {
     db.sql.column(sendable, params![waiter])
 }
 
-/// For each destination, the row number of its first callback that is in trouble.
+/// For each destination, the row number of its first callback that has failed, or else of its first
+/// that is pending, which may be waiting for a listener.
 pub fn failing_callbacks(db: &Database, waiter: i64, count: usize) -> Result<Vec<i64>> {
     let failing = concat!(
-        "SELECT min(callbacks.seq)",
+        "SELECT coalesce(min(callbacks.seq) FILTER (WHERE last_error IS NOT NULL), min(callbacks.seq))",
         its_callbacks!(),
-        "AND last_error IS NOT NULL GROUP BY destination LIMIT 0 + ?2"
+        "AND (last_error IS NOT NULL OR +status = 'pending') GROUP BY destination LIMIT 0 + ?2"
     );
     db.sql.column(failing, params![waiter, count])
 }

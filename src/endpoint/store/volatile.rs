@@ -21,6 +21,8 @@ pub struct Volatile {
     /// How many live waiters have been given another match key. Each outdates what a request that
     /// is between slices remembers of a key's waiters.
     pub renamed_waiters: u64,
+    /// By destination, the ticket with which its relay last said that somebody is listening.
+    pub listening: BTreeMap<String, i64>,
     pub key_pass: KeyPass,
     pub ingest_rate: RateLimit,
     /// Spent only by requests that are past `ingest_rate` and resume a waiter.

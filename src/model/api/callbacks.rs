@@ -132,7 +132,7 @@ pub struct Callback {
     pub endpoint: EndpointRef,
     /// What it reports.
     pub r#type: Option<CallbackType>,
-    /// A URL's origin, or an orchestrator's name.
+    /// A URL's origin, an orchestrator's name, or `relay:` and a relay's.
     pub destination: String,
     /// Whether the target has accepted it.
     pub status: CallbackStatus,

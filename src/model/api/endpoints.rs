@@ -76,7 +76,7 @@ pub enum EndpointStatus {
 #[derive(Serialize)]
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 pub struct ShownTarget {
-    /// A URL's origin, or an orchestrator's name.
+    /// A URL's origin, an orchestrator's name, or `relay:` and a relay's.
     pub destination: String,
 }
 
@@ -85,7 +85,7 @@ pub struct ShownTarget {
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Subscriber {
-    /// A URL's origin, or an orchestrator's name.
+    /// A URL's origin, an orchestrator's name, or `relay:` and a relay's.
     pub destination: String,
     /// What an event must pass, or null if it takes them all.
     pub filter: Option<String>,

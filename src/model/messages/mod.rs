@@ -4,6 +4,7 @@
 //! unknown fields are ignored, and what cannot be read is an error that is worth a retry.
 //! `tests/native/messages.rs` pins the bytes.
 
+pub mod connection;
 pub mod directory;
 pub mod endpoint;
 pub mod registry;

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::base::codec;
+use crate::model::ids::ObjectName;
 use crate::model::target::Target;
 
 /// The header of the message that an endpoint hands to a sender, which reads `J` as raw JSON.
@@ -21,6 +22,24 @@ pub struct SendBatch<J = Job> {
     pub sender_slots: usize,
     /// In the order in which they start.
     pub jobs: Vec<J>,
+    /// Set if the batch is for a relay's listeners.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub relayed: Option<Relayed>,
+}
+
+/// What a relay must know of a batch. One object does for it what many senders do for a URL.
+#[derive(Serialize, Deserialize)]
+pub struct Relayed {
+    /// The relay's name.
+    pub relay: String,
+    /// Whom to tell when a listener connects, should there be none now.
+    pub endpoint: ObjectName,
+    /// What that endpoint knows the batch's destination as.
+    pub destination: String,
+    /// How many calls the relay may have out, for all endpoints together.
+    pub all_slots: usize,
+    /// What the batch may hold in memory at once.
+    pub bytes: usize,
 }
 
 /// One attempt at one callback.
@@ -105,6 +124,11 @@ pub enum Verdict {
     },
     /// Never started, so it costs no attempt.
     Skipped,
+    /// Never started, since its relay has no listener. The relay will say when one connects.
+    Unheard {
+        /// Orders this against those words, which can overtake it.
+        ticket: i64,
+    },
 }
 
 impl Verdict {

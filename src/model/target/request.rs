@@ -3,16 +3,18 @@
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Error, Result};
+use crate::base::input::{bad_name, is_name};
 use crate::base::limits::TARGET_FIELD_BYTES;
 use crate::model::engine::Engine;
 use crate::model::orchestrator::Orchestrator;
 use crate::model::public_url::public_url;
+use crate::model::relay;
 use crate::model::settings::Settings;
 
 /// Cloudflare Workflows' limit on an event's type.
 const EVENT_TYPE_CHARS: usize = 100;
 
-/// Where to call back: a `url`, or an `orchestrator` with the fields that its type takes.
+/// Where to call back: a `url`, a `relay`, or an `orchestrator` with the fields that its type takes.
 // The URL can be a credential, so there is no `Debug`.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
@@ -20,12 +22,18 @@ const EVENT_TYPE_CHARS: usize = 100;
 #[serde(
     rename_all = "camelCase",
     deny_unknown_fields,
-    expecting = "an object with a url or an orchestrator"
+    expecting = "an object with a url, a relay or an orchestrator"
 )]
 pub struct TargetRequest {
     /// A public https URL that gets a signed POST.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,
+    /// The name of a relay, whose listeners pass the callback on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub relay: Option<String>,
+    /// With a `relay`: what its listener adds to the URL that it forwards to, such as `/resume`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
     /// The name of an entry in `ORCHESTRATORS`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub orchestrator: Option<String>,
@@ -58,24 +66,39 @@ impl TargetRequest {
         settings.orchestrators.get(self.orchestrator.as_ref()?).ok()?
     }
 
-    /// Checks that the target can be called, and gives its URL the one spelling.
+    /// Checks that the target can be called, and gives its URL or path the one spelling.
     pub(super) fn checked(mut self, field: &str, settings: &Settings) -> Result<Self> {
         settings.callback_key.get()?;
-        let engine = match (&self.url, &self.orchestrator) {
-            (Some(url), None) => {
+        let bad_path = |problem| Error::invalid(&format!("{field}.path"), problem);
+        let engine = match (&self.url, &self.relay, &self.orchestrator) {
+            (_, None, _) if self.path.is_some() => {
+                return Err(bad_path("is only for a target that has a `relay`".into()));
+            }
+            (None, Some(name), None) if !is_name(name) => {
+                return Err(bad_name(&format!("{field}.relay")));
+            }
+            (None, Some(_), None) => {
+                let url =
+                    self.path.as_deref().map(relay::url_with).transpose().map_err(bad_path)?;
+                self.path = url.map(|url| relay::path_of(&url).into());
+                Engine::Http
+            }
+            (Some(url), None, None) => {
                 let url = public_url(url, *settings.allow_loopback.get()?)
                     .map_err(|problem| Error::invalid(&format!("{field}.url"), problem))?;
                 self.url = Some(url.into());
                 Engine::Http
             }
-            (None, Some(name)) => {
+            (None, None, Some(name)) => {
                 let unknown = || {
                     let problem = format!("ORCHESTRATORS has no entry named {name:?}");
                     Error::invalid(&format!("{field}.orchestrator"), problem)
                 };
                 settings.orchestrators.get(name)?.ok_or_else(unknown)?.engine
             }
-            _ => return Err(Error::invalid(field, "give either `url` or `orchestrator`")),
+            _ => {
+                return Err(Error::invalid(field, "give one of `url`, `relay` and `orchestrator`"));
+            }
         };
         self.check_fields(engine)
             .map_err(|(name, problem)| Error::invalid(&format!("{field}.{name}"), problem))?;
@@ -126,7 +149,7 @@ fn fields_of(engine: Engine) -> (&'static [&'static str], &'static [&'static str
     }
 }
 
-/// Rewrites the schema as one object for a URL and one for each engine, with just its fields.
+/// Rewrites the schema as one object for a URL, one for a relay and one for each engine, with just its fields.
 #[cfg(not(target_arch = "wasm32"))]
 fn split_by_engine(schema: &mut schemars::Schema) {
     use serde_json::{Map, json};
@@ -145,7 +168,8 @@ fn split_by_engine(schema: &mut schemars::Schema) {
         object
     };
     let engines = <Engine as strum::VariantArray>::VARIANTS.iter();
-    let mut objects = vec![object("url", fields_of(Engine::Http))];
+    let mut objects =
+        vec![object("url", fields_of(Engine::Http)), object("relay", (&[], &["path"]))];
     objects.extend(engines.map(|engine| object("orchestrator", fields_of(*engine))));
     *schema =
         schemars::json_schema!({ "description": schema.get("description"), "oneOf": objects });

@@ -8,6 +8,7 @@ use crate::base::error::{Error, Result};
 use crate::model::engine::Engine;
 use crate::model::ids::Kind;
 use crate::model::orchestrator::Orchestrator;
+use crate::model::relay;
 use crate::model::settings::Settings;
 
 /// Where a callback goes. The URL can be a credential, so there is no `Debug`.
@@ -27,6 +28,15 @@ pub enum Target {
     SealedUrl {
         /// Equal for equal URLs.
         url: SealedUrl,
+        /// Whether callbacks leave the event out.
+        omit_event: bool,
+    },
+    /// A relay, whose listener makes the POST.
+    Relay {
+        /// The relay's name.
+        name: String,
+        /// What the listener adds to its own URL.
+        path: Option<String>,
         /// Whether callbacks leave the event out.
         omit_event: bool,
     },
@@ -95,6 +105,7 @@ impl Target {
         match self {
             Self::Url { omit_event, .. }
             | Self::SealedUrl { omit_event, .. }
+            | Self::Relay { omit_event, .. }
             | Self::Orchestrator { omit_event, .. } => *omit_event,
         }
     }
@@ -106,6 +117,7 @@ impl Target {
                 Url::parse(url).map(|url| url.origin().ascii_serialization()).unwrap_or_default()
             }
             Self::SealedUrl { url, .. } => url.origin.clone(),
+            Self::Relay { name, .. } => relay::destination(name),
             Self::Orchestrator { name, .. } => name.clone(),
         }
     }
@@ -113,7 +125,7 @@ impl Target {
     /// The entry that it names. `None` for a plain URL, and while the entry is missing or broken.
     pub fn orchestrator<'a>(&self, settings: &'a Settings) -> Option<&'a Orchestrator> {
         match self {
-            Self::Url { .. } | Self::SealedUrl { .. } => None,
+            Self::Url { .. } | Self::SealedUrl { .. } | Self::Relay { .. } => None,
             Self::Orchestrator { name, .. } => settings.orchestrators.get(name).ok()?,
         }
     }
@@ -138,7 +150,7 @@ impl Target {
     /// The kind of call that it takes, which is known even while its entry is broken.
     pub fn engine(&self) -> Engine {
         match self {
-            Self::Url { .. } | Self::SealedUrl { .. } => Engine::Http,
+            Self::Url { .. } | Self::SealedUrl { .. } | Self::Relay { .. } => Engine::Http,
             Self::Orchestrator { run, .. } => match run {
                 Run::Http => Engine::Http,
                 Run::Workflow { .. } => Engine::Workflow,
@@ -187,10 +199,13 @@ impl TryFrom<Flat> for Target {
             (None, None, None, Some(signal)) => Run::Inngest { signal },
             _ => return Err(MISFIT),
         };
-        match (it.url, sealed_url, it.orchestrator, run) {
-            (Some(url), None, None, Run::Http) => Ok(Self::Url { url, omit_event }),
-            (None, Some(url), None, Run::Http) => Ok(Self::SealedUrl { url, omit_event }),
-            (None, None, Some(name), run) => Ok(Self::Orchestrator { name, run, omit_event }),
+        match (it.url, sealed_url, it.relay, it.orchestrator, run) {
+            (Some(url), None, None, None, Run::Http) => Ok(Self::Url { url, omit_event }),
+            (None, Some(url), None, None, Run::Http) => Ok(Self::SealedUrl { url, omit_event }),
+            (None, None, Some(name), None, Run::Http) => {
+                Ok(Self::Relay { name, path: it.path, omit_event })
+            }
+            (None, None, None, Some(name), run) => Ok(Self::Orchestrator { name, run, omit_event }),
             _ => Err(MISFIT),
         }
     }
@@ -203,6 +218,9 @@ impl From<Target> for Flat {
         let (sealed_url, fields) = match target {
             Target::Url { url, .. } => (None, TargetRequest { url: Some(url), ..common }),
             Target::SealedUrl { url, .. } => (Some(url), common),
+            Target::Relay { name, path, .. } => {
+                (None, TargetRequest { relay: Some(name), path, ..common })
+            }
             Target::Orchestrator { name, run, .. } => {
                 (None, TargetRequest { orchestrator: Some(name), ..common }.waking(run))
             }

@@ -31,6 +31,7 @@ mod query_cost;
 mod quota;
 mod races;
 mod refusing;
+mod relays;
 mod repairs;
 mod resending;
 mod retention;

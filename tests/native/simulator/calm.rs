@@ -65,8 +65,15 @@ impl Simulation {
         }
     }
 
-    fn finish_unprompted(&self) {
+    fn finish_unprompted(&mut self) {
+        let is_heard = self.listeners.heal();
         self.world.advance(LONGEST_RETRY_MS);
+        if !is_heard {
+            self.model.borrow().note_waiting_for_a_listener();
+            self.listeners.connect(&self.world);
+            self.world.advance(2 * SECOND);
+        }
+        self.model.borrow_mut().expect_listener();
         self.model.borrow_mut().expect_accepted_or_failed();
         self.model.borrow_mut().expect_groups_to_have_ended();
     }

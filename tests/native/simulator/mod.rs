@@ -2,10 +2,10 @@
 //!
 //! Each seed picks its own settings, limits and faults ([`plan`]), and sends a [`storm`] of
 //! overlapping requests through the HTTP API ([`workload`]). Meanwhile objects crash, writes fail,
-//! messages and alarms go astray, receivers misbehave, endpoints fill up, clocks disagree, and a
-//! deploy reaches some parts late ([`rollout`]). In the [`calm`] that follows, all the work must
-//! finish. A [`model`] that shares no logic with the product judges every commit, reply, callback
-//! and dropped record.
+//! messages and alarms go astray, receivers and a relay's [`listeners`] misbehave, endpoints fill
+//! up, clocks disagree, and a deploy reaches some parts late ([`rollout`]). In the [`calm`] that
+//! follows, all the work must finish. A [`model`] that shares no logic with the product judges every
+//! commit, reply, callback and dropped record.
 //!
 //! It leaves out a provider's batches, most lists, explain, engines other than `http`, and any
 //! backlog that takes more than one slice to expire, evict, cancel or redeliver.
@@ -18,6 +18,7 @@
 
 mod calm;
 pub mod explore;
+mod listeners;
 mod model;
 mod op;
 mod plan;
@@ -48,6 +49,11 @@ const SITUATIONS: &[&str] = &[
     "repeated alarm",
     "sender dies",
     "busy sender",
+    "call through a relay",
+    "callback waits for a listener",
+    "endpoint is nudged",
+    "listener is found dead",
+    "relay hibernates",
     "deploy",
     "work done but reported as failed",
     "endpoint created again",

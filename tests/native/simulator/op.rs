@@ -10,7 +10,9 @@ use crate::world::Request;
 /// A target is known by the URL that it is called at.
 pub type Target = &'static str;
 
-pub const BATCH_URL: Target = "https://batch.example.com/resume";
+pub const BATCH_URL: Target = "https://private.example.com/batch";
+/// It is reached through the relay, as the batches are in some seeds.
+pub const RELAY_URL: Target = "https://private.example.com/resume";
 pub const DEFAULT_URL: Target = "https://app.example.com/default";
 /// It asks for callbacks without the event.
 pub const LEAN_URL: Target = "https://app.example.com/lean";
@@ -262,7 +264,9 @@ impl Op {
 
 fn endpoint(secret: &Option<String>, definition: &Definition, plan: &Plan) -> Value {
     let subscribers = SUBSCRIBERS.into_iter().zip(definition.subscribers).filter_map(|(id, it)| {
-        Some(json!({ "id": id, "filter": filter(it?.least_amount), "url": it?.url }))
+        let mut subscriber = resume(it?.url);
+        (subscriber["id"], subscriber["filter"]) = (json!(id), json!(filter(it?.least_amount)));
+        Some(subscriber)
     });
     without_nulls(json!({
         "source": "stripe",
@@ -317,6 +321,7 @@ fn group(wait: &GroupWait) -> Value {
 fn resume(target: &str) -> Value {
     match target {
         BATCH_URL => json!({ "orchestrator": "batch" }),
+        RELAY_URL => json!({ "relay": "laptop", "path": "/resume" }),
         LEAN_URL => json!({ "url": target, "omitEvent": true }),
         _ => json!({ "url": target }),
     }
@@ -324,7 +329,11 @@ fn resume(target: &str) -> Value {
 
 /// What filters know a target by: its orchestrator's name, or its origin.
 pub fn destination(target: Target) -> &'static str {
-    if target == BATCH_URL { "batch" } else { target.rsplit_once('/').unwrap().0 }
+    match target {
+        BATCH_URL => "batch",
+        RELAY_URL => "relay:laptop",
+        _ => target.rsplit_once('/').unwrap().0,
+    }
 }
 
 fn filter(least_amount: u8) -> String {

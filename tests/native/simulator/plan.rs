@@ -73,6 +73,8 @@ pub struct Plan {
     pub receiver_trouble: f64,
     /// One destination is down for the whole storm.
     pub has_outage: bool,
+    /// The orchestrator that takes batches is behind the relay.
+    pub relays_batches: bool,
     /// How much more often than usual endpoints are changed and deleted.
     pub churn: u32,
     pub limit: Option<Limit>,
@@ -116,6 +118,7 @@ impl Plan {
             faults: faults(dice),
             receiver_trouble: pick(dice, &[0.0, 0.2, 0.5]),
             has_outage: dice.u8(..if has_crowd { 2 } else { 14 }) == 0,
+            relays_batches: dice.u8(..3) == 0,
             churn: pick(dice, &[1, 1, 2, 5]),
             limit,
             padding: limit.map_or(0, |_| pick(dice, &[2_000, 6_000, LARGEST_PADDING])),
@@ -136,7 +139,10 @@ impl Plan {
     }
 
     pub fn world(&self, seed: u64) -> World {
-        let batch = json!({ "type": "http", "url": BATCH_URL, "batch": true });
+        let batch = match self.relays_batches {
+            true => json!({ "type": "http", "relay": "laptop", "path": "/batch", "batch": true }),
+            false => json!({ "type": "http", "url": BATCH_URL, "batch": true }),
+        };
         let world = World::new(seed)
             .with_var("WEBHOOK_WAITER_MAX_PER_ENVIRONMENT", self.environment_limit)
             .with_var("WEBHOOK_WAITER_MAX_PER_ENDPOINT", self.endpoint_limit)

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use fastrand::Rng;
 
+use super::listeners::Listeners;
 use super::model::Model;
 use super::op::{OUTAGE_URL, Op};
 use super::plan::{Clocks, Deploy, ISOLATES, MINUTE, Plan, SECOND, pick};
@@ -19,6 +20,7 @@ pub struct Simulation {
     pub workload: Workload,
     pub model: Rc<RefCell<Model>>,
     pub rollout: Rollout,
+    pub listeners: Listeners,
     pub is_healed: Rc<Cell<bool>>,
     /// The destination of [`OUTAGE_URL`] is down.
     pub is_down: Rc<Cell<bool>>,
@@ -35,6 +37,7 @@ impl Simulation {
             model: Rc::new(RefCell::new(Model::new(plan, &world))),
             workload: Workload::new(dice.fork(), plan),
             rollout: Rollout::default(),
+            listeners: Listeners::new(&world, dice.fork()),
             is_healed: Rc::default(),
             is_down: Rc::new(plan.has_outage.into()),
             world,

@@ -36,6 +36,7 @@ impl Simulation {
             if self.dice.u8(..4) == 0 {
                 self.rotate_keys();
             }
+            self.listeners.churn(&self.world);
             let op = self.workload.next(&self.model.borrow());
             self.start(op);
             if self.dice.u8(..100) == 0 {

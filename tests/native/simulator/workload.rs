@@ -4,8 +4,8 @@ use fastrand::Rng;
 
 use super::model::Model;
 use super::op::{
-    BATCH_URL, Condition, Event, GroupOp, GroupWait, Id, LEAN_URL, OUTAGE_URL, Op, Reach,
-    SUBSCRIBERS, Stream, Subscriber, Target, Wait, WaitFor,
+    BATCH_URL, Condition, Event, GroupOp, GroupWait, Id, LEAN_URL, OUTAGE_URL, Op, RELAY_URL,
+    Reach, SUBSCRIBERS, Stream, Subscriber, Target, Wait, WaitFor,
 };
 use super::plan::{DAY, HOUR, LARGEST_PADDING, MINUTE, Plan, SECOND, pick};
 
@@ -13,7 +13,7 @@ pub const LONGEST_TIMEOUT_MS: i64 = DAY;
 
 const ORDERS: u8 = 3;
 const AMOUNTS: u8 = 4;
-const TARGETS: [Target; 7] = [
+const TARGETS: [Target; 8] = [
     "https://app.example.com/one",
     "https://app.example.com/two",
     "https://other.example.com/resume",
@@ -21,9 +21,10 @@ const TARGETS: [Target; 7] = [
     BATCH_URL,
     BATCH_URL,
     LEAN_URL,
+    RELAY_URL,
 ];
-const SUBSCRIBER_URLS: [Target; 3] =
-    ["https://app.example.com/events", "https://app.example.com/corrected", OUTAGE_URL];
+const SUBSCRIBER_URLS: [Target; 4] =
+    ["https://app.example.com/events", "https://app.example.com/corrected", OUTAGE_URL, RELAY_URL];
 /// More than a create reads in its own turn.
 const FLOOD: usize = 150;
 /// More than are stored at the URL of a waiter that has ended.

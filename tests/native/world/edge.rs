@@ -11,6 +11,8 @@ use hookwait::edge::{Address, EdgeRuntime};
 use super::http::{Reply, Request};
 use super::invocation::{Buffer, Invocation};
 use super::platform::{Part, Platform};
+use super::sender;
+use super::socket::Wire;
 
 /// As in `src/cloudflare/edge.rs`.
 const RETRY_DELAYS_MS: [i64; 2] = [50, 250];
@@ -20,13 +22,14 @@ pub struct EdgeRole {
     visitor: Option<String>,
     body: Buffer,
     read: Cell<usize>,
+    socket: Option<Wire>,
 }
 
-pub async fn serve(platform: Rc<Platform>, request: Request) -> Reply {
+pub async fn serve(platform: Rc<Platform>, request: Request, socket: Option<Wire>) -> Reply {
     let Request { method, url, headers, body, visitor, isolate, label } = request;
     let start = || Rc::new(Edge::new(platform.settings(Part::Isolate(isolate)), &[]));
     let edge = Rc::clone(platform.isolates.borrow_mut().entry(isolate).or_insert_with(start));
-    let role = EdgeRole { label, visitor, body: body.into(), read: Cell::new(0) };
+    let role = EdgeRole { label, visitor, body: body.into(), read: Cell::new(0), socket };
     let invocation =
         Invocation { platform, part: Part::Isolate(isolate), budget: Rc::default(), role };
     edge.handle(&invocation, &edge::Request { method, url, headers }).await.into()
@@ -34,6 +37,7 @@ pub async fn serve(platform: Rc<Platform>, request: Request) -> Reply {
 
 impl EdgeRuntime for Invocation<EdgeRole> {
     type Body = Buffer;
+    type Socket = Wire;
 
     fn declared_length(&self) -> Option<usize> {
         Some(self.role.body.size())
@@ -58,6 +62,22 @@ impl EdgeRuntime for Invocation<EdgeRole> {
             let failure = || Error::unavailable("An object could not be reached");
             self.sleep(delays.next().ok_or_else(failure)?).await;
         }
+    }
+
+    async fn hand_over_socket(&self, name: &str, pass: &str) -> Result<()> {
+        let (_fetch, wire) = (self.budget.fetch_object(), self.accept_socket()?);
+        self.platform
+            .travel()
+            .await
+            .ok_or_else(|| Error::unavailable("It could not be reached"))?;
+        if wire.close_code().is_none() {
+            sender::connect(&self.platform, name, &wire, pass);
+        }
+        Ok(())
+    }
+
+    fn accept_socket(&self) -> Result<Wire> {
+        Ok(self.role.socket.clone().unwrap())
     }
 
     async fn visitor_email(&self) -> Result<Option<String>> {

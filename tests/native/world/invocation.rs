@@ -32,6 +32,10 @@ impl Budget {
         self.objects.set(0);
     }
 
+    pub fn is_idle(&self) -> bool {
+        self.fetches.get() + self.timers.get() == 0
+    }
+
     pub fn fetch_outside(&self) -> Held {
         count(&self.outside, OUTSIDE_SUBREQUESTS, "outside subrequests in one invocation");
         self.await_headers()

@@ -16,6 +16,7 @@ mod old_release;
 mod platform;
 mod receiver;
 mod sender;
+mod socket;
 mod tests;
 mod witness;
 
@@ -31,6 +32,7 @@ pub use platform::{Part, Platform};
 pub use receiver::{Reaction, Received};
 use rusqlite::Connection;
 use serde_json::Value;
+pub use socket::{FORWARD_TO, Wire};
 pub use witness::Commit;
 
 /// 2030-01-01T00:00:00Z.
@@ -143,7 +145,7 @@ impl World {
     }
 
     pub fn start_then(&self, request: Request, on_reply: impl FnOnce(Reply) + 'static) {
-        let serving = edge::serve(Rc::clone(&self.platform), request);
+        let serving = edge::serve(Rc::clone(&self.platform), request, None);
         self.platform.spawn(async { on_reply(serving.await) });
     }
 
@@ -173,6 +175,18 @@ impl World {
     /// Until this is called, every callback gets 200.
     pub fn on_callback(&self, script: impl FnMut(&Received) -> Reaction + 'static) {
         self.platform.receiver.script.replace(Some(Box::new(script)));
+    }
+
+    /// Opens a WebSocket. `path` is under `/api/v1/webhooks`.
+    pub fn connect(&self, path: &str, key: &str) -> Wire {
+        let wire = Wire::open(&self.platform, path, key);
+        self.advance(0);
+        wire
+    }
+
+    /// Connects a listener that has the API key.
+    pub fn listen(&self, relay: &str) -> Wire {
+        self.connect(&format!("/relays/{relay}/listen"), API_KEY)
     }
 
     /// Gives a sender a batch as an endpoint would, and returns the lines that it answers with.
@@ -268,6 +282,7 @@ impl Drop for World {
             self.restart();
             self.platform.executor.clear();
             self.platform.objects.take();
+            self.platform.kept_by_senders.take();
             self.platform.receiver.script.take();
             self.platform.witness.take();
             self.platform.turn_witness.take();

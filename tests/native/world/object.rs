@@ -29,7 +29,7 @@ use super::sender::{self, Stream};
 use super::witness::{Effect, Watched};
 
 /// The label of a message that no request sent.
-const FROM_PEER: usize = usize::MAX;
+pub const FROM_PEER: usize = usize::MAX;
 
 /// An endpoint's memory, from its start to its crash.
 #[derive(Clone)]

@@ -19,7 +19,7 @@ use super::executor::{Executor, Group};
 use super::faults::Faults;
 use super::object::Object;
 use super::receiver::Receiver;
-use super::sender::SenderObject;
+use super::sender::{self, Kept, SenderObject};
 use super::witness::{TurnWitness, Witness};
 
 /// Longer than a callback's lease, so that a late message can outlive one.
@@ -63,6 +63,7 @@ pub struct Platform {
     pub isolates: RefCell<BTreeMap<usize, Rc<Edge>>>,
     pub objects: RefCell<BTreeMap<Address, Rc<Object>>>,
     pub senders: RefCell<BTreeMap<String, Rc<SenderObject>>>,
+    pub kept_by_senders: RefCell<BTreeMap<String, Rc<Kept>>>,
     /// As if everything ran in one isolate, which is the worst case.
     pub long_polls: Allowance,
     pub receiver: Receiver,
@@ -94,6 +95,7 @@ impl Platform {
             isolates: RefCell::default(),
             objects: RefCell::default(),
             senders: RefCell::default(),
+            kept_by_senders: RefCell::default(),
             long_polls: Allowance::default(),
             receiver: Receiver::default(),
             witness: RefCell::default(),
@@ -139,8 +141,13 @@ impl Platform {
         self.executor.spawn(&Group::default(), task);
     }
 
+    pub fn kept_by_sender(&self, name: &str) -> Rc<Kept> {
+        Rc::clone(self.kept_by_senders.borrow_mut().entry(name.to_owned()).or_default())
+    }
+
     pub fn crash_senders(&self) {
-        self.senders.take().values().for_each(|sender| self.executor.kill(&sender.group));
+        let names: Vec<_> = self.senders.borrow().keys().cloned().collect();
+        names.iter().for_each(|name| sender::crash(self, name));
     }
 
     /// As a deploy does. Storage and alarms stay.

@@ -56,8 +56,31 @@ pub struct Receiver {
 
 impl Receiver {
     pub async fn answer(&self, platform: &Platform, call: Call) -> Answer {
-        let is_event = matches!(call, Call::SendEvent { .. });
-        let received = arrival(platform, call);
+        match call {
+            Call::Post { url, headers, body, .. } => {
+                let headers = headers.into_iter().map(|(name, value)| (name.into(), value));
+                self.post(platform, url, headers.collect(), body).await
+            }
+            Call::SendEvent { instance_id, event_type, payload, .. } => {
+                let url = format!("workflow:{instance_id}/{event_type}");
+                match self.post(platform, url, Headers::new(), payload).await {
+                    Answer::Status { .. } => Answer::EventSent,
+                    failure => failure,
+                }
+            }
+        }
+    }
+
+    pub async fn post(
+        &self,
+        platform: &Platform,
+        url: String,
+        headers: Headers,
+        body: Vec<u8>,
+    ) -> Answer {
+        let (at, handed_over) = (platform.now(), platform.batch_in_hand.get());
+        let received =
+            Received { at, handed_over, url, headers, text: String::from_utf8(body).unwrap() };
         let scripted = self.script.borrow_mut().as_mut().map(|script| script(&received));
         let reaction = scripted.unwrap_or(Reaction::Status(200));
         platform.trace(format_args!("callback {} {} -> {reaction:?}", received.url, received.text));
@@ -73,18 +96,6 @@ impl Receiver {
             Reaction::Unreachable => return Answer::Unreachable,
             Reaction::Throw(message) => return Answer::EventRefused(message),
         };
-        if is_event { Answer::EventSent } else { Answer::Status { status, retry_after } }
+        Answer::Status { status, retry_after }
     }
-}
-
-fn arrival(platform: &Platform, call: Call) -> Received {
-    let (url, headers, body) = match call {
-        Call::Post { url, headers, body, .. } => (url, headers, body),
-        Call::SendEvent { instance_id, event_type, payload, .. } => {
-            (format!("workflow:{instance_id}/{event_type}"), Vec::new(), payload)
-        }
-    };
-    let headers = headers.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
-    let (at, handed_over) = (platform.now(), platform.batch_in_hand.get());
-    Received { at, handed_over, url, headers, text: String::from_utf8(body).unwrap() }
 }

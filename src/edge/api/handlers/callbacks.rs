@@ -21,8 +21,10 @@ use crate::model::messages::directory::{Need, RecordFilter, Records, Survey};
 use crate::model::messages::endpoint::{CallbackFilter, CallbackSelection, Changed, Command};
 use crate::model::status::CallbackStatus;
 
-pub const DESTINATION: Parameter =
-    Parameter::text("filter[destination]", "A URL's origin, or an orchestrator's name.");
+pub const DESTINATION: Parameter = Parameter::text(
+    "filter[destination]",
+    "A URL's origin, an orchestrator's name, or `relay:` and a relay's.",
+);
 
 pub const DRY_RUN: Parameter =
     Parameter::text("dryRun", "`true` counts the callbacks, and changes nothing.");

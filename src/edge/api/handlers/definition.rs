@@ -7,12 +7,9 @@ use serde_json::Value;
 
 use super::secrets::trimmed_secret;
 use crate::base::error::{Code, Error, Result};
-use crate::base::input;
-use crate::base::limits::{
-    DAY_MS, DEDUPE_WINDOW_MS, METADATA_BYTES, NAME_CHARS, REFERENCE_CHARS, SUBSCRIBERS,
-};
+use crate::base::input::{self, bad_name, is_name};
+use crate::base::limits::{DAY_MS, DEDUPE_WINDOW_MS, METADATA_BYTES, REFERENCE_CHARS, SUBSCRIBERS};
 use crate::base::time::format_duration;
-use crate::edge::api::lookup::is_name;
 #[cfg(not(target_arch = "wasm32"))]
 use crate::model::api::schema;
 use crate::model::checks;
@@ -40,7 +37,7 @@ pub struct EndpointRequest {
     tenant_id: Option<String>,
     /// Your own reference, such as the account at the provider.
     external_ref: Option<String>,
-    /// The target of waiters created without one: a URL or an http orchestrator.
+    /// The target of waiters created without one: a URL, a relay or an http orchestrator.
     resume: Option<TargetRequest>,
     /// Who is sent its deliveries, besides the waiters that they match.
     #[cfg_attr(not(target_arch = "wasm32"), schemars(length(max = SUBSCRIBERS)))]
@@ -70,7 +67,7 @@ pub struct EndpointChanges {
     /// Your own reference, such as the account at the provider.
     #[serde(default, deserialize_with = "given")]
     external_ref: Option<Option<String>>,
-    /// The target of waiters created without one: a URL or an http orchestrator.
+    /// The target of waiters created without one: a URL, a relay or an http orchestrator.
     #[serde(default, deserialize_with = "given")]
     #[cfg_attr(not(target_arch = "wasm32"), schemars(with = "Option<TargetRequest>"))]
     resume: Option<Option<TargetRequest>>,
@@ -91,7 +88,7 @@ fn given<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
     T::deserialize(field).map(Some)
 }
 
-/// A standing target, with either a `url` or an `orchestrator`. In a PATCH, one with neither keeps
+/// A standing target, with a `url`, a `relay` or an `orchestrator`. In a PATCH, one with none keeps
 /// the target of the subscriber that has its id.
 #[derive(Default, Deserialize)]
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
@@ -104,6 +101,10 @@ struct SubscriberRequest {
     filter: Option<String>,
     /// https, on a public host name, with no user info.
     url: Option<String>,
+    /// The name of a relay, whose listeners pass its callbacks on.
+    relay: Option<String>,
+    /// With a `relay`: what its listener adds to the URL that it forwards to.
+    path: Option<String>,
     /// An orchestrator of type http.
     orchestrator: Option<String>,
     /// Leave the event out of the callback.
@@ -228,7 +229,8 @@ fn subscribers(
             let field = format!("{field}.filter");
             checks::check_headers_are_kept(source, &field, checks::filter(&field, text)?.paths())?;
         }
-        let names_no_target = body.url.is_none() && body.orchestrator.is_none();
+        let names_no_target =
+            [&body.url, &body.relay, &body.path, &body.orchestrator].iter().all(|it| it.is_none());
         let is_kept = |it: &&Subscriber| {
             it.id == body.id && body.omit_event.is_none_or(|omit| omit == it.target.omit_event())
         };
@@ -237,6 +239,8 @@ fn subscribers(
         }
         let target = TargetRequest {
             url: body.url,
+            relay: body.relay,
+            path: body.path,
             orchestrator: body.orchestrator,
             omit_event: body.omit_event,
             ..TargetRequest::default()
@@ -256,12 +260,4 @@ fn shared_target(field: &str, target: TargetRequest, settings: &Settings) -> Res
         return Err(Error::invalid(&format!("{field}.orchestrator"), "must be of type http here"));
     }
     target.vetted(field, settings)
-}
-
-/// The error for a `field` that fails [`is_name`].
-pub fn bad_name(field: &str) -> Error {
-    Error::invalid(
-        field,
-        format!("must be 1 to {NAME_CHARS} of letters, digits, `_`, `.`, `:` and `-`"),
-    )
 }

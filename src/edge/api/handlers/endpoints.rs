@@ -1,13 +1,14 @@
 //! The routes that create, read, change and delete endpoints.
 
-use super::definition::{EndpointChanges, EndpointRequest, bad_name};
+use super::definition::{EndpointChanges, EndpointRequest};
 use crate::base::error::{Error, Result};
+use crate::base::input::{bad_name, is_name};
 use crate::base::limits::{
     BETWEEN_SLICES_MS, ENDING_WAITERS, ENDPOINTS_PER_REQUEST, INDEX_ROWS, PAGE_DEFAULT,
 };
 use crate::edge::api::body::read_body;
 use crate::edge::api::by_name::Candidates;
-use crate::edge::api::lookup::{endpoint, is_name};
+use crate::edge::api::lookup::endpoint;
 use crate::edge::api::paging::{AFTER, page_size};
 use crate::edge::api::route::{Args, Reply};
 use crate::edge::api::selection::Selection;

@@ -5,14 +5,12 @@ use std::collections::BTreeSet;
 use data_encoding::HEXLOWER;
 use serde::Deserialize;
 
-use super::definition::bad_name;
 use crate::base::error::{Code, Error, Result};
-use crate::base::input::check_length;
+use crate::base::input::{bad_name, check_length, is_name};
 use crate::base::limits::{KEY_ENDPOINTS, NAME_CHARS, PAGE_MAX, REFERENCE_CHARS};
 use crate::base::runtime::random;
-use crate::edge::api::auth::hash;
 use crate::edge::api::body::read_body;
-use crate::edge::api::lookup::{endpoint, is_name};
+use crate::edge::api::lookup::endpoint;
 use crate::edge::api::paging::{AFTER, SIZE, cursor, encode_cursor, page_size};
 use crate::edge::api::query::Parameter;
 use crate::edge::api::route::{Args, Reply};
@@ -24,6 +22,7 @@ use crate::model::api::{
     Always, Caller, CreatedKey, Date, DeletedKey, Key, KeyId, KeyTerms, Page, Pagination, Role,
 };
 use crate::model::ids::Kind;
+use crate::model::key_cache::hash;
 use crate::model::messages::{endpoint, registry};
 
 /// [`SIZE`], for a page of keys.
@@ -56,6 +55,12 @@ pub async fn create(cx: &RequestContext<'_, impl EdgeRuntime>, _: Args) -> Reply
     let role = checked_role(&role, relay.as_deref())?;
     let scope = match (tenant_id, endpoints) {
         (None, None) => Scope::All,
+        (tenant_id, _) if role == Role::Listen => {
+            let field = if tenant_id.is_some() { "tenantId" } else { "endpoints" };
+            let problem = "is not for a listen key, which takes all of its relay's callbacks. \
+                           Give those endpoints a relay of their own";
+            return Err(Error::invalid(field, problem));
+        }
         (Some(id), None) => {
             check_length("tenantId", &id, REFERENCE_CHARS).map(|()| Scope::Tenant(id))?
         }

@@ -5,7 +5,7 @@ use super::{groups, misses, streams};
 use crate::base::error::Result;
 use crate::base::limits::MINUTE_MS;
 use crate::base::time::format_date;
-use crate::endpoint::outbox::next_attempt;
+use crate::endpoint::outbox::{next_attempt, unheard};
 use crate::endpoint::store::config::Status;
 use crate::endpoint::store::waiters::Waiter;
 use crate::endpoint::store::{Tx, callbacks};
@@ -124,13 +124,21 @@ fn refusal_causes(tx: &Tx, waiter: &Waiter) -> Result<Vec<Cause>> {
 fn callback_causes(tx: &Tx, waiter: &Waiter) -> Result<Vec<Cause>> {
     let seqs = [waiter.callbacks(), streams::failing_callbacks(tx, waiter)?].concat();
     let all = callbacks::among(tx.db, &seqs)?;
-    let attempts = all.iter().map(|it| next_attempt(tx, it)).collect::<Result<Vec<_>>>()?;
-    let causes = all.into_iter().zip(attempts).filter_map(|(callback, attempt)| {
+    let states = all.iter().map(|it| Ok((next_attempt(tx, it)?, unheard::error(tx, it)?)));
+    let states = states.collect::<Result<Vec<_>>>()?;
+    let causes = all.into_iter().zip(states).filter_map(|(callback, (attempt, unheard))| {
+        let is_unheard = unheard.is_some();
         let (destination, attempts, last_error) =
-            (callback.destination, callback.attempts, callback.round.last_error?);
-        let failed = format!("failed on attempt {attempts}: {last_error}");
+            (callback.destination, callback.attempts, unheard.or(callback.round.last_error)?);
+        let failed = match attempts {
+            0 => format!("was never sent: {last_error}"),
+            _ => format!("failed on attempt {attempts}: {last_error}"),
+        };
         let what = match callback.status {
             CallbackStatus::Accepted => return None,
+            CallbackStatus::Pending if is_unheard => {
+                format!("is waiting. {last_error}: start `hookwait listen`, and it goes at once.")
+            }
             CallbackStatus::Pending if attempt.is_held => format!(
                 "{failed}. Many are failing there, so it waits until one succeeds, and goes at {} \
                  at the soonest.",

@@ -319,6 +319,16 @@ pub enum Command {
         /// The callbacks' rows that earlier slices have left.
         seqs: Range<i64>,
     },
+    /// From a relay: the callbacks that were waiting for a listener can go.
+    Listening {
+        /// Where they are owed.
+        destination: String,
+        /// That of the relay's latest `Unheard` for the destination.
+        ticket: i64,
+        /// They are to go from the alarm. The platform cuts off objects that call each other back
+        /// and forth, as a relay and a long line of endpoints would.
+        from_alarm: bool,
+    },
     /// Answers the endpoint's counts.
     Stats,
     /// Answers its `Summary`.

@@ -3,4 +3,4 @@
 mod kinds;
 mod sending;
 mod stuck_waiters;
-mod support;
+pub mod support;

@@ -39,6 +39,8 @@ fn a_bad_request_names_its_field() {
         (json!({ "name": "" }), "name"),
         (json!({ "role": "operator" }), "role"),
         (json!({ "role": "listen" }), "relay"),
+        (json!({ "role": "listen", "relay": "laptop", "tenantId": "acme" }), "tenantId"),
+        (json!({ "role": "listen", "relay": "laptop", "endpoints": ["shop"] }), "endpoints"),
         (json!({ "role": "listen", "relay": "a b" }), "relay"),
         (json!({ "relay": "laptop" }), "relay"),
         (json!({ "tenantId": "" }), "tenantId"),

@@ -4,5 +4,5 @@ mod lifetime;
 mod reading;
 mod routes;
 mod scopes;
-mod support;
+pub mod support;
 mod targets;

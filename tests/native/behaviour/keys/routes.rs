@@ -203,7 +203,7 @@ fn a_run_key_does_in_its_scope_what_the_waiter_key_does() {
 
 #[test]
 fn a_listen_key_opens_no_route() {
-    walk_with_every_scope("listen");
+    walk("listen", json!({}));
 }
 
 #[test]

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::debts::{Addressee, Debt, Duty};
 use super::{Model, includes};
-use crate::simulator::op::{BATCH_URL, GROUP_URL, Id};
+use crate::simulator::op::{BATCH_URL, GROUP_URL, Id, RELAY_URL};
 use crate::simulator::plan::SECOND;
 use crate::world::{Part, Reaction, Received, hmac_sha256};
 
@@ -89,7 +89,21 @@ impl Model {
         assert!(debt.accepted_at.is_none_or(|at| at < calm), "{addressee:?} was called again");
         let is_prompt = self.now(debt.name) <= debt.first_owed_at + FIRST_ATTEMPT_MS;
         let is_first = debt.last_attempt_at.is_none() && debt.first_owed_at >= calm;
-        assert!(is_prompt || !is_first, "{addressee:?} was called late");
+        let may_have_waited = self.is_relayed(debt) && !self.has_listener;
+        assert!(is_prompt || !is_first || may_have_waited, "{addressee:?} was called late");
+    }
+
+    fn is_relayed(&self, debt: &Debt) -> bool {
+        debt.url() == RELAY_URL || (debt.url() == BATCH_URL && self.plan.relays_batches)
+    }
+
+    pub fn note_waiting_for_a_listener(&self) {
+        let waits = self.unpaid().any(|(_, debt)| self.is_relayed(debt));
+        self.note_if(waits, "callback waits for a listener");
+    }
+
+    pub fn expect_listener(&mut self) {
+        self.has_listener = true;
     }
 
     /// As Standard Webhooks specifies, by the senders' clock and with each secret that they have.

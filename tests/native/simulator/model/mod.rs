@@ -64,6 +64,8 @@ pub struct Model {
     debts: Debts,
     long_searches: Vec<LongSearch>,
     exchanges: Exchanges,
+    /// The relay has a sound listener from now on.
+    has_listener: bool,
     /// Every result has been handed over, so nothing may be refused for room.
     has_room: bool,
 }
@@ -82,6 +84,7 @@ impl Model {
             debts: Debts::default(),
             long_searches: Vec::new(),
             exchanges: Exchanges::default(),
+            has_listener: false,
             has_room: false,
         }
     }

@@ -1,0 +1,132 @@
+//! The senders' Durable Object class, which also holds relays' sockets.
+
+use std::rc::Rc;
+
+use js_sys::{JsString, Promise};
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::future_to_promise;
+use worker::Env;
+use worker::web_sys::{Request, Response};
+
+use super::js::{self, ObjectState};
+use super::objects::{SENDER_BUSY, Thrown, call, serve};
+use super::outbound::make_call;
+use super::platform::Platform;
+use super::sockets::{self, Hibernating, PASS_HEADER, WebSocket};
+use super::storage::ObjectSql;
+use crate::base::error::Result;
+use crate::base::limits::CLIENT_MESSAGE_CHARS;
+use crate::base::socket::Socket;
+use crate::base::sql::Sql;
+use crate::edge::Address;
+use crate::model::ids::ObjectName;
+use crate::model::settings::Settings;
+use crate::sender::{Answer, Call, Sender, SenderRuntime};
+
+const NORMAL_CLOSE: u16 = 1_000;
+
+#[wasm_bindgen]
+pub struct SenderObject {
+    state: ObjectState,
+    sender: Rc<Sender<Platform<SenderRole>>>,
+}
+
+#[wasm_bindgen]
+impl SenderObject {
+    #[wasm_bindgen(constructor)]
+    pub fn new(state: ObjectState, env: Env) -> Self {
+        let (settings, role) = (Rc::new(Settings::read(&env)), SenderRole(state.clone()));
+        Self { state, sender: Sender::new(Platform { env, role }, settings) }
+    }
+
+    /// Answers with headers at once, so that the endpoint's fetch stops counting among its six.
+    pub fn fetch(&self, request: &Request) -> Promise {
+        if let Ok(Some(pass)) = request.headers().get(PASS_HEADER) {
+            let response = self.connect(&pass);
+            return future_to_promise(async { response.map(JsValue::from) });
+        }
+        let (state, sender) = (self.state.clone(), Rc::clone(&self.sender));
+        serve(request, async move |message| {
+            let stream = js::IdentityTransformStream::new();
+            let writer = stream.writable().get_writer()?;
+            let Some(batch) = sender.accept(message).await? else {
+                let busy = js::object(&[("status", &SENDER_BUSY.into())]);
+                return Response::new_with_opt_str_and_init(None, busy.unchecked_ref());
+            };
+            state.spawn(async move {
+                // If the endpoint has died these writes fail, and its leases cover for them.
+                batch
+                    .run(|line| js::unawaited(writer.write_with_chunk(&js::moved_out(line))))
+                    .await;
+                js::unawaited(writer.close());
+            });
+            Response::new_with_opt_readable_stream(Some(&stream.readable()))
+        })
+    }
+
+    pub fn alarm(&self) -> Promise {
+        let sender = Rc::clone(&self.sender);
+        future_to_promise(async move { Ok(sender.catch_up().await.map(|()| JsValue::UNDEFINED)?) })
+    }
+
+    #[wasm_bindgen(js_name = webSocketMessage)]
+    pub fn web_socket_message(&self, socket: WebSocket, message: &JsValue) {
+        // A long one is not even copied in, since WASM's memory never shrinks.
+        let text = message.dyn_ref::<JsString>().filter(|it| it.length() <= CLIENT_MESSAGE_CHARS);
+        let text = text.and_then(|text| text.as_string());
+        self.sender.on_message(&Hibernating::of(&self.state, socket), text.as_deref());
+    }
+
+    #[wasm_bindgen(js_name = webSocketClose)]
+    pub fn web_socket_close(&self, socket: WebSocket) {
+        let socket = Hibernating::of(&self.state, socket);
+        self.sender.on_close(&socket);
+        socket.close(NORMAL_CLOSE);
+    }
+
+    #[wasm_bindgen(js_name = webSocketError)]
+    pub fn web_socket_error(&self, socket: WebSocket) {
+        self.web_socket_close(socket);
+    }
+}
+
+impl SenderObject {
+    fn connect(&self, pass: &str) -> Thrown<Response> {
+        let (client, server) = sockets::pair()?;
+        self.sender.on_connect(Hibernating::accept(&self.state, server)?, pass);
+        let sender = Rc::clone(&self.sender);
+        self.state.spawn(async move { drop(sender.catch_up().await) });
+        let init = js::object(&[("status", &101.into()), ("webSocket", &client)]);
+        Response::new_with_opt_str_and_init(None, init.unchecked_ref())
+    }
+}
+
+struct SenderRole(ObjectState);
+
+impl SenderRuntime for Platform<SenderRole> {
+    type Socket = Hibernating;
+
+    fn send(&self, call: Call) -> impl Future<Output = Answer> {
+        make_call(&self.env, call)
+    }
+
+    fn sockets(&self) -> Vec<Hibernating> {
+        Hibernating::all(&self.role.0)
+    }
+
+    fn storage(&self) -> Box<dyn Sql> {
+        ObjectSql::boxed(self.role.0.storage())
+    }
+
+    fn set_alarm(&self, at: i64) -> Result<()> {
+        self.role.0.set_alarm(at)
+    }
+
+    fn call(&self, to: ObjectName, message: Vec<u8>) -> impl Future<Output = Result<Vec<u8>>> {
+        call(&self.env, Address::Endpoint(to), message)
+    }
+
+    fn call_registry(&self, message: Vec<u8>) -> impl Future<Output = Result<Vec<u8>>> {
+        call(&self.env, Address::Registry, message)
+    }
+}
