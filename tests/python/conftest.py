@@ -76,14 +76,16 @@ def quick_retries(monkeypatch):
 
 
 @pytest.fixture
-def example(server):
+def example(server, tmp_path):
     """Starts a file of examples/python."""
     with ExitStack() as stack:
 
         def start(name, *args, **env):
             command = [sys.executable, ROOT / "examples/python" / name, *args]
             env = server.child_env(**env)
-            process = subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True)
+            process = subprocess.Popen(
+                command, cwd=tmp_path, env=env, stdout=subprocess.PIPE, text=True
+            )
             stack.enter_context(process)
             stack.callback(process.kill)
             return process

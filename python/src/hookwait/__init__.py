@@ -17,6 +17,7 @@ from ._errors import (
     WebhookWaiterLimitError,
 )
 from ._json import ExactFloat
+from ._listener import AsyncListener, Listener
 from ._results import Group, Result, Winner
 from .models import CreatedWaiter, Output, StreamEvent
 
@@ -24,12 +25,14 @@ __all__ = [
     "ApiConnectionError",
     "ApiError",
     "AsyncClient",
+    "AsyncListener",
     "CallbackVerificationError",
     "Client",
     "CreatedWaiter",
     "ExactFloat",
     "Group",
     "HookwaitError",
+    "Listener",
     "Output",
     "Result",
     "StillWaitingError",

@@ -1,6 +1,7 @@
 """The client's calls. `Client` runs these same coroutines with blocking I/O."""
 
 import hashlib
+import inspect
 import uuid
 from collections.abc import AsyncGenerator, Iterable, Mapping, Sequence
 from datetime import datetime
@@ -27,6 +28,8 @@ from ._input import (
 )
 from ._io import AsyncIo
 from ._json import dumps
+from ._listener import AsyncListener, Handler, callback_of
+from ._relay import Call
 from ._results import Group, Result, Winner, result_of
 from ._settings import Settings
 from ._watch import Watch, deadline
@@ -286,6 +289,19 @@ class AsyncClient:
     async def verify_alert(self, body: bytes | str, headers: Headers) -> Alert:
         """As `verify_callback`, for what ALERT_URL is sent."""
         return _callbacks.verify_alert(self._api, body, headers)
+
+    def listen(self, relay: str, handler: Handler) -> AsyncListener:
+        """Hands a relay's callbacks to `handler`, each in a task, inside an `async with`.
+
+        If the handler raises, or takes over ten seconds, its callback comes again.
+        """
+
+        async def take(call: Call) -> None:
+            returned = handler(await callback_of(self._api, call))
+            if inspect.isawaitable(returned):
+                await returned
+
+        return AsyncListener(self._api, relay, take)
 
     async def _winners(
         self, waiters: Members, wait_for: WaitFor, for_: Duration | None, rest: Rest | None

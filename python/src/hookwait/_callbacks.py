@@ -27,7 +27,7 @@ class Headers(Protocol):
 
 @dataclass(frozen=True)
 class VerifiedCallback:
-    """What a callback says, once its signature has been checked."""
+    """What a callback says, once it is known to come from hookwait."""
 
     id: str
     """The same on every attempt of this callback."""
@@ -36,12 +36,19 @@ class VerifiedCallback:
     """One, up to 500 in a batch, or none in a subscriber's callback. They share the result."""
     subscriber_id: str | None
     result: Result
+    path: str = ""
+    """For a listener: the `path` of the relay target, if it has one."""
 
 
 async def verify_callback(api: Api, body: bytes | str, headers: Headers) -> VerifiedCallback:
     id, message = _signed(api.settings.signing_key, body, headers)
     if message["type"] == "alert":
         raise CallbackVerificationError("This is an alert, not a callback")
+    return await read_callback(api, id, message)
+
+
+async def read_callback(api: Api, id: str, message: Any) -> VerifiedCallback:
+    """Reads a body that is known to come from hookwait."""
     waiters: list[CallbackWaiter] = message.get("waiters", [])
     if "waiterId" in message:
         fields = message.keys() & CallbackWaiter.__annotations__.keys()

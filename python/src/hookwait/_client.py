@@ -10,6 +10,7 @@ from ._api import Api
 from ._async_client import AsyncClient, Rest
 from ._input import Duration, Members, WaiterRef
 from ._io import BlockingIo, finish, finish_each
+from ._listener import Handler, Listener
 from ._results import Group, Result
 from ._settings import Settings
 from .models import GroupOutput, Output
@@ -73,6 +74,13 @@ class Client:
     events = _iterating(AsyncClient.events)
     verify_callback = _blocking(AsyncClient.verify_callback)
     verify_alert = _blocking(AsyncClient.verify_alert)
+
+    def listen(self, relay: str, handler: Handler) -> Listener:
+        """Hands a relay's callbacks to `handler`, each in a thread, inside a `with`.
+
+        If the handler raises, or takes over ten seconds, its callback comes again.
+        """
+        return Listener(self._calls._api, relay, handler)
 
     # A wrapper would lose the overloads of these three.
 

@@ -30,7 +30,7 @@ LookbackPick: TypeAlias = Literal["earliest", "latest"]
 
 
 class Target1(TypedDict):
-    """Where to call back: a `url`, or an `orchestrator` with the fields that its type takes."""
+    """Where to call back: a `url`, a `relay`, or an `orchestrator` with the fields that its type takes."""
 
     omitEvent: NotRequired[bool]
     """Leaves the event out of the callback."""
@@ -39,7 +39,18 @@ class Target1(TypedDict):
 
 
 class Target2(TypedDict):
-    """Where to call back: a `url`, or an `orchestrator` with the fields that its type takes."""
+    """Where to call back: a `url`, a `relay`, or an `orchestrator` with the fields that its type takes."""
+
+    omitEvent: NotRequired[bool]
+    """Leaves the event out of the callback."""
+    path: NotRequired[str]
+    """With a `relay`: what its listener adds to the URL that it forwards to, such as `/resume`."""
+    relay: str
+    """The name of a relay, whose listeners pass the callback on."""
+
+
+class Target3(TypedDict):
+    """Where to call back: a `url`, a `relay`, or an `orchestrator` with the fields that its type takes."""
 
     omitEvent: NotRequired[bool]
     """Leaves the event out of the callback."""
@@ -47,8 +58,8 @@ class Target2(TypedDict):
     """The name of an entry in `ORCHESTRATORS`."""
 
 
-class Target3(TypedDict):
-    """Where to call back: a `url`, or an `orchestrator` with the fields that its type takes."""
+class Target4(TypedDict):
+    """Where to call back: a `url`, a `relay`, or an `orchestrator` with the fields that its type takes."""
 
     eventType: NotRequired[str]
     """Cloudflare Workflows: the event's type. The waiter's id by default."""
@@ -60,8 +71,8 @@ class Target3(TypedDict):
     """The name of an entry in `ORCHESTRATORS`."""
 
 
-class Target4(TypedDict):
-    """Where to call back: a `url`, or an `orchestrator` with the fields that its type takes."""
+class Target5(TypedDict):
+    """Where to call back: a `url`, a `relay`, or an `orchestrator` with the fields that its type takes."""
 
     awakeableId: str
     """Restate: the awakeable to resolve."""
@@ -71,8 +82,8 @@ class Target4(TypedDict):
     """The name of an entry in `ORCHESTRATORS`."""
 
 
-class Target5(TypedDict):
-    """Where to call back: a `url`, or an `orchestrator` with the fields that its type takes."""
+class Target6(TypedDict):
+    """Where to call back: a `url`, a `relay`, or an `orchestrator` with the fields that its type takes."""
 
     omitEvent: NotRequired[bool]
     """Leaves the event out of the callback."""
@@ -86,8 +97,8 @@ class Target5(TypedDict):
     """Temporal: the workflow to signal."""
 
 
-class Target6(TypedDict):
-    """Where to call back: a `url`, or an `orchestrator` with the fields that its type takes."""
+class Target7(TypedDict):
+    """Where to call back: a `url`, a `relay`, or an `orchestrator` with the fields that its type takes."""
 
     omitEvent: NotRequired[bool]
     """Leaves the event out of the callback."""
@@ -97,8 +108,8 @@ class Target6(TypedDict):
     """Temporal and Inngest: the signal's name."""
 
 
-Target: TypeAlias = Target1 | Target2 | Target3 | Target4 | Target5 | Target6
-"""Where to call back: a `url`, or an `orchestrator` with the fields that its type takes."""
+Target: TypeAlias = Target1 | Target2 | Target3 | Target4 | Target5 | Target6 | Target7
+"""Where to call back: a `url`, a `relay`, or an `orchestrator` with the fields that its type takes."""
 
 
 AlertKind: TypeAlias = Literal[
@@ -387,7 +398,7 @@ class Callback(TypedDict):
     deliveryId: DeliveryId | None
     """The delivery that it carries."""
     destination: str
-    """A URL's origin, or an orchestrator's name."""
+    """A URL's origin, an orchestrator's name, or `relay:` and a relay's."""
     endpoint: EndpointRef
     """The endpoint that sends it."""
     eventErased: bool

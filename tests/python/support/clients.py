@@ -3,6 +3,8 @@
 import asyncio
 import inspect
 import threading
+from contextlib import contextmanager
+from types import SimpleNamespace
 
 import httpx
 
@@ -39,6 +41,8 @@ class OnLoop:
     def __getattr__(self, name):
         def call(*args, **kwargs):
             work = getattr(self._client, name)(*args, **kwargs)
+            if isinstance(work, hookwait.AsyncListener):
+                return self._listening(work)
             return self._each(work) if inspect.isasyncgen(work) else self._run(work)
 
         return call
@@ -55,6 +59,14 @@ class OnLoop:
             return await work
 
         return asyncio.run_coroutine_threadsafe(run(), self._loop).result()
+
+    @contextmanager
+    def _listening(self, listener):
+        self._run(listener.__aenter__())
+        try:
+            yield SimpleNamespace(stop=listener.stop, wait=lambda: self._run(listener.wait()))
+        finally:
+            self._run(listener.__aexit__())
 
     def _each(self, items):
         while (item := self._run(anext(items, None))) is not None:
