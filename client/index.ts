@@ -25,7 +25,9 @@ export {
   WebhookWaiterLimitError,
   type WebhookWaiterLimitReason,
 } from "./core/errors.ts";
+export type { CallbackHandler, ListenOptions } from "./core/listen.ts";
 export type { ErasureRequest, ErasureTotals, SearchHit, SearchOptions } from "./core/records.ts";
+export type { RelayAnswer, RelayCall } from "./core/relay.ts";
 export type { RematchTotals, Resolution } from "./core/repairs.ts";
 export type { Source } from "./core/sources.ts";
 export {

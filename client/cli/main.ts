@@ -17,6 +17,7 @@ import { events } from "./commands/events.ts";
 import { explain } from "./commands/explain.ts";
 import { init } from "./commands/init.ts";
 import { createKey, currentKey, deleteKey, keys } from "./commands/keys.ts";
+import { listen } from "./commands/listen.ts";
 import { overview } from "./commands/overview.ts";
 import { cancel, rematch, resolve } from "./commands/repairs.ts";
 import { replay } from "./commands/replay.ts";
@@ -37,6 +38,7 @@ const COMMANDS = new Map<string, Command>(
     secret,
     reseal,
     send,
+    listen,
     overview,
     search,
     endpoints,

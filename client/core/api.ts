@@ -67,15 +67,29 @@ export class Api {
     throw new ApiError(status, `${this.baseURL} answered ${status}, but not as hookwait does`);
   }
 
-  async #exchange(
-    method: string,
+  /** What opens a WebSocket. The standard one sets no headers, so the key goes as a subprotocol. */
+  socketArguments(
     path: string,
-    { query = {}, body, signal }: RequestOptions,
-  ): Promise<{ response: Response; text: string }> {
+    query: RequestOptions["query"],
+  ): [url: string, protocols: string[]] {
+    const key = btoa(this.#accessToken).replace(/=/g, "").replace(/\+/g, "-").replace(/\//g, "_");
+    return [this.#url(path, query).replace(/^http/, "ws"), ["hookwait.v1", `hookwait.key.${key}`]];
+  }
+
+  #url(path: string, query: RequestOptions["query"] = {}): string {
     const url = new URL(this.baseURL + PREFIX + path);
     for (const [name, value] of Object.entries(query)) {
       if (value !== undefined) url.searchParams.set(name, String(value));
     }
+    return url.href;
+  }
+
+  async #exchange(
+    method: string,
+    path: string,
+    { query, body, signal }: RequestOptions,
+  ): Promise<{ response: Response; text: string }> {
+    const url = this.#url(path, query);
     const init: RequestInit = {
       method,
       headers: { authorization: `Bearer ${this.#accessToken}`, "content-type": "application/json" },
@@ -85,7 +99,7 @@ export class Api {
       signal: signal ?? null,
     };
     try {
-      const response = await this.fetch(url.href, init);
+      const response = await this.fetch(url, init);
       return { response, text: await response.text() };
     } catch (cause) {
       signal?.throwIfAborted();

@@ -54,6 +54,15 @@ export async function verifyCallback<TEvent = unknown, TGroup extends GroupOutpu
   const { id, body } = await signedBody(request, options);
   if (body.type === "alert")
     throw new CallbackVerificationError("This is an alert, not a callback");
+  return readCallback(id, body, options);
+}
+
+/** Reads a body that is known to be hookwait's, and fetches its event if that was left out. */
+export async function readCallback<TEvent>(
+  id: string,
+  body: CallbackBody,
+  options: ApiOptions,
+): Promise<VerifiedCallback<TEvent>> {
   const waiters = waitersOf(body);
   const subscriber = "subscriberId" in body ? { subscriberId: body.subscriberId } : {};
   const result = (await resultOf(body, waiters, options)) as WaitResult<TEvent>;

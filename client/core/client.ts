@@ -5,6 +5,7 @@ import { createBody, givenKey } from "./create-request.ts";
 import { define, type WebhookEndpoint } from "./endpoint.ts";
 import { stringify } from "./json.ts";
 import { type Keys, keys } from "./keys.ts";
+import { type ListenOptions, listen } from "./listen.ts";
 import { longPoll } from "./long-poll.ts";
 import { type Records, records } from "./records.ts";
 import { type Repairs, repairs } from "./repairs.ts";
@@ -28,6 +29,8 @@ export type Webhooks = typeof sources & {
     apply(endpoint: WebhookEndpoint, options?: { secret?: string }): Promise<Endpoint>;
   };
   keys: Keys;
+  /** Takes a relay's callbacks until `signal` aborts. It throws only if it is refused. */
+  listen<TEvent = unknown>(relay: string, options: ListenOptions<TEvent>): Promise<void>;
   waiter: Waiters<WaitOptions>;
   records: Records;
   repairs: Repairs;
@@ -44,6 +47,7 @@ export function createClient(options: ApiOptions = {}): Webhooks {
         connect().request("PUT", `/endpoints/${segment(id)}`, { body: { ...config, secret } }),
     },
     keys: keys(connect),
+    listen: (relay, given) => listen(options, relay, given),
     records: records(connect),
     repairs: repairs(connect),
     waiter: waiters<WaitOptions>({

@@ -2,7 +2,11 @@
 
 import type { Source, SourceConfig } from "./sources.ts";
 
-type HttpTarget = ({ url: string } | { orchestrator: string }) & { omitEvent?: boolean };
+type HttpTarget = (
+  | { url: string }
+  | { orchestrator: string }
+  | { relay: string; path?: string }
+) & { omitEvent?: boolean };
 
 /** What an endpoint may set besides its source. */
 export interface EndpointSettings {

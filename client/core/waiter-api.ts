@@ -20,16 +20,21 @@ export function configure(options: ApiOptions): void {
   configured = options;
 }
 
+/** The API that `options` name, or else `configure` or the environment. */
+export function configuredApi(options: ApiOptions): Api {
+  return new Api({
+    baseURL: options.baseURL ?? configured.baseURL,
+    accessToken: options.accessToken ?? configured.accessToken,
+    fetch: options.fetch ?? configured.fetch,
+  });
+}
+
 /** Creates, reads and cancels waiters, retrying through a short outage. */
 export class WaiterApi {
   readonly #api: Api;
 
   constructor(options: ApiOptions = {}) {
-    this.#api = new Api({
-      baseURL: options.baseURL ?? configured.baseURL,
-      accessToken: options.accessToken ?? configured.accessToken,
-      fetch: options.fetch ?? configured.fetch,
-    });
+    this.#api = configuredApi(options);
   }
 
   /** The key is what makes a retry safe, so there always is one. */

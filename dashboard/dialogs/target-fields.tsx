@@ -21,7 +21,7 @@ export function TargetFields({ label, current, required = false }: TargetFieldsP
         label={label}
         name="url"
         placeholder={current ? `Unchanged (${current})` : "https://app.example.com/hook"}
-        hint="A whole URL, or the name of an orchestrator."
+        hint="A whole URL, an orchestrator's name, or a relay and a path, as in relay:laptop/resume."
         required={required && !current}
         onInput={({ currentTarget }) => setGiven(currentTarget.value !== "")}
       />
@@ -43,6 +43,8 @@ export function targetOf(fields: FormData): Target | undefined {
   const destination = textOf(fields, "url");
   if (!destination) return undefined;
   const rest = fields.get("omitEvent") ? { omitEvent: true } : {};
+  const [, relay, path] = /^relay:([^/]+)(\/.*)?$/.exec(destination) ?? [];
+  if (relay) return { relay, ...(path && { path }), ...rest };
   return destination.includes("/")
     ? { url: destination, ...rest }
     : { orchestrator: destination, ...rest };

@@ -46,7 +46,7 @@ export function CallbacksPage({ query }: { query: Query }): JSX.Element {
       </Heading>
       <Filters>
         <SelectFilter name="status" options={STATUSES} />
-        <TextFilter name="destination" placeholder="Origin or name" />
+        <TextFilter name="destination" placeholder="Origin, name or relay:name" />
       </Filters>
       <PagedList from={callbacks} noun={["callback"]} empty={empty}>
         {(rows) => <CallbackTable callbacks={rows} page="list" />}

@@ -10,6 +10,7 @@ import { endpoints } from "./rows/endpoints.mjs";
 import { batch, fanout, hang, hangLarge } from "./rows/fan-out.mjs";
 import { large, million, unmatched } from "./rows/ingest.mjs";
 import { lookback } from "./rows/lookback.mjs";
+import { relay } from "./rows/relay.mjs";
 import { latency, resume } from "./rows/resume.mjs";
 import { search } from "./rows/search.mjs";
 import { soak } from "./rows/soak.mjs";
@@ -26,6 +27,7 @@ const ROWS = {
   batch,
   hang,
   "hang-large": hangLarge,
+  relay,
   soak,
   history,
   backlog,

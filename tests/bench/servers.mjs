@@ -62,6 +62,7 @@ export class Floor extends Server {
 }
 
 export class Hookwait extends Server {
+  apiKey = KEY;
   #endpoints = 0;
 
   /** `metered` puts workers/meter.mjs around the build. */

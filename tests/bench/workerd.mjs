@@ -13,6 +13,12 @@ import { options } from "./options.mjs";
 const workerd = createRequire(import.meta.url)("workerd");
 export const WORKERD_VERSION = workerd.compatibilityDate;
 
+/** How long a process's main thread has run. Only Linux says: elsewhere this is NaN. */
+export function cpuMsOf(pid) {
+  if (process.platform !== "linux") return Number.NaN;
+  return Number.parseInt(readFileSync(`/proc/${pid}/schedstat`, "utf8"), 10) / 1e6;
+}
+
 /** Plain workerd with the tests' config, running `files` as its modules. The first is the entry. */
 export class Workerd {
   #directory = mkdtempSync(join(tmpdir(), "hookwait-bench-"));
@@ -33,10 +39,8 @@ export class Workerd {
     return `http://127.0.0.1:${this.port}`;
   }
 
-  /** How long its main thread has run. Only Linux says: elsewhere this is NaN. */
   cpuMs() {
-    if (process.platform !== "linux") return Number.NaN;
-    return Number.parseInt(readFileSync(`/proc/${this.#child.pid}/schedstat`, "utf8"), 10) / 1e6;
+    return cpuMsOf(this.#child.pid);
   }
 
   async start() {

@@ -188,6 +188,18 @@ describe("managing", () => {
     assert.deepEqual(idsOf((await app.get(shop.path)).subscribers), ["new"]);
   });
 
+  test("a subscriber can be a relay, with a path", async (t) => {
+    const shop = await app.endpoint();
+    const page = await open(t, shop.path);
+    const sent = page.waitForRequest((request) => request.method() === "PATCH");
+    const added = { Name: "mirror", Destination: "relay:laptop/events?a=1" };
+    await submit(page, "Add subscriber", added, "Add subscriber");
+    await shows(card(page, "Subscribers"), "relay:laptop");
+    assert.deepEqual((await sent).postDataJSON().subscribers, [
+      { id: "mirror", relay: "laptop", path: "/events?a=1" },
+    ]);
+  });
+
   test("one that refuses everything says so, with advice, until it is mended", async (t) => {
     const shop = await app.endpoint();
     const secret = newSecret();

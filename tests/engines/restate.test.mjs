@@ -10,6 +10,7 @@ import { eventually, freePort, startReceiver, startWorker } from "../e2e/support
 import { conformance, races, SIDE_BY_SIDE } from "./support/conformance.mjs";
 import { backendWaiter, isReadOf, orderIds } from "./support/orders.mjs";
 import { startServer } from "./support/process.mjs";
+import { relayed } from "./support/relayed.mjs";
 import { startRig } from "./support/rig.mjs";
 import { runScenario } from "./support/scenarios.mjs";
 
@@ -97,6 +98,7 @@ const worker = await startWorker({
   vars: {
     ORCHESTRATORS: {
       restate: { type: "restate", url: `http://${ingress}` },
+      private: { type: "restate", relay: "office" },
       down: { type: "restate", url: down.url },
     },
   },
@@ -133,6 +135,11 @@ describe("on a Restate server", SIDE_BY_SIDE, () => {
     spendsTargets: true,
     steps: (runId) => runs.get(runId).steps,
     cancel,
+  });
+
+  relayed(rig, worker, {
+    url: `http://${ingress}`,
+    scenario: (input) => post(`${ingress}/scenarios/run`, input),
   });
 
   test("a step is retried past the attempts that its invocation may make", async () => {

@@ -15,6 +15,7 @@ import { activities } from "../../examples/temporal/activities.ts";
 import { eventually, freePort, startReceiver, startWorker } from "../e2e/support/index.mjs";
 import { conformance, races, SIDE_BY_SIDE } from "./support/conformance.mjs";
 import { startServer } from "./support/process.mjs";
+import { relayed } from "./support/relayed.mjs";
 import { newOrder, startRig } from "./support/rig.mjs";
 
 const [port, httpPort] = await Promise.all([freePort(), freePort()]);
@@ -36,6 +37,7 @@ const hookwait = await startWorker({
   vars: {
     ORCHESTRATORS: {
       temporal: { type: "temporal", url },
+      private: { type: "temporal", relay: "office" },
       down: { type: "temporal", url: down.url },
     },
   },
@@ -106,6 +108,8 @@ describe("on a Temporal server", SIDE_BY_SIDE, () => {
     },
     cancel: (runId) => client.workflow.getHandle(runId).cancel(),
   });
+
+  relayed(rig, hookwait, { url, scenario: (input) => execute("scenario", input) });
 
   test("a retried workflow keeps the run's keys, but not the attempt's", async () => {
     const retry = { maximumAttempts: 2, initialInterval: 1 };

@@ -67,3 +67,13 @@ const asked = await waiter.create(approvals, {
 });
 same<string>()(asked.url);
 same<"approve" | "reject">()((await waiter.wait(asked).unwrap()).event.choice);
+
+// listen
+
+await webhooks.listen<Paid>("worker", {
+  onCallback: ({ result }) => result.ok && same<Paid>()(result.output.event),
+});
+// @ts-expect-error It handles callbacks or forwards them, not both
+await webhooks.listen("worker", { onCallback() {}, forwardTo: "http://localhost:3000" });
+const source = webhooks.stripe();
+webhooks.endpoint.define({ id: "a", source, subscribers: [{ id: "b", relay: "c", path: "/d" }] });

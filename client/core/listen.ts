@@ -1,0 +1,64 @@
+/** `webhooks.listen`: takes a relay's callbacks in this process, with no inbound route. */
+
+import type { ApiOptions } from "./api.ts";
+import { readCallback, type VerifiedCallback } from "./callback.ts";
+import { invalid } from "./errors.ts";
+import { forwardBase, forwarder } from "./forward.ts";
+import { parse } from "./json.ts";
+import { type Answerer, answerCalls, type RelayOptions } from "./relay.ts";
+import { configuredApi } from "./waiter-api.ts";
+import type { CallbackBody } from "./wire.ts";
+
+/** Takes one callback. If it throws, or takes over ten seconds, the callback comes again. */
+export type CallbackHandler<TEvent = unknown> = (
+  callback: VerifiedCallback<TEvent>,
+  /** `path` is the target's, or empty. `signal` aborts when the time is up. */
+  call: { path: string; signal: AbortSignal },
+) => unknown;
+
+/** What to do with each callback: handle it here, or post it to a server that this process can reach. */
+export type ListenOptions<TEvent = unknown> = RelayOptions &
+  (
+    | { onCallback: CallbackHandler<TEvent>; forwardTo?: undefined }
+    | { forwardTo: string; onCallback?: undefined }
+  );
+
+/** Listens until `signal` aborts. It outlasts any outage, and throws if its key is refused. */
+export async function listen<TEvent>(
+  settings: ApiOptions,
+  relay: string,
+  { onCallback, forwardTo, ...options }: ListenOptions<TEvent>,
+): Promise<void> {
+  if (!onCallback === !forwardTo) throw invalid("listen takes either onCallback or forwardTo");
+  const answerer = onCallback
+    ? handing(onCallback, settings)
+    : forwarder(forwardBase("forwardTo", forwardTo));
+  await answerCalls(configuredApi(settings), relay, answerer, {
+    ...options,
+    // By default, a listener that is failing must not look like one that is idle.
+    onDisconnect:
+      options.onDisconnect ?? ((cause) => console.warn(`${cause.message}. Still trying.`)),
+    onAnswer:
+      options.onAnswer ??
+      (({ headers }, { cause }) => {
+        if (cause) console.error(`The callback ${headers["webhook-id"]} failed:`, cause);
+      }),
+  });
+}
+
+/** No signature is checked: the call came over a connection that this process opened to hookwait. */
+function handing<TEvent>(handler: CallbackHandler<TEvent>, settings: ApiOptions): Answerer {
+  return async ({ path, headers, body: bytes }, signal) => {
+    try {
+      const body = parse<CallbackBody>(new TextDecoder().decode(bytes), String);
+      if (typeof body.ok !== "boolean") {
+        throw new Error("This call is for an engine's own API. Listen with forwardTo");
+      }
+      const id = headers["webhook-id"] as string;
+      await handler(await readCallback<TEvent>(id, body, settings), { path, signal });
+      return { status: 204 };
+    } catch (cause) {
+      return { status: 500, cause };
+    }
+  };
+}
