@@ -88,7 +88,7 @@ fn to_js(
     Response { status, headers, body }: Response,
     socket: Option<&JsValue>,
 ) -> std::result::Result<web_sys::Response, JsValue> {
-    let (status, headers) = (status.into(), js::header_list(&headers));
+    let (status, headers) = (status.into(), js::header_list(headers));
     let mut fields = vec![("status", &status), ("headers", headers.as_ref())];
     fields.extend(socket.map(|socket| ("webSocket", socket)));
     let init = js::object(&fields);

@@ -153,8 +153,11 @@ pub fn moved_out(bytes: Vec<u8>) -> Uint8Array {
     Uint8Array::from(bytes.as_slice())
 }
 
-pub fn header_list(headers: &[(&'static str, String)]) -> Array {
-    headers.iter().map(|(name, value)| Array::of2(&(*name).into(), &value.into())).collect()
+pub fn header_list(headers: impl IntoIterator<Item = (impl AsRef<str>, String)>) -> Array {
+    headers
+        .into_iter()
+        .map(|(name, value)| Array::of2(&name.as_ref().into(), &value.into()))
+        .collect()
 }
 
 pub async fn whole_body(promise: Result<Promise, JsValue>) -> Result<JsBytes, JsValue> {

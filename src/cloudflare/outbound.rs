@@ -6,6 +6,7 @@ use worker::{Env, web_sys};
 
 use super::sockets::PASS_HEADER;
 use super::{js, requests};
+use crate::base::http::Headers;
 use crate::edge::Address;
 use crate::sender::{Answer, Call};
 
@@ -101,7 +102,7 @@ impl Drop for Abortable {
 pub async fn make_call(env: &Env, call: Call) -> Answer {
     match call {
         Call::Post { binding, url, headers, body } => {
-            let answer = post(env, binding, &url, &headers, js::moved_out(body)).await;
+            let answer = post(env, binding, &url, headers, js::moved_out(body)).await;
             answer.unwrap_or(Answer::Unreachable)
         }
         Call::SendEvent { binding, instance_id, event_type, payload } => {
@@ -118,7 +119,7 @@ async fn post(
     env: &Env,
     binding: Option<String>,
     url: &str,
-    headers: &[(&'static str, String)],
+    headers: Headers,
     body: Uint8Array,
 ) -> Result<Answer, JsValue> {
     let abortable = Abortable::new()?;

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use url::Url;
 
 use crate::base::error::{Error, Result};
+use crate::base::http::Headers;
 use crate::base::input::{bad_name, is_name};
 use crate::model::engine::Engine;
 use crate::model::environment::{Environment, Vars, misconfigured};
@@ -15,6 +16,9 @@ use crate::model::relay;
 const INNGEST_URL: &str = "https://api.inngest.com";
 /// A service binding ignores the origin, but a request must have one.
 const BINDING_URL: &str = "https://hookwait.invalid/";
+/// With those that sign a call, the headers that no entry may set.
+const OUR_HEADERS: [&str; 6] =
+    ["connection", "content-length", "content-type", "host", "transfer-encoding", "user-agent"];
 
 /// One entry, as it is written.
 #[derive(Deserialize)]
@@ -26,6 +30,8 @@ struct OrchestratorSetting {
     relay: Option<String>,
     path: Option<String>,
     token_secret: Option<String>,
+    #[serde(default)]
+    secret_headers: BTreeMap<String, String>,
     namespace: Option<String>,
     #[serde(default)]
     batch: bool,
@@ -49,8 +55,8 @@ pub struct Orchestrator {
     pub binding: Option<String>,
     /// The relay that calls go through. Only the path of `url` then counts.
     pub relay: Option<String>,
-    /// Sent as a bearer token.
-    pub token: Option<String>,
+    /// Its bearer token and its secret headers, by lower-case name.
+    pub headers: Headers,
     /// Temporal's namespace.
     pub namespace: String,
     /// The signals or event types that a run's key may send, besides hookwait's own.
@@ -124,7 +130,7 @@ impl Orchestrator {
             return Err(format!("the Worker has no binding named {binding}"));
         }
         let url = entry.base_url(allow_loopback)?;
-        let max_event_bytes = entry.max_event_bytes.map(|bytes| {
+        let max_event_bytes = entry.max_event_bytes.as_ref().map(|bytes| {
             let text = bytes.as_str().map_or_else(|| bytes.to_string(), str::to_owned);
             text.parse().map_err(|_| "maxEventBytes must be a whole number")
         });
@@ -133,9 +139,9 @@ impl Orchestrator {
             batch: entry.batch,
             max_event_bytes: max_event_bytes.transpose()?,
             url,
+            headers: entry.headers(env)?,
             binding: entry.binding,
             relay: entry.relay,
-            token: entry.token_secret.map(|name| token(&name, env)).transpose()?,
             namespace: entry.namespace.unwrap_or_else(|| "default".into()),
             signals: entry.signals.unwrap_or_default(),
             keys: entry.keys,
@@ -170,6 +176,34 @@ impl OrchestratorSetting {
         url.map_err(|problem| format!("url {problem}"))
     }
 
+    fn headers(&self, env: &dyn Environment) -> Checked<Headers> {
+        let mut headers = Headers::new();
+        if let Some(name) = &self.token_secret {
+            headers.insert(
+                "authorization".into(),
+                format!("Bearer {}", secret("tokenSecret", name, env)?),
+            );
+        }
+        for (header, name) in &self.secret_headers {
+            let is_word = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
+            if header.is_empty() || !header.chars().all(is_word) {
+                return Err(
+                    "secretHeaders: a header's name has only letters, digits, `-` and `_`".into()
+                );
+            }
+            let (field, header) = (format!("secretHeaders.{header}"), header.to_ascii_lowercase());
+            let value = secret(&field, name, env)?;
+            if !value.chars().all(|c| c == ' ' || c.is_ascii_graphic()) {
+                return Err(format!("{field}: its secret must be one line of ASCII"));
+            }
+            let is_ours = header.starts_with("webhook-") || OUR_HEADERS.contains(&&*header);
+            if is_ours || headers.insert(header, value).is_some() {
+                return Err(format!("{field}: every call has this header already"));
+            }
+        }
+        Ok(headers)
+    }
+
     fn check_fields_fit_type(&self) -> Checked<()> {
         let engine = self.r#type;
         let is_workflow = engine == Engine::Workflow;
@@ -180,7 +214,7 @@ impl OrchestratorSetting {
             ("url", self.url.is_some() && is_workflow),
             ("relay", self.relay.is_some() && is_workflow),
             ("tokenSecret", self.token_secret.is_some() && is_workflow),
-            ("binding", self.binding.is_some() && !is_workflow && engine != Engine::Http),
+            ("secretHeaders", !self.secret_headers.is_empty() && is_workflow),
             ("batch", self.batch && engine != Engine::Http),
             ("namespace", self.namespace.is_some() && engine != Engine::Temporal),
             ("signals", self.signals.is_some() && matches!(engine, Engine::Http | Engine::Restate)),
@@ -192,17 +226,18 @@ impl OrchestratorSetting {
     }
 }
 
-fn token(secret_name: &str, env: &dyn Environment) -> Checked<String> {
+/// The value of the Worker secret that `field` names.
+fn secret(field: &str, secret_name: &str, env: &dyn Environment) -> Checked<String> {
     const OUR_SECRETS: [&str; 5] = ["API_KEY", "WAITER_KEY", "MASTER_KEY", "ID_KEY", "CALLBACK"];
     let ours = secret_name.strip_prefix("HOOKWAIT_");
     if ours.is_some_and(|rest| OUR_SECRETS.iter().any(|name| rest.starts_with(name))) {
-        return Err("tokenSecret may not name one of hookwait's own secrets".into());
+        return Err(format!("{field} may not name one of hookwait's own secrets"));
     }
     Vars(env).text(secret_name).ok_or_else(|| {
         // Someone who pasted the token itself here must not find it in an error.
         let looks_like_a_name =
             secret_name.chars().all(|c| matches!(c, 'A'..='Z' | '0'..='9' | '_'));
         let shown = if looks_like_a_name { secret_name } else { "that it names" };
-        format!("tokenSecret: the secret {shown} is not set")
+        format!("{field}: the secret {shown} is not set")
     })
 }

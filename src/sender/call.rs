@@ -6,6 +6,7 @@ use super::engines::{self, Request};
 use super::runtime::Call;
 use super::signing::signed_headers;
 use crate::base::error::{Code, Error, Result};
+use crate::base::http::Headers;
 use crate::model::environment::misconfigured;
 use crate::model::messages::sender::Job;
 use crate::model::public_url::public_url;
@@ -25,7 +26,7 @@ pub struct RelayCall {
     pub relay: String,
     /// What the listener adds to its own URL, which may be nothing.
     pub path: String,
-    pub headers: Vec<(&'static str, String)>,
+    pub headers: Headers,
     pub body: Vec<u8>,
 }
 
@@ -80,7 +81,7 @@ pub fn call_for(job: &Job, body: Vec<u8>, settings: &Settings, now: i64) -> Resu
         Run::Inngest { signal } => engines::inngest(entry, signal, body),
     };
     let mut headers = signed_headers(&job.id, &body, settings, now)?;
-    headers.extend(entry.token.iter().map(|token| ("authorization", format!("Bearer {token}"))));
+    headers.extend(entry.headers.clone());
     let Some(relay) = entry.relay.clone() else {
         let binding = entry.binding.clone();
         return Ok(Attempt::Direct(Call::Post { binding, url: url.into(), headers, body }));

@@ -1,7 +1,5 @@
 //! Having a listener make a call, and reading its answer.
 
-use std::collections::BTreeMap;
-
 use futures_channel::oneshot;
 use serde::Deserialize;
 use serde_json::json;
@@ -73,7 +71,7 @@ fn write(socket: &impl Socket, id: &str, RelayCall { path, headers, body, .. }: 
         "type": "call",
         "id": id,
         "path": path,
-        "headers": BTreeMap::from_iter(headers),
+        "headers": headers,
         "size": body.len(),
         "timeoutMs": ATTEMPT_MS,
     });

@@ -1,6 +1,7 @@
 //! What a sender's object asks of the platform: to make a call, or to hold a relay's sockets.
 
 use crate::base::error::Result;
+use crate::base::http::Headers;
 use crate::base::runtime::Runtime;
 use crate::base::socket::Socket;
 use crate::base::sql::Sql;
@@ -45,7 +46,7 @@ pub enum Call {
         /// Can be a credential, so it is never logged.
         url: String,
         /// Signed already.
-        headers: Vec<(&'static str, String)>,
+        headers: Headers,
         /// JSON.
         body: Vec<u8>,
     },

@@ -26,6 +26,7 @@ mod outages;
 mod paging;
 mod pasted_secrets;
 mod patching;
+mod private_engines;
 mod production_limits;
 mod query_cost;
 mod quota;

@@ -51,15 +51,17 @@ type Script = Box<dyn FnMut(&Received) -> Reaction>;
 #[derive(Default)]
 pub struct Receiver {
     pub received: RefCell<Vec<Received>>,
+    /// The service binding of each POST that went through one.
+    pub bindings_used: RefCell<Vec<String>>,
     pub script: RefCell<Option<Script>>,
 }
 
 impl Receiver {
     pub async fn answer(&self, platform: &Platform, call: Call) -> Answer {
         match call {
-            Call::Post { url, headers, body, .. } => {
-                let headers = headers.into_iter().map(|(name, value)| (name.into(), value));
-                self.post(platform, url, headers.collect(), body).await
+            Call::Post { binding, url, headers, body } => {
+                self.bindings_used.borrow_mut().extend(binding);
+                self.post(platform, url, headers, body).await
             }
             Call::SendEvent { instance_id, event_type, payload, .. } => {
                 let url = format!("workflow:{instance_id}/{event_type}");
