@@ -1,5 +1,6 @@
 //! The request that each engine's HTTP API takes. Each holds the callback's body byte for byte.
 
+use data_encoding::BASE64;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::json;
 use url::Url;
@@ -28,14 +29,20 @@ pub fn temporal(
     request_id: &str,
     body: Vec<u8>,
 ) -> Request {
-    let mut after = format!(r#"],"requestId":{}"#, json!(request_id));
+    let mut after = format!(r#""}}]}},"requestId":{}"#, json!(request_id));
     if let Some(run_id) = run_id {
         let execution = json!({ "workflowId": workflow_id, "runId": run_id });
         after += &format!(r#","workflowExecution":{execution}"#);
     }
     let path =
         ["api", "v1", "namespaces", &entry.namespace, "workflows", workflow_id, "signal", signal];
-    let body = [br#"{"input":["#.as_slice(), &body, after.as_bytes(), b"}"].concat();
+    // The gateway of Temporal's UI server refuses the shorthand, `{"input": [body]}`.
+    let encoding = BASE64.encode(b"json/plain");
+    let mut request =
+        format!(r#"{{"input":{{"payloads":[{{"metadata":{{"encoding":"{encoding}"}},"data":""#);
+    request.reserve_exact(BASE64.encode_len(body.len()) + after.len() + 1);
+    BASE64.encode_append(&body, &mut request);
+    let body = (request + &after + "}").into_bytes();
     Request { url: url_under(entry, &path), body }
 }
 

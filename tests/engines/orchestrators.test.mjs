@@ -51,7 +51,7 @@ const TARGETS = {
 const BODIES = {
   http: (body) => body,
   restate: (body) => body,
-  temporal: (body) => body.input[0],
+  temporal: (body) => JSON.parse(Buffer.from(body.input.payloads[0].data, "base64")),
   inngest: (body) => body.data,
 };
 

@@ -28,6 +28,7 @@ fn send(world: &World, target: &Value) -> Value {
     serde_json::from_slice(&world.hand_to_sender(message)).unwrap()
 }
 
+/// Temporal's payloads are in base64: [`BODY`] twice, and then `{"waiterId":"waitpoint_1"}`.
 #[test]
 fn each_engine_gets_the_body_inside_its_own_request() {
     let temporal = "https://a.example/api/v1/namespaces/n/workflows/w%201/signal/s";
@@ -48,17 +49,17 @@ fn each_engine_gets_the_body_inside_its_own_request() {
         (
             json!({"orchestrator": "temporal", "workflowId": "w 1", "signal": "s"}),
             temporal,
-            r#"{"input":[{"n": 1.0}],"requestId":"msg_1"}"#,
+            r#"{"input":{"payloads":[{"metadata":{"encoding":"anNvbi9wbGFpbg=="},"data":"eyJuIjogMS4wfQ=="}]},"requestId":"msg_1"}"#,
         ),
         (
             json!({"orchestrator": "temporal", "workflowId": "w 1", "signal": "s", "runId": "r"}),
             temporal,
-            r#"{"input":[{"n": 1.0}],"requestId":"msg_1","workflowExecution":{"runId":"r","workflowId":"w 1"}}"#,
+            r#"{"input":{"payloads":[{"metadata":{"encoding":"anNvbi9wbGFpbg=="},"data":"eyJuIjogMS4wfQ=="}]},"requestId":"msg_1","workflowExecution":{"runId":"r","workflowId":"w 1"}}"#,
         ),
         (
             json!({"orchestrator": "temporal", "workflowId": "w", "signal": "hookwait", "omitEvent": true}),
             "https://a.example/api/v1/namespaces/n/workflows/w/signal/hookwait",
-            r#"{"input":[{"waiterId":"waitpoint_1"}],"requestId":"msg_1"}"#,
+            r#"{"input":{"payloads":[{"metadata":{"encoding":"anNvbi9wbGFpbg=="},"data":"eyJ3YWl0ZXJJZCI6IndhaXRwb2ludF8xIn0="}]},"requestId":"msg_1"}"#,
         ),
         (
             json!({"orchestrator": "inngest", "signal": "s\""}),

@@ -48,13 +48,25 @@ fn every_record_reads_as_it_did() {
     }
 }
 
+/// Temporal was once sent its shorthand. The callback's own bytes, inside, must be the same.
+fn in_todays_envelope(letter: &Value) -> String {
+    let body = text(&letter["body"]);
+    let parts =
+        body.strip_prefix(r#"{"input":["#).and_then(|it| it.rsplit_once(r#"],"requestId""#));
+    let Some((callback, rest)) = parts else { return letter.to_string() };
+    let data = data_encoding::BASE64.encode(callback.as_bytes());
+    let payload = format!(r#"{{"metadata":{{"encoding":"anNvbi9wbGFpbg=="}},"data":"{data}"}}"#);
+    let body = format!(r#"{{"input":{{"payloads":[{payload}]}},"requestId"{rest}"#);
+    with(letter.clone(), json!({ "body": body })).to_string()
+}
+
 #[test]
 fn unaccepted_callbacks_go_out_with_the_same_ids_and_bytes() {
     for fixture in Fixture::all() {
         let world = fixture.open();
         let sent =
             || world.take_received().iter().map(record::letter).map(|it| it.to_string()).collect();
-        let noted = |kind| fixture.notes(kind).map(Value::to_string).collect::<BTreeSet<_>>();
+        let noted = |kind| fixture.notes(kind).map(in_todays_envelope).collect::<BTreeSet<_>>();
         // The alarm is the platform's to keep and is not in a fixture. A request sets it again.
         world.get("/endpoints").ok();
         world.advance(MINUTE_MS);
