@@ -4,9 +4,10 @@ use std::time::UNIX_EPOCH;
 
 use super::runtime::Answer;
 use crate::base::limits::{ATTEMPT_MS, SECOND_MS};
+use crate::event::shorten;
 use crate::model::engine::Engine;
 use crate::model::messages::sender::{RUN_NOT_WAITING, Verdict};
-use crate::model::target::Target;
+use crate::model::target::{Run, Target};
 
 impl Answer {
     pub(super) fn verdict(self, target: &Target, now: i64) -> Verdict {
@@ -38,9 +39,9 @@ impl Answer {
             Self::TimedOut => Verdict::retry(format!("No answer in {} s", ATTEMPT_MS / SECOND_MS)),
             Self::EventRefused(message) => {
                 let error: String = message.chars().take(200).collect();
-                if error.contains("instance.not_found")
-                    || error.contains("instance.in_finite_state")
-                {
+                if error.contains("instance.not_found") {
+                    no_such_run(format!("{error}: {}", no_instance(target)))
+                } else if error.contains("instance.in_finite_state") {
                     no_such_run(error)
                 } else {
                     Verdict::retry(error)
@@ -48,6 +49,18 @@ impl Answer {
             }
         }
     }
+}
+
+fn no_instance(target: &Target) -> String {
+    let id = match target {
+        Target::Orchestrator { run: Run::Workflow { instance_id, .. }, .. } => instance_id.as_str(),
+        _ => "",
+    };
+    format!(
+        "the bound Workflow has no instance {:?}. Check the binding's `script_name`. Locally, both \
+         Workers must run in one process",
+        shorten(id)
+    )
 }
 
 /// `Retry-After` is a number of seconds or an HTTP date.
