@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use futures_channel::oneshot;
+use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use super::runtime::{Answer, HeldSocket, SenderRuntime};
@@ -19,6 +20,7 @@ use crate::base::limits::{
 use crate::base::runtime::within;
 use crate::base::socket::Socket;
 use crate::base::sql::FAR;
+use crate::model::access::{IssuedKey, Scope};
 use crate::model::key_cache::{self, KeyCache};
 use crate::model::messages::connection::Pass;
 use crate::model::messages::registry::Command;
@@ -30,7 +32,11 @@ const VETTING_MS: i64 = 2 * SECOND_MS;
 
 pub struct Connection<S> {
     pub socket: S,
-    pass: Pass,
+    pub pass: Pass,
+    /// That of its key, once that has been vetted.
+    pub scope: RefCell<Scope>,
+    /// It has only just connected, and its endpoints have yet to be enlisted if it is a tail.
+    pub is_new: Cell<bool>,
     /// A time at which it was alive.
     pub heard_at: Cell<i64>,
     /// A time at which its key was good.
@@ -43,10 +49,18 @@ pub struct Connection<S> {
 }
 
 impl<S> Connection<S> {
-    fn new(socket: S, pass: Pass) -> Rc<Self> {
-        let (vetted_at, unanswered, last_call, latest_answered) = Default::default();
-        let heard_at = pass.connected_at.into();
-        Rc::new(Self { socket, pass, heard_at, vetted_at, unanswered, last_call, latest_answered })
+    fn new(socket: S, pass: Pass, is_new: bool) -> Rc<Self> {
+        Rc::new(Self {
+            socket,
+            heard_at: pass.connected_at.into(),
+            pass,
+            scope: RefCell::default(),
+            is_new: is_new.into(),
+            vetted_at: Cell::new(0),
+            unanswered: RefCell::default(),
+            last_call: Cell::new(0),
+            latest_answered: Cell::new(0),
+        })
     }
 }
 
@@ -74,14 +88,14 @@ impl<R: SenderRuntime> Connections<R> {
     fn list(&self) -> &List<R::Socket> {
         let read = |socket: R::Socket| {
             let pass = serde_json::from_str(&socket.note()?).ok()?;
-            Some(Connection::new(socket, pass))
+            Some(Connection::new(socket, pass, false))
         };
         self.list.get_or_init(|| {
             RefCell::new(self.runtime.sockets().into_iter().filter_map(read).collect())
         })
     }
 
-    fn all(&self) -> Vec<Rc<Connection<R::Socket>>> {
+    pub fn all(&self) -> Vec<Rc<Connection<R::Socket>>> {
         self.list().borrow().clone()
     }
 
@@ -112,7 +126,7 @@ impl<R: SenderRuntime> Connections<R> {
             Ok((note, pass)) => {
                 socket.set_note(&note);
                 socket.send_text(&json!({ "type": "ready", "pingMs": PING_MS }).to_string());
-                self.list().borrow_mut().push(Connection::new(socket, pass));
+                self.list().borrow_mut().push(Connection::new(socket, pass, true));
             }
             Err(error) => socket.refuse(&error),
         }
@@ -172,7 +186,10 @@ impl<R: SenderRuntime> Connections<R> {
                     continue;
                 }
                 match self.vouch_for(key_hash).await {
-                    Ok(at) => connection.vetted_at.update(|known| known.max(at)),
+                    Ok((key, at)) => {
+                        connection.scope.replace(key.scope.clone());
+                        connection.vetted_at.update(|known| known.max(at));
+                    }
                     Err(error) if error.code == Code::Unauthorized => {
                         self.refuse(&connection, &error)
                     }
@@ -193,13 +210,15 @@ impl<R: SenderRuntime> Connections<R> {
         }
     }
 
-    /// A time at which an issued key was good.
-    async fn vouch_for(&self, key_hash: &str) -> Result<i64> {
-        let ask = async || {
-            let message = MessageWriter::default().finish(&Command::FindKey(key_hash.into()))?;
-            codec::parse(&codec::decode_reply(self.runtime.call_registry(message).await?)?)
-        };
-        Ok(self.keys.look_up(&self.runtime, key_hash, ask).await?.1)
+    /// An issued key, and a time at which it was good.
+    async fn vouch_for(&self, key_hash: &str) -> Result<(Rc<IssuedKey>, i64)> {
+        let ask = async || self.ask_registry(&Command::FindKey(key_hash.into())).await;
+        self.keys.look_up(&self.runtime, key_hash, ask).await
+    }
+
+    pub async fn ask_registry<T: DeserializeOwned>(&self, command: &Command) -> Result<T> {
+        let reply = self.runtime.call_registry(MessageWriter::default().finish(command)?).await?;
+        codec::parse(&codec::decode_reply(reply)?)
     }
 
     fn drop_silent(&self) {

@@ -3,7 +3,8 @@
 //! one's outcome. Start at [`Sender::accept`].
 //!
 //! A relay's sender holds its listeners' WebSockets, and has them make the calls. It keeps no
-//! callback either: only the names of the endpoints that found nobody listening.
+//! callback either: only the names of the endpoints that found nobody listening. One more
+//! object holds the sockets of those who tail deliveries.
 
 mod batch;
 mod call;
@@ -14,6 +15,7 @@ mod object;
 mod relay;
 mod runtime;
 mod signing;
+mod tails;
 mod verdict;
 mod waiting;
 

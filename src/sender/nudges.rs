@@ -1,4 +1,4 @@
-//! Telling the endpoints that found nobody listening that somebody now is.
+//! Telling the endpoints that are waiting to hear it that somebody has connected.
 //!
 //! An endpoint's name is kept until it has answered. A nudge that is lost is repeated at once a few
 //! times, and after that by the alarm, for as long as anyone listens.
@@ -9,6 +9,7 @@ use futures_util::{StreamExt, stream};
 
 use super::connections::Connections;
 use super::runtime::SenderRuntime;
+use super::tails;
 use super::waiting::{self, Waiting};
 use crate::base::codec::{self, MessageWriter};
 use crate::base::error::Result;
@@ -48,7 +49,7 @@ impl Nudger {
         while self.starts_again.take() {
             for (pause_ms, patience_ms) in ROUNDS {
                 runtime.sleep(pause_ms).await;
-                if connections.is_empty() || round(runtime, patience_ms, &mut sent).await {
+                if connections.is_empty() || round(connections, patience_ms, &mut sent).await {
                     break;
                 }
             }
@@ -60,19 +61,35 @@ impl Nudger {
 }
 
 /// Nudges as many as are left of the invocation's share. Says whether all of those answered.
-async fn round(runtime: &impl SenderRuntime, patience_ms: i64, sent: &mut usize) -> bool {
+async fn round<R: SenderRuntime>(
+    connections: &Connections<R>,
+    patience_ms: i64,
+    sent: &mut usize,
+) -> bool {
+    let runtime = &connections.runtime;
     let Ok(rows) = waiting::first(runtime, ENDPOINTS_PER_REQUEST - *sent) else { return false };
     let nudges = rows.into_iter().map(|row| {
         *sent += 1;
-        within(runtime, patience_ms, nudge(runtime, row, *sent > DIRECT))
+        within(runtime, patience_ms, nudge(connections, row, *sent > DIRECT))
     });
     let answers: Vec<_> = stream::iter(nudges).buffer_unordered(AT_ONCE).collect().await;
     answers.iter().all(|answer| matches!(answer, Some(Ok(()))))
 }
 
-async fn nudge(runtime: &impl SenderRuntime, row: Waiting, from_alarm: bool) -> Result<()> {
-    let (ticket, endpoint, destination) = row;
-    let message = Message::between_objects(Command::Listening { destination, ticket, from_alarm });
-    codec::decode_reply(runtime.call(endpoint, MessageWriter::default().finish(&message)?).await?)?;
+async fn nudge<R: SenderRuntime>(
+    connections: &Connections<R>,
+    row: Waiting,
+    from_alarm: bool,
+) -> Result<()> {
+    let (runtime, (ticket, endpoint, destination)) = (&connections.runtime, row);
+    let command = match destination.is_empty() {
+        true => Command::Tailed,
+        false => Command::Listening { destination, ticket, from_alarm },
+    };
+    let message = MessageWriter::default().finish(&Message::between_objects(command))?;
+    let answer = codec::decode_reply(runtime.call(endpoint, message).await?)?;
+    if let Some(news) = codec::parse(&answer)? {
+        tails::announce(connections, &news).await;
+    }
     waiting::remove(runtime, ticket)
 }

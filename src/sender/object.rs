@@ -9,7 +9,7 @@ use super::batch::{AcceptedBatch, Channel};
 use super::connections::Connections;
 use super::nudges::Nudger;
 use super::runtime::SenderRuntime;
-use super::{relay, waiting};
+use super::{relay, tails, waiting};
 use crate::base::allowance::Allowance;
 use crate::base::codec;
 use crate::base::error::Result;
@@ -35,9 +35,14 @@ impl<R: SenderRuntime> Sender<R> {
     }
 
     /// Reserves slots for the batch in `message`, which the caller must then run to its end.
-    /// `None` when too few are free.
+    /// `None` when too few are free, or when it brings news that no tail wants.
     pub async fn accept<B: Bytes>(&self, message: B) -> Result<Option<AcceptedBatch<R, B>>> {
         let batch: SendBatch<Box<RawValue>> = codec::header(&message)?;
+        if let Some(news) = &batch.news
+            && !tails::announce(&self.connections, news).await
+        {
+            return Ok(None);
+        }
         let arrived_at = self.connections.runtime.now();
         let (channel, all_slots) = match &batch.relayed {
             Some(relayed) => (self.relay_channel(relayed).await?, relayed.all_slots),
@@ -80,9 +85,10 @@ impl<R: SenderRuntime> Sender<R> {
         self.connections.remove(socket);
     }
 
-    /// Tells the endpoints that are waiting for a listener, if there now is one. This is also the
+    /// Tells the endpoints that are waiting for a listener or a tail, if there is one. This is also the
     /// alarm's work. An error means that the alarm could not be set.
     pub async fn catch_up(&self) -> Result<()> {
+        tails::enlist(&self.connections).await;
         self.nudger.run(&self.connections).await
     }
 }

@@ -1,5 +1,5 @@
-//! All that a relay stores: the endpoints that found nobody listening, and have yet to be told that
-//! somebody is.
+//! All that a sender stores: the endpoints that have yet to be told that somebody has connected.
+//! A relay's are those that found nobody listening, and the tails' are those that a new one covers.
 
 use super::runtime::SenderRuntime;
 use crate::base::error::{Error, Result};
@@ -17,17 +17,26 @@ const MIGRATIONS: &[&[&str]] = &[&[
     )",
 ]];
 
+const ADD: &str = "REPLACE INTO waiting (endpoint, destination) VALUES (?, ?)";
+
 /// A ticket, an endpoint, and the destination at which that endpoint owes callbacks.
 pub type Waiting = (i64, ObjectName, String);
 
 /// Gives the endpoint a new ticket, later than all before it.
 pub fn add(runtime: &impl SenderRuntime, endpoint: ObjectName, destination: &str) -> Result<i64> {
     transact(runtime, |db| {
-        let add = "REPLACE INTO waiting (endpoint, destination) VALUES (?, ?)";
-        db.write(add, params![endpoint, destination])?;
+        db.write(ADD, params![endpoint, destination])?;
         let ticket = db.value("SELECT max(ticket) FROM waiting", &[])?;
         ticket.ok_or_else(|| Error::unavailable("A row was not stored"))
     })
+}
+
+/// The same for a tail, which has no destination.
+pub fn add_all(
+    runtime: &impl SenderRuntime,
+    mut endpoints: impl Iterator<Item = ObjectName>,
+) -> Result<()> {
+    transact(runtime, |db| endpoints.try_for_each(|endpoint| db.write(ADD, params![endpoint, ""])))
 }
 
 /// Up to `count`, the longest waiting first.

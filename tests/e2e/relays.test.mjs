@@ -1,4 +1,4 @@
-// Relays on workerd's own hibernating WebSockets, with Node's standard client at the other end.
+// Relays and tails on workerd's own hibernating WebSockets, with Node's standard client at the other end.
 
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
@@ -97,6 +97,17 @@ describe("relays", { concurrency: true }, () => {
       socket.send(junk);
       assert.equal(await closed, 4400);
     }
+  });
+
+  test("a tail is told of deliveries, also once its object has left memory", async () => {
+    const endpoint = await app.endpoint();
+    const { messages, greeted } = connect(app.worker, `/tail?endpoint=${endpoint.id}`);
+    await greeted;
+    await sleep(HIBERNATED_MS);
+    assert.deepEqual(messages, [{ type: "ready", pingMs: 20_000 }]);
+    await endpoint.deliver(payment("1"));
+    const nudge = await eventually(() => messages[1]);
+    assert.deepEqual(nudge, { type: "deliveries", endpoint: endpoint.declaredId });
   });
 
   test("calls in the hands of a listener that is killed go to the next, unchanged", async (t) => {

@@ -114,6 +114,7 @@ fn messages_to_an_endpoint_keep_their_bytes() {
         {"Enlist":{*"declared_id":"shop"}}
         {"OverviewRow":{*"name":"s","is_in_trouble":true}}
         {"Listening":{*"destination":"relay:r","ticket":1,"from_alarm":false}}
+        "Tailed"
         "Stats""#,
     );
 }
@@ -178,6 +179,7 @@ fn the_registrys_messages_keep_their_bytes() {
 fn a_senders_messages_keep_their_bytes() {
     assert_pinned::<SendBatch>(
         r#"{*"slots":1,"lane_slots":6,"jobs":[{*"id":"msg_1","waiter_id":null,"target":{*"orchestrator":"o"},"body":[{"start":0,"end":2}]}]}
+        {*"slots":0,"lane_slots":0,"jobs":[],"news":{*"declared_id":"shop","tenant_id":null}}
         {*"slots":1,"lane_slots":6,"jobs":[{*"id":"msg_1","waiter_id":null,"target":{*"relay":"r","path":"/p"},"body":[]}],"relayed":{*"relay":"r","endpoint":[1,2,3,4,5,6,7,8,9,10,11,12],"destination":"relay:r","all_slots":102,"bytes":9}}"#,
     );
     assert_pinned::<Outcome>(

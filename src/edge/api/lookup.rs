@@ -1,10 +1,12 @@
 //! From the ids that a caller writes to the objects that they name.
 
+use serde::Deserialize;
+
 use super::query::Parameter;
 use crate::base::error::{Error, Result};
 use crate::base::input::is_name;
 use crate::edge::context::RequestContext;
-use crate::edge::objects::{Addressee, no_endpoint_named, relay_listed};
+use crate::edge::objects::{Addressee, ask, no_endpoint_named, relay_listed};
 use crate::edge::runtime::EdgeRuntime;
 use crate::model::ids::{Kind, ObjectName, RowRef};
 use crate::model::messages::endpoint::Command;
@@ -25,6 +27,17 @@ pub fn endpoint(cx: &RequestContext<'_, impl EdgeRuntime>, id: &str) -> Result<A
     let opened = cx.settings.id_key.get()?.open(Kind::Endpoint, id);
     let (object, row) = opened.ok_or_else(|| no_endpoint_named(id))?;
     Ok(Addressee::object(object).named(id, Some(row.nonce)))
+}
+
+/// The declared id of the endpoint that `id` names, which must exist and be in the caller's scope.
+pub async fn declared_id(cx: &RequestContext<'_, impl EdgeRuntime>, id: &str) -> Result<String> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Named {
+        declared_id: String,
+    }
+
+    Ok(ask::<Named>(cx, &endpoint(cx, id)?, Command::Describe).await?.declared_id)
 }
 
 /// The delivery that a body's `field` names, which must be one of this object's.

@@ -7,6 +7,7 @@ use data_encoding::BASE64URL_NOPAD;
 use percent_encoding::percent_decode_str;
 
 use super::auth;
+use super::lookup::{ENDPOINT, declared_id};
 use super::query::{Parameter, Query};
 use crate::base::error::{Code, Result};
 use crate::base::http::Response;
@@ -18,7 +19,7 @@ use crate::edge::runtime::EdgeRuntime;
 use crate::model::access::Scope;
 use crate::model::api::Role;
 use crate::model::key_cache::hash;
-use crate::model::messages::connection::Pass;
+use crate::model::messages::connection::{Pass, TAILS, Tail};
 use crate::model::relay;
 
 /// What comes before a key that is offered as a subprotocol, in base64url.
@@ -35,9 +36,11 @@ pub fn is_handshake(cx: &RequestContext<'_, impl EdgeRuntime>) -> bool {
 
 /// Fails if `path` takes only a handshake.
 pub fn refuse_plain_request(path: &str) -> Result<()> {
-    let problem =
-        || format!("This route takes a WebSocket that offers the subprotocol {PROTOCOL}.");
-    relay_in(path).map_or(Ok(()), |_| Err(Code::InvalidRequest.error(problem())))
+    if relay_in(path).is_none() && !is_tail(path) {
+        return Ok(());
+    }
+    let problem = format!("This route takes a WebSocket that offers the subprotocol {PROTOCOL}.");
+    Err(Code::InvalidRequest.error(problem))
 }
 
 /// Completes the handshake, whether or not the client may stay.
@@ -51,21 +54,41 @@ pub async fn serve(cx: &RequestContext<'_, impl EdgeRuntime>, path: &str) -> Res
 async fn connect(cx: &RequestContext<'_, impl EdgeRuntime>, path: &str) -> Result<()> {
     let key = offered_key(cx).or_else(|| auth::bearer(cx).map(str::to_owned));
     let caller = cx.act_for(auth::identify(cx, key.as_deref()).await?);
-    let relay = relay_in(path).ok_or_else(|| Code::NotFound.error("No such WebSocket route."))?;
-    let relay = percent_decode_str(relay).decode_utf8_lossy();
-    check_listener(caller, &relay)?;
-    let query = Query::parse(cx.url.query, &[LISTENER])?;
-    let listener = query.one(&LISTENER)?.map(str::to_owned);
-    if listener.as_deref().is_some_and(|id| !is_name(id)) {
-        return Err(bad_name(LISTENER.label));
-    }
-    let pass = Pass {
+    let mut pass = Pass {
         key_hash: hash(&key.unwrap_or_default()),
         is_issued: caller.issued_key().is_some(),
-        listener,
+        listener: None,
+        tail: None,
         connected_at: 0,
     };
-    cx.runtime.hand_over_socket(&relay::destination(&relay), &serde_json::to_string(&pass)?).await
+    let holder = if let Some(relay) = relay_in(path) {
+        let relay = percent_decode_str(relay).decode_utf8_lossy();
+        check_listener(caller, &relay)?;
+        pass.listener = listener(cx)?;
+        relay::destination(&relay)
+    } else if is_tail(path) {
+        pass.tail = Some(tail(cx, caller).await?);
+        TAILS.to_owned()
+    } else {
+        return Err(Code::NotFound.error("No such WebSocket route."));
+    };
+    cx.runtime.hand_over_socket(&holder, &serde_json::to_string(&pass)?).await
+}
+
+fn listener(cx: &RequestContext<'_, impl EdgeRuntime>) -> Result<Option<String>> {
+    match Query::parse(cx.url.query, &[LISTENER])?.one(&LISTENER)? {
+        Some(id) if !is_name(id) => Err(bad_name(LISTENER.label)),
+        id => Ok(id.map(str::to_owned)),
+    }
+}
+
+async fn tail(cx: &RequestContext<'_, impl EdgeRuntime>, caller: &Caller) -> Result<Tail> {
+    if !matches!(caller.role(), Role::Operator | Role::Read) {
+        return Err(Code::Unauthorized.error("Only the API key or a read key may tail."));
+    }
+    let query = Query::parse(cx.url.query, &[ENDPOINT])?;
+    let Some(id) = query.one(&ENDPOINT)? else { return Ok(Tail { endpoint: None }) };
+    Ok(Tail { endpoint: Some(declared_id(cx, id).await?) })
 }
 
 fn check_listener(caller: &Caller, relay: &str) -> Result<()> {
@@ -80,6 +103,10 @@ fn check_listener(caller: &Caller, relay: &str) -> Result<()> {
         let problem = format!("Only the API key, or a listen key for {relay:?}, may listen to it.");
         Err(Code::Unauthorized.error(problem))
     }
+}
+
+fn is_tail(path: &str) -> bool {
+    path.trim_end_matches('/') == "/tail"
 }
 
 fn relay_in(path: &str) -> Option<&str> {

@@ -13,7 +13,7 @@ use crate::endpoint::deliveries::ingest::Intake;
 use crate::endpoint::deliveries::matching::Work;
 use crate::endpoint::deliveries::passed_over::PassedOver;
 use crate::endpoint::deliveries::{decision, replay, welcome};
-use crate::endpoint::outbox::{cancel, redeliver, unheard};
+use crate::endpoint::outbox::{cancel, news, redeliver, unheard};
 use crate::endpoint::room::{evictor, results};
 use crate::endpoint::sealing;
 use crate::endpoint::store::config::{FirstRows, Status};
@@ -158,6 +158,7 @@ fn run(tx: &mut Tx, message: Message) -> Result<Result<Vec<u8>>> {
         Command::Put { declared_id, definition, secret, if_version } => {
             configure::check_version(tx, if_version)?;
             configure::put(tx, declared_id, *definition, secret, message.ticket)?;
+            tx.volatile.tails.must_ask = true;
             json(inspect::endpoint::describe(tx, origin))
         }
         Command::Definition => json(configure::stored_definition(tx)),
@@ -279,6 +280,7 @@ fn run(tx: &mut Tx, message: Message) -> Result<Result<Vec<u8>>> {
         Command::Listening { destination, ticket, from_alarm } => {
             json(unheard::end(tx, &destination, ticket, from_alarm))
         }
+        Command::Tailed => json(news::begin(tx)),
         Command::Redeliver(selection) => json(redeliver::selected(tx, &selection)),
         Command::CancelCallbacks(selection) => json(cancel::selected(tx, &selection)),
         Command::CountRedeliverable(selection) => json(redeliver::count(tx, &selection)),

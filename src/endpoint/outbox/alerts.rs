@@ -77,6 +77,7 @@ impl AlertPoster {
             sender_slots: FETCHES_IN_FLIGHT,
             jobs,
             relayed: None,
+            news: None,
         });
         self.busy_until = message.is_ok().then_some(now + CALLBACK_LEASE_MS);
         Some((alert.id.clone(), message.ok()?))

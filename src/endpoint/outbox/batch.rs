@@ -187,8 +187,13 @@ impl<'a> BatchWriter<'a> {
             all_slots: capacity.all_slots,
             bytes: batch.bytes,
         });
-        let header =
-            SendBatch { slots, sender_slots: capacity.sender_slots, jobs: self.jobs, relayed };
+        let header = SendBatch {
+            slots,
+            sender_slots: capacity.sender_slots,
+            jobs: self.jobs,
+            relayed,
+            news: None,
+        };
         Ok((batch, self.message.finish(&header)?))
     }
 }

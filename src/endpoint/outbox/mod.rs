@@ -13,6 +13,7 @@ mod body;
 pub mod cancel;
 mod capacity;
 mod dispatch;
+pub mod news;
 pub mod notices;
 mod outage;
 mod outcome;

@@ -50,6 +50,9 @@ pub struct Counters {
     /// `None` until it is enlisted, as no endpoint of a small deployment is.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reporting: Option<Reporting>,
+    /// Somebody was tailing it when it last heard.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_tailed: bool,
 }
 
 impl Counters {

@@ -23,6 +23,7 @@ pub struct Volatile {
     pub renamed_waiters: u64,
     /// By destination, the ticket with which its relay last said that somebody is listening.
     pub listening: BTreeMap<String, i64>,
+    pub tails: Tails,
     pub key_pass: KeyPass,
     pub ingest_rate: RateLimit,
     /// Spent only by requests that are past `ingest_rate` and resume a waiter.
@@ -41,6 +42,17 @@ pub struct Volatile {
     /// The number of the latest that committed a change, other than the evictor's own.
     last_writer: u64,
     last_evicting: u64,
+}
+
+/// What those who tail the endpoint have asked for, and been told.
+#[derive(Default)]
+pub struct Tails {
+    /// How often it has been asked to report. An answer that nobody cares is void if one overtook it.
+    pub requests: u64,
+    /// The latest delivery that they have been told of.
+    pub told_through: Option<i64>,
+    /// It is new or may have changed hands, so it may have a tail that has never asked it.
+    pub must_ask: bool,
 }
 
 /// Refused requests that have yet to be written to `tallies`.

@@ -8,6 +8,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use super::connection::News;
 use crate::base::codec;
 use crate::model::ids::ObjectName;
 use crate::model::target::Target;
@@ -25,6 +26,16 @@ pub struct SendBatch<J = Job> {
     /// Set if the batch is for a relay's listeners.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub relayed: Option<Relayed>,
+    /// Set if it is for the tails, and has no jobs. It is refused if none of them wants it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub news: Option<News>,
+}
+
+impl SendBatch {
+    /// A batch that only brings news.
+    pub fn of_news(news: News) -> Self {
+        Self { slots: 0, sender_slots: 0, jobs: Vec::new(), relayed: None, news: Some(news) }
+    }
 }
 
 /// What a relay must know of a batch. One object does for it what many senders do for a URL.

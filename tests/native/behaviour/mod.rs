@@ -48,6 +48,7 @@ mod stale_settings;
 mod stored_data;
 mod streams;
 mod subscribers;
+mod tails;
 mod targets;
 mod timeouts;
 mod unreadable_rows;

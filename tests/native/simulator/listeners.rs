@@ -30,6 +30,8 @@ impl Listeners {
             (0..3, Some(wire)) => wire.kill(),
             (3, Some(wire)) => wire.hang(),
             (4, Some(wire)) => wire.vanish(),
+            // It must get in the way of nothing.
+            (5, _) if self.dice.u8(..8) == 0 => drop(Wire::open(&world.platform, "/tail", API_KEY)),
             _ => {}
         }
     }

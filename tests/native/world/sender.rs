@@ -12,6 +12,7 @@ use hookwait::base::sql::Sql;
 use hookwait::edge::Address;
 use hookwait::endpoint::Outcomes;
 use hookwait::model::ids::ObjectName;
+use hookwait::model::messages::connection::TAILS;
 use hookwait::sender::{Answer, Call, Sender, SenderRuntime};
 
 use super::disk::Disk;
@@ -27,6 +28,7 @@ const HIBERNATES_MS: i64 = 10_000;
 pub type Core = Sender<Invocation<SenderRole>>;
 
 pub struct SenderObject {
+    name: String,
     group: Group,
     budget: Rc<Budget>,
     invoked_at: Cell<i64>,
@@ -61,6 +63,7 @@ impl SenderObject {
             };
             let sender = Sender::new(runtime, platform.settings(Part::Senders).into());
             Rc::new(Self {
+                name: name.to_owned(),
                 group: Group::default(),
                 budget,
                 invoked_at: platform.now().into(),
@@ -87,9 +90,10 @@ impl SenderObject {
     ) -> impl Future<Output = Option<Option<Stream>>> + use<> {
         let (reply, replied) = oneshot::channel();
         let (sender, in_hand) = (Rc::clone(&self.sender), Rc::clone(platform));
+        let is_tails = self.name == TAILS;
         platform.executor.spawn(&self.group, async move {
             let Some(batch) = sender.accept(message).await.unwrap() else {
-                in_hand.note("busy sender");
+                in_hand.note(if is_tails { "nobody is tailing" } else { "busy sender" });
                 return drop(reply.send(None));
             };
             let (writer, lines) = mpsc::unbounded();

@@ -10,12 +10,12 @@ use crate::base::input::{bad_name, check_length, is_name};
 use crate::base::limits::{KEY_ENDPOINTS, NAME_CHARS, PAGE_MAX, REFERENCE_CHARS};
 use crate::base::runtime::random;
 use crate::edge::api::body::read_body;
-use crate::edge::api::lookup::endpoint;
+use crate::edge::api::lookup::declared_id;
 use crate::edge::api::paging::{AFTER, SIZE, cursor, encode_cursor, page_size};
 use crate::edge::api::query::Parameter;
 use crate::edge::api::route::{Args, Reply};
 use crate::edge::context::RequestContext;
-use crate::edge::objects::{ask, ask_registry, pooled};
+use crate::edge::objects::{ask_registry, pooled};
 use crate::edge::runtime::EdgeRuntime;
 use crate::model::access::{IssuedKey, Scope};
 use crate::model::api::{
@@ -23,7 +23,7 @@ use crate::model::api::{
 };
 use crate::model::ids::Kind;
 use crate::model::key_cache::hash;
-use crate::model::messages::{endpoint, registry};
+use crate::model::messages::registry;
 
 /// [`SIZE`], for a page of keys.
 pub const KEYS_SIZE: Parameter = Parameter { description: "100 by default.", ..SIZE };
@@ -94,12 +94,6 @@ async fn declared_ids(
     cx: &RequestContext<'_, impl EdgeRuntime>,
     ids: Vec<String>,
 ) -> Result<BTreeSet<String>> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Named {
-        declared_id: String,
-    }
-
     if !(1..=KEY_ENDPOINTS).contains(&ids.len()) {
         let problem = format!("must have 1 to {KEY_ENDPOINTS} ids. For all, leave it out");
         return Err(Error::invalid("endpoints", problem));
@@ -112,8 +106,7 @@ async fn declared_ids(
         if !id.starts_with(Kind::Endpoint.prefix()) {
             return Ok(id);
         }
-        let described = async { ask(cx, &endpoint(cx, &id)?, endpoint::Command::Describe).await };
-        described.await.map(|Named { declared_id }| declared_id).map_err(|error| match error.code {
+        declared_id(cx, &id).await.map_err(|error| match error.code {
             Code::WebhookEndpointNotFound => Error::invalid(&field, "no endpoint has this id"),
             _ => error,
         })

@@ -22,6 +22,7 @@ impl<R: EndpointRuntime> Actor<R> {
             self.send_alert();
             self.send_notices();
             self.send()?;
+            self.tell_tails();
         }
         self.next_alarm().map_or(Ok(()), |at| self.alarm.arm(&self.runtime, at))
     }

@@ -13,6 +13,7 @@ use crate::endpoint::object::turns::Turns;
 use crate::endpoint::object::watchers::Watchers;
 use crate::endpoint::outbox::Dispatcher;
 use crate::endpoint::outbox::alerts::AlertPoster;
+use crate::endpoint::outbox::news::Herald;
 use crate::endpoint::outbox::notices::Courier;
 use crate::endpoint::store::Store;
 use crate::model::settings::Settings;
@@ -27,6 +28,7 @@ pub struct Actor<R> {
     pub(super) courier: RefCell<Courier>,
     pub(super) reporter: RefCell<Reporter>,
     pub(super) alert_poster: RefCell<AlertPoster>,
+    pub(super) herald: RefCell<Herald>,
     pub(super) watchers: RefCell<Watchers>,
     pub(super) turns: RefCell<Turns>,
     pub(super) passed_over: RefCell<PassedOver>,
@@ -51,6 +53,7 @@ impl<R: EndpointRuntime> Actor<R> {
             courier: RefCell::default(),
             reporter: RefCell::default(),
             alert_poster: RefCell::default(),
+            herald: RefCell::default(),
             watchers: RefCell::default(),
             turns: RefCell::default(),
             passed_over: RefCell::default(),
@@ -62,11 +65,12 @@ impl<R: EndpointRuntime> Actor<R> {
         })
     }
 
-    /// Callbacks get the fetches that notices, alerts and the registry are not using.
+    /// Callbacks get the fetches that notices, alerts, tails and the registry are not using.
     pub(super) fn share_fetches(&self) {
         let in_use = self.courier.borrow().in_flight()
             + self.reporter.borrow().in_flight()
-            + self.alert_poster.borrow().in_flight();
+            + self.alert_poster.borrow().in_flight()
+            + self.herald.borrow().in_flight();
         self.dispatcher.borrow_mut().leave_fetches(in_use);
     }
 }

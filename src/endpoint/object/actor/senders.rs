@@ -1,15 +1,16 @@
-//! Handing callbacks and alerts to senders, and taking in what comes of them.
+//! Handing callbacks, alerts and news to senders, and taking in what comes of them.
 
 use std::rc::Rc;
 
 use super::parts::Actor;
 use crate::base::error::Result;
 use crate::base::limits::{
-    CALLBACK_LEASE_MS, SECOND_MS, SEND_BATCHES_PER_INVOCATION, SEND_TURN_RECORDS,
+    ATTEMPT_MS, CALLBACK_LEASE_MS, SECOND_MS, SEND_BATCHES_PER_INVOCATION, SEND_TURN_RECORDS,
 };
 use crate::base::runtime::within;
 use crate::endpoint::object::runtime::{EndpointRuntime, Outcomes};
 use crate::endpoint::outbox::{BatchId, Dispatcher, alerts};
+use crate::model::messages::connection::TAILS;
 use crate::model::messages::sender::{OutcomeReader, Verdict};
 
 impl<R: EndpointRuntime> Actor<R> {
@@ -78,6 +79,26 @@ impl<R: EndpointRuntime> Actor<R> {
             let (poster, store) = (&actor.alert_poster, &actor.store);
             poster.borrow_mut().finish(&mut store.borrow_mut(), &actor.runtime, &id, &verdict);
             actor.share_fetches();
+            actor.gather();
+        });
+    }
+
+    pub(super) fn tell_tails(self: &Rc<Self>) {
+        if !self.dispatcher.borrow().has_free_fetch() {
+            return;
+        }
+        let next = self.herald.borrow_mut().next_message(&mut self.store.borrow_mut());
+        let Some(message) = next else { return };
+        self.share_fetches();
+        let (actor, answer) = (Rc::clone(self), self.runtime.dispatch(TAILS, message));
+        self.runtime.spawn(async move {
+            let Actor { runtime, herald, store, .. } = &*actor;
+            let answer = within(runtime, ATTEMPT_MS, answer).await.and_then(Result::ok);
+            let is_wanted = answer.map(|accepted| accepted.is_some());
+            let rest_ms = herald.borrow_mut().finish(&mut store.borrow_mut(), runtime, is_wanted);
+            actor.share_fetches();
+            runtime.sleep(rest_ms).await;
+            herald.borrow_mut().is_resting = false;
             actor.gather();
         });
     }

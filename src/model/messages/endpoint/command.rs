@@ -329,6 +329,8 @@ pub enum Command {
         /// and forth, as a relay and a long line of endpoints would.
         from_alarm: bool,
     },
+    /// From the tails' object: report new deliveries. Answers `News` of recent ones, or null.
+    Tailed,
     /// Answers the endpoint's counts.
     Stats,
     /// Answers its `Summary`.
