@@ -10,6 +10,7 @@ import { after, before, test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { eventually, freePort, startWorker } from "./support/index.mjs";
 import { memoryOf } from "./support/inspector.mjs";
+import { listen } from "./support/listener.mjs";
 
 const MIB = 1024 * 1024;
 const BODY_BYTES = 5 * MIB;
@@ -212,6 +213,16 @@ test("random bytes, which more than double as JSON", async (t) => {
   await worker.restart();
   const [event] = await roundTrip(3, randomBytes(BODY_BYTES));
   assert.ok(Buffer.byteLength(JSON.stringify(event)) > 2 * BODY_BYTES);
+  await assertMemoryIsBounded(t);
+});
+
+test("bodies of the largest size, which waited for a relay's listener", async (t) => {
+  const endpoint = await newEndpoint({ subscribers: [{ id: "all", relay: "laptop" }] });
+  await together(8, (n) => send(endpoint, n, largestJson().fill(`${n}`, 20, 21)));
+  const { calls, socket } = await listen(worker, "laptop");
+  await eventually(() => calls.length === 8);
+  socket.close();
+  assert.ok(calls.every(({ text }) => text.length > BODY_BYTES));
   await assertMemoryIsBounded(t);
 });
 
