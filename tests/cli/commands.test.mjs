@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync } from "node:fs";
+import { connect } from "node:net";
 import { join } from "node:path";
+import { pipeline } from "node:stream";
 import { after, test } from "node:test";
 import { eventually, sendStripe, startReceiver, startWorker } from "../e2e/support/index.mjs";
 import { fails, json, newProject, ROOT, succeeds } from "./support/project.mjs";
@@ -276,6 +278,46 @@ test("tail prints each delivery once and in order, through a burst and an outage
       .map((line) => JSON.parse(line).id),
     sent,
   );
+});
+
+/** A proxy to the Worker that records its requests, and passes WebSockets on only if asked to. */
+async function startProxy(t, { passesSockets }) {
+  const proxy = await startReceiver(async ({ path, headers: { authorization } }) => {
+    const body = await (await fetch(worker.url + path, { headers: { authorization } })).text();
+    return { headers: { "content-type": "application/json" }, body };
+  });
+  const sockets = [];
+  proxy.server.on("upgrade", ({ url, headers }, socket) => {
+    if (!passesSockets) return socket.destroy();
+    const onward = connect(new URL(worker.url).port, "127.0.0.1");
+    const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}\r\n`);
+    onward.write(`GET ${url} HTTP/1.1\r\n${lines.join("")}\r\n`);
+    pipeline(socket, onward, socket, () => {});
+    sockets.push(socket);
+  });
+  t.after(() => {
+    for (const socket of sockets) socket.destroy();
+    return proxy.close();
+  });
+  return proxy;
+}
+
+test("an idle tail makes no requests, and one that can open no WebSocket polls", async (t) => {
+  const { id, start, deliver } = await setUp(t);
+  const [pushed, polled] = await Promise.all(
+    [true, false].map(async (passesSockets) => {
+      const { url, requests } = await startProxy(t, { passesSockets });
+      return { requests, ...start(["tail", id], { env: { HOOKWAIT_URL: url } }) };
+    }),
+  );
+  // The list at the start, a read while it connects, and one once it has.
+  await eventually(() => pushed.requests.length >= 3);
+  const [pushedReads, polledReads] = [pushed.requests.length, polled.requests.length];
+  await eventually(() => polled.requests.length >= polledReads + 3);
+  assert.ok(pushed.requests.length <= pushedReads + 1, "It kept on reading");
+
+  const delivery = new RegExp(await deliver({ id: "evt_pushed" }));
+  await Promise.all([pushed.prints(delivery), polled.prints(delivery)]);
 });
 
 test("text from a payload cannot drive the terminal, and --json keeps it whole", async (t) => {

@@ -1,4 +1,4 @@
-/** `hookwait tail`: follows deliveries by polling. */
+/** `hookwait tail`: reads new deliveries whenever the server says that it has some. */
 
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Api } from "../../core/api.ts";
@@ -8,10 +8,12 @@ import { pages } from "../../core/management.ts";
 import type { DeliverySummary } from "../../core/wire.ts";
 import { command } from "../command.ts";
 import { API_OPTIONS, connect } from "../connect.ts";
+import { Nudges } from "../nudges.ts";
 import { newest, PAGE_SIZE, type Query, TENANT_OPTION } from "../paging.ts";
 import { note, print } from "../terminal.ts";
 
-const POLL_MS = 1_000;
+/** However busy the deployment is, the list is read no more often than this. */
+const BETWEEN_READS_MS = 1_000;
 const SHOWN_AT_START = 10;
 /** Endpoints have their own clocks, so a new delivery can sort a little below one already seen. */
 const SKEW_MS = 10_000;
@@ -35,9 +37,15 @@ export const tail = command({
     note("Waiting for deliveries. Ctrl-C stops.");
     recent.slice(0, SHOWN_AT_START).reverse().forEach(show);
     const follower = new Follower(api, query, recent);
-    for (;;) {
-      await sleep(POLL_MS);
-      (await follower.poll()).forEach(show);
+    const nudges = new Nudges(api, name);
+    try {
+      for (;;) {
+        if (!follower.isDown) await nudges.next();
+        (await follower.read()).forEach(show);
+        await sleep(BETWEEN_READS_MS);
+      }
+    } finally {
+      nudges.close();
     }
   },
 });
@@ -54,7 +62,8 @@ class Follower {
   /** The time of each known delivery at or after `#floor`. Nothing earlier is new. */
   readonly #seen = new Map<string, number>();
   #floor: number;
-  #isDown = false;
+  /** The last read failed. */
+  isDown = false;
 
   constructor(api: Api, query: Query, recent: DeliverySummary[]) {
     this.#api = api;
@@ -64,18 +73,18 @@ class Follower {
     this.#remember(recent);
   }
 
-  /** What has arrived since the last poll, oldest first. An outage only delays it. */
-  async poll(): Promise<DeliverySummary[]> {
+  /** What has arrived since the last read, oldest first. An outage only delays it. */
+  async read(): Promise<DeliverySummary[]> {
     try {
       const fresh = await this.#readFresh();
       this.#remember(fresh);
-      if (this.#isDown) note("Connected again.");
-      this.#isDown = false;
+      if (this.isDown) note("Connected again.");
+      this.isDown = false;
       return fresh.reverse();
     } catch (error) {
       if (!isTransient(error)) throw error;
-      if (!this.#isDown) note(`${(error as Error).message}. Still trying.`);
-      this.#isDown = true;
+      if (!this.isDown) note(`${(error as Error).message}. Still trying.`);
+      this.isDown = true;
       return [];
     }
   }

@@ -31,6 +31,7 @@ export async function startReceiver(handler = () => 200, { port = 0 } = {}) {
 
   return {
     url: `http://127.0.0.1:${server.address().port}`,
+    server,
     requests,
     /** The first request that fits and that no earlier call has returned. */
     next: (fits = () => true) =>
