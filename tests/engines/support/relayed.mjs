@@ -24,6 +24,7 @@ export function relayed(rig, hookwait, engine) {
     const listener = start(["listen", "office", "--forward-to", engine.url]);
     assert.equal(await run, `pi_${orderId}`);
     await callbackOf(rig, id, accepted);
+    await listener.prints(new RegExp(`--> +\\S+ +${id}`));
     await listener.prints(new RegExp(`<-- +20\\d +POST ${engine.url}/`));
   });
 }
