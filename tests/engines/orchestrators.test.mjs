@@ -8,9 +8,15 @@ import { Api } from "../../client/core/api.ts";
 import { eventually, startReceiver, startWorker } from "../e2e/support/index.mjs";
 import { startRig } from "./support/rig.mjs";
 
+/** The text that holds a request's callback, which Temporal is sent in base64. */
+function callbackText({ body, text }) {
+  const payload = body.input?.payloads[0];
+  return payload ? Buffer.from(payload.data, "base64").toString() : text;
+}
+
 /** Statuses still to be answered, by waiter id. After them comes 200. */
 const scripts = new Map();
-const answer = ({ text }) => scripts.get(/waitpoint_[\w-]+/.exec(text)[0])?.shift();
+const answer = (request) => scripts.get(/waitpoint_[\w-]+/.exec(callbackText(request))[0])?.shift();
 const [engines, bound, outsider] = await Promise.all([1, 2, 3].map(() => startReceiver(answer)));
 
 const WAITER_KEY = "w".repeat(40);
@@ -51,7 +57,7 @@ const TARGETS = {
 const BODIES = {
   http: (body) => body,
   restate: (body) => body,
-  temporal: (body) => JSON.parse(Buffer.from(body.input.payloads[0].data, "base64")),
+  temporal: (body) => JSON.parse(callbackText({ body })),
   inngest: (body) => body.data,
 };
 
@@ -62,7 +68,7 @@ async function resume(target, { members, statuses, receiver = engines } = {}) {
   const { id } = await rig.api("POST", "/endpoints/stripe/waiters", { match, resume: target });
   scripts.set(id, statuses);
   await rig.pay(orderId, members);
-  const next = () => receiver.next(({ text }) => text.includes(id));
+  const next = () => receiver.next((request) => callbackText(request).includes(id));
   return { id, request: await next(), next };
 }
 
@@ -124,7 +130,7 @@ describe("requests", { concurrency: true }, () => {
       assert.equal(request.path, path);
       assert.equal(request.headers.authorization, `Bearer secret-${type}`);
       assert.equal(BODIES[type](request.body).waiterId, id);
-      assert.ok(request.text.includes(members));
+      assert.ok(callbackText(request).includes(members));
       assert.equal((await next()).text, request.text);
       assert.equal((await callbackEnds(id)).status, "accepted");
     });
@@ -240,7 +246,7 @@ describe("a run that 0.1.0's client put to sleep is woken", { concurrency: true 
       assert.equal(attached.result, null);
 
       await rig.pay(orderId);
-      const callback = await engines.next(({ text }) => text.includes(id));
+      const callback = await engines.next((request) => callbackText(request).includes(id));
       assert.equal(BODIES[type](callback.body).waiterId, id);
       assert.equal((await read()).result.output.event.data.object.id, `pi_${orderId}`);
     });
