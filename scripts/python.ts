@@ -54,5 +54,8 @@ export function lintPython(): void {
 export function testPython(): void {
   const { python, wheels } = pythonTools();
   process.env.HOOKWAIT_TEST_WHEELS = wheels;
-  run(python, ["-m", "pytest", "tests/python"]);
+  // The engines are slow to compile, and the tests start each several times.
+  delete process.env.PYTHONDONTWRITEBYTECODE;
+  // Each process starts its own runtime and spends much of its time waiting on it.
+  run(python, ["-m", "pytest", "--numprocesses=3", "--dist=loadfile", "tests/python"]);
 }

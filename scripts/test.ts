@@ -45,6 +45,7 @@ const STEPS: Record<string, () => void | Promise<void>> = {
   async python() {
     checkPythonModels();
     lintPython();
+    setUpTemporal();
     await build();
     testPython();
   },

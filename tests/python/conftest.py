@@ -11,20 +11,27 @@ from support import clients
 from support.deployment import ROOT, Deployment
 from support.receiver import Receiver
 
+pytest.register_assert_rewrite("support.conformance")
 os.environ["no_proxy"] = "127.0.0.1"
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture
 def receiver():
-    receiver = Receiver()
-    yield receiver
-    receiver.stop()
+    with Receiver() as receiver:
+        yield receiver
 
 
 @pytest.fixture(scope="session")
-def server(receiver):
+def batches():
+    """The route of the orchestrator "batched"."""
+    with Receiver() as receiver:
+        yield receiver
+
+
+@pytest.fixture(scope="session")
+def server(batches):
     server = Deployment(
-        ORCHESTRATORS={"batched": {"type": "http", "url": receiver.url, "batch": True}}
+        ORCHESTRATORS={"batched": {"type": "http", "url": batches.url, "batch": True}}
     )
     yield server
     server.stop()
@@ -72,17 +79,17 @@ def meanwhile(connect):
 
 @pytest.fixture
 def quick_retries(monkeypatch):
-    monkeypatch.setattr("hookwait._api.RETRY_DELAYS", (0.01,) * 5)
+    monkeypatch.setattr("hookwait._http.RETRY_DELAYS", (0.01,) * 5)
 
 
 @pytest.fixture
-def example(server, tmp_path):
+def example(server, receiver, tmp_path):
     """Starts a file of examples/python."""
     with ExitStack() as stack:
 
         def start(name, *args, **env):
             command = [sys.executable, ROOT / "examples/python" / name, *args]
-            env = server.child_env(**env)
+            env = server.child_env(STRIPE_MOCK_URL=receiver.url, STRIPE_SECRET_KEY="test", **env)
             process = subprocess.Popen(
                 command, cwd=tmp_path, env=env, stdout=subprocess.PIPE, text=True
             )

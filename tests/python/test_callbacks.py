@@ -28,12 +28,12 @@ def test_a_cancellation_is_a_result(receiver, client):
     assert isinstance(result.error, hookwait.WebhookWaiterCancelledError)
 
 
-def test_a_batch_names_every_waiter(server, receiver, client):
+def test_a_batch_names_every_waiter(server, batches, client):
     match, resume = {"event.order": unique()}, {"orchestrator": "batched", "omitEvent": True}
     for index in range(3):
         client.create("stripe", match=match, resume=resume, context=index)
     server.send({"order": match["event.order"]})
-    callback = client.verify_callback(*receiver.next())
+    callback = client.verify_callback(*batches.next())
     assert sorted(waiter["context"] for waiter in callback.waiters) == [0, 1, 2]
     assert callback.result.unwrap()["event"]["order"] == match["event.order"]
 

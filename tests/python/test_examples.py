@@ -63,3 +63,20 @@ def test_the_pipeline_is_killed_and_still_ends_with_all_twenty_results(
     assert (len(prompts), second.returncode) == (20, 0)
     assert sorted(printed.splitlines()) == sorted(f"{it}\timage of {it}" for it in prompts)
     assert receiver.requests.empty(), "A job was started twice"
+
+
+def test_langgraph_is_killed_mid_wait_and_resumed_once(server, receiver, example):
+    order = unique()
+    first = example("langgraph_checkout.py", order)
+    assert first.stdout.readline() == f"{order} Waiting\n"
+    assert order.encode() in receiver.next()[0]
+    first.kill()
+    first.wait()
+
+    [waiter] = server.api("GET", f"/deliveries/{server.pay(order)}")["waiterIds"]
+    second = example("langgraph_checkout.py")
+    assert second.stdout.readline() == f"{order} Paid by pi_{order}\n"
+    eventually(lambda: server.peek({"id": waiter})["callbacks"][0]["status"] == "accepted")
+    server.api("POST", f"/waiters/{waiter}/redeliver")
+    assert second.stdout.readline() == f"{order} Paid by pi_{order}\n"
+    assert receiver.requests.empty(), "It charged twice"

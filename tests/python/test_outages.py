@@ -78,7 +78,6 @@ def test_a_wrong_url_is_an_error_and_not_a_silent_wait(connect, receiver):
     with pytest.raises(hookwait.ApiError, match="answered 204, but not as hookwait does") as raised:
         connect(url=receiver.url).create("jobs")
     assert raised.value.code is None
-    receiver.next()
 
 
 def test_a_refusal_is_not_retried(connect):

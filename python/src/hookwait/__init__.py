@@ -1,6 +1,7 @@
 """Sleep a run until a verified webhook arrives. `hookwait.models` has the API's types."""
 
 from ._async_client import AsyncClient
+from ._blocking_waiters import Waiters
 from ._callbacks import VerifiedCallback
 from ._client import Client
 from ._errors import (
@@ -19,6 +20,7 @@ from ._errors import (
 from ._json import ExactFloat
 from ._listener import AsyncListener, Listener
 from ._results import Group, Result, Winner
+from ._waiters import AsyncWaiters
 from .models import CreatedWaiter, Output, StreamEvent
 
 __all__ = [
@@ -26,6 +28,7 @@ __all__ = [
     "ApiError",
     "AsyncClient",
     "AsyncListener",
+    "AsyncWaiters",
     "CallbackVerificationError",
     "Client",
     "CreatedWaiter",
@@ -39,6 +42,7 @@ __all__ = [
     "StreamEvent",
     "VerifiedCallback",
     "WaitError",
+    "Waiters",
     "WaitpointTimeoutError",
     "WebhookEndpointNotFoundError",
     "WebhookFilterError",

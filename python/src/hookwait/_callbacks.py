@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Protocol, cast
 
-from ._api import Api
 from ._errors import CallbackVerificationError, event_erased, wait_error
+from ._http import HttpApi
 from ._input import segment
 from ._json import loads
 from ._results import Result, result_of
@@ -40,14 +40,14 @@ class VerifiedCallback:
     """For a listener: the `path` of the relay target, if it has one."""
 
 
-async def verify_callback(api: Api, body: bytes | str, headers: Headers) -> VerifiedCallback:
+async def verify_callback(api: HttpApi, body: bytes | str, headers: Headers) -> VerifiedCallback:
     id, message = _signed(api.settings.signing_key, body, headers)
     if message["type"] == "alert":
         raise CallbackVerificationError("This is an alert, not a callback")
     return await read_callback(api, id, message)
 
 
-async def read_callback(api: Api, id: str, message: Any) -> VerifiedCallback:
+async def read_callback(api: HttpApi, id: str, message: Any) -> VerifiedCallback:
     """Reads a body that is known to come from hookwait."""
     waiters: list[CallbackWaiter] = message.get("waiters", [])
     if "waiterId" in message:
@@ -62,7 +62,7 @@ async def read_callback(api: Api, id: str, message: Any) -> VerifiedCallback:
     return VerifiedCallback(id, message["type"], waiters, message.get("subscriberId"), result)
 
 
-def verify_alert(api: Api, body: bytes | str, headers: Headers) -> Alert:
+def verify_alert(api: HttpApi, body: bytes | str, headers: Headers) -> Alert:
     _, message = _signed(api.settings.signing_key, body, headers)
     if message["type"] != "alert":
         raise CallbackVerificationError("This is a callback, not an alert")
@@ -97,7 +97,7 @@ def _bytes(text: bytes | str) -> bytes:
 
 
 async def _with_event(
-    api: Api, output: Output, type: CallbackType, waiters: list[CallbackWaiter]
+    api: HttpApi, output: Output, type: CallbackType, waiters: list[CallbackWaiter]
 ) -> Result:
     if not waiters:
         delivery = await api.request("GET", f"/deliveries/{segment(output['deliveryId'])}")

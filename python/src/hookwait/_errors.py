@@ -84,6 +84,10 @@ def event_erased(which: str) -> ApiError:
     return ApiError(f"{which} has been erased", 410, "event_erased")
 
 
+def still_waiting(id: str) -> StillWaitingError:
+    return StillWaitingError(f"{id} is still waiting")
+
+
 def wait_error(failure: WaiterError) -> WaitError:
     """The error for a waiter that ended without an event."""
     if failure["name"] == "WebhookWaiterCancelledError":

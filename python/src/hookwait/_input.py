@@ -40,6 +40,11 @@ def seconds(name: str, duration: Duration) -> float:
     return length
 
 
+def limit_of(for_: Duration | None) -> float:
+    """How many seconds one wait may take."""
+    return math.inf if for_ is None else seconds("for_", for_)
+
+
 def time_text(name: str, time: Duration | datetime | None) -> str | None:
     """A duration or a date, as the API spells it."""
     if time is None or isinstance(time, str):

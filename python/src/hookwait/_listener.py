@@ -13,10 +13,10 @@ from typing import Self, TypeAlias
 
 from anyio.from_thread import start_blocking_portal
 
-from . import _api
-from ._api import Api, jittered
+from . import _http
 from ._callbacks import VerifiedCallback, read_callback
 from ._errors import HookwaitError, is_transient
+from ._http import HttpApi, jittered
 from ._io import finish
 from ._json import loads
 from ._relay import Call, Connection
@@ -35,7 +35,7 @@ _NEEDS_ASYNC = "An async handler needs AsyncClient.listen"
 class AsyncListener:
     """Listens from when its `async with` is entered until that is left."""
 
-    def __init__(self, api: Api, relay: str, take: Callable[[Call], Awaitable[None]]) -> None:
+    def __init__(self, api: HttpApi, relay: str, take: Callable[[Call], Awaitable[None]]) -> None:
         self._settings = api.settings
         self._relay = relay
         self._take = take
@@ -86,7 +86,7 @@ class AsyncListener:
     async def _stay_connected(self) -> None:
         id, delay, is_down = uuid.uuid4().hex, _FIRST_RECONNECT, False
         # At first it tries only as long as a request does, so that a wrong URL is an error.
-        give_up_at = time.monotonic() + sum(_api.RETRY_DELAYS)
+        give_up_at = time.monotonic() + sum(_http.RETRY_DELAYS)
         while True:
             try:
                 async with Connection(self._settings, self._relay, id) as connection:
@@ -132,7 +132,7 @@ class AsyncListener:
 class Listener:
     """Listens in a thread of its own, from when its `with` is entered until that is left."""
 
-    def __init__(self, api: Api, relay: str, handler: Handler) -> None:
+    def __init__(self, api: HttpApi, relay: str, handler: Handler) -> None:
         def handle(call: Call) -> None:
             returned = handler(finish(callback_of(api, call)))
             # Nothing would run it, and the callback would be accepted and lost.
@@ -168,7 +168,7 @@ class Listener:
         self._listener.stop()
 
 
-async def callback_of(api: Api, call: Call) -> VerifiedCallback:
+async def callback_of(api: HttpApi, call: Call) -> VerifiedCallback:
     """No signature is checked, since the call came over this process's own connection."""
     message = loads(call.body)
     if "ok" not in message:

@@ -1,6 +1,7 @@
 """How a wait ended, as a caller gets it."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, Literal, NamedTuple, cast
 
 from ._errors import WaitError, event_erased, wait_error
@@ -36,6 +37,10 @@ class Winner(NamedTuple):
 
     key: Any
     output: Output
+
+
+def expiry_of(waiter: Waiter) -> float:
+    return datetime.fromisoformat(waiter["expiresAt"]).timestamp()
 
 
 def result_of(waiter: Waiter) -> Result:

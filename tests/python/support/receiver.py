@@ -16,7 +16,7 @@ class Receiver(HTTPServer):
         """The body and headers of the next request."""
         return self.requests.get(timeout=30)
 
-    def stop(self):
+    def __exit__(self, *_):
         self.shutdown()
         self.server_close()
 
