@@ -11,9 +11,14 @@ import {
   setUpTemporal,
   WASM_TARGET,
 } from "./setup.ts";
-import { announce, npmProgram, run } from "./shell.ts";
+import { announce, npmProgram, run, runInBackground } from "./shell.ts";
 
-const STEPS: Record<string, () => void | Promise<void>> = {
+type Steps = Record<string, () => void | Promise<void>>;
+
+/** These never wait, so in a whole run they fill the time in which the other steps do. */
+const BACKGROUND_STEPS = ["native", "clippy"];
+
+const STEPS: Steps = {
   rustfmt() {
     setUpRustComponent("rustfmt");
     for (const manifest of globSync("{.,tests/fuzz}/Cargo.toml")) {
@@ -27,6 +32,11 @@ const STEPS: Record<string, () => void | Promise<void>> = {
   },
   "api-types": checkApiTypes,
   imports: () => runTestFiles("imports"),
+  async native() {
+    setUpRust();
+    await buildAssets();
+    run("cargo", ["test", "--locked"]);
+  },
   async clippy() {
     setUpRustComponent("clippy");
     await buildAssets();
@@ -34,11 +44,6 @@ const STEPS: Record<string, () => void | Promise<void>> = {
     // The release profile shares its compiled macros with the Worker's build.
     clippy("--locked", "--release", `--target=${WASM_TARGET}`);
     lintFuzzTargets();
-  },
-  async native() {
-    setUpRust();
-    await buildAssets();
-    run("cargo", ["test", "--locked"]);
   },
   e2e: () => nodeTests("e2e"),
   client: () => nodeTests("client"),
@@ -67,9 +72,9 @@ export async function test(names: string[]): Promise<void> {
   process.env.WRANGLER_HIDE_BANNER = "true";
   process.env.CLOUDFLARE_CF_FETCH_ENABLED = "false";
 
+  const steps = names.length > 0 ? stepsWhere((name) => names.includes(name)) : await wholeRun();
   const report: string[] = [];
-  for (const [name, step] of Object.entries(STEPS)) {
-    if (names.length > 0 && !names.includes(name)) continue;
+  for (const [name, step] of Object.entries(steps)) {
     announce(name);
     const startedAt = Date.now();
     const outcome = (await passes(step)) ? "ok" : "FAILED";
@@ -77,6 +82,22 @@ export async function test(names: string[]): Promise<void> {
   }
   announce("Summary");
   console.log(report.join("\n"));
+}
+
+function stepsWhere(isWanted: (name: string) => boolean): Steps {
+  return Object.fromEntries(Object.entries(STEPS).filter(([name]) => isWanted(name)));
+}
+
+/** Starts the background steps. The last of the steps that it gives waits for them. */
+async function wholeRun(): Promise<Steps> {
+  // Both processes need these, and must not make them at once.
+  setUpRustComponent("clippy");
+  await buildAssets();
+  const task = [...process.execArgv, "scripts/tasks.ts", "test", ...BACKGROUND_STEPS];
+  return {
+    ...stepsWhere((name) => !BACKGROUND_STEPS.includes(name)),
+    [BACKGROUND_STEPS.join(", ")]: runInBackground(process.execPath, task),
+  };
 }
 
 function clippy(...flags: string[]): void {
