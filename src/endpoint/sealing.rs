@@ -1,11 +1,13 @@
 //! Sealing what an endpoint stores: secrets under the master key, and URLs under its own data key.
 //!
 //! A URL is sealed where it enters the object and opened only to be sent. Settling, timeouts, lists
-//! and eviction therefore need no key, and a missing one delays callbacks but loses none.
+//! and eviction therefore need no key, and a missing one delays callbacks but loses none. The path
+//! of a relay's target counts as a URL.
 
 use crate::base::error::{Error, Result};
 use crate::endpoint::store::Tx;
 use crate::endpoint::store::config::Config;
+use crate::model::relay;
 use crate::model::seal::{DataKey, MasterKey, url_does_not_open};
 use crate::model::settings::Settings;
 use crate::model::target::{SealedUrl, Target};
@@ -68,12 +70,25 @@ pub fn open(tx: &Tx, target: &Target) -> Result<Target> {
     let Target::SealedUrl { url: SealedUrl { origin, sealed }, omit_event } = target else {
         return Ok(target.clone());
     };
-    let url = stored_keys(tx).iter().rev().flatten().find_map(|key| key.open(origin, sealed));
-    Ok(Target::Url { url: url.ok_or_else(url_does_not_open)?, omit_event: *omit_event })
+    let text = stored_keys(tx).iter().rev().flatten().find_map(|key| key.open(origin, sealed));
+    let (text, omit_event) = (text.ok_or_else(url_does_not_open)?, *omit_event);
+    Ok(match origin.strip_prefix(relay::PREFIX) {
+        Some(name) => Target::Relay { name: name.into(), path: Some(text), omit_event },
+        None => Target::Url { url: text, omit_event },
+    })
 }
 
 pub fn is_plain(target: &Target) -> bool {
-    matches!(target, Target::Url { .. })
+    plain_text(target).is_some()
+}
+
+/// The part of a target that may be a credential, unless it is sealed already.
+fn plain_text(target: &Target) -> Option<&str> {
+    match target {
+        Target::Url { url, .. } => Some(url),
+        Target::Relay { path, .. } => path.as_deref(),
+        Target::SealedUrl { .. } | Target::Orchestrator { .. } => None,
+    }
 }
 
 /// Whether a URL could be sealed under these settings.
@@ -126,8 +141,8 @@ fn data_key(settings: &Settings, config: &Config, sealed: &str) -> Option<DataKe
 }
 
 fn seal_under(key: Option<&DataKey>, target: Target) -> Result<Target> {
-    let Target::Url { url, omit_event } = &target else { return Ok(target) };
+    let Some(text) = plain_text(&target) else { return Ok(target) };
     let origin = target.destination();
-    let sealed = key.ok_or_else(url_does_not_open)?.seal(&origin, url)?;
-    Ok(Target::SealedUrl { url: SealedUrl { origin, sealed }, omit_event: *omit_event })
+    let sealed = key.ok_or_else(url_does_not_open)?.seal(&origin, text)?;
+    Ok(Target::SealedUrl { url: SealedUrl { origin, sealed }, omit_event: target.omit_event() })
 }

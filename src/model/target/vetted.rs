@@ -24,7 +24,7 @@ pub enum Target {
         /// Whether callbacks leave the event out.
         omit_event: bool,
     },
-    /// The same, as an endpoint stores it.
+    /// A URL, or a relay with a path, as an endpoint stores it.
     SealedUrl {
         /// Equal for equal URLs.
         url: SealedUrl,
@@ -54,9 +54,9 @@ pub enum Target {
 /// A URL of which only the origin can be read without its endpoint's data key.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct SealedUrl {
-    /// The URL's scheme, host and port.
+    /// The URL's scheme, host and port, or a relay's destination.
     pub origin: String,
-    /// All of the URL, bound to that origin.
+    /// All of the URL, or the relay's path, bound to that origin.
     pub sealed: String,
 }
 

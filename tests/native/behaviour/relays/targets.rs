@@ -1,6 +1,7 @@
 //! Naming a relay, and the path that its listener is given.
 
 use super::support::*;
+use crate::world::MASTER_KEY;
 
 #[test]
 fn a_path_reaches_the_listener_in_one_spelling_and_leads_to_no_other_origin() {
@@ -103,4 +104,25 @@ fn a_subscribers_waiting_callbacks_follow_it_to_a_url() {
     Shop::named(&world, "shop", json!({ "subscribers": [{ "id": "app", "url": APP }] }));
     assert_eq!(world.received()[0].json()["output"]["deliveryId"], delivery);
     assert_eq!(calls(&world.listen("laptop")), 0);
+}
+
+#[test]
+fn a_path_is_stored_sealed_and_outlasts_a_missing_master_key() {
+    let world = World::new(1);
+    let target = json!({ "relay": "laptop", "path": "/resume?token=s3cr3t" });
+    let subscribers = [with(json!({ "id": "app" }), target.clone())];
+    let shop = Shop::named(&world, "shop", json!({ "resume": target, "subscribers": subscribers }));
+    shop.wait_with(1, json!({ "resume": null }));
+    shop.wait_with(1, json!({ "resume": target }));
+    shop.pay(1);
+    assert!(shop.stores("relay:laptop") && !shop.stores("s3cr3t"));
+
+    world.set_var("HOOKWAIT_MASTER_KEY", "a-mistaken-master-key-0123456789abcdef");
+    let listener = world.listen("laptop");
+    world.advance(100);
+    assert_eq!(calls(&listener), 0);
+    world.set_var("HOOKWAIT_MASTER_KEY", MASTER_KEY);
+    let listener = world.listen("laptop");
+    world.advance(MINUTE_MS);
+    assert_eq!(each(&json!(listener.messages("call")), "path"), ["/resume?token=s3cr3t"; 3]);
 }
