@@ -11,7 +11,7 @@ use crate::endpoint::store::callbacks::{self, Callback};
 use crate::endpoint::store::deferred::{self, IN_LINE};
 use crate::endpoint::store::health::{self, Unheard};
 use crate::model::api::AlertKind;
-use crate::model::relay::nobody_listening;
+use crate::model::relay::{self, nobody_listening};
 use crate::model::status::CallbackStatus;
 
 /// Rows that one transaction gives up, or returns to the queue.
@@ -71,6 +71,9 @@ pub(super) fn wait(tx: &mut Tx, destination: &str) -> Result<()> {
     // An hour late, so that one alarm gives up an hour's worth.
     let next =
         callbacks::next_due(tx.db, destination, cutoff)?.map(|at| at + RETRY_WINDOW_MS + HOUR_MS);
+    // Nothing tells an endpoint that an orchestrator has left its relay, so it looks each hour.
+    let can_leave = !destination.starts_with(relay::PREFIX);
+    let next = next.map(|at| if can_leave { at.min(tx.now + HOUR_MS) } else { at });
     let has_more = has_deferred || overdue.rows == ROWS;
     tx.state.next_due.set(destination, if has_more { Some(tx.now) } else { next });
     Ok(())

@@ -139,8 +139,13 @@ fn an_orchestrator_that_leaves_its_relay_takes_its_callbacks_along() {
     let waiter = Shop::open(&world).wait_with(1, json!({ "resume": { "orchestrator": "app" } }));
     waiter.cancel();
     assert_eq!(waiter.callback()["lastError"], NOBODY);
+    let alarms = || world.object("shop").alarm.runs.get();
+    world.advance(MINUTE_MS);
+    let before = alarms();
+    world.advance(DAY_MS);
+    assert!(alarms() - before <= 25, "{} alarms", alarms() - before);
     world.set_var("ORCHESTRATORS", entry(json!({ "url": APP })));
-    waiter.read();
+    world.advance(HOUR_MS);
     assert_eq!(world.received()[0].url, APP);
 }
 
