@@ -67,41 +67,49 @@ pub struct Orchestrator {
 
 /// All of `ORCHESTRATORS`. Each entry keeps its own error, so a bad one stops only the targets that
 /// name it.
-pub struct Orchestrators(Result<BTreeMap<String, Result<Orchestrator>>>);
+pub struct Orchestrators {
+    entries: Result<BTreeMap<String, Result<Orchestrator>>>,
+    /// By relay. It is read from broken entries too, since their listeners still run.
+    engines_behind: BTreeMap<String, String>,
+}
 
 impl Orchestrators {
     /// Reads and checks every entry.
     pub fn read(env: &dyn Environment, allow_loopback: bool) -> Self {
         let text = Vars(env).text("ORCHESTRATORS").unwrap_or_else(|| "{}".into());
         let Ok(entries) = serde_json::from_str::<BTreeMap<String, serde_json::Value>>(&text) else {
-            return Self(Err(misconfigured("ORCHESTRATORS", "must be a JSON object of entries")));
+            let entries = Err(misconfigured("ORCHESTRATORS", "must be a JSON object of entries"));
+            return Self { entries, engines_behind: BTreeMap::new() };
         };
+        let engines_behind = entries
+            .iter()
+            .filter(|(_, entry)| Engine::deserialize(&entry["type"]).ok() != Some(Engine::Http))
+            .filter_map(|(name, entry)| Some((entry["relay"].as_str()?.to_owned(), name.clone())))
+            .collect();
         let parsed = entries.into_iter().map(|(name, entry)| {
             let orchestrator = Orchestrator::read(entry, env, allow_loopback).map_err(|problem| {
                 misconfigured(&format!("ORCHESTRATORS.{name}"), format!("is not usable: {problem}"))
             });
             (name, orchestrator)
         });
-        Self(Ok(parsed.collect()))
+        Self { entries: Ok(parsed.collect()), engines_behind }
     }
 
     /// The entry of this name, if there is one, or what is wrong with it.
     pub fn get(&self, name: &str) -> Result<Option<&Orchestrator>> {
-        let entries = self.0.as_ref().map_err(Error::clone)?;
+        let entries = self.entries.as_ref().map_err(Error::clone)?;
         entries.get(name).map(|entry| entry.as_ref().map_err(Error::clone)).transpose()
     }
 
     /// The name of an entry that reaches a workflow engine's own API through this relay.
-    pub fn engine_behind(&self, relay: &str) -> Option<&str> {
-        let is_behind =
-            |it: &Orchestrator| it.engine != Engine::Http && it.relay.as_deref() == Some(relay);
-        let mut entries = self.0.iter().flatten();
-        entries.find(|(_, entry)| entry.as_ref().is_ok_and(is_behind)).map(|(name, _)| &**name)
+    pub fn engine_behind(&self, relay: &str) -> Result<Option<&str>> {
+        self.entries.as_ref().map_err(Error::clone)?;
+        Ok(self.engines_behind.get(relay).map(String::as_str))
     }
 
     /// Fails with the first entry that is wrong.
     pub fn check(&self) -> Result<()> {
-        let entries = self.0.as_ref().map_err(Error::clone)?;
+        let entries = self.entries.as_ref().map_err(Error::clone)?;
         entries.keys().try_for_each(|name| self.get(name).map(drop))
     }
 }

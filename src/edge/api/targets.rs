@@ -43,17 +43,20 @@ pub fn check(cx: &RequestContext<'_, impl EdgeRuntime>, target: &Target) -> Resu
 
 /// Whoever names a relay chooses the path at which its listener posts, inside a private network.
 fn check_relay(cx: &RequestContext<'_, impl EdgeRuntime>, relay: &str) -> Result<()> {
-    let problem = match cx.settings.orchestrators.engine_behind(relay) {
+    if cx.role() == Some(Role::Operator) {
+        return Ok(());
+    }
+    let problem = match cx.settings.orchestrators.engine_behind(relay)? {
         _ if *cx.scope() != Scope::All => {
             "a key with a scope may not name a relay. Use an orchestrator that has this `relay`, \
              and the key's name in its `keys`"
                 .into()
         }
         // Or it could call any of the engine's API, whatever the entry's `signals` say.
-        Some(name) if cx.role() != Some(Role::Operator) => format!(
+        Some(name) => format!(
             "leads to the engine of ORCHESTRATORS.{name}. Name that orchestrator, or use the API key"
         ),
-        _ => return Ok(()),
+        None => return Ok(()),
     };
     Err(Error::invalid("resume.relay", problem))
 }

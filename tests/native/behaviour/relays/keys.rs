@@ -98,3 +98,23 @@ fn a_runs_key_gains_nothing_by_naming_a_relay() {
         }
     }
 }
+
+#[test]
+fn a_broken_setting_does_not_open_an_engines_relay_to_a_runs_key() {
+    let world = World::new(1);
+    Shop::open(&world);
+    let key = Key::make(&world, "run", json!({}));
+    let status = |relay: &str| {
+        let body = json!({ "resume": { "relay": relay } });
+        world.send(key.request("POST", "/endpoints/shop/waiters", body)).status
+    };
+    for entry in [
+        json!({ "type": "temporal", "relay": "vpc", "tokenSecret": "UNSET" }),
+        json!({ "type": "temporel", "relay": "vpc" }),
+    ] {
+        world.set_var("ORCHESTRATORS", json!({ "engine": entry, "other": 7 }));
+        assert_eq!(["vpc", "laptop"].map(status), [400, 200]);
+    }
+    world.set_var("ORCHESTRATORS", "{");
+    assert_eq!(status("vpc"), 503);
+}
