@@ -1,5 +1,6 @@
 //! Relays: destinations that have no URL, and whose listeners connect to us.
 
+use percent_encoding::percent_decode_str;
 use url::{Position, Url};
 
 use crate::base::limits::TARGET_FIELD_BYTES;
@@ -26,10 +27,18 @@ pub fn url_with(path: &str) -> Result<Url, String> {
     let url = Url::parse(&format!("{NO_ORIGIN}{path}")).ok();
     let url = url.filter(|url| path.starts_with('/') && !url.path().starts_with("//"));
     match url.filter(|_| !path.contains(is_misread)) {
+        Some(url) if hides_parent(url.path()) => {
+            Err("must not have `..` beside an encoded slash or a `;`".into())
+        }
         Some(url) if path_of(&url).len() <= TARGET_FIELD_BYTES => Ok(url),
         Some(_) => Err(format!("must have at most {TARGET_FIELD_BYTES} bytes")),
         None => Err("must start with one `/`, and hold no `\\`, `#` or control character".into()),
     }
+}
+
+/// Some servers decode a path, or drop its `;` parameters, before they resolve its `..`.
+fn hides_parent(path: &str) -> bool {
+    percent_decode_str(path).decode_utf8_lossy().split(['/', '\\', ';']).any(|part| part == "..")
 }
 
 /// All of the URL that a listener is told: its path and query.

@@ -13,6 +13,7 @@ fn a_path_reaches_the_listener_in_one_spelling_and_leads_to_no_other_origin() {
         (Some("/"), "/"),
         (Some("/a b/é?run=7&x=//y"), "/a%20b/%C3%A9?run=7&x=//y"),
         (Some("/../%2e%2E/admin/./x"), "/admin/x"),
+        (Some("/a%2Fb..c?to=../d"), "/a%2Fb..c?to=../d"),
         (Some("/@other.example"), "/@other.example"),
     ] {
         shop.wait_with(1, to(given)).cancel();
@@ -34,6 +35,9 @@ fn a_path_reaches_the_listener_in_one_spelling_and_leads_to_no_other_origin() {
         "https://other.example/",
         "/a\r\nhost: b",
         "/a#b",
+        "/..%2Fadmin",
+        "/a%2f%2e%2e%5c..%5cadmin",
+        "/..;/admin",
         &long,
     ] {
         let reply = shop.create(1, to(Some(path)));
