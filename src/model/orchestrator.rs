@@ -201,9 +201,6 @@ impl OrchestratorSetting {
             }
             let (field, header) = (format!("secretHeaders.{header}"), header.to_ascii_lowercase());
             let value = secret(&field, name, env)?;
-            if !value.chars().all(|c| c == ' ' || c.is_ascii_graphic()) {
-                return Err(format!("{field}: its secret must be one line of ASCII"));
-            }
             let is_ours = header.starts_with("webhook-") || OUR_HEADERS.contains(&&*header);
             if is_ours || headers.insert(header, value).is_some() {
                 return Err(format!("{field}: every call has this header already"));
@@ -241,11 +238,16 @@ fn secret(field: &str, secret_name: &str, env: &dyn Environment) -> Checked<Stri
     if ours.is_some_and(|rest| OUR_SECRETS.iter().any(|name| rest.starts_with(name))) {
         return Err(format!("{field} may not name one of hookwait's own secrets"));
     }
-    Vars(env).text(secret_name).ok_or_else(|| {
+    let value = Vars(env).text(secret_name).ok_or_else(|| {
         // Someone who pasted the token itself here must not find it in an error.
         let looks_like_a_name =
             secret_name.chars().all(|c| matches!(c, 'A'..='Z' | '0'..='9' | '_'));
         let shown = if looks_like_a_name { secret_name } else { "that it names" };
         format!("{field}: the secret {shown} is not set")
-    })
+    })?;
+    // A listener's `fetch` would refuse it, with an error that quotes it.
+    if !value.chars().all(|c| c == ' ' || c.is_ascii_graphic()) {
+        return Err(format!("{field}: its secret must be one line of ASCII"));
+    }
+    Ok(value)
 }

@@ -75,3 +75,11 @@ fn a_secret_header_that_cannot_be_sent_is_named_and_its_secret_is_not() {
         assert!(reply.text.contains(problem) && !reply.text.contains("s3cr3t"), "{}", reply.text);
     }
 }
+
+#[test]
+fn a_token_that_cannot_be_sent_is_not_handed_to_a_listener() {
+    let world = world_with(json!({ "type": "http", "relay": "vpc", "tokenSecret": "TWO_LINES" }));
+    let reply = Shop::open(&world).create(1, json!({ "resume": { "orchestrator": "engine" } }));
+    reply.assert_refused(503, "not_configured");
+    assert!(reply.text.contains("tokenSecret: its secret must be one line"), "{}", reply.text);
+}
