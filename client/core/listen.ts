@@ -9,6 +9,9 @@ import { type Answerer, answerCalls, type RelayOptions } from "./relay.ts";
 import { configuredApi } from "./waiter-api.ts";
 import type { CallbackBody } from "./wire.ts";
 
+/** Restate's call has a callback's own body, so only its path tells it from one. */
+const RESTATE_PATH = /\/restate\/awakeables\/[^/?]+\/resolve(?:\?|$)/;
+
 /** Takes one callback. If it throws, or takes over ten seconds, the callback comes again. */
 export type CallbackHandler<TEvent = unknown> = (
   callback: VerifiedCallback<TEvent>,
@@ -51,7 +54,7 @@ function handing<TEvent>(handler: CallbackHandler<TEvent>, settings: ApiOptions)
   return async ({ path, headers, body: bytes }, signal) => {
     try {
       const body = parse<CallbackBody>(new TextDecoder().decode(bytes), String);
-      if (typeof body.ok !== "boolean") {
+      if (typeof body.ok !== "boolean" || RESTATE_PATH.test(path)) {
         throw new Error("This call is for an engine's own API. Listen with forwardTo");
       }
       const id = headers["webhook-id"] as string;

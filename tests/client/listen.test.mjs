@@ -189,6 +189,15 @@ describe("on a connection that the test drives", () => {
     assert.ok(signals[0].aborted);
   });
 
+  test("a call for Restate is not accepted on its behalf", async (t) => {
+    const onCallback = t.mock.fn();
+    const { sockets, pass } = await drive(t, { onCallback });
+    sockets[0].call("/restate/awakeables/sign_1/resolve");
+    await pass(0);
+    assert.deepEqual(sockets[0].sent, ['{"type":"answer","id":"1","status":500}']);
+    assert.equal(onCallback.mock.callCount(), 0);
+  });
+
   test("a path that leaves the place to forward to is not posted", async (t) => {
     const fetch = t.mock.method(globalThis, "fetch", async () => new Response());
     const { sockets, pass } = await drive(t, { forwardTo: `${worker.url}/hooks` });
