@@ -161,8 +161,13 @@ def test_a_slow_handler_and_an_engines_call_are_answered_as_failures(server, cap
     def script(socket):
         socket.send(json.dumps({"type": "ready", "pingMs": 20_000}))
         socket.send(json.dumps({"type": "new"}))
-        for body, ms in ((b'{"input":[]}', 30_000), (b'{"type":"x","ok":true,"output":{}}', 50)):
-            call = {"type": "call", "id": "1", "path": "", "headers": {}}
+        callback = b'{"type":"x","ok":true,"output":{}}'
+        for path, body, ms in (
+            ("", b'{"input":[]}', 30_000),
+            ("/restate/awakeables/sign_1/resolve", callback, 30_000),
+            ("", callback, 50),
+        ):
+            call = {"type": "call", "id": "1", "path": path, "headers": {}}
             call |= {"size": len(body), "timeoutMs": ms}
             for frame in (json.dumps(call), body[:5], "pong", body[5:]):
                 socket.send(frame)
@@ -174,7 +179,7 @@ def test_a_slow_handler_and_an_engines_call_are_answered_as_failures(server, cap
         hookwait.Client(url, server.key) as client,
         client.listen("laptop", lambda _: release.wait(30)),
     ):
-        assert answers.get(timeout=30)["status"] == 500
+        assert [answers.get(timeout=30)["status"] for _ in range(2)] == [500, 500]
         assert answers.get(timeout=30)["error"] == "timeout"
         release.set()
     assert "hookwait listen" in caplog.text

@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import logging
+import re
 import time
 import uuid
 from collections.abc import Awaitable, Callable
@@ -29,6 +30,8 @@ _FIRST_RECONNECT = 0.25
 _LONGEST_RECONNECT = 2.0
 # About as many calls as a relay has out at once.
 _HANDLER_THREADS = 100
+# Restate's call has a callback's own body, so only its path tells it from one.
+_RESTATE_PATH = re.compile(r"/restate/awakeables/[^/?]+/resolve(\?|$)")
 _NEEDS_ASYNC = "An async handler needs AsyncClient.listen"
 
 
@@ -171,6 +174,6 @@ class Listener:
 async def callback_of(api: HttpApi, call: Call) -> VerifiedCallback:
     """No signature is checked, since the call came over this process's own connection."""
     message = loads(call.body)
-    if "ok" not in message:
+    if "ok" not in message or _RESTATE_PATH.search(call.path):
         raise ValueError("This call is for an engine's own API. Use `hookwait listen` for it")
     return replace(await read_callback(api, call.callback_id, message), path=call.path)
