@@ -7,7 +7,7 @@ const worker = await startWorker();
 after(() => worker.stop());
 
 const webhooks = createClient({ baseURL: worker.url, accessToken: worker.apiKey });
-const { endpoint, custom, ...members } = webhooks;
+const { endpoint, custom, listen: _listen, ...members } = webhooks;
 const helpers = Object.fromEntries(
   Object.entries(members).filter(([, member]) => typeof member === "function"),
 );
