@@ -27,7 +27,7 @@ pub struct Moment {
 #[derive(Debug, Clone, Copy)]
 pub enum Duty {
     Owed,
-    /// It was cancelled, and may have come back with another waiter's batch.
+    /// It may have escaped a cancel, or have come back with another waiter's batch.
     Unsure,
     /// No attempt starts after this, unless its waiter is redelivered.
     Cancelled(Moment),
@@ -269,12 +269,17 @@ impl Model {
                 && debt.waiter.is_none_or(|it| is_queued(&self.waiters[it], n))
         };
         let selected = self.debts.all.iter().filter(|((.., n), debt)| is_selected(debt, *n));
-        for addressee in selected.map(|(addressee, _)| *addressee).collect::<Vec<_>>() {
+        // A group's notices come last in a turn, and can end a member just after the cancel.
+        let may_have_followed = |index: usize| {
+            self.groups.has_member(index) && site.has_ended_at(self.waiters[index].row, moment.at)
+        };
+        let selected = selected.map(|(it, debt)| (*it, debt.waiter.is_some_and(may_have_followed)));
+        for (addressee, is_unsure) in selected.collect::<Vec<_>>() {
             let debt = self.debts.all.get_mut(&addressee).unwrap();
             if debt.is_unpaid() {
                 self.platform.note("callback cancelled");
             }
-            debt.duty = Duty::Cancelled(moment);
+            debt.duty = if is_unsure { Duty::Unsure } else { Duty::Cancelled(moment) };
         }
         json!({})
     }

@@ -96,6 +96,10 @@ impl Groups {
         ended.for_each(|group| group.may_stay_asleep = true);
     }
 
+    pub(super) fn has_member(&self, waiter: usize) -> bool {
+        self.all.iter().any(|it| it.members.contains(&waiter))
+    }
+
     /// A run learns from its group that a member did not resume, so that counts as a read.
     pub(super) fn may_have_told_of(&self, waiter: usize) -> bool {
         self.all.iter().any(|it| it.end.is_some() && it.members.contains(&waiter))

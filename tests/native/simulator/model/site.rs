@@ -115,6 +115,11 @@ impl Site {
         rows.iter().map(|row| serde_json::from_str(row).unwrap()).collect()
     }
 
+    pub fn has_ended_at(&self, row: i64, time: i64) -> bool {
+        self.column::<bool>("SELECT settled_at IS ? FROM waiters WHERE seq = ?", [time, row])
+            == [true]
+    }
+
     pub fn resumed_at(&self, row: i64) -> Option<i64> {
         self.column("SELECT settled_at FROM waiters WHERE seq = ? AND status = 'resumed'", [row])
             .pop()
