@@ -279,7 +279,10 @@ impl Model {
             if debt.is_unpaid() {
                 self.platform.note("callback cancelled");
             }
-            debt.duty = if is_unsure { Duty::Unsure } else { Duty::Cancelled(moment) };
+            debt.duty = Duty::Cancelled(moment);
+            if is_unsure {
+                (debt.duty, debt.may_fail_at) = (Duty::Unsure, debt.may_fail_at.min(moment.at));
+            }
         }
         json!({})
     }
