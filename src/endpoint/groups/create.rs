@@ -11,6 +11,7 @@ use crate::endpoint::store::groups::{self, Group, Phase};
 use crate::endpoint::store::waiters::{self, Details, Keys, Waiter};
 use crate::endpoint::waiters::attach::attach;
 use crate::endpoint::waiters::create::{check_not_dropped, with_automatic_tag};
+use crate::endpoint::waiters::end;
 use crate::endpoint::{ids, sealing};
 use crate::model::ids::{RowRef, group_nonce};
 use crate::model::messages::endpoint::{CreatedGroup, NewGroup, News, Seat};
@@ -31,9 +32,9 @@ pub fn create(tx: &mut Tx, new: NewGroup) -> Result<CreatedGroup> {
 }
 
 /// How far a new group has come, for the create that is waiting to answer.
-pub fn progress(tx: &Tx, id: &RowRef) -> Result<CreatedGroup> {
-    let waiter = Some(waiters::by_id(tx.db, id)?).filter(|it| tx.view.sees(it));
-    as_created(tx, &waiter.ok_or_else(|| Error::not_found("waiter"))?, true)
+pub fn progress(tx: &mut Tx, id: &RowRef) -> Result<CreatedGroup> {
+    let waiter = end::current(tx, id)?;
+    as_created(tx, &waiter, true)
 }
 
 fn as_created(tx: &Tx, waiter: &Waiter, is_cached: bool) -> Result<CreatedGroup> {
