@@ -2,10 +2,10 @@
 // The way in for every npm script. It needs only Node 20: it finds a newer Node and the npm
 // packages, then hands over to scripts/tasks.ts.
 
-import { execSync } from "node:child_process";
-import { existsSync, statSync, symlinkSync } from "node:fs";
+import { existsSync, symlinkSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { addToPath, handOver, recentNode } from "../client/local/toolchain.mjs";
+import { installPackages } from "./packages.mjs";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 
@@ -18,7 +18,7 @@ if (event === "prepare" && isOwnInstall) process.exit();
 try {
   const node = recentNode();
   addToPath(node);
-  installPackages();
+  installPackages(".");
   // npx looks here first, so `npx wrangler` gets the newer Node too.
   const link = "node_modules/.bin/node";
   if (node !== process.execPath && !existsSync(link)) symlinkSync(node, link);
@@ -26,13 +26,4 @@ try {
 } catch (error) {
   console.error(error instanceof Error ? error.message : error);
   process.exitCode = 1;
-}
-
-function installPackages() {
-  const installed = statSync("node_modules/.package-lock.json", { throwIfNoEntry: false });
-  if (installed && installed.mtimeMs >= statSync("package-lock.json").mtimeMs) return;
-  console.error("Installing npm packages (about a minute)");
-  // Without --no-dry-run, `npm pack --dry-run` would pass that setting down to this install.
-  const flags = "--include=dev --ignore-scripts --no-dry-run --no-audit --no-fund";
-  execSync(`npm ${installed ? "install --no-save" : "ci"} ${flags}`, { stdio: ["ignore", 2, 2] });
 }

@@ -3,6 +3,7 @@
 import { cpSync, globSync } from "node:fs";
 import { build, buildAssets, buildWorker } from "./build.ts";
 import { checkApiTypes, checkPythonModels } from "./generate.ts";
+import { installPackages } from "./packages.mjs";
 import { lintPython, testPython } from "./python.ts";
 import {
   setUpChromium,
@@ -45,7 +46,7 @@ const STEPS: Steps = {
     clippy("--locked", "--release", `--target=${WASM_TARGET}`);
     lintFuzzTargets();
   },
-  e2e: () => nodeTests("e2e"),
+  e2e: () => nodeTests("e2e", () => installPackages("tests/e2e/providers")),
   client: () => nodeTests("client"),
   async python() {
     checkPythonModels();
