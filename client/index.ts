@@ -1,4 +1,4 @@
-/** The `hookwait` package. Each engine's adapter is a subpath, such as `hookwait/temporal`. */
+/** `hookwait` and `hookwait-client`. Each adapter is a subpath, such as `hookwait/temporal`. */
 
 import { createClient, type Webhooks } from "./core/client.ts";
 

@@ -1,6 +1,6 @@
 /** An endpoint as code declares it. */
 
-import type { Source, SourceConfig } from "./sources.ts";
+import type { OfEvent, Source, SourceConfig } from "./sources.ts";
 
 type HttpTarget = (
   | { url: string }
@@ -30,14 +30,11 @@ export interface EndpointOptions<TEvent> extends EndpointSettings {
   description?: string;
 }
 
-declare const eventType: unique symbol;
-
 /** A declared endpoint, which carries its event type to `waiter.create`. */
-export interface WebhookEndpoint<TEvent = unknown> {
+export interface WebhookEndpoint<TEvent = unknown> extends OfEvent<TEvent> {
   id: string;
   /** The body of the `PUT` that creates it. */
   config: EndpointSettings & { source: SourceConfig };
-  readonly [eventType]?: TEvent;
 }
 
 /** Names an endpoint and its event type. It does no I/O, so workflow code can import the result. */

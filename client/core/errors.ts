@@ -5,13 +5,15 @@ import type { Failure } from "./wire.ts";
 /** On an engine's own error: the hookwait error that it stands for. */
 const STANDS_FOR = Symbol.for("hookwait.standsFor");
 
+/** The mark that each of these classes gives its errors, the same in every copy of the client. */
+const MARKS = new Map<unknown, symbol>();
+
 /** The base of the client's own errors, so that one `instanceof` catches them all. */
 export class HookwaitError extends Error {
-  /** Also true of an engine's error that `standFor` has marked. */
+  /** Also true of another copy's error, and of an engine's error that `standFor` has marked. */
   static override [Symbol.hasInstance](value: unknown): boolean {
-    const original = (value as { [STANDS_FOR]?: unknown } | null | undefined)?.[STANDS_FOR];
     // biome-ignore lint/complexity/noThisInStatic: `this` is the subclass that was asked
-    return Function.prototype[Symbol.hasInstance].call(this, original ?? value);
+    return isInstance(this, Object(value)[STANDS_FOR] ?? value);
   }
 }
 
@@ -81,6 +83,29 @@ export class WebhookWaiterCancelledError extends HookwaitError {
 /** A request to a callback route did not come from hookwait, or came too long ago. */
 export class CallbackVerificationError extends HookwaitError {
   override name = "CallbackVerificationError";
+}
+
+// A program can have both `hookwait` and `hookwait-client`. The keys here outlast a minifier.
+for (const [name, type] of Object.entries({
+  HookwaitError,
+  ApiError,
+  ApiConnectionError,
+  WebhookWaiterLimitError,
+  WebhookEndpointNotFoundError,
+  WebhookFilterError,
+  WaitpointTimeoutError,
+  WebhookWaiterCancelledError,
+  CallbackVerificationError,
+})) {
+  const mark = Symbol.for(`hookwait.${name}`);
+  MARKS.set(type, mark);
+  Object.defineProperty(type.prototype, mark, { value: true });
+}
+
+/** A user's own subclass has no mark, and is judged as any class is. */
+function isInstance(type: unknown, value: unknown): boolean {
+  const mark = MARKS.get(type);
+  return mark ? mark in Object(value) : Function.prototype[Symbol.hasInstance].call(type, value);
 }
 
 /** An `ApiError` as plain data, which every engine can store. */

@@ -10,12 +10,17 @@ import type { Decision } from "./wire.ts";
 
 export type SourceConfig = string | { preset: string } | CustomSourceConfig;
 
-declare const eventType: unique symbol;
+/**
+ * Carries the type of a thing's events, and is never set. A unique symbol would differ between two
+ * copies of the client, and the type would be lost on the way from one to the other.
+ */
+export interface OfEvent<TEvent> {
+  readonly "~event"?: TEvent;
+}
 
 /** How an endpoint's deliveries are verified, and the type of their events. */
-export interface Source<TEvent = unknown> {
+export interface Source<TEvent = unknown> extends OfEvent<TEvent> {
   config: SourceConfig;
-  readonly [eventType]?: TEvent;
 }
 
 /** Enough to work with where Stripe's own types are not installed. */

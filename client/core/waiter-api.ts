@@ -13,15 +13,18 @@ const ATTEMPT_TIMEOUT_MS = 40_000;
 /** A read after this many is past the end of any stream. */
 const MOST_EVENTS = 1_000;
 
-let configured: ApiOptions = {};
+/** Kept on the global object, so that `hookwait` and `hookwait-client` in one program agree. */
+const CONFIGURED = Symbol.for("hookwait.configured");
+const shared = globalThis as { [CONFIGURED]?: ApiOptions };
 
 /** Sets the deployment that `webhooks` and the adapters use, in place of the environment's. */
 export function configure(options: ApiOptions): void {
-  configured = options;
+  shared[CONFIGURED] = options;
 }
 
 /** The API that `options` name, or else `configure` or the environment. */
 export function configuredApi(options: ApiOptions): Api {
+  const configured = shared[CONFIGURED] ?? {};
   return new Api({
     baseURL: options.baseURL ?? configured.baseURL,
     accessToken: options.accessToken ?? configured.accessToken,

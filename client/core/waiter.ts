@@ -3,6 +3,7 @@
 import type { WebhookEndpoint } from "./endpoint.ts";
 import type { WaitError } from "./errors.ts";
 import type { CheckedMatch, Match, Narrowed } from "./match.ts";
+import type { OfEvent } from "./sources.ts";
 import type { CancelResult, Decision, GroupOutput, Output, StreamEvent, Target } from "./wire.ts";
 
 /** A key that makes a repeated create return the first waiter, and how far it reaches. */
@@ -54,10 +55,8 @@ export interface CreateOptions<TMatch = Match, TFilter = string, TChoice = strin
   resume?: Target;
 }
 
-declare const eventType: unique symbol;
-
 /** A created waiter, to pass to `wait` or `cancel`. */
-export interface WebhookWaiter<TEvent = unknown> {
+export interface WebhookWaiter<TEvent = unknown> extends OfEvent<TEvent> {
   id: string;
   /** For a waiter without `match`: the URL to give the provider. */
   url?: string;
@@ -66,12 +65,10 @@ export interface WebhookWaiter<TEvent = unknown> {
   isCached: boolean;
   /** Present if the start of its lookback's window had been dropped for room, and was not seen. */
   searchedSince?: Date;
-  readonly [eventType]?: TEvent;
 }
 
 /** A waiter or its id. Only the waiter carries the event type. */
-export type WaiterRef<TEvent = unknown> =
-  Pick<WebhookWaiter<TEvent>, "id" | typeof eventType> | string;
+export type WaiterRef<TEvent = unknown> = ({ id: string } & OfEvent<TEvent>) | string;
 
 /** A created group. Its id works wherever a waiter's does. */
 export interface WebhookGroup {
@@ -129,7 +126,7 @@ export type Members = readonly WaiterRef[] | Readonly<Record<string, WaiterRef>>
 
 type OutputOf<TMember> = TMember extends WebhookGroup
   ? GroupOutput
-  : Output<TMember extends { readonly [eventType]?: infer TEvent } ? TEvent : unknown>;
+  : Output<TMember extends OfEvent<infer TEvent> ? TEvent : unknown>;
 
 /** A member that resumed, and its key or its index. Testing `key` narrows `output`. */
 export type Winner<T> = T extends readonly unknown[]
