@@ -69,7 +69,7 @@ function writeWranglerConfig(): void {
   for (const path of ["wrangler.toml", lastWritten]) writeFileSync(path, config);
 }
 
-async function buildClient(): Promise<void> {
+export async function buildClient(): Promise<void> {
   await unlessCurrent("dist", ["client/**", "tsconfig.json", "package-lock.json"], () => {
     announce("Compiling the client and the CLI");
     rmSync("dist", { recursive: true, force: true });

@@ -46,6 +46,13 @@ export function setUpTemporal(): void {
   addToPath(condaProgram("temporalio-cli", "temporal", "The engine tests need Temporal's CLI"));
 }
 
+const RUNTIMES = { bun: "bun=1.3", deno: "deno=2" };
+
+/** The program of another JavaScript runtime, for the client's tests. */
+export function runtimeProgram(name: keyof typeof RUNTIMES): string {
+  return isOnPath(name) ? name : condaProgram(RUNTIMES[name], name, `This test needs ${name}`);
+}
+
 /** A Python that has the pinned packages, and the folder of wheels that they came from. */
 export function pythonTools(): { python: string; wheels: string } {
   const pins = "python/requirements-dev.txt";

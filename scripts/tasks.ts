@@ -3,11 +3,13 @@
 import { handOver } from "../client/local/toolchain.mjs";
 import { build } from "./build.ts";
 import { generate } from "./generate.ts";
+import { packClient } from "./pack-client.ts";
 import { test } from "./test.ts";
 
 const TASKS: Record<string, (args: string[]) => Promise<void>> = {
   build,
   generate,
+  "pack-client": packClient,
   test,
   start: (args) => buildAndRun("scripts/start.ts", args),
   deploy: (args) => buildAndRun("client/cli/main.ts", ["deploy", ...args]),
