@@ -11,7 +11,7 @@ import { type Records, records } from "./records.ts";
 import { type Repairs, repairs } from "./repairs.ts";
 import { sources } from "./sources.ts";
 import type { Waiters } from "./waiter.ts";
-import { WaiterApi } from "./waiter-api.ts";
+import { configuredApi, WaiterApi } from "./waiter-api.ts";
 import { waiters } from "./waiter-methods.ts";
 import type { Endpoint } from "./wire.ts";
 
@@ -46,7 +46,8 @@ export function createClient(options: ApiOptions = {}): Webhooks {
       apply: async ({ id, config }, { secret } = {}) =>
         connect().request("PUT", `/endpoints/${segment(id)}`, { body: { ...config, secret } }),
     },
-    keys: keys(connect),
+    // Not retried: a repeat would make a second key, or report a deleted one as unknown.
+    keys: keys(() => configuredApi(options)),
     listen: (relay, given) => listen(options, relay, given),
     records: records(connect),
     repairs: repairs(connect),

@@ -322,6 +322,15 @@ test("apply creates a defined endpoint, and a repeat keeps its URL and secret", 
   assert.deepEqual(output.endpoint.metadata, { team: "billing" });
 });
 
+test("a key whose answer is lost is not made again", async () => {
+  rig.intercept(
+    ({ text }) => text.includes("made-once"),
+    (pass) => pass().then(() => 502),
+  );
+  await assert.rejects(webhooks.keys.create({ name: "made-once", role: "run" }), { status: 502 });
+  assert.equal((await webhooks.keys.list()).filter(({ name }) => name === "made-once").length, 1);
+});
+
 test("configure overrides the environment", async (t) => {
   t.after(() => configure({}));
   configure({ accessToken: "wrong" });
