@@ -1,7 +1,7 @@
 /** Checks the options of `waiter.create`, and turns them into what the API takes. */
 
 import { invalid } from "./errors.ts";
-import { isUnsafeNumber, stringify } from "./json.ts";
+import { refuseRounded, stringify } from "./json.ts";
 import { type CreateOptions, type IdempotencyKey, idempotencyKeys } from "./waiter.ts";
 
 /** A create's JSON body, less its key. Unknown options stay in, for the API to refuse by name. */
@@ -9,6 +9,10 @@ export function createBody(options: CreateOptions): string {
   const { idempotencyKey, idempotencyKeyTTL, match, timeout, ...rest } = options;
   if (timeout instanceof Date && Number.isNaN(timeout.getTime())) {
     throw invalid("timeout is an invalid Date");
+  }
+  for (const [name, value] of Object.entries(options)) {
+    // JSON would write it as null, which the API takes for an option that was left out.
+    if (typeof value === "number" && !Number.isFinite(value)) throw invalid(`${name} is ${value}`);
   }
   for (const [path, value] of Object.entries(match ?? {})) checkMatchValue(path, value);
   // The key that the client makes up must outlast its retries.
@@ -18,11 +22,7 @@ export function createBody(options: CreateOptions): string {
 
 /** JSON would drop an undefined value, and the waiter would then match other people's events. */
 function checkMatchValue(path: string, value: unknown): void {
-  if (isUnsafeNumber(value)) {
-    throw invalid(
-      `match["${path}"] is ${value}, which a number cannot hold exactly. Pass a string or a bigint`,
-    );
-  }
+  refuseRounded(`match["${path}"]`, value);
   if (!["string", "boolean", "bigint"].includes(typeof value) && !Number.isFinite(value)) {
     const found = typeof value === "object" && value !== null ? "an object" : String(value);
     throw invalid(`match["${path}"] must be a string, number or boolean, but is ${found}`);

@@ -3,6 +3,8 @@
  * neither `JSON.rawJSON` nor a reviver that sees the source text.
  */
 
+import { invalid } from "./errors.ts";
+
 /** Every unsafe integer has 16 digits or more, so most texts are parsed only once. */
 const LONG_NUMBER = /\d{16}/;
 const INTEGER = /^-?\d+$/;
@@ -12,8 +14,16 @@ const TOKEN = /\\.|"|-?\d[\d.eE+-]*/g;
 type Whole = (digits: string) => unknown;
 
 /** Whether `value` is too large for a number to hold every integer near it. */
-export function isUnsafeNumber(value: unknown): boolean {
+function isUnsafeNumber(value: unknown): boolean {
   return typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER;
+}
+
+/** Such a number may have been rounded already, and would then name someone else's record. */
+export function refuseRounded(name: string, value: unknown): void {
+  if (!isUnsafeNumber(value)) return;
+  throw invalid(
+    `${name} is ${value}, which a number cannot hold exactly. Pass a string or a bigint`,
+  );
 }
 
 /** As `JSON.parse`, but an integer past 2^53 becomes `whole(digits)`: a bigint by default. */

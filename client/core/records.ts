@@ -3,6 +3,7 @@
 import { type Api, segment } from "./api.ts";
 import { ApiError } from "./errors.ts";
 import type { ErasedDelivery, Erasure, ErasurePreview, SearchHit } from "./generated/api.ts";
+import { refuseRounded } from "./json.ts";
 import { pages, toTheEnd } from "./management.ts";
 import { pause } from "./pause.ts";
 import type { DeliverySummary } from "./wire.ts";
@@ -72,11 +73,12 @@ async function* found<T>(
 }
 
 /** Follows an erasure to its end. `onProgress` is called while more is left, and may throw to stop. */
-export function eraseAll(
+export async function eraseAll(
   api: Pick<Api, "request">,
   body: ErasureRequest,
   onProgress?: (soFar: ErasureTotals) => void,
 ): Promise<ErasureTotals> {
+  if ("value" in body) refuseRounded("value", body.value);
   return toTheEnd(
     (query) => api.request<Erasure>("POST", "/erasures", { query, body }),
     (page, soFar?: ErasureTotals): ErasureTotals => ({

@@ -116,7 +116,8 @@ export function waiters<TMore>(operations: Operations<TMore>): Waiters<TMore> {
       }),
     async *events(waiter: WaiterRef, options = {} as TMore & { after?: number }) {
       for (let after = options.after ?? 0; ; ) {
-        const ask = async () => operations.ask({ id: idOf(waiter), after }, undefined, options);
+        const ask = async () =>
+          operations.ask({ id: idOf(waiter), after: eventNumber(after) }, undefined, options);
         for (const item of (await waiting(ask)) ?? []) {
           if (isLast(item)) {
             if (item.ok) return;
@@ -136,6 +137,13 @@ function idOf(reference: { id: string } | string): string {
   const id = typeof reference === "string" ? reference : reference?.id;
   if (typeof id !== "string") throw invalid(`${String(reference)} is not an id, and has none`);
   return id;
+}
+
+/** Counts are added to it, and the text "3" would become "30" and pass over events. */
+function eventNumber(after: number): number {
+  if (Number.isSafeInteger(after) && after >= 0) return after;
+  const found = typeof after === "number" ? after : `a ${typeof after}`;
+  throw invalid(`after must be an event's n, a whole number, but is ${found}`);
 }
 
 function limitOf(options: ForOption): number | undefined {

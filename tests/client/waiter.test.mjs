@@ -272,6 +272,8 @@ describe("refusals", { concurrency: true }, () => {
     ["NaN", { match: { "event.id": Number.NaN } }, /NaN/],
     ["an object", { match: { "event.id": new Date() } }, /an object/],
     ["an invalid date", { timeout: new Date("soon") }, /timeout/],
+    ["an endless timeout", { timeout: Infinity }, /timeout is Infinity/],
+    ["a count that is NaN", { maxEvents: Number.NaN }, /maxEvents is NaN/],
     ["an empty key", { idempotencyKey: "" }, /idempotencyKey/],
     ["a key with a missing part", { idempotencyKey: ["order", undefined] }, /idempotencyKey/],
     ["an unknown scope", { idempotencyKey: { key: "a", scope: "task" } }, /scope/],
@@ -282,6 +284,21 @@ describe("refusals", { concurrency: true }, () => {
       await assert.rejects(webhooks.waiter.create(stripe, options), refusal);
     });
   }
+
+  test("a stream is not read from a place that is no whole number", async () => {
+    const { orderId, waiter } = await newWaiter({ maxEvents: 2 });
+    await Promise.all([rig.pay(orderId), rig.pay(orderId)]);
+    for (const after of ["1", 1n, -1, 0.5, Number.NaN]) {
+      await assert.rejects(webhooks.waiter.events(waiter, { after }).next(), /after must be/);
+    }
+  });
+
+  test("an erasure does not take the neighbour of a number that was rounded", async () => {
+    await rig.pay("neighbour", '"customer":9007199254741000,');
+    const erase = (value) => webhooks.records.erase({ value });
+    await assert.rejects(erase(Number("9007199254741001")), /string or a bigint/);
+    assert.equal((await erase(9007199254741000n)).erased, 1);
+  });
 
   test("an id cannot reach another route", async () => {
     for (const id of ["..", "", undefined])
