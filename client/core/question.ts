@@ -1,6 +1,6 @@
 /** What a wait asks of hookwait, and the items that answer it, in a script or on an engine. */
 
-import type { WaiterApi } from "./waiter-api.ts";
+import { type WaiterApi, withEvent } from "./waiter-api.ts";
 import type { GroupOutput, Result, StreamPage, Waiter } from "./wire.ts";
 
 /** As many requests as a Worker may have open. */
@@ -42,7 +42,7 @@ export async function* answerItems(
   { skip = 0, seen, signal }: { skip?: number; seen?: Waiter; signal?: AbortSignal } = {},
 ): AsyncGenerator<Item> {
   if (after !== undefined) return yield* streamItems(api, id, after + skip, signal);
-  const waiter = seen ?? (await api.peek(id, { signal }));
+  const waiter = withEvent(seen ?? (await api.peek(id, { signal })));
   const result = waiter.result as Result;
   if (skip === 0) yield result;
   if (!members || !result.ok) return;

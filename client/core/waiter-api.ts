@@ -62,9 +62,10 @@ export class WaiterApi {
     return withEvent(await this.request("GET", `/waiters/${segment(id)}`, options));
   }
 
-  /** As `read`, but the result still counts as unread. */
+  /** The result still counts as unread. Pass the waiter through `withEvent` before using that. */
   peek(id: string, options: RequestOptions = {}): Promise<Waiter> {
-    return this.read(id, { ...options, query: { ...options.query, peek: "true" } });
+    const query = { ...options.query, peek: "true" };
+    return this.request("GET", `/waiters/${segment(id)}`, { ...options, query });
   }
 
   /** Says that an answer which was peeked at has been taken. If this fails, it is only kept longer. */
@@ -80,9 +81,8 @@ export class WaiterApi {
     return this.request("GET", `/waiters/${segment(id)}/events`, { ...options, query });
   }
 
-  async attach(id: string, resume: Target, replaces?: Target): Promise<Waiter> {
-    const path = `/waiters/${segment(id)}/wait`;
-    return withEvent(await this.request("POST", path, { body: { resume, replaces } }));
+  attach(id: string, resume: Target, replaces?: Target): Promise<Waiter> {
+    return this.request("POST", `/waiters/${segment(id)}/wait`, { body: { resume, replaces } });
   }
 
   cancel(id: string): Promise<CancelResult> {
@@ -118,7 +118,8 @@ export class WaiterApi {
   }
 }
 
-function withEvent(waiter: Waiter): Waiter {
+/** Throws if the event that resumed the waiter has been erased. */
+export function withEvent(waiter: Waiter): Waiter {
   if (waiter.result?.ok && waiter.result.eventErased)
     throw eventErased(`The event that resumed ${waiter.id}`);
   return waiter;

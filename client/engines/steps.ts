@@ -5,7 +5,7 @@
 
 import type { ApiOptions } from "../core/api.ts";
 import type { Question } from "../core/question.ts";
-import { digest, WaiterApi } from "../core/waiter-api.ts";
+import { digest, WaiterApi, withEvent } from "../core/waiter-api.ts";
 import type { CancelResult, CreatedWaiter, Target } from "../core/wire.ts";
 import { type Look, type LookRequest, look } from "./look.ts";
 import { type Outcome, outcomeOf } from "./outcome.ts";
@@ -68,7 +68,7 @@ async function answer(api: WaiterApi, call: Call): Promise<Answers[Call["op"]]> 
     case "cancel":
       return api.cancel(call.id);
     case "read": {
-      const { result, expiresAt } = await api.peek(call.id);
+      const { result, expiresAt } = withEvent(await api.peek(call.id));
       if (!result) return { remainingMs: Math.max(0, Date.parse(expiresAt) - Date.now()) };
       const whole = JSON.stringify(result);
       const text = slice(whole, call.offset);

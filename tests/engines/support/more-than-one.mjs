@@ -158,6 +158,19 @@ function streams(rig, engine) {
     assert.deepEqual(await run, [[1, "a"], classesOf("WebhookWaiterCancelledError")]);
   });
 
+  test("a stream whose last event was erased gives those before it, and then throws", async () => {
+    const [orderId] = orderIds(1);
+    const match = { "event.data.object.metadata.orderId": orderId };
+    const stream = { match, maxEvents: 2, idempotencyKey: orderId };
+    const { id } = await rig.api("POST", "/endpoints/stripe/waiters", stream);
+    await step(orderId, "a");
+    await rig.api("DELETE", `/deliveries/${await step(orderId, "b")}`);
+    const options = { maxEvents: 2, idempotencyKey: { key: orderId, scope: "global" } };
+    const seen = await engine.scenario({ scenario: "streamed", orderId, options });
+    assert.deepEqual(seen, [[1, "a"], classesOf("ApiError")]);
+    assert.match(await engine.scenario({ scenario: "refusedWait", waiterId: id }), /been erased/);
+  });
+
   test("the events of a waiter that is no stream are refused", async () => {
     const [orderId] = orderIds(1);
     assert.deepEqual(await engine.scenario({ scenario: "streamed", orderId }), [

@@ -28,6 +28,12 @@ const SCENARIOS = {
 
   byId: async ({ waiter }, { waiterId }) => intentOf(await waiter.wait(waiterId).unwrap()),
 
+  refusedWait: ({ waiter }, { waiterId }) =>
+    waiter.wait(waiterId).catch((error) => {
+      if (!(error instanceof hookwait.ApiError)) throw error;
+      return error.message;
+    }),
+
   async inTurn({ waiter }, { orderIds }) {
     const intents = [];
     for (const orderId of orderIds) {
