@@ -5,7 +5,13 @@ import { readCallback, type VerifiedCallback } from "./callback.ts";
 import { invalid } from "./errors.ts";
 import { forwardBase, forwarder } from "./forward.ts";
 import { parse } from "./json.ts";
-import { type Answerer, answerCalls, type RelayOptions } from "./relay.ts";
+import {
+  type Answerer,
+  answerCalls,
+  type RelayAnswer,
+  type RelayCall,
+  type RelayOptions,
+} from "./relay.ts";
 import { configuredApi } from "./waiter-api.ts";
 import type { CallbackBody } from "./wire.ts";
 
@@ -41,12 +47,14 @@ export async function listen<TEvent>(
     // By default, a listener that is failing must not look like one that is idle.
     onDisconnect:
       options.onDisconnect ?? ((cause) => console.warn(`${cause.message}. Still trying.`)),
-    onAnswer:
-      options.onAnswer ??
-      (({ headers }, { cause }) => {
-        if (cause) console.error(`The callback ${headers["webhook-id"]} failed:`, cause);
-      }),
+    onAnswer: options.onAnswer ?? logFailure,
   });
+}
+
+function logFailure({ headers }: RelayCall, answer: RelayAnswer): void {
+  if ("status" in answer && answer.status >= 200 && answer.status < 300) return;
+  const outcome = "status" in answer ? `status ${answer.status}` : answer.error;
+  console.error(`The callback ${headers["webhook-id"]} failed:`, answer.cause ?? outcome);
 }
 
 /** No signature is checked: the call came over a connection that this process opened to hookwait. */
@@ -58,7 +66,10 @@ function handing<TEvent>(handler: CallbackHandler<TEvent>, settings: ApiOptions)
         throw new Error("This call is for an engine's own API. Listen with forwardTo");
       }
       const id = headers["webhook-id"] as string;
-      await handler(await readCallback<TEvent>(id, body, settings), { path, signal });
+      const callback = await readCallback<TEvent>(id, body, settings);
+      // Fetching its event may have used up the time, and then the callback is coming again.
+      signal.throwIfAborted();
+      await handler(callback, { path, signal });
       return { status: 204 };
     } catch (cause) {
       return { status: 500, cause };

@@ -123,7 +123,7 @@ describe("a listener in this process", { concurrency: true }, () => {
 
 describe("on a connection that the test drives", () => {
   /** Listens in mock time. Gives each socket that is opened, with what was sent on it. */
-  async function drive(t, options) {
+  async function drive(t, options, client) {
     t.mock.timers.enable({ apis: ["setTimeout", "setInterval"] });
     const sockets = [];
     class WebSocket extends EventTarget {
@@ -137,8 +137,8 @@ describe("on a connection that the test drives", () => {
       close = () => this.sent.push("closed");
       receive = (data) => this.dispatchEvent(new MessageEvent("message", { data }));
       ready = () => this.receive('{"type":"ready","pingMs":20000}');
-      call(path) {
-        const body = new TextEncoder().encode('{"ok":true,"output":{}}');
+      call(path, callback = { ok: true, output: {} }) {
+        const body = new TextEncoder().encode(JSON.stringify(callback));
         const frame = {
           type: "call",
           id: "1",
@@ -153,7 +153,7 @@ describe("on a connection that the test drives", () => {
       }
     }
     const quiet = { onDisconnect() {}, onAnswer() {} };
-    const connected = listen(t, "driven", { WebSocket, ...quiet, ...options });
+    const connected = listen(t, "driven", { WebSocket, ...quiet, ...options }, client);
     sockets[0].ready();
     await connected;
     const pass = (ms) => {
@@ -187,6 +187,37 @@ describe("on a connection that the test drives", () => {
     await pass(1);
     assert.deepEqual(sockets[0].sent, ['{"type":"answer","id":"1","error":"timeout"}']);
     assert.ok(signals[0].aborted);
+  });
+
+  test("a call that times out, or that its server refuses, is logged by default", async (t) => {
+    const answers = [new Response(null, { status: 204 }), new Response(null, { status: 404 })];
+    t.mock.method(globalThis, "fetch", async () => answers.shift() ?? new Promise(() => {}));
+    const { sockets, pass } = await drive(t, { forwardTo: worker.url, onAnswer: undefined });
+    const logged = t.mock.method(console, "error", () => {});
+    for (const ms of [0, 0, 500]) {
+      sockets[0].call("");
+      await pass(ms);
+    }
+    assert.deepEqual(
+      logged.mock.calls.map((call) => call.arguments[1]),
+      ["status 404", "timeout"],
+    );
+  });
+
+  test("a handler is not begun once fetching the event has used up its time", async (t) => {
+    const [onCallback, answer] = [t.mock.fn(), Promise.withResolvers()];
+    const slow = createClient({
+      baseURL: worker.url,
+      accessToken: "key",
+      fetch: () => answer.promise,
+    });
+    const { sockets, pass } = await drive(t, { onCallback }, slow);
+    const response = Response.json({ result: { ok: true, output: {} } });
+    sockets[0].call("", { ok: true, eventOmitted: true, waiterId: "w" });
+    await pass(500);
+    answer.resolve(response);
+    await pass(0);
+    assert.deepEqual([response.bodyUsed, onCallback.mock.callCount()], [true, 0]);
   });
 
   test("a call for Restate is not accepted on its behalf", async (t) => {
