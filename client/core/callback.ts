@@ -21,7 +21,7 @@ const TOLERANCE_SECONDS = 300;
 /** A callback in a framework that has no `Request`. The body must be the bytes as they arrived. */
 export interface RawRequest {
   headers: Headers | Record<string, string | string[] | undefined>;
-  body: string | Uint8Array;
+  body: string | Uint8Array | ArrayBuffer;
 }
 
 /** The secret to verify with. The API options only serve to fetch an event that was left out. */
@@ -106,9 +106,11 @@ function header({ headers }: Request | RawRequest, name: string): string {
 }
 
 async function bodyText(request: Request | RawRequest): Promise<string> {
+  const { body } = request;
+  if (typeof body === "string") return body;
+  if (ArrayBuffer.isView(body) || body instanceof ArrayBuffer)
+    return new TextDecoder().decode(body);
   if ("text" in request) return request.text();
-  if (typeof request.body === "string") return request.body;
-  if (ArrayBuffer.isView(request.body)) return new TextDecoder().decode(request.body);
   throw new TypeError("verifyCallback needs the raw body, as text or bytes, not parsed JSON");
 }
 

@@ -73,6 +73,8 @@ describe("callbacks from the Worker", { concurrency: true }, () => {
     assert.equal(callback.result.output.event.data.object.big, "9007199254740993");
     assert.deepEqual(await verifyCallback(raw), callback);
     assert.deepEqual(await verifyCallback({ ...raw, body: Buffer.from(raw.body) }), callback);
+    const body = await asRequest(raw).arrayBuffer();
+    assert.deepEqual(await verifyCallback({ ...raw, body }), callback);
   });
 
   test("a cancel carries its typed error", async () => {
