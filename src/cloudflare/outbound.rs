@@ -77,6 +77,11 @@ impl Abortable {
         js::object(&[fields, &[("redirect", &"manual".into()), ("signal", &signal)]].concat())
     }
 
+    fn post(&self, headers: Headers, body: &Uint8Array) -> Object {
+        let headers = js::header_list(headers);
+        self.init(&[("method", &"POST".into()), ("headers", &headers), ("body", body)])
+    }
+
     /// Discards the body. Aborting would too, but builds an exception each time.
     fn finish(self, response: &web_sys::Response) {
         if let Some(body) = response.body() {
@@ -105,6 +110,9 @@ pub async fn make_call(env: &Env, call: Call) -> Answer {
             let answer = post(env, binding, &url, headers, js::moved_out(body)).await;
             answer.unwrap_or(Answer::Unreachable)
         }
+        Call::Aws { url, headers, body } => {
+            post_to_aws(&url, headers, js::moved_out(body)).await.unwrap_or(Answer::Unreachable)
+        }
         Call::SendEvent { binding, instance_id, event_type, payload } => {
             let sent = send_event(env, &binding, &instance_id, &event_type, payload).await;
             sent.map_or_else(
@@ -123,11 +131,7 @@ async fn post(
     body: Uint8Array,
 ) -> Result<Answer, JsValue> {
     let abortable = Abortable::new()?;
-    let init = abortable.init(&[
-        ("method", &"POST".into()),
-        ("headers", &js::header_list(headers)),
-        ("body", &body),
-    ]);
+    let init = abortable.post(headers, &body);
     let sending = match binding {
         Some(name) => js::property(env, &name).unchecked_into::<js::Fetcher>().send(url, &init),
         None => js::fetch(url, &init),
@@ -136,6 +140,22 @@ async fn post(
     abortable.finish(&response);
     let retry_after = if response.ok() { None } else { response.headers().get("retry-after")? };
     Ok(Answer::Status { status: response.status(), retry_after })
+}
+
+async fn post_to_aws(url: &str, headers: Headers, body: Uint8Array) -> Result<Answer, JsValue> {
+    let abortable = Abortable::new()?;
+    let sending = js::fetch(url, &abortable.post(headers, &body));
+    let response: web_sys::Response = js::resolved(sending).await?;
+    let status = response.status();
+    if response.ok() {
+        abortable.finish(&response);
+        return Ok(Answer::Status { status, retry_after: None });
+    }
+    let refusal: JsValue = js::resolved(response.json()).await.unwrap_or_default();
+    abortable.disarm();
+    let named = response.headers().get("x-amzn-errortype")?;
+    let error_type = named.or_else(|| js::property(&refusal, "__type").as_string());
+    Ok(Answer::AwsRefused { status, error_type: error_type.unwrap_or_default() })
 }
 
 async fn send_event(

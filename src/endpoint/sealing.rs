@@ -2,7 +2,7 @@
 //!
 //! A URL is sealed where it enters the object and opened only to be sent. Settling, timeouts, lists
 //! and eviction therefore need no key, and a missing one delays callbacks but loses none. The path
-//! of a relay's target counts as a URL.
+//! of a relay's target counts as a URL, and so does a task token.
 
 use crate::base::error::{Error, Result};
 use crate::endpoint::store::Tx;
@@ -10,7 +10,7 @@ use crate::endpoint::store::config::Config;
 use crate::model::relay;
 use crate::model::seal::{DataKey, MasterKey, url_does_not_open};
 use crate::model::settings::Settings;
-use crate::model::target::{SealedUrl, Target};
+use crate::model::target::{Run, SealedUrl, Target, TaskToken};
 
 pub fn seal_secret(tx: &Tx, config: &Config, secret: &str) -> Result<String> {
     key_to_seal_with(tx.settings, config)?.seal(tx.host, &config.declared_id, secret)
@@ -67,14 +67,24 @@ pub fn seal_definition(tx: &Tx, config: &mut Config) -> Result<()> {
 
 /// The target as a sender needs it.
 pub fn open(tx: &Tx, target: &Target) -> Result<Target> {
-    let Target::SealedUrl { url: SealedUrl { origin, sealed }, omit_event } = target else {
-        return Ok(target.clone());
+    let opened = |bound_to: &str, sealed: &str| {
+        let text = stored_keys(tx).iter().rev().flatten().find_map(|key| key.open(bound_to, sealed));
+        text.ok_or_else(url_does_not_open)
     };
-    let text = stored_keys(tx).iter().rev().flatten().find_map(|key| key.open(origin, sealed));
-    let (text, omit_event) = (text.ok_or_else(url_does_not_open)?, *omit_event);
-    Ok(match origin.strip_prefix(relay::PREFIX) {
-        Some(name) => Target::Relay { name: name.into(), path: Some(text), omit_event },
-        None => Target::Url { url: text, omit_event },
+    let omit_event = target.omit_event();
+    Ok(match target {
+        Target::SealedUrl { url: SealedUrl { origin, sealed }, .. } => {
+            let text = opened(origin, sealed)?;
+            match origin.strip_prefix(relay::PREFIX) {
+                Some(name) => Target::Relay { name: name.into(), path: Some(text), omit_event },
+                None => Target::Url { url: text, omit_event },
+            }
+        }
+        Target::Orchestrator { name, run: Run::StepFunctions(TaskToken::Sealed(sealed)), .. } => {
+            let run = Run::StepFunctions(TaskToken::Plain(opened(name, sealed)?));
+            Target::Orchestrator { name: name.clone(), run, omit_event }
+        }
+        _ => target.clone(),
     })
 }
 
@@ -87,6 +97,7 @@ fn plain_text(target: &Target) -> Option<&str> {
     match target {
         Target::Url { url, .. } => Some(url),
         Target::Relay { path, .. } => path.as_deref(),
+        Target::Orchestrator { run: Run::StepFunctions(TaskToken::Plain(token)), .. } => Some(token),
         Target::SealedUrl { .. } | Target::Orchestrator { .. } => None,
     }
 }
@@ -144,5 +155,11 @@ fn seal_under(key: Option<&DataKey>, target: Target) -> Result<Target> {
     let Some(text) = plain_text(&target) else { return Ok(target) };
     let origin = target.destination();
     let sealed = key.ok_or_else(url_does_not_open)?.seal(&origin, text)?;
-    Ok(Target::SealedUrl { url: SealedUrl { origin, sealed }, omit_event: target.omit_event() })
+    Ok(match target {
+        Target::Orchestrator { name, omit_event, .. } => {
+            let run = Run::StepFunctions(TaskToken::Sealed(sealed));
+            Target::Orchestrator { name, run, omit_event }
+        }
+        _ => Target::SealedUrl { url: SealedUrl { origin, sealed }, omit_event: target.omit_event() },
+    })
 }

@@ -19,6 +19,8 @@ pub enum Engine {
     Temporal,
     /// Inngest, by a signal.
     Inngest,
+    /// AWS Step Functions, by ending the task that a token names.
+    StepFunctions,
 }
 
 impl Engine {
@@ -29,7 +31,7 @@ impl Engine {
             Self::Workflow => Some(MIB),
             Self::Restate => Some(32 * MIB),
             Self::Temporal => Some(2_000_000),
-            Self::Inngest => Some(256 * KIB),
+            Self::Inngest | Self::StepFunctions => Some(256 * KIB),
         }
     }
 }

@@ -3,6 +3,7 @@
 
 pub mod access;
 pub mod api;
+pub mod aws;
 pub mod checks;
 pub mod engine;
 pub mod environment;

@@ -8,6 +8,7 @@ use url::Url;
 use crate::base::error::{Error, Result};
 use crate::base::http::Headers;
 use crate::base::input::{bad_name, is_name};
+use crate::model::aws::{AwsAccess, is_region, step_functions_url};
 use crate::model::engine::Engine;
 use crate::model::environment::{Environment, Vars, misconfigured};
 use crate::model::public_url::public_url;
@@ -33,6 +34,10 @@ struct OrchestratorSetting {
     #[serde(default)]
     secret_headers: BTreeMap<String, String>,
     namespace: Option<String>,
+    region: Option<String>,
+    access_key_id_secret: Option<String>,
+    secret_access_key_secret: Option<String>,
+    session_token_secret: Option<String>,
     #[serde(default)]
     batch: bool,
     max_event_bytes: Option<serde_json::Value>,
@@ -59,6 +64,8 @@ pub struct Orchestrator {
     pub headers: Headers,
     /// Temporal's namespace.
     pub namespace: String,
+    /// What calls to Step Functions are signed with.
+    pub aws: Option<AwsAccess>,
     /// The signals or event types that a run's key may send, besides hookwait's own.
     signals: Vec<String>,
     /// The names of the keys with a scope that may do more there than wake a run.
@@ -137,6 +144,8 @@ impl Orchestrator {
         if let Some(binding) = entry.binding.as_ref().filter(|name| !env.has_binding(name)) {
             return Err(format!("the Worker has no binding named {binding}"));
         }
+        let is_aws = entry.r#type == Engine::StepFunctions;
+        let aws = is_aws.then(|| entry.aws_access(env)).transpose()?;
         let url = entry.base_url(allow_loopback)?;
         let max_event_bytes = entry.max_event_bytes.as_ref().map(|bytes| {
             let text = bytes.as_str().map_or_else(|| bytes.to_string(), str::to_owned);
@@ -151,6 +160,7 @@ impl Orchestrator {
             binding: entry.binding,
             relay: entry.relay,
             namespace: entry.namespace.unwrap_or_else(|| "default".into()),
+            aws,
             signals: entry.signals.unwrap_or_default(),
             keys: entry.keys,
         })
@@ -179,7 +189,10 @@ impl OrchestratorSetting {
             (_, Some(url), None, _) => public_url(url, allow_loopback),
             (_, None, Some(_), _) => public_url(BINDING_URL, false),
             (_, None, None, Engine::Inngest) => public_url(INNGEST_URL, false),
-            (_, None, None, _) => Err("is required".into()),
+            (_, None, None, _) => match &self.region {
+                Some(region) => public_url(&step_functions_url(region), false),
+                None => Err("is required".into()),
+            },
         };
         url.map_err(|problem| format!("url {problem}"))
     }
@@ -209,20 +222,41 @@ impl OrchestratorSetting {
         Ok(headers)
     }
 
+    fn aws_access(&self, env: &dyn Environment) -> Checked<AwsAccess> {
+        let region = self.region.clone().filter(|region| is_region(region));
+        let read = |field, name: &Option<String>| {
+            name.as_ref().map(|name| secret(field, name, env)).transpose()
+        };
+        let required = |field, name| read(field, name)?.ok_or(format!("{field} is required"));
+        Ok(AwsAccess {
+            region: region.ok_or("region must name an AWS region, such as us-east-1")?,
+            access_key_id: required("accessKeyIdSecret", &self.access_key_id_secret)?,
+            secret_access_key: required("secretAccessKeySecret", &self.secret_access_key_secret)?,
+            session_token: read("sessionTokenSecret", &self.session_token_secret)?,
+        })
+    }
+
     fn check_fields_fit_type(&self) -> Checked<()> {
         let engine = self.r#type;
         let is_workflow = engine == Engine::Workflow;
         if is_workflow && self.binding.is_none() {
             return Err("binding is required".into());
         }
+        let is_aws = engine == Engine::StepFunctions;
+        let has_signals = matches!(engine, Engine::Workflow | Engine::Temporal | Engine::Inngest);
         let misfits = [
             ("url", self.url.is_some() && is_workflow),
-            ("relay", self.relay.is_some() && is_workflow),
-            ("tokenSecret", self.token_secret.is_some() && is_workflow),
-            ("secretHeaders", !self.secret_headers.is_empty() && is_workflow),
+            ("binding", self.binding.is_some() && is_aws),
+            ("relay", self.relay.is_some() && (is_workflow || is_aws)),
+            ("tokenSecret", self.token_secret.is_some() && (is_workflow || is_aws)),
+            ("secretHeaders", !self.secret_headers.is_empty() && (is_workflow || is_aws)),
             ("batch", self.batch && engine != Engine::Http),
             ("namespace", self.namespace.is_some() && engine != Engine::Temporal),
-            ("signals", self.signals.is_some() && matches!(engine, Engine::Http | Engine::Restate)),
+            ("signals", self.signals.is_some() && !has_signals),
+            ("region", self.region.is_some() && !is_aws),
+            ("accessKeyIdSecret", self.access_key_id_secret.is_some() && !is_aws),
+            ("secretAccessKeySecret", self.secret_access_key_secret.is_some() && !is_aws),
+            ("sessionTokenSecret", self.session_token_secret.is_some() && !is_aws),
         ];
         match misfits.into_iter().find(|(_, misfit)| *misfit) {
             Some((field, _)) => Err(format!("type {engine} takes no {field}")),
@@ -240,8 +274,9 @@ fn secret(field: &str, secret_name: &str, env: &dyn Environment) -> Checked<Stri
     }
     let value = Vars(env).text(secret_name).ok_or_else(|| {
         // Someone who pasted the token itself here must not find it in an error.
+        let is_aws_key_id = secret_name.starts_with("AKIA") || secret_name.starts_with("ASIA");
         let looks_like_a_name =
-            secret_name.chars().all(|c| matches!(c, 'A'..='Z' | '0'..='9' | '_'));
+            !is_aws_key_id && secret_name.chars().all(|c| matches!(c, 'A'..='Z' | '0'..='9' | '_'));
         let shown = if looks_like_a_name { secret_name } else { "that it names" };
         format!("{field}: the secret {shown} is not set")
     })?;

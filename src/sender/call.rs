@@ -5,6 +5,7 @@ use serde_json::json;
 use super::engines::{self, Request};
 use super::runtime::Call;
 use super::signing::signed_headers;
+use super::step_functions;
 use crate::base::error::{Code, Error, Result};
 use crate::base::http::Headers;
 use crate::model::environment::misconfigured;
@@ -13,7 +14,7 @@ use crate::model::public_url::public_url;
 use crate::model::relay::path_of;
 use crate::model::seal::url_does_not_open;
 use crate::model::settings::Settings;
-use crate::model::target::{Run, Target};
+use crate::model::target::{Run, Target, TaskToken};
 
 /// One attempt, and who is to make it.
 pub enum Attempt {
@@ -67,6 +68,11 @@ pub fn call_for(job: &Job, body: Vec<u8>, settings: &Settings, now: i64) -> Resu
                     .ok_or_else(|| Error::unavailable("The event has no type"))?,
                 payload: body,
             }));
+        }
+        Run::StepFunctions(TaskToken::Sealed(_)) => return Err(url_does_not_open()),
+        Run::StepFunctions(TaskToken::Plain(token)) => {
+            let access = entry.aws.as_ref().ok_or_else(no_entry)?;
+            return step_functions::call(&entry.url, access, token, &body, now).map(Attempt::Direct);
         }
         Run::Http => Request { url: entry.url.clone(), body },
         Run::Restate { awakeable_id } => engines::restate(entry, awakeable_id, body),

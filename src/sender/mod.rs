@@ -15,6 +15,7 @@ mod object;
 mod relay;
 mod runtime;
 mod signing;
+mod step_functions;
 mod tails;
 mod verdict;
 mod waiting;

@@ -50,6 +50,15 @@ pub enum Call {
         /// JSON.
         body: Vec<u8>,
     },
+    /// A POST to one of AWS's JSON APIs, whose errors are told apart by name.
+    Aws {
+        /// The service's endpoint.
+        url: String,
+        /// Signed already.
+        headers: Headers,
+        /// JSON.
+        body: Vec<u8>,
+    },
     /// An event for an instance of a Cloudflare Workflow.
     SendEvent {
         /// The Workflow's binding.
@@ -71,6 +80,13 @@ pub enum Answer {
         status: u16,
         /// Its `Retry-After` header.
         retry_after: Option<String>,
+    },
+    /// AWS answered, but not with a 2xx.
+    AwsRefused {
+        /// The HTTP status.
+        status: u16,
+        /// The header `X-Amzn-ErrorType`, or else the body's `__type`. Empty if there is neither.
+        error_type: String,
     },
     /// The POST got none. Carries no detail, because a runtime's message can quote the URL.
     Unreachable,

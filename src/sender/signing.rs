@@ -8,7 +8,7 @@ use crate::base::http::Headers;
 use crate::base::limits::SECOND_MS;
 use crate::model::settings::Settings;
 
-const USER_AGENT: &str = concat!("hookwait/", env!("CARGO_PKG_VERSION"));
+pub const USER_AGENT: &str = concat!("hookwait/", env!("CARGO_PKG_VERSION"));
 
 /// As Standard Webhooks specifies, with one signature for each secret during a rotation.
 pub fn signed_headers(id: &str, body: &[u8], settings: &Settings, now: i64) -> Result<Headers> {

@@ -3,6 +3,7 @@
 use std::time::UNIX_EPOCH;
 
 use super::runtime::Answer;
+use super::step_functions;
 use crate::base::limits::{ATTEMPT_MS, SECOND_MS};
 use crate::event::shorten;
 use crate::model::engine::Engine;
@@ -35,6 +36,7 @@ impl Answer {
                     }
                 }
             }
+            Self::AwsRefused { status, error_type } => step_functions::verdict(status, &error_type),
             Self::Unreachable => Verdict::retry("The connection failed"),
             Self::TimedOut => Verdict::retry(format!("No answer in {} s", ATTEMPT_MS / SECOND_MS)),
             Self::EventRefused(message) => {

@@ -42,6 +42,8 @@ fn targets_keep_their_flat_form() {
         {*"orchestrator":"o","awakeableId":"a"}
         {*"orchestrator":"o","workflowId":"w","signal":"s"}
         {*"orchestrator":"o","workflowId":"w","signal":"s","runId":"r"}
+        {*"orchestrator":"o","taskToken":"t"}
+        {*"sealedTaskToken":"v1.x","orchestrator":"o"}
         {*"orchestrator":"o","signal":"s"}"#,
     );
 }

@@ -9,10 +9,12 @@ use crate::base::limits::{ATTEMPT_MS, CALLBACK_LEASE_MS, FAILING_MS};
 use crate::base::runtime::random;
 use crate::endpoint::latency;
 use crate::endpoint::room::evictor;
+use crate::endpoint::store::callbacks::{CallbackSpec, Recipient};
 use crate::endpoint::store::deferred::{self, Deferral};
 use crate::endpoint::store::{Tx, callbacks, unless_unreadable};
 use crate::model::api::AlertKind;
 use crate::model::messages::sender::Verdict;
+use crate::model::status::WaiterStatus;
 
 /// An attempt that has ended.
 pub struct Attempt {
@@ -62,9 +64,7 @@ pub fn record(tx: &mut Tx, attempt: &Attempt, outage: Option<&mut Outage>) -> Re
     };
     let [jitter] = random(tx.host);
     let scheduled = retry::next_attempt(&callback, verdict, tx.now, jitter);
-    // The loser of a race calls a run that has finished. That is no fault, and alerts nobody.
-    let is_unwanted =
-        matches!(verdict, Verdict::NoSuchRun { .. }) && callback.spec.target.only_wakes();
+    let is_unwanted = matches!(verdict, Verdict::NoSuchRun { .. }) && may_find_no_run(&callback.spec);
     if is_unwanted && scheduled.is_none() {
         // A wrong URL or namespace looks the same, so it leaves a trace.
         tx.warn(
@@ -100,4 +100,14 @@ pub fn record(tx: &mut Tx, attempt: &Attempt, outage: Option<&mut Outage>) -> Re
         tx.warn(event, 1, json!({ "destination": callback.destination, "error": error }));
     }
     Ok(())
+}
+
+/// The loser of a race calls a run that has finished, and so does the timeout of a task that was
+/// stopped. No event is lost by that, so it is no fault and alerts nobody.
+fn may_find_no_run(CallbackSpec { target, recipient, .. }: &CallbackSpec) -> bool {
+    let is_failure = matches!(
+        recipient,
+        Recipient::Waiters { status: WaiterStatus::TimedOut | WaiterStatus::Cancelled, .. }
+    );
+    target.only_wakes() || (target.takes_one_call() && is_failure)
 }

@@ -49,11 +49,14 @@ pub fn add(
 /// Decided once, when the callback is queued, so that every attempt sends the same body.
 fn omits_event(target: &Target, delivery: &WholeDelivery, settings: &Settings) -> bool {
     let engine = target.engine();
+    let is_over_cap =
+        || engine.payload_bytes().is_some_and(|cap| delivery.output_bytes() + ENVELOPE_BYTES > cap);
     let is_too_large = match target.orchestrator(settings).and_then(|it| it.max_event_bytes) {
-        Some(limit) => delivery.event.len() > limit,
-        None => {
-            engine.payload_bytes().is_some_and(|cap| delivery.output_bytes() + ENVELOPE_BYTES > cap)
+        // No plan or setting raises the cap of Step Functions.
+        Some(limit) => {
+            delivery.event.len() > limit || (engine == Engine::StepFunctions && is_over_cap())
         }
+        None => is_over_cap(),
     };
     // The Workflows binding takes a JavaScript value, in which such a number would be rounded.
     let would_round = || engine == Engine::Workflow && delivery.has_unsafe_integer();

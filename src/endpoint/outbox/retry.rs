@@ -27,6 +27,8 @@ pub fn next_attempt(callback: &Callback, verdict: &Verdict, now: i64, random: u8
     let round = &callback.round;
     let (window_ms, not_before_ms) = match verdict {
         Verdict::Retry { not_before_ms, .. } => (RETRY_WINDOW_MS, *not_before_ms),
+        // A token is made with its task, and a task that has ended never waits again.
+        Verdict::NoSuchRun { .. } if callback.spec.target.takes_one_call() => return None,
         Verdict::NoSuchRun { error } if round.last_error.as_ref() == Some(error) => {
             let may_be_queued = callback.spec.target.engine() == Engine::Inngest;
             (if may_be_queued { QUEUED_RUN_WINDOW_MS } else { NO_SUCH_RUN_WINDOW_MS }, 0)

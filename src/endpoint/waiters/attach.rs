@@ -22,7 +22,7 @@ pub fn attach(tx: &mut Tx, waiter: &mut Waiter, target: Target) -> Result<()> {
     }
     let target = sealing::admit(tx, target)?;
     let callback = (!waiter.is_waiting()).then(|| call_late(tx, waiter, &target)).transpose()?;
-    if waiter.is_waiting() && waiter.stream.is_some() {
+    if waiter.is_waiting() && waiter.stream.is_some() && !target.takes_one_call() {
         take::call_for_latest(tx, waiter.seq, &target)?;
     }
     waiter.targets.push(Attachment { callback, ..tx.view.attachment(target) });

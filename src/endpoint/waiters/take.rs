@@ -85,7 +85,8 @@ impl<'a> Taking<'a> {
         if is_last(&stream.end, until.as_ref(), n, view) {
             return stream_events::insert(tx.db, waiter.seq, &event, &[]).map(|()| Left::Ended);
         }
-        let calls = waiter.targets.iter().map(|it| call(tx, waiter.seq, &it.target, self.delivery));
+        let told = waiter.targets.iter().filter(|it| !it.target.takes_one_call());
+        let calls = told.map(|it| call(tx, waiter.seq, &it.target, self.delivery));
         let callbacks = calls.collect::<Result<Vec<_>>>()?;
         stream_events::insert(tx.db, waiter.seq, &event, &callbacks)?;
         tx.volatile.settled.push(waiter.seq);

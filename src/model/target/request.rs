@@ -15,7 +15,7 @@ use crate::model::settings::Settings;
 const EVENT_TYPE_CHARS: usize = 100;
 
 /// Where to call back: a `url`, a `relay`, or an `orchestrator` with the fields that its type takes.
-// The URL can be a credential, so there is no `Debug`.
+// A URL or a task token is a credential, so there is no `Debug`.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[cfg_attr(not(target_arch = "wasm32"), schemars(rename = "Target", transform = split_by_engine))]
@@ -55,6 +55,9 @@ pub struct TargetRequest {
     /// Temporal: one run of the workflow. The latest by default.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run_id: Option<String>,
+    /// AWS Step Functions: the token of the task that waits. It is stored sealed, and never shown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub task_token: Option<String>,
     /// Leaves the event out of the callback.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub omit_event: Option<bool>,
@@ -114,6 +117,7 @@ impl TargetRequest {
             ("workflowId", &self.workflow_id),
             ("signal", &self.signal),
             ("runId", &self.run_id),
+            ("taskToken", &self.task_token),
         ];
         for (name, value) in fields {
             let problem = match value {
@@ -146,6 +150,7 @@ fn fields_of(engine: Engine) -> (&'static [&'static str], &'static [&'static str
         Engine::Restate => (&["awakeableId"], &[]),
         Engine::Temporal => (&["workflowId", "signal"], &["runId"]),
         Engine::Inngest => (&["signal"], &[]),
+        Engine::StepFunctions => (&["taskToken"], &[]),
     }
 }
 
@@ -182,6 +187,9 @@ fn value_problem(name: &str, value: &str) -> Option<String> {
     } else if value == "." || value == ".." {
         // A URL's path reads these as steps, however they are escaped.
         Some("cannot be `.` or `..`".into())
+    } else if name == "taskToken" && value.starts_with(['$', '{']) {
+        // The usual slip in a state machine, after which the run would wait in vain.
+        Some("is an expression that the state machine did not evaluate".into())
     } else if name == "eventType" && (value.len() > EVENT_TYPE_CHARS || !value.chars().all(is_word))
     {
         Some(format!("must be at most {EVENT_TYPE_CHARS} of letters, digits, `_` and `-`"))

@@ -91,13 +91,30 @@ pub enum Run {
         /// The signal that it waits for.
         signal: String,
     },
+    /// A task of a Step Functions execution.
+    StepFunctions(TaskToken),
+}
+
+/// What names a task to Step Functions. With it, anyone in the account could end the task.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum TaskToken {
+    /// As it crosses between objects.
+    Plain(String),
+    /// As an endpoint stores it, bound to its orchestrator's name.
+    Sealed(String),
 }
 
 impl Target {
     /// Whether it is an adapter's, whose callback only wakes the run. Such a run has a timer of its
     /// own to fall back on, and often ends before all its waiters do.
     pub fn only_wakes(&self) -> bool {
-        self.engine() != Engine::Http && self.omit_event() && self.custom_signal().is_none()
+        let has_adapter = !matches!(self.engine(), Engine::Http | Engine::StepFunctions);
+        has_adapter && self.omit_event() && self.custom_signal().is_none()
+    }
+
+    /// Whether its first callback uses it up, so that a stream must keep it for its ending.
+    pub fn takes_one_call(&self) -> bool {
+        self.engine() == Engine::StepFunctions
     }
 
     /// Whether the target asked for callbacks without the event.
@@ -140,9 +157,10 @@ impl Target {
             Run::Workflow { event_type: Some(name), .. } => {
                 ("eventType", name, name.starts_with(Kind::Waiter.prefix()))
             }
-            Run::Workflow { event_type: None, .. } | Run::Http | Run::Restate { .. } => {
-                return None;
-            }
+            Run::Workflow { event_type: None, .. }
+            | Run::Http
+            | Run::Restate { .. }
+            | Run::StepFunctions(_) => return None,
         };
         (!is_ours).then_some((field, name))
     }
@@ -157,6 +175,7 @@ impl Target {
                 Run::Restate { .. } => Engine::Restate,
                 Run::Temporal { .. } => Engine::Temporal,
                 Run::Inngest { .. } => Engine::Inngest,
+                Run::StepFunctions(_) => Engine::StepFunctions,
             },
         }
     }
@@ -166,7 +185,7 @@ impl TargetRequest {
     /// The target that was asked for, if it can be called. Errors name `field`.
     pub fn vetted(self, field: &str, settings: &Settings) -> Result<Target> {
         let fields = self.checked(field, settings)?;
-        Flat { fields, sealed_url: None }
+        Flat { fields, sealed_url: None, sealed_task_token: None }
             .try_into()
             .map_err(|problem| Error::invalid(field, problem))
     }
@@ -177,6 +196,8 @@ impl TargetRequest {
 struct Flat {
     #[serde(rename = "sealedUrl", skip_serializing_if = "Option::is_none")]
     sealed_url: Option<SealedUrl>,
+    #[serde(rename = "sealedTaskToken", skip_serializing_if = "Option::is_none")]
+    sealed_task_token: Option<String>,
     #[serde(flatten)]
     fields: TargetRequest,
 }
@@ -184,19 +205,22 @@ struct Flat {
 impl TryFrom<Flat> for Target {
     type Error = &'static str;
 
-    fn try_from(Flat { sealed_url, fields: it }: Flat) -> std::result::Result<Self, Self::Error> {
+    fn try_from(flat: Flat) -> std::result::Result<Self, Self::Error> {
         const MISFIT: &str = "is no kind of target that this release knows";
+        let Flat { sealed_url, sealed_task_token, fields: it } = flat;
         let omit_event = it.omit_event == Some(true);
-        let run = match (it.instance_id, it.awakeable_id, it.workflow_id, it.signal) {
-            (None, None, None, None) => Run::Http,
-            (Some(instance_id), None, None, None) => {
+        let task = sealed_task_token.map(TaskToken::Sealed).or(it.task_token.map(TaskToken::Plain));
+        let run = match (it.instance_id, it.awakeable_id, it.workflow_id, it.signal, task) {
+            (None, None, None, None, None) => Run::Http,
+            (Some(instance_id), None, None, None, None) => {
                 Run::Workflow { instance_id, event_type: it.event_type }
             }
-            (None, Some(awakeable_id), None, None) => Run::Restate { awakeable_id },
-            (None, None, Some(workflow_id), Some(signal)) => {
+            (None, Some(awakeable_id), None, None, None) => Run::Restate { awakeable_id },
+            (None, None, Some(workflow_id), Some(signal), None) => {
                 Run::Temporal { workflow_id, signal, run_id: it.run_id }
             }
-            (None, None, None, Some(signal)) => Run::Inngest { signal },
+            (None, None, None, Some(signal), None) => Run::Inngest { signal },
+            (None, None, None, None, Some(token)) => Run::StepFunctions(token),
             _ => return Err(MISFIT),
         };
         match (it.url, sealed_url, it.relay, it.orchestrator, run) {
@@ -215,24 +239,29 @@ impl From<Target> for Flat {
     fn from(target: Target) -> Self {
         let omit_event = target.omit_event().then_some(true);
         let common = TargetRequest { omit_event, ..TargetRequest::default() };
-        let (sealed_url, fields) = match target {
-            Target::Url { url, .. } => (None, TargetRequest { url: Some(url), ..common }),
-            Target::SealedUrl { url, .. } => (Some(url), common),
-            Target::Relay { name, path, .. } => {
-                (None, TargetRequest { relay: Some(name), path, ..common })
+        let (mut sealed_url, mut sealed_task_token) = (None, None);
+        let fields = match target {
+            Target::Url { url, .. } => TargetRequest { url: Some(url), ..common },
+            Target::SealedUrl { url, .. } => {
+                sealed_url = Some(url);
+                common
             }
+            Target::Relay { name, path, .. } => TargetRequest { relay: Some(name), path, ..common },
             Target::Orchestrator { name, run, .. } => {
-                (None, TargetRequest { orchestrator: Some(name), ..common }.waking(run))
+                if let Run::StepFunctions(TaskToken::Sealed(token)) = &run {
+                    sealed_task_token = Some(token.clone());
+                }
+                TargetRequest { orchestrator: Some(name), ..common }.waking(run)
             }
         };
-        Self { sealed_url, fields }
+        Self { sealed_url, sealed_task_token, fields }
     }
 }
 
 impl TargetRequest {
     fn waking(self, run: Run) -> Self {
         match run {
-            Run::Http => self,
+            Run::Http | Run::StepFunctions(TaskToken::Sealed(_)) => self,
             Run::Workflow { instance_id, event_type } => {
                 Self { instance_id: Some(instance_id), event_type, ..self }
             }
@@ -241,6 +270,7 @@ impl TargetRequest {
                 Self { workflow_id: Some(workflow_id), signal: Some(signal), run_id, ..self }
             }
             Run::Inngest { signal } => Self { signal: Some(signal), ..self },
+            Run::StepFunctions(TaskToken::Plain(token)) => Self { task_token: Some(token), ..self },
         }
     }
 }

@@ -45,6 +45,7 @@ mod shape_index;
 mod shop;
 mod slots;
 mod stale_settings;
+mod step_functions;
 mod stored_data;
 mod streams;
 mod subscribers;

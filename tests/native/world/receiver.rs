@@ -42,7 +42,7 @@ pub enum Reaction {
     },
     Hang,
     Unreachable,
-    /// What a Workflows binding throws.
+    /// What a Workflows binding throws, or the type of the error that AWS gives with a 400.
     Throw(String),
 }
 
@@ -63,6 +63,13 @@ impl Receiver {
                 self.bindings_used.borrow_mut().extend(binding);
                 self.post(platform, url, headers, body).await
             }
+            Call::Aws { url, headers, body } => match self.post(platform, url, headers, body).await {
+                Answer::EventRefused(error_type) => Answer::AwsRefused { status: 400, error_type },
+                Answer::Status { status: status @ 300.., .. } => {
+                    Answer::AwsRefused { status, error_type: String::new() }
+                }
+                answer => answer,
+            },
             Call::SendEvent { instance_id, event_type, payload, .. } => {
                 let url = format!("workflow:{instance_id}/{event_type}");
                 match self.post(platform, url, Headers::new(), payload).await {
