@@ -68,7 +68,8 @@ pub fn seal_definition(tx: &Tx, config: &mut Config) -> Result<()> {
 /// The target as a sender needs it.
 pub fn open(tx: &Tx, target: &Target) -> Result<Target> {
     let opened = |bound_to: &str, sealed: &str| {
-        let text = stored_keys(tx).iter().rev().flatten().find_map(|key| key.open(bound_to, sealed));
+        let text =
+            stored_keys(tx).iter().rev().flatten().find_map(|key| key.open(bound_to, sealed));
         text.ok_or_else(url_does_not_open)
     };
     let omit_event = target.omit_event();
@@ -80,7 +81,9 @@ pub fn open(tx: &Tx, target: &Target) -> Result<Target> {
                 None => Target::Url { url: text, omit_event },
             }
         }
-        Target::Orchestrator { name, run: Run::StepFunctions(TaskToken::Sealed(sealed)), .. } => {
+        Target::Orchestrator {
+            name, run: Run::StepFunctions(TaskToken::Sealed(sealed)), ..
+        } => {
             let run = Run::StepFunctions(TaskToken::Plain(opened(name, sealed)?));
             Target::Orchestrator { name: name.clone(), run, omit_event }
         }
@@ -97,7 +100,9 @@ fn plain_text(target: &Target) -> Option<&str> {
     match target {
         Target::Url { url, .. } => Some(url),
         Target::Relay { path, .. } => path.as_deref(),
-        Target::Orchestrator { run: Run::StepFunctions(TaskToken::Plain(token)), .. } => Some(token),
+        Target::Orchestrator { run: Run::StepFunctions(TaskToken::Plain(token)), .. } => {
+            Some(token)
+        }
         Target::SealedUrl { .. } | Target::Orchestrator { .. } => None,
     }
 }
@@ -160,6 +165,8 @@ fn seal_under(key: Option<&DataKey>, target: Target) -> Result<Target> {
             let run = Run::StepFunctions(TaskToken::Sealed(sealed));
             Target::Orchestrator { name, run, omit_event }
         }
-        _ => Target::SealedUrl { url: SealedUrl { origin, sealed }, omit_event: target.omit_event() },
+        _ => {
+            Target::SealedUrl { url: SealedUrl { origin, sealed }, omit_event: target.omit_event() }
+        }
     })
 }

@@ -72,7 +72,8 @@ pub fn call_for(job: &Job, body: Vec<u8>, settings: &Settings, now: i64) -> Resu
         Run::StepFunctions(TaskToken::Sealed(_)) => return Err(url_does_not_open()),
         Run::StepFunctions(TaskToken::Plain(token)) => {
             let access = entry.aws.as_ref().ok_or_else(no_entry)?;
-            return step_functions::call(&entry.url, access, token, &body, now).map(Attempt::Direct);
+            return step_functions::call(&entry.url, access, token, &body, now)
+                .map(Attempt::Direct);
         }
         Run::Http => Request { url: entry.url.clone(), body },
         Run::Restate { awakeable_id } => engines::restate(entry, awakeable_id, body),

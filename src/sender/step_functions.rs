@@ -31,7 +31,13 @@ struct Failure {
 }
 
 /// The callback's body becomes the task's output, or the cause of an error that `Catch` can name.
-pub fn call(url: &Url, access: &AwsAccess, task_token: &str, body: &[u8], now: i64) -> Result<Call> {
+pub fn call(
+    url: &Url,
+    access: &AwsAccess,
+    task_token: &str,
+    body: &[u8],
+    now: i64,
+) -> Result<Call> {
     let text = String::from_utf8_lossy(body);
     let (action, request) = match serde_json::from_str::<Ending>(&text)?.error {
         None => ("SendTaskSuccess", json!({ "taskToken": task_token, "output": text })),

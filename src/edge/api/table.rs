@@ -13,7 +13,9 @@ use super::handlers::repairs::{self, CancelWaitersRequest, RematchRequest, Resol
 use super::handlers::search::{self, TEXT};
 use super::handlers::secrets::{self, RotateSecretRequest, SetSecretRequest};
 use super::handlers::test_events::{self, SignRequest};
-use super::handlers::waiters::{self, AFTER_EVENT, AttachRequest, PEEK, TAG, WAIT, WAIT_FOR_EVENT};
+use super::handlers::waiters::{
+    self, AFTER_EVENT, AttachRequest, ENDED, PEEK, TAG, WAIT, WAIT_FOR_EVENT,
+};
 use super::handlers::{description, endpoints, metrics, reseal};
 use super::lookup::ENDPOINT;
 use super::paging::{AFTER, BEFORE, ENDPOINTS_SIZE, SIZE};
@@ -165,7 +167,7 @@ table![
         Route::new("GET", "/waiters/{waiter}", json::<api::Waiter>())
             .named(Waiters, "getWaiter", "Read a waiter and its result")
             .open_to(&[Role::Read, Role::Run])
-            .query(&[WAIT, PEEK]),
+            .query(&[WAIT, ENDED, PEEK]),
         waiters::get
     ),
     (

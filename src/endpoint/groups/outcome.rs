@@ -32,6 +32,7 @@ pub fn record(tx: &mut Tx, id: &WaiterId, states: &[MemberState]) -> Result<usiz
         groups::save_member(tx.db, seq, state, group.ended)?;
     }
     groups::save(tx.db, seq, &group)?;
+    tx.volatile.settled.push(seq);
     end_if_decided(tx, seq, &group)
 }
 

@@ -64,7 +64,8 @@ pub fn record(tx: &mut Tx, attempt: &Attempt, outage: Option<&mut Outage>) -> Re
     };
     let [jitter] = random(tx.host);
     let scheduled = retry::next_attempt(&callback, verdict, tx.now, jitter);
-    let is_unwanted = matches!(verdict, Verdict::NoSuchRun { .. }) && may_find_no_run(&callback.spec);
+    let is_unwanted =
+        matches!(verdict, Verdict::NoSuchRun { .. }) && may_find_no_run(&callback.spec);
     if is_unwanted && scheduled.is_none() {
         // A wrong URL or namespace looks the same, so it leaves a trace.
         tx.warn(

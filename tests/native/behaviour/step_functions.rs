@@ -44,7 +44,8 @@ fn parsed(field: &Value) -> Value {
 fn an_event_is_the_output_with_every_digit_even_if_it_speaks_of_an_error() {
     let world = world_with(json!({}));
     let shop = Shop::open(&world);
-    let waiter = shop.wait_with(1, with(task(), json!({ "context": { "error": { "name": "x" } } })));
+    let waiter =
+        shop.wait_with(1, with(task(), json!({ "context": { "error": { "name": "x" } } })));
     let event = r#"{"id":"e","order":"1","error":{"name":"x"},"n":9007199254740993,"s":"\ud800é"}"#;
     shop.deliver(event);
     let (action, request) = only_call(&world);
@@ -60,7 +61,8 @@ fn a_timeout_and_a_cancel_are_errors_with_their_own_names() {
     let shop = Shop::open(&world);
     let waiters = [1, 2].map(|n| shop.wait_with(n, with(task(), json!({ "timeout": "1m" }))));
     waiters[0].cancel();
-    for (waiter, name) in waiters.iter().zip(["WebhookWaiterCancelledError", "WaitpointTimeoutError"])
+    for (waiter, name) in
+        waiters.iter().zip(["WebhookWaiterCancelledError", "WaitpointTimeoutError"])
     {
         let (action, request) = only_call(&world);
         assert_eq!((&*action, &request["error"]), ("SendTaskFailure", &json!(name)));
@@ -75,7 +77,10 @@ fn a_call_goes_to_its_region_with_the_session_token_if_there_is_one() {
         (json!({}), "https://states.eu-west-1.amazonaws.com/"),
         (json!({ "region": "cn-north-1" }), "https://states.cn-north-1.amazonaws.com.cn/"),
         (json!({ "region": "eusc-de-east-1" }), "https://states.eusc-de-east-1.amazonaws.eu/"),
-        (json!({ "url": "https://a.example", "sessionTokenSecret": "SESSION" }), "https://a.example/"),
+        (
+            json!({ "url": "https://a.example", "sessionTokenSecret": "SESSION" }),
+            "https://a.example/",
+        ),
     ] {
         let world = world_with(fields.clone());
         Shop::open(&world).wait_with(1, task()).cancel();
@@ -129,7 +134,10 @@ fn the_name_of_an_error_decides_whether_it_is_retried() {
         world.advance(3 * HOUR_MS);
         let (callback, calls) = (waiter.callback(), world.received());
         assert_eq!(callback["status"], status, "{error_type}");
-        assert!(callback["lastError"].as_str().unwrap_or_default().starts_with(shown), "{callback}");
+        assert!(
+            callback["lastError"].as_str().unwrap_or_default().starts_with(shown),
+            "{callback}"
+        );
         assert_eq!(calls.len() == 1, status == "failed", "{error_type}");
         // AWS refuses an old signature.
         assert!(calls.windows(2).all(|it| it[0].text == it[1].text));
@@ -166,13 +174,16 @@ fn a_stream_and_a_group_call_only_when_they_end() {
     assert!(world.received().is_empty());
     send(3);
     let outputs = world.take_received().into_iter().map(|it| parsed(&it.json()["output"]));
-    let told: Vec<_> = outputs.map(|it| json!([it["eventCount"], it["output"]["event"]["id"]])).collect();
+    let told: Vec<_> =
+        outputs.map(|it| json!([it["eventCount"], it["output"]["event"]["id"]])).collect();
     assert_eq!(told, [json!([3, 3]), json!([3, 3])]);
     let events = world.get(&format!("{}/events", stream.path())).ok();
     assert_eq!(events["data"].as_array().unwrap().len(), 3);
 
     let members = [2, 3].map(|order| shop.wait_with(order, json!({ "resume": null })).id);
-    world.api("POST", "/groups", with(task(), json!({ "waiters": members, "waitFor": "all" }))).ok();
+    world
+        .api("POST", "/groups", with(task(), json!({ "waiters": members, "waitFor": "all" })))
+        .ok();
     shop.pay(2);
     shop.pay(3);
     assert_eq!(parsed(&only_call(&world).1["output"])["output"]["resumed"], json!(members));
@@ -188,7 +199,8 @@ fn a_token_is_stored_sealed_never_shown_and_known_again() {
     waiter.cancel();
     assert!(text(&waiter.callback()["lastError"]).contains("HOOKWAIT_MASTER_KEY"));
     let explained = world.get(&format!("{}/explain", waiter.path())).ok();
-    let shown = json!([attached, waiter.read(), explained, world.get("/callbacks").ok(), world.logs()]);
+    let shown =
+        json!([attached, waiter.read(), explained, world.get("/callbacks").ok(), world.logs()]);
     assert!(!shown.to_string().contains("t0ken") && !shop.stores("t0ken"));
 
     world.set_var("HOOKWAIT_MASTER_KEY", MASTER_KEY);

@@ -63,7 +63,8 @@ impl Receiver {
                 self.bindings_used.borrow_mut().extend(binding);
                 self.post(platform, url, headers, body).await
             }
-            Call::Aws { url, headers, body } => match self.post(platform, url, headers, body).await {
+            Call::Aws { url, headers, body } => match self.post(platform, url, headers, body).await
+            {
                 Answer::EventRefused(error_type) => Answer::AwsRefused { status: 400, error_type },
                 Answer::Status { status: status @ 300.., .. } => {
                     Answer::AwsRefused { status, error_type: String::new() }

@@ -31,6 +31,10 @@ pub const WAIT: Parameter = Parameter::duration(
     "wait",
     "Hold the request until the waiter settles, for 60 seconds at most.",
 );
+pub const ENDED: Parameter = Parameter::text(
+    "ended",
+    "For a group, with `wait`: also answer once more than this many of its members have ended.",
+);
 pub const PEEK: Parameter = Parameter::text(
     "peek",
     "`true` if you are not the waiter's run. Its result then still counts as unread, and is kept.",
@@ -124,8 +128,9 @@ async fn listed(
 }
 
 pub async fn get(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
-    let command = |waiter, hold_ms, is_peek| Command::Waiter { waiter, hold_ms, is_peek };
-    let waiter = read(cx, &args, command).await?;
+    let ended = args.query.parsed(&ENDED, "a number of members", |text| text.parse().ok())?;
+    let command = |waiter, hold_ms, is_peek| Command::Waiter { waiter, hold_ms, ended, is_peek };
+    let waiter = read(cx, &args, ended, command).await?;
     // Boxed, so that a held poll does not carry its state.
     Box::pin(members::refreshed(cx, &args.id, waiter)).await
 }
@@ -133,8 +138,8 @@ pub async fn get(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply
 pub async fn events(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
     let number = |text: &str| text.parse::<u32>().ok().map(i64::from);
     let after = args.query.parsed(&AFTER_EVENT, "an event's n, or 0", number)?.unwrap_or(0);
-    read(cx, &args, |waiter, hold_ms, is_peek| Command::Events { waiter, after, hold_ms, is_peek })
-        .await
+    let command = |waiter, hold_ms, is_peek| Command::Events { waiter, after, hold_ms, is_peek };
+    read(cx, &args, None, command).await
 }
 
 /// A read that takes `wait` and `peek`. `command` is given the waiter, and what they come to.
@@ -143,6 +148,7 @@ pub async fn events(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Re
 async fn read(
     cx: &RequestContext<'_, impl EdgeRuntime>,
     args: &Args,
+    ended: Option<usize>,
     command: impl Fn(RowRef, i64, bool) -> Command,
 ) -> Reply {
     let asked_ms = hold_ms(&args.query)?;
@@ -157,23 +163,29 @@ async fn read(
         let answer = relay_about(cx, Kind::Waiter, &args.id, command).await?;
         // An object that holds all the polls that it may answers at once.
         let was_held = cx.runtime.now() - began_at >= hold_ms / 2;
-        if began_at + hold_ms >= until || !was_held || has_news(&answer)? {
+        if began_at + hold_ms >= until || !was_held || has_news(&answer, ended)? {
             return Ok(answer);
         }
     }
 }
 
 /// Whether a waiter, or a page of a stream, has what a poll waits for.
-fn has_news(answer: &[u8]) -> Result<bool> {
+fn has_news(answer: &[u8], ended: Option<usize>) -> Result<bool> {
     #[derive(Deserialize)]
     struct Progress {
         status: WaiterStatus,
         #[serde(default)]
         data: Vec<IgnoredAny>,
+        group: Option<Group>,
+    }
+    #[derive(Deserialize)]
+    struct Group {
+        ended: usize,
     }
 
-    let Progress { status, data } = serde_json::from_slice(answer)?;
-    Ok(status != WaiterStatus::Waiting || !data.is_empty())
+    let Progress { status, data, group } = serde_json::from_slice(answer)?;
+    let has_ending = group.zip(ended).is_some_and(|(group, known)| group.ended > known);
+    Ok(status != WaiterStatus::Waiting || !data.is_empty() || has_ending)
 }
 
 pub async fn attach(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {

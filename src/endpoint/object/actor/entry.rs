@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::parts::Actor;
+use super::polls::Known;
 use crate::base::codec;
 use crate::base::error::Result;
 use crate::base::limits::{ANNOUNCEMENT_WAIT_MS, LARGE_MESSAGE_BYTES, SMALL_EVENT_BYTES};
@@ -53,11 +54,11 @@ impl<R: EndpointRuntime> Actor<R> {
             return Box::pin(self.take_events(intake, &request, share)).await;
         }
         match &message.command {
-            Command::Waiter { waiter, hold_ms, .. } => {
-                self.hold(&message, waiter, None, *hold_ms).await
+            Command::Waiter { waiter, hold_ms, ended, .. } => {
+                self.hold(&message, waiter, ended.map(Known::Endings), *hold_ms).await
             }
             Command::Events { waiter, after, hold_ms, .. } => {
-                self.hold(&message, waiter, Some(*after), *hold_ms).await;
+                self.hold(&message, waiter, Some(Known::Events(*after)), *hold_ms).await;
             }
             _ => {}
         }

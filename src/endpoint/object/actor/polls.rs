@@ -7,19 +7,28 @@ use crate::base::limits::LONG_POLLS;
 use crate::endpoint::object::access;
 use crate::endpoint::object::runtime::EndpointRuntime;
 use crate::endpoint::object::watchers::TICK_MS;
-use crate::endpoint::store::stream_events;
+use crate::endpoint::store::{groups, stream_events};
 use crate::endpoint::waiters::end;
 use crate::model::ids::RowRef;
 use crate::model::messages::endpoint::Message;
 
+/// How far the caller knows a live waiter to have got.
+#[derive(Clone, Copy)]
+pub(super) enum Known {
+    /// This many of a stream's events.
+    Events(i64),
+    /// The endings of this many of a group's members.
+    Endings(usize),
+}
+
 impl<R: EndpointRuntime> Actor<R> {
-    /// Returns once the waiter is no longer waiting, or has an event beyond `after_event`, or in
+    /// Returns once the waiter is no longer waiting, or has got beyond what is `known`, or in
     /// `ms`. It returns at once if the isolate holds all the polls that it may.
     pub(super) async fn hold(
         self: &Rc<Self>,
         message: &Message,
         id: &RowRef,
-        after_event: Option<i64>,
+        known: Option<Known>,
         ms: i64,
     ) {
         let held = (ms > 0).then(|| self.runtime.long_polls().take(1, LONG_POLLS));
@@ -29,8 +38,11 @@ impl<R: EndpointRuntime> Actor<R> {
             let found = self.store.borrow_mut().transact(&self.runtime, |tx| {
                 access::admit(tx, message)?;
                 let waiter = end::current(tx, id)?;
-                let has_news = match after_event {
-                    Some(n) => {
+                let has_news = match known {
+                    Some(Known::Endings(n)) => {
+                        groups::find(tx.db, waiter.seq)?.is_some_and(|group| group.ended > n)
+                    }
+                    Some(Known::Events(n)) => {
                         waiter.stream.is_none() || stream_events::count(tx.db, waiter.seq)? > n
                     }
                     None => false,

@@ -178,6 +178,9 @@ pub enum Command {
         waiter: RowRef,
         /// How long to wait for it to settle first.
         hold_ms: i64,
+        /// For a group: the wait is also over once more than this many members have ended.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        ended: Option<usize>,
         /// The caller is only looking, so the result does not count as handed over.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         is_peek: bool,

@@ -119,6 +119,36 @@ fn a_held_poll_ends_with_its_key_and_hands_nothing_over() {
 }
 
 #[test]
+fn a_poll_of_a_group_can_be_held_until_one_more_member_ends() {
+    let world = World::new(1);
+    let [near, far] = ["near", "far"].map(|id| shop_of(&world, id, "acme"));
+    let key = Key::of_tenant(&world, "run", "acme");
+    let members = [near.wait_for(1), far.wait_for(2), near.wait_for(3), near.wait_for(4)];
+    let ids = members.each_ref().map(|it| &it.id);
+    let group = key.post("/groups", json!({ "waiters": ids, "waitFor": "settled" })).ok();
+    let path = |query: &str| format!("/waiters/{}?wait=60s{query}", text(&group["id"]));
+    let mut for_all = world.start(key.request("GET", &path(""), Value::Null));
+    for (known, member) in members[..3].iter().enumerate() {
+        let path = path(&format!("&ended={known}"));
+        let mut polls =
+            [key.request("GET", &path, Value::Null), Request::api("GET", &path, &Value::Null)]
+                .map(|request| world.start(request));
+        world.advance(15 * SECOND_MS);
+        assert!(polls.iter_mut().all(|poll| poll.reply().is_none()));
+        member.cancel();
+        world.advance(1);
+        for mut poll in polls {
+            assert_eq!(poll.reply().unwrap().ok()["members"][known]["status"], "cancelled");
+        }
+    }
+    assert!(for_all.reply().is_none());
+    let asked_at = world.now();
+    assert_eq!(key.get(&path("&ended=2")).ok()["group"]["ended"], 3);
+    assert_eq!(world.now(), asked_at);
+    key.get(&path("&ended=-1")).assert_refused(400, "invalid_request");
+}
+
+#[test]
 fn a_poll_is_held_for_as_long_as_it_asks_and_answered_at_once() {
     let world = World::new(1);
     let (shop, key) = (shop_of(&world, "shop", "acme"), Key::of_tenant(&world, "run", "acme"));
