@@ -2770,6 +2770,20 @@ export type Target =
        * Temporal and Inngest: the signal's name.
        */
       signal: string;
+    }
+  | {
+      /**
+       * Leaves the event out of the callback.
+       */
+      omitEvent?: boolean;
+      /**
+       * The name of an entry in `ORCHESTRATORS`.
+       */
+      orchestrator: string;
+      /**
+       * AWS Step Functions: the token of the task that waits. It is stored sealed, and never shown.
+       */
+      taskToken: string;
     };
 
 /**

@@ -108,7 +108,20 @@ class Target7(TypedDict):
     """Temporal and Inngest: the signal's name."""
 
 
-Target: TypeAlias = Target1 | Target2 | Target3 | Target4 | Target5 | Target6 | Target7
+class Target8(TypedDict):
+    """Where to call back: a `url`, a `relay`, or an `orchestrator` with the fields that its type takes."""
+
+    omitEvent: NotRequired[bool]
+    """Leaves the event out of the callback."""
+    orchestrator: str
+    """The name of an entry in `ORCHESTRATORS`."""
+    taskToken: str
+    """AWS Step Functions: the token of the task that waits. It is stored sealed, and never shown."""
+
+
+Target: TypeAlias = (
+    Target1 | Target2 | Target3 | Target4 | Target5 | Target6 | Target7 | Target8
+)
 """Where to call back: a `url`, a `relay`, or an `orchestrator` with the fields that its type takes."""
 
 
