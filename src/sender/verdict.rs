@@ -60,7 +60,7 @@ fn no_instance(target: &Target) -> String {
     };
     format!(
         "the bound Workflow has no instance {:?}. Check the binding's `script_name`. Locally, both \
-         Workers must run in one process",
+         Workers must run in one process, as `hookwait dev` runs them",
         shorten(id)
     )
 }

@@ -14,6 +14,11 @@ use crate::model::settings::Settings;
 /// Cloudflare Workflows' limit on an event's type.
 const EVENT_TYPE_CHARS: usize = 100;
 
+/// JSON drops a field whose value is undefined, so the caller may believe that they gave one.
+const NO_DESTINATION: &str = "does not say where to call back. It needs a `url`, a `relay` or an \
+                              `orchestrator`. If you gave one, its value was null or undefined";
+const SEVERAL_DESTINATIONS: &str = "may have only one of `url`, `relay` and `orchestrator`";
+
 /// Where to call back: a `url`, a `relay`, or an `orchestrator` with the fields that its type takes.
 // A URL or a task token is a credential, so there is no `Debug`.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -99,9 +104,8 @@ impl TargetRequest {
                 };
                 settings.orchestrators.get(name)?.ok_or_else(unknown)?.engine
             }
-            _ => {
-                return Err(Error::invalid(field, "give one of `url`, `relay` and `orchestrator`"));
-            }
+            (None, None, None) => return Err(Error::invalid(field, NO_DESTINATION)),
+            _ => return Err(Error::invalid(field, SEVERAL_DESTINATIONS)),
         };
         self.check_fields(engine)
             .map_err(|(name, problem)| Error::invalid(&format!("{field}.{name}"), problem))?;

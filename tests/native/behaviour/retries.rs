@@ -134,6 +134,15 @@ fn a_run_that_its_engine_does_not_know_is_given_five_minutes_to_start() {
 }
 
 #[test]
+fn a_missing_instance_is_named_with_the_likely_causes() {
+    let (_, error) = attempts("workflow", Reaction::Throw("instance.not_found".into()));
+    for mention in ["instance.not_found", "no instance \"run\"", "`script_name`", "`hookwait dev`"]
+    {
+        assert!(error.as_str().is_some_and(|it| it.contains(mention)), "{error}");
+    }
+}
+
+#[test]
 fn waking_a_run_that_has_ended_is_soon_called_off_and_alerts_nobody() {
     let ended = Reaction::Throw("instance.in_finite_state".into());
     for (engine, run, reaction, within_ms) in [

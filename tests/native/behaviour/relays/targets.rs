@@ -52,7 +52,9 @@ fn a_target_or_an_entry_that_cannot_work_is_refused_with_its_field() {
     let shop = Shop::open(&world);
     for (resume, mention) in [
         (json!({ "relay": "a/b" }), "resume.relay"),
-        (json!({ "relay": "laptop", "url": APP }), "give one of"),
+        (json!({ "relay": "laptop", "url": APP }), "resume: may have only one of"),
+        (json!({}), "resume: does not say where to call back"),
+        (json!({ "url": null, "instanceId": "run" }), "its value was null or undefined"),
         (json!({ "url": APP, "path": "/a" }), "resume.path"),
         (json!({ "relay": "laptop", "signal": "a" }), "resume.signal"),
     ] {
