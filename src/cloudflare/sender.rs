@@ -110,6 +110,11 @@ impl SenderRuntime for Platform<SenderRole> {
         make_call(&self.env, call)
     }
 
+    /// A test's clock replaces `Date.now`, and leaves the constructor alone.
+    fn receivers_now(&self) -> i64 {
+        js_sys::Date::new_0().get_time() as i64
+    }
+
     fn sockets(&self) -> Vec<Hibernating> {
         Hibernating::all(&self.role.0)
     }

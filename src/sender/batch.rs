@@ -84,24 +84,22 @@ impl<R: SenderRuntime, B: Bytes> AcceptedBatch<R, B> {
             return Ok(Verdict::Skipped);
         }
         let job: Job = codec::parse(job.get().as_bytes())?;
-        let answer =
-            match (call_for(&job, self.body(&job), settings, runtime.now())?, &self.channel) {
-                (Attempt::Direct(call), Channel::Fetches) => {
-                    within(runtime, ATTEMPT_MS, runtime.send(call))
-                        .await
-                        .unwrap_or(Answer::TimedOut)
+        let answer = match (
+            call_for(&job, self.body(&job), settings, runtime.receivers_now())?,
+            &self.channel,
+        ) {
+            (Attempt::Direct(call), Channel::Fetches) => {
+                within(runtime, ATTEMPT_MS, runtime.send(call)).await.unwrap_or(Answer::TimedOut)
+            }
+            (Attempt::Relayed(call), Channel::Listeners { relay, .. }) if call.relay == *relay => {
+                match relay::send(&self.connections, call).await {
+                    Ok(answer) => answer,
+                    Err(verdict) => return Ok(verdict),
                 }
-                (Attempt::Relayed(call), Channel::Listeners { relay, .. })
-                    if call.relay == *relay =>
-                {
-                    match relay::send(&self.connections, call).await {
-                        Ok(answer) => answer,
-                        Err(verdict) => return Ok(verdict),
-                    }
-                }
-                _ => return Err(Error::unavailable("A change to ORCHESTRATORS is being deployed")),
-            };
-        Ok(answer.verdict(&job.target, runtime.now()))
+            }
+            _ => return Err(Error::unavailable("A change to ORCHESTRATORS is being deployed")),
+        };
+        Ok(answer.verdict(&job.target, runtime.receivers_now()))
     }
 
     fn body(&self, job: &Job) -> Vec<u8> {

@@ -14,6 +14,11 @@ pub trait SenderRuntime: Runtime {
 
     /// Makes one attempt. It follows no redirect.
     fn send(&self, call: Call) -> impl Future<Output = Answer>;
+    /// The time as receivers have it, which calls are dated by. It differs from `now` only under
+    /// `hookwait/testing`, once a test has moved the clock.
+    fn receivers_now(&self) -> i64 {
+        self.now()
+    }
 
     /// The sockets that are open, with those that it took before it last lost its memory.
     fn sockets(&self) -> Vec<Self::Socket>;
