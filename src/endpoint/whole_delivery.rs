@@ -3,8 +3,8 @@
 use std::cell::OnceCell;
 
 use super::ids;
-use super::store::Tx;
 use super::store::deliveries::{self, Delivery};
+use super::store::{Tx, first_resumed};
 use crate::base::error::Result;
 use crate::event::{EventView, Json};
 use crate::model::api::{DeliveryId, Output};
@@ -14,6 +14,8 @@ pub struct WholeDelivery {
     pub id: DeliveryId,
     /// JSON text.
     pub event: String,
+    /// The waiter that it will name once it is stored.
+    pub first_resumed: OnceCell<i64>,
     // Worked out once, however many callbacks ask.
     details_bytes: OnceCell<usize>,
     has_unsafe_integer: OnceCell<bool>,
@@ -22,8 +24,8 @@ pub struct WholeDelivery {
 impl WholeDelivery {
     pub fn new(tx: &Tx, row: Delivery, event: String) -> Result<Self> {
         let id = ids::delivery(tx, row.seq, &row.nonce)?;
-        let (details_bytes, has_unsafe_integer) = Default::default();
-        Ok(Self { row, id, event, details_bytes, has_unsafe_integer })
+        let (first_resumed, details_bytes, has_unsafe_integer) = Default::default();
+        Ok(Self { row, id, event, first_resumed, details_bytes, has_unsafe_integer })
     }
 
     /// Reads a stored delivery's event.
@@ -39,6 +41,14 @@ impl WholeDelivery {
     /// `None` if it has been erased or dropped.
     pub fn find(tx: &Tx, seq: i64) -> Result<Option<Self>> {
         deliveries::find(tx.db, seq)?.map(|row| Self::of(tx, row)).transpose()
+    }
+
+    /// Whether a waiter that it resumed now would be its [`first_resumed`].
+    pub fn can_name_waiter(&self, tx: &Tx) -> bool {
+        let is_arriving = self.row.seq > tx.state.last_delivery;
+        is_arriving
+            && self.first_resumed.get().is_none()
+            && self.row.size <= first_resumed::EVENT_BYTES
     }
 
     /// What `match` and filters see.

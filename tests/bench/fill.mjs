@@ -19,7 +19,7 @@ const KEY_BYTES = 16;
 /** Between one copy's time and the next: a million span under three hours. */
 const STEP_MS = 10;
 const TIMES = {
-  waiters: ["created_at", "settled_at"],
+  waiters: ["created_at", "settled_at", "resumed_at"],
   deliveries: ["created_at"],
   callbacks: ["created_at", "updated_at", "round_from"],
 };
@@ -41,15 +41,14 @@ export function inDatabase(server, work) {
 /** The API has made one waiter for each of `seeds`, of that index's shape. Orders take turns. */
 export function addLiveWaiters(server, seeds, orders) {
   inDatabase(server, (database) => {
-    const counters = readDocument(database, "counters");
+    let lastWaiter = lastRow(database, "waiters");
     const copiers = seeds.map((seed, shape) => copier(database, seed, shape));
     const nonces = randomBytes(orders.length * NONCE_BYTES);
     for (const [index, order] of orders.entries()) {
       const nonce = nonces.subarray(index * NONCE_BYTES, (index + 1) * NONCE_BYTES);
-      copiers[index % copiers.length](++counters.lastWaiter, nonce, order);
+      copiers[index % copiers.length](++lastWaiter, nonce, order);
     }
-    counters.waiting += orders.length;
-    saveCounters(database, counters);
+    saveCounters(database);
   });
 }
 
@@ -64,15 +63,18 @@ export const copiedOrder = (order, n) => `${order}-${n}`;
 export function multiply(server, order, count) {
   const ownOrder = (text) => `replace(${text}, '${order}', '${copiedOrder(order, "")}' || n)`;
   const ownKey = `randomblob(${KEY_BYTES})`;
+  const ifSet = (column) => `iif(${column} IS NULL, NULL, n)`;
   const columns = {
     waiters: {
       key: ownKey,
-      delivery: "n",
+      delivery: ifSet("delivery"),
+      resumed_by: ifSet("resumed_by"),
       targets: "json_set(targets, '$[0].callback', n)",
       details: ownOrder("details"),
     },
     deliveries: {
       dedupe_key: ownKey,
+      first_resumed: ifSet("first_resumed"),
       size: `length(${ownOrder("CAST(event AS TEXT)")})`,
       details: `CAST(json_replace(CAST(details AS TEXT), '$.routes[0].callback', n) AS BLOB)`,
       event: `CAST(${ownOrder("CAST(event AS TEXT)")} AS BLOB)`,
@@ -82,8 +84,7 @@ export function multiply(server, order, count) {
   inDatabase(server, (database) => {
     database.exec("UPDATE callbacks SET leased_until = 0, due_at = due_at + 3600000");
     for (const [table, own] of Object.entries(columns)) multiplyRow(database, table, own, count);
-    const { lastWaiter } = database.prepare("SELECT count(*) AS lastWaiter FROM waiters").get();
-    saveCounters(database, { ...readDocument(database, "counters"), lastWaiter });
+    saveCounters(database);
   });
 }
 
@@ -91,10 +92,11 @@ function multiplyRow(database, table, own, count) {
   const [row, ...others] = database.prepare(`SELECT * FROM ${table}`).all();
   if (!row) return;
   assert(row.seq === 1 && others.length === 0, `More than one row has been in ${table}`);
-  const earlier = TIMES[table].map((time) => `${time} = ${time} - ${count * STEP_MS}`);
+  const times = TIMES[table].filter((time) => time in row);
+  const earlier = times.map((time) => `${time} = ${time} - ${count * STEP_MS}`);
   database.exec(`UPDATE ${table} SET ${earlier.join(", ")}`);
   const values = { seq: "n", nonce: `randomblob(${NONCE_BYTES})`, ...own };
-  for (const time of TIMES[table]) values[time] = `${time} + n * ${STEP_MS}`;
+  for (const time of times) values[time] = `${time} + n * ${STEP_MS}`;
   // From a copy, since SQLite would set aside every row of a statement that read its own table.
   database.exec(`
     CREATE TEMP TABLE original AS SELECT * FROM ${table};
@@ -104,7 +106,26 @@ function multiplyRow(database, table, own, count) {
     DROP TABLE original`);
 }
 
-function saveCounters(database, counters) {
+function lastRow(database, table) {
+  return database.prepare(`SELECT max(seq) AS last FROM ${table}`).get().last ?? 0;
+}
+
+/** Saves the counters as the endpoint would have after these rows, so that they have no tail. */
+function saveCounters(database) {
+  const saved = readDocument(database, "counters");
+  const { waiting, lastArrival } = database
+    .prepare(
+      `SELECT (SELECT count(*) FROM waiters WHERE status = 'waiting') AS waiting,
+        (SELECT created_at FROM deliveries ORDER BY seq DESC LIMIT 1) AS lastArrival`,
+    )
+    .get();
+  const counters = {
+    ...saved,
+    waiting,
+    lastWaiter: lastRow(database, "waiters"),
+    savedAfterDelivery: lastRow(database, "deliveries"),
+    unsweptSince: saved.unsweptSince ?? lastArrival,
+  };
   const save = "UPDATE documents SET json = ? WHERE name = 'counters'";
   database.prepare(save).run(JSON.stringify(counters));
 }

@@ -3,7 +3,6 @@
 use crate::base::error::Result;
 use crate::base::http::Headers;
 use crate::endpoint::ids;
-use crate::endpoint::room::evictor;
 use crate::endpoint::store::Tx;
 use crate::endpoint::store::deliveries::{self, Delivery, Details, Fate, SubscriberFate};
 use crate::endpoint::store::waiters::Waiter;
@@ -84,8 +83,10 @@ pub fn store(tx: &mut Tx, mut delivery: WholeDelivery, takers: Takers) -> Result
         Fate::Filtered
     };
     tx.state.last_delivery = row.seq;
-    deliveries::insert(tx.db, row, &delivery.event)?;
-    evictor::note_history(tx);
+    let first_resumed = delivery.first_resumed.get().copied();
+    deliveries::insert(tx.db, row, &delivery.event, first_resumed)?;
+    tx.state.checkpoint.note_delivery(row.created_at, first_resumed);
+    tx.state.counters.note_history(tx.now);
     lookback::index::add(tx, &delivery)?;
     Ok(delivery.id)
 }

@@ -31,17 +31,6 @@ const HELD_PER_ENDED_CALLBACK: i64 = 100;
 /// A second walk rests a millisecond for so many records that it left: a tenth of the time, or so.
 const HELD_PER_MS_OF_REST: i64 = 2;
 
-/// Called for every record that joins the history now.
-pub fn note_history(tx: &mut Tx) {
-    let eviction = &mut tx.state.counters.eviction;
-    if tx.now <= eviction.front.settled_at {
-        // It may sort behind the front, which has come as far as this very moment.
-        eviction.held += 1;
-        eviction.note_released(tx.now);
-    }
-    tx.state.counters.unswept_since.get_or_insert(tx.now);
-}
-
 /// A waiter was erased, or released by its group. That may free a record behind the front.
 pub fn note_hold_ended(tx: &mut Tx) {
     let eviction = &mut tx.state.counters.eviction;
@@ -167,7 +156,9 @@ fn walk_front(tx: &mut Tx) -> Result<()> {
     let has_more = dropped_keys + lookback_keys_seen > 0 || walked.next.is_some();
     limit::note_progress(tx, has_more, dropped_keys + walked.removed > 0)?;
     let cutoff = Retention::of(tx.settings).cutoff(tx.now);
-    if is_for_age_alone && walked.next.is_none_or(|time| time > cutoff) {
+    // An only shape slows nothing, and stays for the next wait.
+    if is_for_age_alone && walked.next.is_none_or(|time| time > cutoff) && tx.state.shapes.len() > 1
+    {
         remove::unused_shapes(tx)?;
     }
     Ok(())

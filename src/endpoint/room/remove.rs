@@ -6,7 +6,7 @@ use crate::endpoint::store::callbacks::{self, Callback, Recipient};
 use crate::endpoint::store::deliveries::{self, Delivery};
 use crate::endpoint::store::old_keys::{self, OldKey};
 use crate::endpoint::store::waiters::{self, Waiter};
-use crate::endpoint::store::{Tx, shapes, stream_events};
+use crate::endpoint::store::{Table, Tx, first_resumed, shapes, stream_events};
 use crate::endpoint::{latency, tally};
 use crate::model::ids::{Kind, RowRef};
 
@@ -29,12 +29,17 @@ pub fn waiter(tx: &mut Tx, waiter: &Waiter, its_callbacks: Vec<Callback>) -> Res
         }
     }
     members::note_removed(tx, waiter)?;
+    tx.state.checkpoint.note_deleted(Table::Waiters, waiter.seq);
     waiters::delete(tx.db, waiter.seq)
 }
 
-/// Its subscribers' callbacks go with it, and its dedupe key stays.
+/// Its subscribers' callbacks go with it. Its dedupe key stays, and so do its waiters.
 pub fn delivery(tx: &mut Tx, delivery: &Delivery) -> Result<()> {
     tally::deliveries_through(tx, delivery.seq)?;
+    if delivery.matched > 0 && first_resumed::move_to_indexes(tx.db, delivery.seq)? {
+        tx.state.counters.note_history(delivery.created_at);
+    }
+    tx.state.checkpoint.note_deleted(Table::Deliveries, delivery.seq);
     deliveries::delete(tx.db, delivery)?;
     if let (Some(key), Some(until)) = (delivery.dedupe_key.clone(), delivery.dedupe_until)
         && until > tx.now

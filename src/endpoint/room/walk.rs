@@ -27,6 +27,8 @@ struct Record {
     time: i64,
     kind: Kind,
     seq: i64,
+    /// The waiter that a delivery names. No index leads to it, so it is met here, just before.
+    first_resumed: Option<i64>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,6 +46,7 @@ pub struct Walked {
     pub held: i64,
     /// The time of the record that it stopped at. `None`: there is none left.
     pub next: Option<i64>,
+    visited: usize,
     bytes: usize,
 }
 
@@ -66,36 +69,51 @@ pub fn slice(tx: &mut Tx, cursor: &mut Cursor, end: End) -> Result<Walked> {
         End::Cutoff => OLD_KEYS_LAST_PERCENT,
     };
     let mut walked = Walked::default();
-    for (count, record) in upcoming(tx, *cursor, end)?.into_iter().enumerate() {
+    for record in upcoming(tx, *cursor, end)? {
         let is_short_of_room = limit::is_still_short(tx)?;
         let is_very_short = is_short_of_room && tx.is_past(very_short_percent)?;
         let rules = Rules { retention, now: tx.now, is_short_of_room, is_very_short };
         let is_in_reach = rules.is_short_of_room || record.time <= retention.cutoff(tx.now);
-        if count == EVICTION_RECORDS
+        if walked.visited >= EVICTION_RECORDS
             || walked.bytes >= EVICTION_BYTES
             || !(is_in_reach || is_finishing)
         {
             walked.next = Some(record.time);
             break;
         }
-        let held_until = match record.kind {
-            Kind::Waiter => {
-                (cursor.settled_at, cursor.waiter) = (record.time, record.seq);
-                let passed = cursor.delivery.max(tx.state.counters.eviction.front.delivery);
-                evict_waiter(tx, record.seq, passed, rules, &mut walked)
-            }
-            Kind::Delivery => {
-                cursor.delivery = record.seq;
-                evict_delivery(tx, record.seq, rules, &mut walked)
-            }
+        let (waiter, delivery, place) = match record.kind {
+            Kind::Waiter => (Some(record.seq), None, (record.time, record.seq)),
+            // It has no place among its moment's other waiters, which have all been passed.
+            Kind::Delivery => (record.first_resumed, Some(record.seq), (record.time, 0)),
         };
-        // What a record that cannot be read needs is unknown, so it stays until another release.
-        if let Some(until) = unless_unreadable(held_until)?.unwrap_or(Some(FAR)) {
-            walked.held += 1;
-            note_held(tx, until, retention);
+        if let Some(seq) = waiter {
+            (cursor.settled_at, cursor.waiter) = place.max((cursor.settled_at, cursor.waiter));
+            let passed = cursor.delivery.max(tx.state.counters.eviction.front.delivery);
+            let held_until = evict_waiter(tx, seq, passed, rules, &mut walked);
+            note_visit(tx, held_until, retention, &mut walked)?;
+        }
+        if let Some(seq) = delivery {
+            cursor.delivery = seq;
+            let held_until = evict_delivery(tx, seq, rules, &mut walked);
+            note_visit(tx, held_until, retention, &mut walked)?;
         }
     }
     Ok(walked)
+}
+
+fn note_visit(
+    tx: &mut Tx,
+    held_until: Result<Option<i64>>,
+    retention: Retention,
+    walked: &mut Walked,
+) -> Result<()> {
+    walked.visited += 1;
+    // What a record that cannot be read needs is unknown, so it stays until another release.
+    if let Some(until) = unless_unreadable(held_until)?.unwrap_or(Some(FAR)) {
+        walked.held += 1;
+        note_held(tx, until, retention);
+    }
+    Ok(())
 }
 
 fn note_held(tx: &mut Tx, until: i64, retention: Retention) {
@@ -114,10 +132,11 @@ fn upcoming(tx: &Tx, after: Cursor, end: End) -> Result<Vec<Record>> {
     let waiters = waiters::settled(tx.db, (after.settled_at, after.waiter), count)?.into_iter();
     let waiters = waiters.filter(|place| *place <= (last.settled_at, last.waiter));
     let deliveries = deliveries::places(tx.db, after.delivery + 1..last.delivery + 1, count)?;
-    let mut records: Vec<_> = waiters
-        .map(|(time, seq)| Record { time, kind: Kind::Waiter, seq })
-        .chain(deliveries.into_iter().map(|(time, seq)| Record { time, kind: Kind::Delivery, seq }))
-        .collect();
+    let waiter = |(time, seq)| Record { time, kind: Kind::Waiter, seq, first_resumed: None };
+    let delivery =
+        |(time, seq, first_resumed)| Record { time, kind: Kind::Delivery, seq, first_resumed };
+    let mut records: Vec<_> =
+        waiters.map(waiter).chain(deliveries.into_iter().map(delivery)).collect();
     records.sort_unstable();
     Ok(records)
 }

@@ -1,5 +1,5 @@
 //! The `counters` document: every running figure in one row, so that an operation pays for one
-//! write at most. The transaction saves it when it has changed.
+//! write at most. [`checkpoint`](super::checkpoint) says when it is saved.
 
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +9,7 @@ use super::eviction::{Eviction, SizeTrial};
 use super::reporting::Reporting;
 use crate::base::error::Result;
 use crate::base::limits::LATENCY_BOUNDS_MS;
+use crate::base::time::earliest;
 use crate::model::api::EndedWaiters;
 use crate::model::messages::registry::Grant;
 use crate::model::status::WaiterStatus;
@@ -21,6 +22,8 @@ pub struct Counters {
     /// Waiters that are not settled, even if their time is up. A group is not one of them.
     pub waiting: i64,
     pub last_waiter: i64,
+    /// The newest delivery when these were last saved.
+    pub(super) saved_after_delivery: i64,
     pub grant: Grant,
     /// Deliveries up to here are counted in `tallies`. No row number up to here is used again.
     pub tallied_through: i64,
@@ -56,13 +59,23 @@ pub struct Counters {
 }
 
 impl Counters {
-    /// A waiter that is no group has ended in this way.
-    pub fn note_ended(&mut self, status: WaiterStatus) {
-        self.waiting -= 1;
+    /// Called for every record that joins the history, with the time that gives it its place there.
+    pub fn note_history(&mut self, time: i64) {
+        if time <= self.eviction.front.settled_at {
+            // It may sort behind the evictor's front, which has come as far as that moment.
+            self.eviction.held += 1;
+            self.eviction.note_released(time);
+        }
+        self.unswept_since = earliest([self.unswept_since, Some(time)]);
+    }
+
+    /// So many waiters, of which none is a group, have ended in this way.
+    pub fn note_ended(&mut self, status: WaiterStatus, count: i64) {
+        self.waiting -= count;
         match status {
-            WaiterStatus::Resumed => self.ended.resumed += 1,
-            WaiterStatus::TimedOut => self.ended.timed_out += 1,
-            WaiterStatus::Cancelled => self.ended.cancelled += 1,
+            WaiterStatus::Resumed => self.ended.resumed += count,
+            WaiterStatus::TimedOut => self.ended.timed_out += count,
+            WaiterStatus::Cancelled => self.ended.cancelled += count,
             WaiterStatus::Waiting => {}
         }
     }

@@ -156,7 +156,12 @@ impl FromRow for Delivery {
     }
 }
 
-pub fn insert(db: &Database, delivery: &Delivery, event: &str) -> Result<()> {
+pub fn insert(
+    db: &Database,
+    delivery: &Delivery,
+    event: &str,
+    first_resumed: Option<i64>,
+) -> Result<()> {
     let details = match delivery.batch {
         None => serde_json::to_vec(&delivery.details),
         Some(_) => serde_json::to_vec(&ElementDetails {
@@ -167,8 +172,8 @@ pub fn insert(db: &Database, delivery: &Delivery, event: &str) -> Result<()> {
     let mut chunks = event.as_bytes().chunks(CHUNK_BYTES);
     db.sql.write(
         "INSERT INTO deliveries (seq, nonce, created_at, outcome, matched, own_url_of, replay_of,
-            dedupe_key, dedupe_until, size, batch, details, event)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            dedupe_key, dedupe_until, size, batch, details, event, first_resumed)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         params![
             delivery.seq,
             delivery.nonce,
@@ -183,6 +188,7 @@ pub fn insert(db: &Database, delivery: &Delivery, event: &str) -> Result<()> {
             delivery.batch,
             details,
             chunks.next(),
+            first_resumed,
         ],
     )?;
     chunks.enumerate().try_for_each(|(position, chunk)| {
@@ -318,10 +324,16 @@ pub fn count_with_replays(db: &Database, original: i64) -> Result<usize> {
     Ok(replays + usize::from(size(db, original)?.is_some()))
 }
 
-/// The first `count` among `seqs`, as `(created_at, seq)`.
-pub fn places(db: &Database, seqs: Range<i64>, count: usize) -> Result<Vec<(i64, i64)>> {
+/// The first `count` among `seqs`, as `(created_at, seq)` and the waiter that each names as its
+/// [`first_resumed`](super::first_resumed), if that is still stored.
+pub fn places(
+    db: &Database,
+    seqs: Range<i64>,
+    count: usize,
+) -> Result<Vec<(i64, i64, Option<i64>)>> {
     db.sql.all(
-        "SELECT created_at, seq FROM deliveries WHERE seq >= ? AND seq < ? ORDER BY seq LIMIT 0 + ?",
+        "SELECT created_at, seq, (SELECT seq FROM waiters WHERE seq = first_resumed) AS waiter
+         FROM deliveries WHERE seq >= ? AND seq < ? ORDER BY seq LIMIT 0 + ?",
         params![seqs.start, seqs.end, count],
     )
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::database::Database;
 use super::deliveries::Delivery;
+use super::first_resumed::resumed_waiters;
 use crate::base::error::Result;
 use crate::base::sql::{FAR, params};
 
@@ -16,9 +17,9 @@ macro_rules! from_callbacks {
             "SELECT ", $columns, " FROM (
                 SELECT value AS callback FROM json_each(?2)
                 UNION ALL
-                SELECT json_extract(value, '$.callback')
-                FROM (SELECT targets FROM waiters WHERE delivery = ?1 ORDER BY seq DESC LIMIT 0 + ?3),
-                    json_each(iif(json_valid(targets), targets, '[]'))
+                SELECT json_extract(value, '$.callback') FROM (",
+            resumed_waiters!("seq, targets", "ORDER BY seq DESC LIMIT 0 + ?3"),
+            "), json_each(iif(json_valid(targets), targets, '[]'))
                 UNION ALL
                 SELECT value
                 FROM (SELECT callbacks AS list FROM stream_events WHERE delivery = ?1 LIMIT 0 + ?3),
@@ -36,11 +37,13 @@ fn subscribers(delivery: &Delivery) -> Result<String> {
 /// The first `count` waiters that took it, as `(seq, nonce)`.
 pub fn waiters(db: &Database, delivery: i64, count: usize) -> Result<Vec<(i64, Vec<u8>)>> {
     db.sql.all(
-        "SELECT seq, nonce FROM waiters WHERE seq IN (
-            SELECT * FROM (SELECT seq FROM waiters WHERE delivery = ?1 ORDER BY seq LIMIT 0 + ?2)
-            UNION ALL
-            SELECT * FROM (SELECT waiter FROM stream_events WHERE delivery = ?1 LIMIT 0 + ?2))
-         ORDER BY seq LIMIT 0 + ?2",
+        concat!(
+            "SELECT seq, nonce FROM waiters WHERE seq IN (SELECT * FROM (",
+            resumed_waiters!("seq", "ORDER BY seq LIMIT 0 + ?2"),
+            ") UNION ALL
+                SELECT * FROM (SELECT waiter FROM stream_events WHERE delivery = ?1 LIMIT 0 + ?2))
+             ORDER BY seq LIMIT 0 + ?2"
+        ),
         params![delivery, count],
     )
 }
@@ -93,8 +96,12 @@ pub fn last_change(db: &Database, delivery: &Delivery, count: usize) -> Result<O
         concat!(
             "SELECT max(at) FROM (",
             from_callbacks!("updated_at AS at", ""),
-            "UNION ALL SELECT * FROM (
-                SELECT settled_at FROM waiters WHERE delivery = ?1 ORDER BY seq DESC LIMIT 1))"
+            "UNION ALL SELECT at FROM (",
+            resumed_waiters!(
+                "seq, coalesce(settled_at, resumed_at) AS at",
+                "ORDER BY seq DESC LIMIT 1"
+            ),
+            "))"
         ),
         params![delivery.seq, subscribers(delivery)?, count],
     )

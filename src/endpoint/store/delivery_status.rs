@@ -3,6 +3,7 @@
 use super::callback_counts;
 use super::database::{Database, Table};
 use super::deliveries::{Delivery, Fate};
+use super::first_resumed::resumed_waiters;
 use super::paging::{self, Found, Span, listing};
 use crate::base::error::Result;
 use crate::base::sql::params;
@@ -69,12 +70,12 @@ fn any_pending_and_failed(db: &Database, callbacks: &[i64]) -> Result<(bool, boo
 /// A waiter is told once every callback is accepted, and has failed if any callback did.
 fn untold(db: &Database, delivery: &Delivery) -> Result<(Untold, i64)> {
     macro_rules! by_waiter {
-        ($callbacks:literal) => {
+        ($($callbacks:expr),+) => {
             concat!(
                 "SELECT count(*), total(has_failed), max(error), total(is_pending) FROM (
                     SELECT max(callbacks.status IN ('failed', 'cancelled')) AS has_failed,
                         max(last_error) AS error, max(callbacks.status = 'pending') AS is_pending ",
-                $callbacks,
+                $($callbacks,)+
                 ")"
             )
         };
@@ -98,8 +99,9 @@ fn untold(db: &Database, delivery: &Delivery) -> Result<(Untold, i64)> {
              GROUP BY waiter.value"
         ),
         None => by_waiter!(
-            "FROM (SELECT seq AS waiter, json_extract(value, '$.callback') AS callback
-                FROM waiters, json_each(iif(json_valid(targets), targets, '[]')) WHERE delivery = ?1
+            "FROM (SELECT seq AS waiter, json_extract(value, '$.callback') AS callback FROM (",
+            resumed_waiters!("seq, targets", ""),
+            "), json_each(iif(json_valid(targets), targets, '[]'))
                 UNION ALL
                 SELECT waiter, value FROM stream_events, json_each(callbacks) WHERE delivery = ?1)
              CROSS JOIN callbacks ON callbacks.seq = callback

@@ -158,8 +158,11 @@ const VERSION_2: &[&str] = &[
     "INSERT INTO backfills SELECT 'tombstones', (SELECT min(seq) FROM deliveries),
         (SELECT max(seq) FROM deliveries) + 1
      WHERE EXISTS (SELECT 1 FROM deliveries INDEXED BY tombstones_by_expiry WHERE size IS NULL)",
-    // The evictor starts from the oldest record, whatever the sweeps before it had passed.
-    "UPDATE documents SET json = json_set(json, '$.unsweptSince', 0) WHERE name = 'counters'",
+    // The evictor starts from the oldest record, whatever the sweeps before it had passed. The
+    // counters were saved with every change, so they have no tail.
+    "UPDATE documents SET json = json_set(json, '$.unsweptSince', 0,
+        '$.savedAfterDelivery', coalesce((SELECT max(seq) FROM deliveries), 0))
+     WHERE name = 'counters'",
     // Stands in for an index on the status, which could not be built on a table that has rows.
     "CREATE TABLE cancelled_callbacks (seq INTEGER PRIMARY KEY)",
     "CREATE TRIGGER index_cancelled_callback AFTER UPDATE OF status ON callbacks
@@ -257,6 +260,10 @@ const VERSION_2: &[&str] = &[
         DELETE FROM deferred WHERE seq = old.seq;
      END",
     "CREATE TABLE destination_health (destination TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID",
+    // See `first_resumed.rs`.
+    "ALTER TABLE deliveries ADD COLUMN first_resumed INTEGER",
+    "ALTER TABLE waiters ADD COLUMN resumed_at INTEGER",
+    "ALTER TABLE waiters ADD COLUMN resumed_by INTEGER",
 ];
 
 /// For a disk that version 1 has filled, where the new tables do not fit and so nothing else can

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::backfills::{self, Backfill};
+use super::checkpoint::Checkpoint;
 use super::config::{self, ParsedConfig};
-use super::counters::{self, Counters};
+use super::counters::Counters;
 use super::database::{Database, Table};
 use super::due_times::DueTimes;
 use super::fan_outs::{self, FanOut};
@@ -23,6 +24,7 @@ pub struct State {
     pub is_blank: bool,
     pub parsed: Rc<ParsedConfig>,
     pub counters: Counters,
+    pub checkpoint: Checkpoint,
     pub shapes: Rc<Vec<Shape>>,
     pub lookback: Rc<Coverage>,
     /// No lookback key is from an hour that began before this.
@@ -62,15 +64,17 @@ impl State {
 
     pub(super) fn load(db: &Database) -> Result<Self> {
         let is_blank = db.sql.migrate(MIGRATIONS)? == 0;
-        let counters = counters::load(db)?;
         let waiter = paging::last(db, Table::Waiters)?;
         let delivery = paging::last(db, Table::Deliveries)?;
         let callback = paging::last(db, Table::Callbacks)?;
+        let checkpoint = Checkpoint::load(db, delivery.seq)?;
+        let counters = checkpoint.counters(waiter.seq);
         let first_uncounted_callback = callback_counts::first_uncounted(db)?;
         Ok(Self {
             is_blank,
             parsed: ParsedConfig::new(config::load(db)?),
             counters,
+            checkpoint,
             shapes: Rc::new(shapes::all(db)?),
             lookback: Rc::new(lookback_keys::load_coverage(db)?),
             oldest_lookback_hour: lookback_keys::oldest_hour(db)?,

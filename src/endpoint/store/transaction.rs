@@ -12,7 +12,7 @@ use super::database::{Database, Table};
 use super::state::State;
 use super::view::View;
 use super::volatile::Volatile;
-use super::{counters, paging, schema, set_aside};
+use super::{paging, schema, set_aside};
 use crate::base::error::{Code, Result};
 use crate::base::limits::FULL_PERCENT;
 use crate::base::runtime::{Host, log};
@@ -89,9 +89,7 @@ impl Store {
             *is_blank = tx.state.is_blank;
             let value = set_aside.and(result)?;
             tx.note_change(&before);
-            if counters_before != Some(state.counters) {
-                counters::save(db, &state.counters)?;
-            }
+            state.checkpoint.save_if_needed(db, &mut state.counters, state.last_delivery)?;
             Ok((value, state.is_blank))
         };
         // Asking about an endpoint that was never created leaves nothing stored.

@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::config::checked_filter;
 use super::database::{Database, Record, Slice, Table};
+use super::first_resumed::resumed_waiters;
 use super::paging::{self, Found, Span, listing};
 use crate::base::error::{Error, Result};
-use crate::base::limits::INDEX_ROWS;
+use crate::base::limits::{INDEX_ROWS, SCAN_ROWS};
 use crate::base::sql::{FAR, FromRow, Row, params};
 use crate::event::Path;
 use crate::event::filter::Filter;
@@ -123,6 +124,8 @@ pub struct Ending<'a> {
     pub status: WaiterStatus,
     pub at: i64,
     pub delivery: Option<(i64, &'a DeliveryId)>,
+    /// The delivery will name it as its [`first_resumed`](super::first_resumed).
+    pub is_first_resumed: bool,
 }
 
 impl Details {
@@ -274,9 +277,15 @@ pub fn insert(db: &Database, waiter: &Waiter, keys: &Keys) -> Result<()> {
 
 /// Ends a waiter that is still waiting, and says whether it was. One that has ended is untouched.
 pub fn end(db: &Database, waiter: &Live, ending: &Ending) -> Result<bool> {
-    let ended = db.sql.write_counting(
+    let end = if ending.is_first_resumed {
+        "UPDATE waiters SET status = ?, resumed_at = ?, resumed_by = ?, delivery_id = ?, targets = ?
+         WHERE seq = ? AND status = 'waiting' RETURNING seq"
+    } else {
         "UPDATE waiters SET status = ?, settled_at = ?, delivery = ?, delivery_id = ?, targets = ?
-         WHERE seq = ? AND status = 'waiting' RETURNING seq",
+         WHERE seq = ? AND status = 'waiting' RETURNING seq"
+    };
+    let ended = db.sql.write_counting(
+        end,
         params![
             ending.status,
             ending.at,
@@ -341,7 +350,8 @@ pub fn delete(db: &Database, seq: i64) -> Result<()> {
 
 pub fn find(db: &Database, seq: i64) -> Result<Option<Waiter>> {
     db.record(
-        "SELECT seq, nonce, url_nonce, status, created_at, expires_at, settled_at, delivery,
+        "SELECT seq, nonce, url_nonce, status, created_at, expires_at,
+            coalesce(settled_at, resumed_at), coalesce(delivery, resumed_by),
             delivery_id, filter, targets, details, reads, coalesce(stream, 'null')
          FROM waiters WHERE seq = ?",
         params![seq],
@@ -448,7 +458,8 @@ pub fn count_overdue(db: &Database, now: i64) -> Result<i64> {
 }
 
 /// Up to `count` that have ended, as `(settled_at, seq)`, in that order from beyond `after`. The
-/// two halves each start at their place in the index, however many ended in one moment.
+/// two halves each start at their place in the index, however many ended in one moment. Those that
+/// their deliveries name are left to [`places`](super::deliveries::places).
 pub fn settled(db: &Database, after: (i64, i64), count: usize) -> Result<Vec<(i64, i64)>> {
     db.sql.all(
         "SELECT settled_at, seq FROM waiters WHERE settled_at = ?1 AND seq > ?2
@@ -459,31 +470,46 @@ pub fn settled(db: &Database, after: (i64, i64), count: usize) -> Result<Vec<(i6
     )
 }
 
-/// Those of the last `count` to end that matched on this path, and were resumed by their match.
+/// Those of the last `count` to end that matched on this path, and were resumed by their match. One
+/// that its delivery names is missed only if both are more than [`SCAN_ROWS`] from the newest.
 pub fn resumed_on(db: &Database, path: &Path, count: usize) -> Result<Vec<i64>> {
     db.sql.column(
         "SELECT seq FROM (
-            SELECT seq, status, iif(json_valid(details), details, '{}') AS known FROM waiters
-            WHERE settled_at IS NOT NULL ORDER BY settled_at DESC LIMIT 0 + ?)
-         WHERE status = 'resumed' AND json_extract(known, '$.resolvedBy') IS NULL
-            AND EXISTS (SELECT 1 FROM json_each(known, '$.expected') WHERE key = ?)",
-        params![count, path.to_string()],
+            SELECT seq AS latest, coalesce(settled_at, resumed_at) AS at FROM waiters WHERE seq IN (
+                SELECT * FROM (SELECT seq FROM waiters WHERE settled_at IS NOT NULL
+                    ORDER BY settled_at DESC LIMIT 0 + ?1)
+                UNION ALL
+                SELECT * FROM (SELECT first_resumed FROM deliveries
+                    WHERE seq > (SELECT max(seq) FROM deliveries) - ?3 AND first_resumed IS NOT NULL
+                    ORDER BY seq DESC LIMIT 0 + ?1)
+                UNION ALL
+                SELECT * FROM (SELECT seq FROM waiters
+                    WHERE seq > (SELECT max(seq) FROM waiters) - ?3 AND status = 'resumed'
+                    ORDER BY seq DESC LIMIT 0 + ?1))
+            ORDER BY at DESC, seq DESC LIMIT 0 + ?1)
+         CROSS JOIN waiters ON seq = latest
+         WHERE status = 'resumed' AND iif(json_valid(details), details ->> 'resolvedBy' IS NULL
+            AND EXISTS (SELECT 1 FROM json_each(details, '$.expected') WHERE key = ?2), 0)
+         ORDER BY at DESC, seq DESC",
+        params![count, path.to_string(), SCAN_ROWS],
     )
 }
 
 /// Whether it is the result of a waiter that is still stored, or one of a stream's events.
 pub fn any_has_taken(db: &Database, delivery: i64) -> Result<bool> {
-    let any = "SELECT 1 FROM waiters WHERE delivery = ?1
-               UNION ALL SELECT 1 FROM stream_events WHERE delivery = ?1 LIMIT 1";
+    let any =
+        resumed_waiters!("1", "UNION ALL SELECT 1 FROM stream_events WHERE delivery = ?1 LIMIT 1");
     Ok(db.sql.value::<bool>(any, params![delivery])?.is_some())
 }
 
 /// When the oldest of the stored waiters that took this delivery ended: [`FAR`] if it has not.
 pub fn first_taker_ended_at(db: &Database, delivery: i64) -> Result<Option<i64>> {
     db.sql.value(
-        "SELECT min(coalesce(settled_at, ?2)) FROM waiters WHERE seq IN (
-            (SELECT min(seq) FROM waiters WHERE delivery = ?1),
-            (SELECT min(waiter) FROM stream_events WHERE delivery = ?1))",
+        concat!(
+            "SELECT min(coalesce(settled_at, resumed_at, ?2)) FROM waiters WHERE seq IN ((",
+            resumed_waiters!("seq", "ORDER BY seq LIMIT 1"),
+            "), (SELECT min(waiter) FROM stream_events WHERE delivery = ?1))"
+        ),
         params![delivery, FAR],
     )
 }

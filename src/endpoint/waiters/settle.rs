@@ -6,7 +6,6 @@ use std::collections::BTreeMap;
 use crate::base::error::Result;
 use crate::base::limits::BATCH_WAITERS;
 use crate::endpoint::outbox::{notices, queue};
-use crate::endpoint::room::evictor;
 use crate::endpoint::store::callbacks::Recipient;
 use crate::endpoint::store::waiters::{self, Ending, Live};
 use crate::endpoint::store::{Tx, memberships};
@@ -46,8 +45,14 @@ impl<'a> Settlement<'a> {
             attachment.callback = Some(self.reserve(tx, &attachment.target));
         }
         let delivery = self.delivery.map(|it| (it.row.seq, &it.id));
-        if !waiters::end(tx.db, &waiter, &Ending { status: self.status, at: tx.now, delivery })? {
+        let naming = self.delivery.filter(|it| it.can_name_waiter(tx));
+        let is_first_resumed = naming.is_some();
+        let ending = Ending { status: self.status, at: tx.now, delivery, is_first_resumed };
+        if !waiters::end(tx.db, &waiter, &ending)? {
             return Ok(());
+        }
+        if let Some(delivery) = naming {
+            delivery.first_resumed.get_or_init(|| waiter.seq);
         }
         for (target, callback) in waiter.targets.iter().flat_map(|it| it.with_callback()) {
             self.call_back(tx, waiter.seq, target, callback)?;
@@ -55,12 +60,12 @@ impl<'a> Settlement<'a> {
         self.report_to_groups(tx, waiter.seq)?;
         self.count += 1;
         if self.frees_slots {
-            tx.state.counters.note_ended(self.status);
+            tx.state.counters.note_ended(self.status, 1);
         }
         if tx.state.counters.waiting == 0 {
             tx.state.next_expiry = None;
         }
-        evictor::note_history(tx);
+        tx.state.counters.note_history(tx.now);
         tx.volatile.settled.push(waiter.seq);
         Ok(())
     }

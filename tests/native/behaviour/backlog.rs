@@ -243,6 +243,8 @@ fn a_key_that_has_lapsed_on_many_records_costs_no_more_to_look_up() {
         shop.pay(1);
         world.advance(2 * SECOND_MS);
         ["waiters", "deliveries"].iter().for_each(|table| copy_last(&shop, table, uses, &[]));
+        // The first load counts the copies.
+        world.get("/endpoints/shop").ok();
         let waiter = meter.measure("create", || shop.wait_with(1, keyed()));
         let delivery = meter.measure("delivery", || shop.pay(1));
         assert_eq!((shop.wait_with(1, keyed()).id, shop.pay(1)), (waiter.id, delivery));

@@ -9,6 +9,12 @@ pub fn copy_last(shop: &Shop, table: &str, count: usize, changes: &[(&str, &str)
     let value = |column: String| match changes.iter().find(|(name, _)| *name == column) {
         Some((_, value)) => (*value).to_owned(),
         None if column == "seq" => "n".to_owned(),
+        // A delivery names one waiter, so every copy is found by the indexes.
+        None if column == "first_resumed" => "NULL".to_owned(),
+        None if column == "settled_at" => "coalesce(settled_at, resumed_at)".to_owned(),
+        None if column == "delivery" && table == "waiters" => {
+            "coalesce(delivery, resumed_by)".to_owned()
+        }
         None => column,
     };
     let columns = column(&db, &format!("SELECT name FROM pragma_table_info('{table}')"));
@@ -21,9 +27,13 @@ pub fn copy_last(shop: &Shop, table: &str, count: usize, changes: &[(&str, &str)
     ))
     .unwrap();
     if table == "waiters" {
-        let note = "UPDATE documents SET json = json_set(json, '$.lastWaiter', (SELECT max(seq) FROM waiters))
-                    WHERE name = 'counters'";
-        db.execute_batch(note).unwrap();
+        // A load takes every new row for a live waiter.
+        db.execute_batch(&format!(
+            "UPDATE documents SET json = json_set(json, '$.waiting', json ->> 'waiting' - (
+                SELECT count(*) FROM waiters WHERE seq > {last} AND status != 'waiting'))
+             WHERE name = 'counters'"
+        ))
+        .unwrap();
     }
     shop.world.crash(&shop.id);
 }

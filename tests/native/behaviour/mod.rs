@@ -38,6 +38,7 @@ mod resending;
 mod retention;
 mod retries;
 mod room;
+mod rows_written;
 mod sealed_urls;
 mod search;
 mod secret_rotation;

@@ -70,7 +70,8 @@ fn costs_with(count: usize) -> Vec<(&'static str, i32)> {
     meter.measure("cached create", || shop.wait_with("paid", keyed));
     let new_shape = json!({ "match": { "event.invoice": 1 } });
     let cancelled = meter.measure("create with a new shape", || shop.wait_with(0, new_shape));
-    meter.measure("delivery and its callback", || shop.pay("paid"));
+    let paid = meter.measure("delivery and its callback", || shop.pay("paid"));
+    meter.measure("read of a delivery", || world.get(&format!("/deliveries/{paid}")).ok());
     meter.measure("duplicate", || shop.pay("paid"));
     meter.measure("unmatched delivery", || shop.pay("unknown"));
     meter.measure("read", || waiter.read());

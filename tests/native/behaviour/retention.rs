@@ -2,7 +2,7 @@
 
 use super::shop::*;
 
-const TABLES: [&str; 6] = ["waiters", "deliveries", "chunks", "callbacks", "shapes", "old_keys"];
+const TABLES: [&str; 5] = ["waiters", "deliveries", "chunks", "callbacks", "old_keys"];
 
 fn keeping(retention: &str) -> World {
     batching_world().with_var("WEBHOOK_RETENTION", retention)
@@ -25,8 +25,21 @@ fn records_stay_thirty_days_and_then_leave_every_table_empty() {
     world.advance(30 * DAY_MS - HOUR_MS - 1);
     assert_eq!(kept(), [true; 4]);
     world.advance(HOUR_MS + 1);
-    assert_eq!(TABLES.map(|table| shop.rows(table)), [0; 6]);
+    assert_eq!(TABLES.map(|table| shop.rows(table)), [0; 5]);
     assert_eq!(kept(), [false; 4]);
+}
+
+#[test]
+fn shapes_that_nothing_uses_go_with_the_history_unless_there_is_only_one() {
+    for (paths, left) in [(&["event.a"][..], 1), (&["event.a", "event.b"], 0)] {
+        let world = keeping("1h");
+        let shop = Shop::open(&world);
+        for path in paths {
+            shop.wait_with(0, json!({ "match": { *path: 1 }, "timeout": "1m" }));
+        }
+        world.advance(DAY_MS);
+        assert_eq!([shop.rows("waiters"), shop.rows("shapes")], [0, left]);
+    }
 }
 
 #[test]
@@ -119,7 +132,7 @@ fn the_evictor_takes_250_records_at_a_time_and_goes_on_after_a_crash() {
         left.push([shop.rows("waiters"), shop.rows("deliveries")]);
         world.crash("shop");
     }
-    assert_eq!(left, [[50, 300], [0, 100], [0, 0]]);
+    assert_eq!(left, [[175, 175], [50, 50], [0, 0]]);
 }
 
 #[test]

@@ -61,10 +61,7 @@ impl<'a> Shop<'a> {
             "WITH RECURSIVE copies (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < {count})
              INSERT INTO waiters (seq, nonce, status, probe, created_at, expires_at, filter, targets, details)
              SELECT seq + n, nonce, status, probe, created_at, expires_at, {filter}, targets, details
-             FROM copies, (SELECT * FROM waiters ORDER BY seq DESC LIMIT 1);
-             UPDATE documents SET json = json_set(json,
-                '$.waiting', json ->> 'waiting' + {count}, '$.lastWaiter', json ->> 'lastWaiter' + {count})
-             WHERE name = 'counters'"
+             FROM copies, (SELECT * FROM waiters ORDER BY seq DESC LIMIT 1)"
         );
         self.world.db(&self.id).execute_batch(&copy).unwrap();
         self.world.crash(&self.id);

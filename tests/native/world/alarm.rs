@@ -24,6 +24,8 @@ pub struct Alarm {
     pub is_outdated: Cell<bool>,
     /// How often the handler has been started.
     pub runs: Cell<usize>,
+    /// How often it has been set.
+    pub sets: Cell<u64>,
 }
 
 impl Alarm {
@@ -32,6 +34,7 @@ impl Alarm {
     }
 
     pub fn write(&self, at: i64) {
+        self.sets.update(|sets| sets + 1);
         self.written.set(Some(Some(at)));
     }
 

@@ -9,7 +9,7 @@ use crate::base::limits::{LOOKBACK_MS, MINUTE_MS};
 use crate::base::sql::FAR;
 use crate::base::time::format_duration;
 use crate::endpoint::store::waiters::{self, Waiter};
-use crate::endpoint::store::{Tx, unless_unreadable};
+use crate::endpoint::store::{Tx, first_resumed, unless_unreadable};
 use crate::event::shorten;
 use crate::model::api::{Cause, Cure, DeliveryCause, ElsewhereCause, PathCheck, PlainCause};
 
@@ -59,10 +59,14 @@ fn difference(PathCheck { path, expected, actual, .. }: &PathCheck) -> String {
 
 /// Whether later deliveries have resumed waiters by the paths that this one seems to show are wrong.
 fn does_path_work(tx: &Tx, near: &Near) -> Result<bool> {
-    if near.moved.is_empty() {
-        return Ok(false);
+    let Some(path) = near.moved.keys().next() else { return Ok(false) };
+    let indexed = waiters::settled(tx.db, (near.shown.created_at.0 - 1, FAR), WITNESSES)?;
+    let mut witnesses = first_resumed::after(tx.db, near.seq, WITNESSES)?;
+    if witnesses.len() < WITNESSES {
+        // Other traffic may lie between it and the next that resumed anybody.
+        witnesses.extend(waiters::resumed_on(tx.db, path, WITNESSES)?);
     }
-    for (_, seq) in waiters::settled(tx.db, (near.shown.created_at.0 - 1, FAR), WITNESSES)? {
+    for seq in witnesses.into_iter().chain(indexed.into_iter().map(|(_, seq)| seq)) {
         if let Some(other) = unless_unreadable(waiters::find(tx.db, seq))?.flatten()
             && other.delivery > Some(near.seq)
             && other.details.resolved_by.is_none()

@@ -1,8 +1,10 @@
 //! Explain finds the waiter's own event wherever it is, blames no other, and offers cures that work.
 
 use data_encoding::BASE64URL_NOPAD;
+use hookwait::base::limits::SCAN_ROWS;
 
 use super::support::*;
+use crate::behaviour::copies::copy_last;
 
 fn path(waiter: &Waiter) -> String {
     format!("{}/explain", waiter.path())
@@ -173,6 +175,18 @@ fn an_earlier_waits_event_and_one_written_for_another_run_are_no_cause() {
     let explained = explain(&again);
     assert_eq!(kinds(&explained), ["not_yet"]);
     assert!(text(&explained["summary"]).ends_with("served an earlier wait."), "{explained}");
+}
+
+#[test]
+fn a_path_is_seen_to_work_past_any_amount_of_other_traffic() {
+    let world = World::new(1);
+    let shop = Shop::open(&world);
+    let [waiter, _] = ["ord_1", "ord_2"].map(|order| shop.wait_for(order));
+    shop.deliver(json!({ "type": "invoiced", "for": "ord_1" }));
+    shop.pay("another");
+    copy_last(&shop, "deliveries", SCAN_ROWS, &[("dedupe_key", "NULL")]);
+    shop.pay("ord_2");
+    assert_eq!(each(&explain(&waiter)["causes"][0]["cures"], "action"), ["resolve"]);
 }
 
 #[test]

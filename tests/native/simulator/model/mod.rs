@@ -124,6 +124,7 @@ impl Model {
         self.follow_slices(name);
         self.follow_groups(name);
         self.check_drops(name);
+        self.site_mut(name).check_storage();
         if object.is_turn_spoiled.get() {
             // It may have been a delivery's, which used some of the rate and left no trace.
             self.use_rate(name);

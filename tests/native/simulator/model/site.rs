@@ -33,6 +33,8 @@ pub struct Site {
     pub most_bytes: i64,
     /// The stored groups, after how many rows had been changed when they were read.
     groups: Cell<Option<(u64, Rc<[Value]>)>>,
+    /// How many rows had been changed when storage was last checked.
+    checked_at: u64,
 }
 
 impl Site {
@@ -52,6 +54,7 @@ impl Site {
             bytes_before_turn: 0,
             most_bytes: 0,
             groups: Cell::default(),
+            checked_at: 0,
         }
     }
 
@@ -64,6 +67,26 @@ impl Site {
     pub fn note_size(&mut self) {
         self.bytes_before_turn = self.object.disk.used_bytes();
         self.most_bytes = self.most_bytes.max(self.bytes_before_turn);
+    }
+
+    /// What a wait does not write must follow from what it does, since a crash may come next.
+    pub fn check_storage(&mut self) {
+        let changes = self.object.disk.connection.total_changes();
+        if std::mem::replace(&mut self.checked_at, changes) == changes {
+            return;
+        }
+        let faults = "SELECT 'the counters and their tail miscount the live waiters' FROM documents
+            WHERE name = 'counters' AND json ->> 'waiting'
+                + max(0, coalesce((SELECT max(seq) FROM waiters), 0) - (json ->> 'lastWaiter'))
+                - (SELECT count(first_resumed) FROM deliveries WHERE seq > json ->> 'savedAfterDelivery')
+                != (SELECT count(*) FROM waiters
+                    WHERE status = 'waiting' AND seq NOT IN (SELECT seq FROM groups))
+            UNION ALL
+            SELECT 'neither an index nor a delivery leads to waiter ' || seq FROM waiters
+            WHERE status != 'waiting' AND settled_at IS NULL AND NOT EXISTS (SELECT 1 FROM deliveries
+                WHERE seq = resumed_by AND first_resumed = waiters.seq AND created_at = resumed_at)";
+        let faults = self.column::<String>(faults, []);
+        assert!(faults.is_empty(), "{}: {faults:?}", self.name);
     }
 
     /// The larger of its sizes before and after this turn.
@@ -87,7 +110,7 @@ impl Site {
     /// The ids of the deliveries that a waiter has taken, which a create does not answer with.
     pub fn taken_by(&self, row: i64) -> Vec<String> {
         let taken = "SELECT delivery_id, n FROM stream_events WHERE waiter = ?1 UNION ALL
-            SELECT delivery_id, 1 FROM waiters WHERE seq = ?1 AND stream IS NULL AND delivery IS NOT NULL
+            SELECT delivery_id, 1 FROM waiters WHERE seq = ?1 AND stream IS NULL AND delivery_id IS NOT NULL
             ORDER BY n";
         self.column(taken, [row])
     }
@@ -116,12 +139,14 @@ impl Site {
     }
 
     pub fn has_ended_at(&self, row: i64, time: i64) -> bool {
-        self.column::<bool>("SELECT settled_at IS ? FROM waiters WHERE seq = ?", [time, row])
-            == [true]
+        self.column::<bool>(
+            "SELECT coalesce(settled_at, resumed_at) IS ? FROM waiters WHERE seq = ?",
+            [time, row],
+        ) == [true]
     }
 
     pub fn resumed_at(&self, row: i64) -> Option<i64> {
-        self.column("SELECT settled_at FROM waiters WHERE seq = ? AND status = 'resumed'", [row])
+        self.column("SELECT coalesce(settled_at, resumed_at) FROM waiters WHERE seq = ? AND status = 'resumed'", [row])
             .pop()
     }
 
