@@ -46,6 +46,13 @@ export function setUpTemporal(): void {
   addToPath(condaProgram("temporalio-cli", "temporal", "The engine tests need Temporal's CLI"));
 }
 
+export function setUpPostgres(): void {
+  if (isOnPath("initdb") && isOnPath("postgres")) return;
+  // Root has to run it as another user, who cannot read root's home.
+  const cache = process.getuid?.() === 0 ? "/var/cache/hookwait" : CACHE;
+  addToPath(condaProgram("postgresql=17", "postgres", "DBOS needs PostgreSQL", cache));
+}
+
 const RUNTIMES = { bun: "bun=1.3", deno: "deno=2" };
 
 /** The program of another JavaScript runtime, for the client's tests. */

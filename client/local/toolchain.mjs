@@ -37,10 +37,11 @@ export function recentNode() {
  * @param {string} spec
  * @param {string} program
  * @param {string} need Why it is wanted, as a sentence without its full stop.
+ * @param {string} [cache]
  * @returns {string}
  */
-export function condaProgram(spec, program, need) {
-  const prefix = join(CACHE, spec.replace("=", "-"));
+export function condaProgram(spec, program, need, cache = CACHE) {
+  const prefix = join(cache, spec.replace("=", "-"));
   const path = join(prefix, "bin", program);
   // micromamba writes its history last, so an install that was cut short is done again.
   if (existsSync(path) && existsSync(join(prefix, "conda-meta", "history"))) return path;
