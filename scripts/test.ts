@@ -7,6 +7,7 @@ import { installPackages } from "./packages.mjs";
 import { lintPython, testPython } from "./python.ts";
 import {
   setUpChromium,
+  setUpPostgres,
   setUpRust,
   setUpRustComponent,
   setUpTemporal,
@@ -55,7 +56,11 @@ const STEPS: Steps = {
     await build();
     testPython();
   },
-  engines: () => nodeTests("engines", setUpTemporal),
+  engines: () =>
+    nodeTests("engines", () => {
+      setUpTemporal();
+      setUpPostgres();
+    }),
   dashboard: () => nodeTests("dashboard", setUpChromium),
   cli: () => nodeTests("cli"),
   async "dry-run"() {

@@ -18,6 +18,8 @@ import type { CallbackBody } from "./wire.ts";
 /** Restate's call has a callback's own body, so only its path tells it from one. */
 const RESTATE_PATH = /\/restate\/awakeables\/[^/?]+\/resolve(?:\?|$)/;
 
+type Taker = (call: RelayCall, signal: AbortSignal) => Promise<void>;
+
 /** Takes one callback. If it throws, or takes over ten seconds, the callback comes again. */
 export type CallbackHandler<TEvent = unknown> = (
   callback: VerifiedCallback<TEvent>,
@@ -39,9 +41,34 @@ export async function listen<TEvent>(
   { onCallback, forwardTo, ...options }: ListenOptions<TEvent>,
 ): Promise<void> {
   if (!onCallback === !forwardTo) throw invalid("listen takes either onCallback or forwardTo");
-  const answerer = onCallback
-    ? handing(onCallback, settings)
-    : forwarder(forwardBase("forwardTo", forwardTo));
+  if (onCallback) return listenWith(settings, relay, handing(onCallback, settings), options);
+  await answerAloud(settings, relay, forwarder(forwardBase("forwardTo", forwardTo)), options);
+}
+
+/**
+ * Listens with `take`, which accepts a call by returning. No signature is checked: the call came
+ * over a connection that this process opened to hookwait.
+ */
+export function listenWith(
+  settings: ApiOptions,
+  relay: string,
+  take: Taker,
+  options: RelayOptions,
+): Promise<void> {
+  const answerer: Answerer = (call, signal) =>
+    take(call, signal).then(
+      () => ({ status: 204 }),
+      (cause) => ({ status: 500, cause }),
+    );
+  return answerAloud(settings, relay, answerer, options);
+}
+
+async function answerAloud(
+  settings: ApiOptions,
+  relay: string,
+  answerer: Answerer,
+  options: RelayOptions,
+): Promise<void> {
   await answerCalls(configuredApi(settings), relay, answerer, {
     ...options,
     // By default, a listener that is failing must not look like one that is idle.
@@ -57,22 +84,16 @@ function logFailure({ headers }: RelayCall, answer: RelayAnswer): void {
   console.error(`The callback ${headers["webhook-id"]} failed:`, answer.cause ?? outcome);
 }
 
-/** No signature is checked: the call came over a connection that this process opened to hookwait. */
-function handing<TEvent>(handler: CallbackHandler<TEvent>, settings: ApiOptions): Answerer {
+function handing<TEvent>(handler: CallbackHandler<TEvent>, settings: ApiOptions): Taker {
   return async ({ path, headers, body: bytes }, signal) => {
-    try {
-      const body = parse<CallbackBody>(new TextDecoder().decode(bytes), String);
-      if (typeof body.ok !== "boolean" || RESTATE_PATH.test(path)) {
-        throw new Error("This call is for an engine's own API. Listen with forwardTo");
-      }
-      const id = headers["webhook-id"] as string;
-      const callback = await readCallback<TEvent>(id, body, settings);
-      // Fetching its event may have used up the time, and then the callback is coming again.
-      signal.throwIfAborted();
-      await handler(callback, { path, signal });
-      return { status: 204 };
-    } catch (cause) {
-      return { status: 500, cause };
+    const body = parse<CallbackBody>(new TextDecoder().decode(bytes), String);
+    if (typeof body.ok !== "boolean" || RESTATE_PATH.test(path)) {
+      throw new Error("This call is for an engine's own API. Listen with forwardTo");
     }
+    const id = headers["webhook-id"] as string;
+    const callback = await readCallback<TEvent>(id, body, settings);
+    // Fetching its event may have used up the time, and then the callback is coming again.
+    signal.throwIfAborted();
+    await handler(callback, { path, signal });
   };
 }

@@ -18,6 +18,7 @@ import type { Asked, Live, Look } from "./look.ts";
 import { answerOf, type Outcome } from "./outcome.ts";
 import type { Page } from "./page.ts";
 import { pollPauseMs, SHORTEST_PAUSE_MS } from "./polling.ts";
+import { withResolvers } from "./promises.ts";
 
 /** Past this many waits, a callback has the run look only at the waiter that it names. */
 const LOOK_AT_ALL_UP_TO = 32;
@@ -286,11 +287,4 @@ function subjectIn(key: string): string {
 /** A timer would be a step on Temporal, and would end the function's turn on Inngest. */
 async function letCodeReact(): Promise<void> {
   for (let tick = 0; tick < TICKS_TO_REACT; tick++) await undefined;
-}
-
-/** `Promise.withResolvers`, which Node 20 lacks. */
-function withResolvers<T>(): PromiseWithResolvers<T> {
-  const parts = {} as PromiseWithResolvers<T>;
-  parts.promise = new Promise((resolve, reject) => Object.assign(parts, { resolve, reject }));
-  return parts;
 }

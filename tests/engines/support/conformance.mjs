@@ -27,7 +27,8 @@ export const SIDE_BY_SIDE = { concurrency: 12 };
  * `engine.spendsTargets`, a target wakes the run only once.
  *
  * An input's `runId` names its run, for `engine.restart(runId)`, which makes it replay, for
- * `engine.steps(runId)`, which counts the steps that it took, and for `engine.cancel(runId)`.
+ * `engine.steps(runId)`, which counts the steps that it took, and for `engine.cancel(runId)`, which
+ * only an engine that tells a run of its cancellation has.
  */
 export function conformance(rig, engine) {
   checkoutExample(rig, engine);

@@ -1,4 +1,6 @@
 import { randomUUID } from "node:crypto";
+import { connect } from "node:net";
+import { pipeline } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Api } from "../../../client/core/api.ts";
 import { pages } from "../../../client/core/management.ts";
@@ -27,6 +29,7 @@ export async function startRig(hookwait) {
     const pass = () => forward(request).catch(() => 502);
     return interceptor ? interceptor.handle(pass, request) : pass();
   });
+  proxy.server.on("upgrade", (request, socket) => tunnel(request, socket, hookwait.url));
   const stripeApi = await startReceiver(() => ({ body: '{"id":"pi_1"}' }));
   const bystander = await startReceiver();
   let ingestUrl;
@@ -104,6 +107,14 @@ export async function startRig(hookwait) {
     },
     close: () => Promise.all([proxy.close(), stripeApi.close(), bystander.close()]),
   };
+}
+
+/** Passes a relay listener's WebSocket on as it is. */
+function tunnel({ url: path, headers }, socket, origin) {
+  const upstream = connect(new URL(origin).port, "127.0.0.1");
+  const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}`);
+  upstream.write([`GET ${path} HTTP/1.1`, ...lines, "", ""].join("\r\n"));
+  pipeline(socket, upstream, socket, () => {});
 }
 
 export function newOrder(payWithin = "1h") {

@@ -1,0 +1,156 @@
+/** `hookwait/dbos`: waiters in a DBOS workflow. */
+
+import { DBOS, Error as DbosErrors, type StepConfig } from "@dbos-inc/dbos-sdk";
+import {
+  functionIDGet,
+  getCurrentContextStore,
+  runWithTopContext,
+} from "@dbos-inc/dbos-sdk/internal/context";
+import type { ApiOptions } from "../core/api.ts";
+import { HookwaitError, invalid } from "../core/errors.ts";
+import { listenWith } from "../core/listen.ts";
+import type { RelayCall, RelayOptions } from "../core/relay.ts";
+import { WaiterApi } from "../core/waiter-api.ts";
+import { callersOf, type Engine } from "./engine.ts";
+import type { Outcome } from "./outcome.ts";
+import { pollingOf } from "./polling.ts";
+import { type RunOptions, type RunWebhooks, runWebhooks } from "./run.ts";
+import { type Call, perform } from "./steps.ts";
+import { Turns } from "./turns.ts";
+
+const TOPIC = "hookwait";
+const PATH = "/dbos?workflow=";
+
+/** Each pause is about a tenth of the outage so far. DBOS holds it under an hour. */
+const RETRIES: StepConfig = {
+  retriesAllowed: true,
+  maxAttempts: Number.MAX_SAFE_INTEGER,
+  backoffRate: 1.1,
+  shouldRetry: (error) => error instanceof HookwaitError,
+};
+
+/** How a workflow is woken: through a relay that the app gives to `listen`, unless it polls. */
+export type DbosOptions = RunOptions & {
+  relay?: string | undefined;
+  /** Leaves a cancelled workflow's waiters live, for `DBOS.resumeWorkflow`. */
+  keepOnCancel?: boolean | undefined;
+} & ({ relay: string } | { poll: true | string });
+
+/** What the adapter gives a workflow. */
+export interface DbosWebhooks extends RunWebhooks {
+  /** `DBOS.runStep`, for a step that runs while another branch is in a `waiter` method. */
+  runStep<T>(work: () => Promise<T>, config?: StepConfig): Promise<T>;
+}
+
+const executions = new WeakMap<object, Execution>();
+
+/** Gives a workflow its waiters. Call it in the workflow, outside any step. */
+export function webhooksFor(options: DbosOptions & ApiOptions): DbosWebhooks {
+  const context = getCurrentContextStore();
+  if (!context?.workflowId || !DBOS.isInWorkflow()) {
+    throw invalid("Call webhooksFor in a DBOS workflow, and not in one of its steps");
+  }
+  const { relay, keepOnCancel } = options;
+  const polling = pollingOf(options);
+  if (!relay && !polling) {
+    throw invalid("webhooksFor needs `relay`, one that your app listens to, or `poll: true`");
+  }
+  // A missing setting fails here. No later try in this process could find it.
+  new WaiterApi(options);
+
+  const { workflowId } = context;
+  const execution = executions.get(context) ?? new Execution(workflowId);
+  executions.set(context, execution);
+  // Recovery replays the same workflow, so an attempt is the whole run.
+  const run = ["dbos", workflowId];
+  const path = PATH + encodeURIComponent(workflowId);
+  const target = relay && !polling ? { relay, path } : undefined;
+  const engine: Engine = {
+    scopes: { run, attempt: run },
+    parksLosers: true,
+    step: (name, call) =>
+      execution
+        .runStep(() => performFor(workflowId, options, call), { name, ...RETRIES })
+        .catch((error) => {
+          // A cancelled workflow can record nothing more, and has yet to cancel its waiters.
+          if (call.op !== "cancel" || !isCancellation(error) || keepOnCancel) throw error;
+          return perform(options, call);
+        }),
+    keyFor: (name) => `dbos ${workflowId} ${name}`,
+    polling,
+    sampleTarget: target,
+    listen: () => target,
+    sleep: (_name, ms) => execution.turns.sleep(ms),
+    isCancellation: (error) => isCancellation(error) && !keepOnCancel,
+  };
+  return { ...runWebhooks(execution, options, () => engine), runStep: execution.runStep };
+}
+
+/**
+ * Wakes the workflows that name `relay`, until `signal` aborts. Call it after `DBOS.launch()`. It
+ * reads no event, so a `listen` key is enough.
+ */
+export function listen(relay: string, options: RelayOptions & ApiOptions = {}): Promise<void> {
+  return listenWith(options, relay, wake, options);
+}
+
+async function wake({ path, headers, body }: RelayCall): Promise<void> {
+  if (!path.startsWith(PATH)) {
+    throw new Error("This callback is not for a DBOS workflow. Give it a relay of its own");
+  }
+  const workflowId = decodeURIComponent(path.slice(PATH.length));
+  const { waiterId } = JSON.parse(new TextDecoder().decode(body));
+  try {
+    await DBOS.send(workflowId, { waiterId }, TOPIC, headers["webhook-id"]);
+  } catch (error) {
+    if (!(error instanceof DbosErrors.DBOSNonExistentWorkflowError)) throw error;
+    DBOS.logger.warn(`hookwait has no workflow ${JSON.stringify(workflowId)} to wake`);
+  }
+}
+
+/** One run of a workflow's code, from its start or from a recovery. */
+class Execution {
+  readonly turns: Turns;
+  #hasWarned = false;
+
+  constructor(workflowId: string) {
+    this.turns = new Turns({
+      sleep: (ms) => this.#alone(() => DBOS.recv(TOPIC, ms / 1_000)).then(callersOf),
+      interrupt: () =>
+        void runWithTopContext({}, () => DBOS.send(workflowId, {}, TOPIC)).catch((error) =>
+          DBOS.logger.error(error),
+        ),
+    });
+  }
+
+  readonly runStep: DbosWebhooks["runStep"] = async (work, config) => {
+    // In a step it would wait for its own turn to end.
+    if (!DBOS.isInWorkflow()) throw invalid("Call this in the workflow, not in one of its steps");
+    return this.turns.take(() => this.#alone(() => DBOS.runStep(work, config)));
+  };
+
+  /** Warns of a step that begins meanwhile, which DBOS would object to only in a recovery. */
+  async #alone<T>(begin: () => Promise<T>): Promise<T> {
+    const [ending, nextTurn] = [begin(), functionIDGet()];
+    const result = await ending;
+    if (functionIDGet() !== nextTurn && !this.#hasWarned) {
+      this.#hasWarned = true;
+      DBOS.logger.warn(
+        `Workflow ${DBOS.workflowID} began a step during a call to hookwait, so it may fail if it ` +
+          "is recovered. Await that call first, or take the step with webhooks.runStep",
+      );
+    }
+    return result;
+  }
+}
+
+/** A workflow's id can be used again once it is deleted, or in another database. Its start cannot. */
+async function performFor(workflowId: string, options: ApiOptions, call: Call): Promise<Outcome> {
+  if (call.op !== "create" || !call.isOwn) return perform(options, call);
+  const status = await DBOS.getWorkflowStatus(workflowId);
+  return perform(options, { ...call, scope: [...call.scope, String(status?.createdAt)] });
+}
+
+function isCancellation(error: unknown): boolean {
+  return error instanceof DbosErrors.DBOSWorkflowCancelledError;
+}
