@@ -1,25 +1,24 @@
 /** The local server that belongs to a project: its port, storage and secrets outlive a restart. */
 
-import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { createServer } from "node:net";
 import { dirname, join } from "node:path";
 import { readEnvFileIfAny, writeEnvFile } from "./files.ts";
-import { generateSecrets } from "./secrets.ts";
+import { freePortFrom, isTaken } from "./ports.ts";
+import { CLIENT_SECRETS, generateSecrets } from "./secrets.ts";
 import { type LocalServer, type LocalServerOptions, startLocalServer } from "./server.ts";
 import { DEV_ENV_FILE, makeStateFolder, STATE_FOLDER } from "./state-folder.ts";
 import { UserFacingError } from "./user-facing-error.ts";
 
 /** Where a project's first run starts to look for a free port. */
 export const FIRST_PORT = 8787;
-const CLIENT_SECRETS = ["HOOKWAIT_API_KEY", "HOOKWAIT_CALLBACK_SECRET"];
 /** The config's values of these are for a deployment, so here only `.dev.vars` can set them. */
 const LOCAL_SETTINGS = ["ALLOW_LOOPBACK_CALLBACKS", "PUBLIC_URL"];
 /** Which process last ran on this folder's storage, and where. */
 const RUNNING_FILE = join(STATE_FOLDER, "running");
 
 /** How to run a project's server. */
-export interface ProjectServerOptions extends Pick<LocalServerOptions, "config" | "env" | "onLog"> {
+export interface ProjectServerOptions
+  extends Pick<LocalServerOptions, "config" | "env" | "workers" | "onLog"> {
   /** Default: the last one used here. */
   port: number | undefined;
   /** The origin that its URLs name. Default: `PUBLIC_URL` in `.dev.vars`, or else its own. */
@@ -34,7 +33,7 @@ export interface ProjectServer extends LocalServer {
 
 /** Starts the server whose storage and secrets belong to the current folder. */
 export async function startProjectServer(options: ProjectServerOptions): Promise<ProjectServer> {
-  const { config, env, onLog } = options;
+  const { config, env, workers, onLog } = options;
   const port = options.port ?? (await choosePort());
   await claimStorage(port);
   const url = `http://127.0.0.1:${port}`;
@@ -51,6 +50,7 @@ export async function startProjectServer(options: ProjectServerOptions): Promise
     port,
     vars,
     joinRegistry: true,
+    workers,
     onLog,
   });
   return { ...server, clientEnv: { HOOKWAIT_URL: url, ...pick(secrets, CLIENT_SECRETS) } };
@@ -81,10 +81,7 @@ function pick(values: Record<string, string | undefined>, names: string[]): Reco
 /** Only a first run moves to a free port: later, the port is part of URLs that were handed out. */
 async function choosePort(): Promise<number> {
   const lastUrl = readEnvFileIfAny(DEV_ENV_FILE).HOOKWAIT_URL;
-  if (lastUrl) return Number(new URL(lastUrl).port || 80);
-  let port = FIRST_PORT;
-  while (await isTaken(port)) port++;
-  return port;
+  return lastUrl ? Number(new URL(lastUrl).port || 80) : freePortFrom(FIRST_PORT);
 }
 
 /** Two runtimes on the same files would each fire the alarms and overwrite the other's state. */
@@ -105,16 +102,4 @@ function isAlive(pid: number): boolean {
   } catch {
     return false;
   }
-}
-
-async function isTaken(port: number): Promise<boolean> {
-  const probe = createServer().listen(port, "127.0.0.1");
-  try {
-    await once(probe, "listening");
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "EADDRINUSE") return true;
-    throw error;
-  }
-  await once(probe.close(), "close");
-  return false;
 }

@@ -2,6 +2,9 @@
 
 import { randomBytes } from "node:crypto";
 
+/** The secrets that a client needs too. */
+export const CLIENT_SECRETS = ["HOOKWAIT_API_KEY", "HOOKWAIT_CALLBACK_SECRET"];
+
 /** A fresh value for each secret that the Worker cannot run without. */
 export function generateSecrets(): Record<
   `HOOKWAIT_${"API_KEY" | "MASTER_KEY" | "ID_KEY" | "CALLBACK_SECRET"}`,

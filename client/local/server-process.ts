@@ -5,32 +5,46 @@
 
 import { once } from "node:events";
 import { getRegistryPath } from "@cloudflare/workers-utils";
-import { describeError } from "./wrangler.ts";
+import type { unstable_DevEnv as DevEnv } from "wrangler";
+import type { OwnWorker } from "./own-workers.ts";
+import { freePortFrom, isTaken } from "./ports.ts";
+import { CLIENT_SECRETS } from "./secrets.ts";
+import { describeError, type WorkerRef } from "./wrangler.ts";
 
 /** The parent's one message, which says what to serve. */
-export interface ProcessSettings {
-  config: string;
-  env?: string | undefined;
-  /** 0 takes any free port. */
+export interface ProcessSettings extends WorkerRef {
+  /** 0 takes any free port, and so do the user's Workers. */
   port: number;
   storage: string;
   /** Over those of the config. Strings are text; other values are JSON. */
   vars: Record<string, unknown>;
-  /** Lets service and Workflow bindings reach Workers in other `wrangler dev` processes. */
+  /** Lets service bindings reach Workers in other `wrangler dev` processes. */
   joinRegistry: boolean;
+  /** The configs of the user's Workers. Default: of those whose Workflows `config` binds. */
+  workers: string[] | undefined;
+  /** As `vars`, for those Workers. They also get what a client of this server needs. */
+  workerVars?: Record<string, unknown> | undefined;
+  /** A module to run in place of the config's `main`, which it imports as `hookwait-worker`. */
+  wrapper?: string;
+}
+
+/** Where hookwait listens, and each of the user's Workers by its name. */
+export interface Addresses {
+  url: string;
+  workerURLs: Record<string, string>;
 }
 
 /** A message to the parent: where the server listens, or what went wrong. */
-export type ProcessReport = { url: string } | { error: string };
+export type ProcessReport = Addresses | { error: string };
 
-type Input = Parameters<typeof import("wrangler").unstable_startWorker>[0];
+type Input = Parameters<DevEnv["config"]["set"]>[0];
 
 function toBinding(value: unknown): unknown {
   // As a secret, a value stays out of the list of bindings that wrangler prints.
   return { type: typeof value === "string" ? "secret_text" : "json", value };
 }
 
-function inputOf({ config, env, port, storage, vars, joinRegistry }: ProcessSettings): Input {
+function inputOf({ config, env, port, vars, ...shared }: ProcessSettings, isFirst: boolean): Input {
   const bindings = Object.entries(vars).map(([name, value]) => [name, toBinding(value)]);
   return {
     config,
@@ -38,14 +52,60 @@ function inputOf({ config, env, port, storage, vars, joinRegistry }: ProcessSett
     bindings: Object.fromEntries(bindings),
     dev: {
       server: { hostname: "127.0.0.1", port, secure: false },
-      persist: storage,
-      registry: joinRegistry ? getRegistryPath() : undefined,
+      persist: shared.storage,
+      registry: shared.joinRegistry ? getRegistryPath() : undefined,
+      multiworkerPrimary: isFirst,
+      // A reload would lose what a wrapper holds in memory.
+      watch: !shared.wrapper,
       inferOriginFromRoutes: false,
       inspector: false,
       logLevel: "warn",
       structuredLogsHandler: ({ message }) => console.log(message),
     },
   };
+}
+
+function wrapping({ config, env, wrapper }: ProcessSettings): Partial<Input> {
+  if (!wrapper) return {};
+  const { main = "" } = readConfig({ config, env }, { hideWarnings: true });
+  return { entrypoint: wrapper, build: { bundle: true, alias: { "hookwait-worker": main } } };
+}
+
+async function portFor({ name, port }: OwnWorker, hookwaitPort: number): Promise<number> {
+  if (hookwaitPort === 0) return 0;
+  if (port === undefined) return freePortFrom(hookwaitPort + 1);
+  if (!(await isTaken(port))) return port;
+  const user = port === hookwaitPort ? "hookwait's. Move that with --port" : "in use";
+  throw new Error(`Port ${port}, the dev.port of the Worker "${name}", is ${user}.`);
+}
+
+/** Gives the server's origin as soon as it listens, which is before its Worker runs. */
+async function listen(server: DevEnv, input: Input): Promise<string> {
+  await server.config.set(input, true);
+  return (await server.proxy.ready.promise).url.origin;
+}
+
+async function serve(settings: ProcessSettings): Promise<void> {
+  const workers = ownWorkers(settings, settings.workers, console.log);
+  const servers = await devServers(1 + workers.length);
+  const [first, ...others] = servers;
+  for (const server of servers) server.on("error", fail).on("buildFailed", fail);
+  const running = new Promise((resolve) => first.once("reloadComplete", resolve));
+
+  const url = await listen(first, { ...inputOf(settings, true), ...wrapping(settings) });
+  const secrets = Object.fromEntries(CLIENT_SECRETS.map((name) => [name, settings.vars[name]]));
+  const vars = { HOOKWAIT_URL: url, ...secrets, ...settings.workerVars };
+  const workerURLs: Addresses["workerURLs"] = {};
+  for (const [index, worker] of workers.entries()) {
+    const port = await portFor(worker, settings.port);
+    const input = inputOf({ ...settings, ...worker, port, vars }, false);
+    workerURLs[worker.name] = await listen(others[index] as DevEnv, input);
+  }
+
+  await running;
+  // From here a bad edit is only logged.
+  for (const server of servers) server.off("buildFailed", fail);
+  process.send?.({ url, workerURLs } satisfies ProcessReport);
 }
 
 function fail(failure: Error | { cause: Error }): void {
@@ -57,12 +117,7 @@ function fail(failure: Error | { cause: Error }): void {
 process.on("disconnect", () => process.exit());
 const [settings] = await once(process, "message");
 
-const { unstable_DevEnv: DevEnv } = await import("wrangler");
-const devEnv = new DevEnv();
-devEnv.on("error", fail).on("buildFailed", fail);
-devEnv.once("reloadComplete", async () => {
-  devEnv.off("buildFailed", fail); // From here a bad edit is logged, and the last good config serves.
-  const { url } = await devEnv.proxy.ready.promise;
-  process.send?.({ url: url.origin } satisfies ProcessReport);
-});
-await devEnv.config.set(inputOf(settings), true).catch(fail);
+const { unstable_readConfig: readConfig } = await import("wrangler");
+const { ownWorkers } = await import("./own-workers.ts");
+const { devServers } = await import("./shared-runtime.ts");
+await serve(settings).catch(fail);

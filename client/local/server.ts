@@ -7,7 +7,7 @@ import { createInterface } from "node:readline";
 import { stripVTControlCharacters } from "node:util";
 import { configFor } from "./config-file.ts";
 import { healthProblem } from "./health.ts";
-import type { ProcessReport, ProcessSettings } from "./server-process.ts";
+import type { Addresses, ProcessReport, ProcessSettings } from "./server-process.ts";
 import { recentNode } from "./toolchain.mjs";
 
 const SERVER_PROCESS = new URL(`./server-process${extname(import.meta.url)}`, import.meta.url);
@@ -21,17 +21,15 @@ const WRANGLER_SETTINGS = {
 };
 
 /** What a local server runs, and where its storage and logs go. */
-export interface LocalServerOptions
-  extends Pick<ProcessSettings, "env" | "port" | "vars" | "joinRegistry"> {
+export interface LocalServerOptions extends Omit<ProcessSettings, "config" | "storage"> {
   /** Holds the storage, and the default config if `config` is not given. */
   directory: string;
   config: string | undefined;
   onLog(line: string): void;
 }
 
-/** A Worker that is running on loopback. */
-export interface LocalServer {
-  url: string;
+/** hookwait and the user's own Workers, running on loopback. */
+export interface LocalServer extends Addresses {
   /** Settles when the server has ended, for whatever reason. */
   ended: Promise<void>;
   stop(): Promise<void>;
@@ -46,12 +44,12 @@ export async function startLocalServer(options: LocalServerOptions): Promise<Loc
     return ended;
   };
   try {
-    const url = await urlOf(child, options.onLog);
-    const problem = await healthProblem(url);
+    const addresses = await addressesOf(child, options.onLog);
+    const problem = await healthProblem(addresses.url);
     // Secrets under a lost key are mended through the API, so the server must run.
     if (problem?.message.includes("does not open")) options.onLog(problem.message);
     else if (problem) throw new Error(problem.message);
-    return { url, ended, stop };
+    return { ...addresses, ended, stop };
   } catch (error) {
     await stop();
     throw error;
@@ -63,6 +61,7 @@ function forkServer({ directory, config, onLog, vars, ...rest }: LocalServerOpti
     ...rest,
     config: resolve(config ?? writeDefaultConfig(directory)),
     storage: resolve(directory, "storage"),
+    workers: rest.workers?.map((path) => resolve(path)),
     vars: { ALLOW_LOOPBACK_CALLBACKS: "true", ...vars },
   };
   const child = fork(SERVER_PROCESS, {
@@ -85,12 +84,12 @@ function writeDefaultConfig(directory: string): string {
   return path;
 }
 
-function urlOf(child: ChildProcess, onLog: (line: string) => void): Promise<string> {
+function addressesOf(child: ChildProcess, onLog: (line: string) => void): Promise<Addresses> {
   return new Promise((settle, reject) => {
     child.once("message", (report: ProcessReport) => {
       if ("error" in report) return reject(new Error(report.error.replace(/\s+/g, " ")));
       child.on("message", (later: ProcessReport) => "error" in later && onLog(later.error));
-      settle(report.url);
+      settle(report);
     });
     child.on("error", reject);
     child.on("exit", () => reject(new Error("The local server ended before it was ready")));
