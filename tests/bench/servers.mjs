@@ -31,6 +31,10 @@ const VARS = {
 };
 
 const workerFile = (name) => join(import.meta.dirname, "workers", name);
+const METER = [
+  workerFile("meter.mjs"),
+  join(import.meta.dirname, "../../dist/testing/worker/clock.js"),
+];
 
 class Server extends Workerd {
   #deliveryIds = new Set();
@@ -67,7 +71,7 @@ export class Hookwait extends Server {
 
   /** `metered` puts workers/meter.mjs around the build. */
   constructor({ vars, metered, build = BUILD } = {}) {
-    super([...(metered ? [workerFile("meter.mjs")] : []), ...filesOf(build)], { ...VARS, ...vars });
+    super([...(metered ? METER : []), ...filesOf(build)], { ...VARS, ...vars });
   }
 
   /** Makes a new endpoint, and sets `endpoint` to its path. The other methods use it from then on. */

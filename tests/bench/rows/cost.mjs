@@ -1,7 +1,6 @@
 /** What Cloudflare would bill for a wait, from its create to its purge, with the default retention. */
 
 import assert from "node:assert/strict";
-import { mock } from "node:test";
 import { startDestination } from "../destination.mjs";
 import { newOrders, signedEvents } from "../events.mjs";
 import { sized } from "../options.mjs";
@@ -76,21 +75,15 @@ class Bill {
       spent.push(await hookwait.meter("take"));
     }
     if (waits) await this.#checkAccepted(ids, orders);
-    this.#skippedMs = (await hookwait.meter(`skip?ms=${PAST_RETENTION_MS}`)).skippedMs;
+    await hookwait.meter(`skip?ms=${PAST_RETENTION_MS}`);
+    this.#skippedMs += PAST_RETENTION_MS;
     spent.push(await hookwait.meter("take"));
     await this.#checkPurged();
     return mean(spent, count);
   }
 
   async #checkAccepted(ids, orders) {
-    const callbacks = await this.destination.take(ids.length);
-    // Callbacks are dated by the skipped clock, which the verifier must share.
-    mock.timers.enable({ apis: ["Date"], now: Date.now() + this.#skippedMs });
-    try {
-      checkCallbacks(callbacks, ids, orders);
-    } finally {
-      mock.timers.reset();
-    }
+    checkCallbacks(await this.destination.take(ids.length), ids, orders);
     await this.hookwait.callbacksAccepted();
     // These checks are no part of the bill.
     await this.hookwait.meter("take");

@@ -8,23 +8,14 @@
  */
 
 import { AsyncLocalStorage } from "node:async_hooks";
+import { advance, idle, onClock } from "./clock.js";
 import * as build from "./index.js";
-
-const RING_URL = "http://meter/ring";
 
 let counts = {};
 const peaks = {};
 const count = (name, by = 1) => {
   counts[name] = (counts[name] ?? 0) + by;
 };
-
-let skippedMs = 0;
-const realNow = Date.now;
-Date.now = () => realNow() + skippedMs;
-
-/** The endpoint's alarm, as `{id, at}`. The benchmark makes one endpoint. */
-let alarm;
-let backgroundTasks = 0;
 
 const currentObject = new AsyncLocalStorage();
 const realFetch = globalThis.fetch;
@@ -49,20 +40,11 @@ function countRows(sql) {
   };
 }
 
-function countAlarms({ id, storage }) {
+function countAlarms(storage) {
   const setAlarm = storage.setAlarm.bind(storage);
   storage.setAlarm = (at) => {
     count("alarmsSet");
-    alarm = { id: id.toString(), at };
-    return setAlarm(at - skippedMs);
-  };
-}
-
-function countBackgroundTasks(state) {
-  const waitUntil = state.waitUntil.bind(state);
-  state.waitUntil = (task) => {
-    backgroundTasks++;
-    waitUntil(task.finally(() => backgroundTasks--));
+    return setAlarm(at);
   };
 }
 
@@ -70,13 +52,10 @@ const metered = (className, Inner) =>
   class {
     #inFlight = 0;
     #inner;
-    #storage;
 
     constructor(state, env) {
-      this.#storage = state.storage;
       countRows(state.storage.sql);
-      countAlarms(state);
-      countBackgroundTasks(state);
+      countAlarms(state.storage);
       const getByName = (name) => ({
         fetch: (...args) => this.track(env.SENDERS.getByName(name).fetch(...args)),
       });
@@ -89,47 +68,33 @@ const metered = (className, Inner) =>
     }
 
     async fetch(request) {
-      if (request.url === RING_URL) {
-        await this.#storage.deleteAlarm();
-        await this.alarm();
-        return new Response();
-      }
       count("objectRequests");
       return currentObject.run(this, () => this.#inner.fetch(request));
     }
 
     alarm() {
       count("alarmRuns");
-      alarm = undefined;
       return currentObject.run(this, () => this.#inner.alarm());
     }
   };
 
-export const EndpointObject = metered("EndpointObject", build.EndpointObject);
+export const EndpointObject = onClock("ENDPOINTS", metered("EndpointObject", build.EndpointObject));
 export const RegistryObject = metered("RegistryObject", build.RegistryObject);
-export const SenderObject = metered("SenderObject", build.SenderObject);
+export const SenderObject = onClock("SENDERS", metered("SenderObject", build.SenderObject));
 
 const ACTIONS = {
   peaks: () => peaks,
 
   async take() {
-    while (backgroundTasks > 0) await scheduler.wait(1);
+    await idle();
     const taken = counts;
     counts = {};
     return taken;
   },
 
-  async skip(query, { ENDPOINTS }) {
-    const until = Date.now() + Number(query.get("ms"));
-    const moveTo = (at) => {
-      skippedMs += Math.max(0, at - Date.now());
-    };
-    while (alarm && alarm.at <= until) {
-      moveTo(alarm.at);
-      await ENDPOINTS.get(ENDPOINTS.idFromString(alarm.id)).fetch(RING_URL);
-    }
-    moveTo(until);
-    return { skippedMs };
+  async skip(query, env) {
+    await advance(Number(query.get("ms")), env);
+    return {};
   },
 };
 
