@@ -242,6 +242,20 @@ test("redeliver sends a failed callback again, by filter or by waiter", async (t
   assert.match(await fails(run(["replay", deliveryId])), /No subscriber would take this event/);
 });
 
+test("redeliver says why a waiter or a delivery has nothing to send", async (t) => {
+  const { run, createWaiter, deliver } = await setUp(t);
+  const waiting = await createWaiter({ match: { "event.id": "evt_never" } });
+  const polled = await createWaiter({ match: { "event.id": "evt_1" } });
+  await deliver({ id: "evt_1" });
+  for (const [id, reason] of [
+    [waiting.id, /still waiting/],
+    [polled.id, /no callback\. Its run reads the result itself/],
+    [await deliver({ id: "evt_2" }), /is unmatched, and has no callback/],
+  ]) {
+    assert.match(await succeeds(run(["redeliver", id])), reason);
+  }
+});
+
 test("callbacks cancel ends the callbacks that it is told to select", async (t) => {
   const { id, run, createWaiter, deliver } = await setUp(t);
   const receiver = await startReceiver(() => 503);
