@@ -44,7 +44,10 @@ function toBinding(value: unknown): unknown {
   return { type: typeof value === "string" ? "secret_text" : "json", value };
 }
 
-function inputOf({ config, env, port, vars, ...shared }: ProcessSettings, isFirst: boolean): Input {
+function inputOf(
+  { config, env, port, vars, ...shared }: ProcessSettings,
+  isPrimary: boolean,
+): Input {
   const bindings = Object.entries(vars).map(([name, value]) => [name, toBinding(value)]);
   return {
     config,
@@ -54,7 +57,7 @@ function inputOf({ config, env, port, vars, ...shared }: ProcessSettings, isFirs
       server: { hostname: "127.0.0.1", port, secure: false },
       persist: shared.storage,
       registry: shared.joinRegistry ? getRegistryPath() : undefined,
-      multiworkerPrimary: isFirst,
+      multiworkerPrimary: isPrimary,
       // A reload would lose what a wrapper holds in memory.
       watch: !shared.wrapper,
       inferOriginFromRoutes: false,
@@ -92,19 +95,23 @@ async function serve(settings: ProcessSettings): Promise<void> {
   for (const server of servers) server.on("error", fail).on("buildFailed", fail);
   const running = new Promise((resolve) => first.once("reloadComplete", resolve));
 
-  const url = await listen(first, { ...inputOf(settings, true), ...wrapping(settings) });
+  const url = await listen(first, { ...inputOf(settings, false), ...wrapping(settings) });
   const secrets = Object.fromEntries(CLIENT_SECRETS.map((name) => [name, settings.vars[name]]));
   const vars = { HOOKWAIT_URL: url, ...secrets, ...settings.workerVars };
   const workerURLs: Addresses["workerURLs"] = {};
   for (const [index, worker] of workers.entries()) {
     const port = await portFor(worker, settings.port);
-    const input = inputOf({ ...settings, ...worker, port, vars }, false);
+    const input = inputOf({ ...settings, ...worker, port, vars }, index === 0);
     workerURLs[worker.name] = await listen(others[index] as DevEnv, input);
   }
 
   await running;
   // From here a bad edit is only logged.
   for (const server of servers) server.off("buildFailed", fail);
+  first.off("error", fail).on("error", (failure) => {
+    if (failure.source !== "MultiworkerRuntimeController") return fail(failure);
+    console.log("The Workers did not restart. They will once that is mended.");
+  });
   process.send?.({ url, workerURLs } satisfies ProcessReport);
 }
 

@@ -9,7 +9,7 @@ type Runtime = DevEnv["runtimes"][number];
 type DevEvent = Parameters<DevEnv["dispatch"]>[0];
 type RuntimeClass = new (bus: Pick<DevEnv, "dispatch">, workers: number) => Runtime;
 
-/** A dev server for each of `count` Workers. The first is the primary, and reports the runtime's errors. */
+/** A dev server for each of `count` Workers. The first reports the runtime's errors. */
 export async function devServers(count: number): Promise<[DevEnv, ...DevEnv[]]> {
   if (count === 1) return [new DevEnv()];
   const SharedRuntime = await sharedRuntimeClass();
@@ -31,7 +31,9 @@ function passOn(event: DevEvent, servers: [DevEnv, ...DevEnv[]]): void {
     if (event.type === "reloadStart") {
       server.dispatch({ ...event, config });
     } else {
-      const headers = { ...event.proxyData.headers, "MF-Route-Override": config.name };
+      const headers = { ...event.proxyData.headers };
+      // The primary is reached by default, which is also the only way to its static assets.
+      if (!config.dev.multiworkerPrimary) headers["MF-Route-Override"] = config.name;
       const proxyData = { ...event.proxyData, headers, userWorkerInnerUrlOverrides: {} };
       server.dispatch({ ...event, config, proxyData });
     }

@@ -11,7 +11,7 @@ const GUIDE = blocksOf("docs/local.md");
 const guideFile = (name) => GUIDE.find(({ file }) => file === name).code;
 const DEV = "npx hookwait dev\n";
 
-/** Does what the guide says. Only its two ports are replaced, by free ones. */
+/** Does what the guide says. Only its install and its two ports are replaced. */
 async function followGuide(project) {
   const port = await freePort();
   let [dev, shop] = [];
@@ -27,6 +27,8 @@ async function followGuide(project) {
   for (const { language, file, code, shown } of GUIDE) {
     if (file) {
       appendFileSync(project.path(file), code);
+    } else if (/^npm init -y\nnpm install \S+\n$/.test(code)) {
+      linkPackage(project);
     } else if (code === DEV) {
       // Not by npx, which does not pass on the signal that ends it.
       dev = project.start(["dev", "--port", String(port)]);
@@ -46,7 +48,6 @@ async function followGuide(project) {
 
 test("the guide to local work, followed word for word, resumes a Workflow and tests it", async (t) => {
   const project = newProject(t, { env: { npm_config_offline: "true" } });
-  linkPackage(project);
   const { dev, shop, shell } = await followGuide(project);
   const says = (url, text) =>
     eventually(async () => (await (await fetch(url)).text()).includes(text));
@@ -55,23 +56,29 @@ test("the guide to local work, followed word for word, resumes a Workflow and te
     await eventually(async () => (await shell("npx hookwait waiters")).includes(id));
   };
 
-  await t.test("a sleeping run outlasts a bad edit, a good one and a restart", async () => {
+  await t.test("a sleeping run outlasts bad edits, a good one and a restart", async () => {
     await startRun("ord_3");
     project.write("shop.ts", "export default {");
     await dev.prints(/shop\.ts:1/);
+    project.write("shop.ts", `${guideFile("shop.ts")}throw new Error("A slip");`);
+    await dev.prints(/A slip.*did not restart/s);
     project.write("shop.ts", guideFile("shop.ts").replace("new Response(`", "$&Order "));
     await says(`${shop}/ord_1`, "Order ord_1: paid");
     assert.equal((await dev.stop("SIGINT")).code, 0);
 
-    // The Worker now has a port of its own, and settings that are meant for production.
+    // The Worker now has a port and assets of its own, and settings that are meant for production.
     const port = await freePort();
     const vars = { HOOKWAIT_URL: "production", HOOKWAIT_API_KEY: "production" };
-    const config = { ...JSON.parse(guideFile("wrangler.jsonc")), dev: { port }, vars };
+    const more = { dev: { port }, assets: { directory: "public" }, vars };
+    const config = { ...JSON.parse(guideFile("wrangler.jsonc")), ...more };
+    mkdirSync(project.path("public"));
+    project.write("public/terms.txt", "No refunds");
     project.write("wrangler.jsonc", JSON.stringify(config));
     await project.start(["dev"]).prints(new RegExp(`shop is running at http://127.0.0.1:${port}`));
     const event = { id: "evt_3", data: { object: { metadata: { orderId: "ord_3" } } } };
     await shell(`npx hookwait send stripe --data '${JSON.stringify(event)}'`);
     await says(`http://127.0.0.1:${port}/ord_3`, "Order ord_3: paid");
+    await says(`http://127.0.0.1:${port}/terms.txt`, "No refunds");
   });
 });
 
@@ -85,9 +92,12 @@ test("dev says why a Worker that it is given cannot run", async (t) => {
   const project = newProject(t);
   project.write("shop.jsonc", guideFile("wrangler.jsonc"));
   project.write("shop.ts", 'export { default } from "./missing.ts";');
-  const dev = ["dev", "--port", String(await freePort()), "--worker", "shop.jsonc"];
+  const port = await freePort();
+  const dev = ["dev", "--port", String(port), "--worker", "shop.jsonc"];
   assert.match(await fails(project.run(dev)), /Could not resolve "\.\/missing\.ts"/);
   assert.match(await fails(project.run([...dev, "--alone"]), 2), /--alone or --worker/);
+  project.write("shop.jsonc", JSON.stringify({ name: "shop", main: "shop.ts", dev: { port } }));
+  assert.match(await fails(project.run(dev)), /dev\.port of the Worker "shop", is hookwait's/);
 });
 
 /** The Workers that would run, as `config env`, and the warnings, in a project with these configs. */
