@@ -26,7 +26,9 @@ impl Answer {
                         Verdict::Final { error }
                     }
                     (Engine::Temporal, 404) => no_such_run(error),
-                    (Engine::Inngest, 404) if target.only_wakes() => no_such_run(error),
+                    (Engine::Inngest | Engine::Http, 404) if target.only_wakes() => {
+                        no_such_run(error)
+                    }
                     (_, 300..=399) => {
                         Verdict::retry(format!("{error}: redirects are not followed"))
                     }

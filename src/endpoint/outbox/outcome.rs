@@ -13,7 +13,7 @@ use crate::endpoint::store::callbacks::{CallbackSpec, Recipient};
 use crate::endpoint::store::deferred::{self, Deferral};
 use crate::endpoint::store::{Tx, callbacks, unless_unreadable};
 use crate::model::api::AlertKind;
-use crate::model::messages::sender::Verdict;
+use crate::model::messages::sender::{RUN_NOT_WAITING, Verdict};
 use crate::model::status::WaiterStatus;
 
 /// An attempt that has ended.
@@ -65,7 +65,7 @@ pub fn record(tx: &mut Tx, attempt: &Attempt, outage: Option<&mut Outage>) -> Re
     let [jitter] = random(tx.host);
     let scheduled = retry::next_attempt(&callback, verdict, tx.now, jitter);
     let is_unwanted =
-        matches!(verdict, Verdict::NoSuchRun { .. }) && may_find_no_run(&callback.spec);
+        matches!(verdict, Verdict::NoSuchRun { .. }) && may_find_no_run(&callback.spec, error);
     if is_unwanted && scheduled.is_none() {
         // A wrong URL or namespace looks the same, so it leaves a trace.
         tx.warn(
@@ -105,10 +105,11 @@ pub fn record(tx: &mut Tx, attempt: &Attempt, outage: Option<&mut Outage>) -> Re
 
 /// The loser of a race calls a run that has finished, and so does the timeout of a task that was
 /// stopped. No event is lost by that, so it is no fault and alerts nobody.
-fn may_find_no_run(CallbackSpec { target, recipient, .. }: &CallbackSpec) -> bool {
+fn may_find_no_run(CallbackSpec { target, recipient, .. }: &CallbackSpec, error: &str) -> bool {
     let is_failure = matches!(
         recipient,
         Recipient::Waiters { status: WaiterStatus::TimedOut | WaiterStatus::Cancelled, .. }
     );
-    target.only_wakes() || (target.takes_one_call() && is_failure)
+    // Only the sender has seen enough of a sealed URL to tell that it is an adapter's.
+    error.starts_with(RUN_NOT_WAITING) || (target.takes_one_call() && is_failure)
 }

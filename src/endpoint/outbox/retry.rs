@@ -19,8 +19,9 @@ const DELAYS_MS: [i64; 7] = [
 ];
 /// Long enough for a run that was named before it started, short of three days for one that ended.
 const NO_SUCH_RUN_WINDOW_MS: i64 = 5 * MINUTE_MS;
-/// Inngest says the same of a run that has yet to reach its wait, as one in a queue has.
-const QUEUED_RUN_WINDOW_MS: i64 = HOUR_MS;
+/// Inngest says the same of a run that has yet to reach its wait, as one in a queue has. So
+/// does a Vercel Workflow's webhook, of any failure behind it.
+const UNSURE_RUN_WINDOW_MS: i64 = HOUR_MS;
 
 /// When to try again after `verdict`. `None`: give up.
 pub fn next_attempt(callback: &Callback, verdict: &Verdict, now: i64, random: u8) -> Option<i64> {
@@ -30,8 +31,8 @@ pub fn next_attempt(callback: &Callback, verdict: &Verdict, now: i64, random: u8
         // A token is made with its task, and a task that has ended never waits again.
         Verdict::NoSuchRun { .. } if callback.spec.target.takes_one_call() => return None,
         Verdict::NoSuchRun { error } if round.last_error.as_ref() == Some(error) => {
-            let may_be_queued = callback.spec.target.engine() == Engine::Inngest;
-            (if may_be_queued { QUEUED_RUN_WINDOW_MS } else { NO_SUCH_RUN_WINDOW_MS }, 0)
+            let is_unsure = matches!(callback.spec.target.engine(), Engine::Inngest | Engine::Http);
+            (if is_unsure { UNSURE_RUN_WINDOW_MS } else { NO_SUCH_RUN_WINDOW_MS }, 0)
         }
         // An engine that is coming back from an outage can say so once by mistake.
         Verdict::NoSuchRun { .. } => (RETRY_WINDOW_MS, 0),

@@ -108,8 +108,19 @@ impl Target {
     /// Whether it is an adapter's, whose callback only wakes the run. Such a run has a timer of its
     /// own to fall back on, and often ends before all its waiters do.
     pub fn only_wakes(&self) -> bool {
-        let has_adapter = !matches!(self.engine(), Engine::Http | Engine::StepFunctions);
+        let has_adapter = !matches!(self.engine(), Engine::Http | Engine::StepFunctions)
+            || self.is_vercel_webhook();
         has_adapter && self.omit_event() && self.custom_signal().is_none()
+    }
+
+    /// A sealed URL is not known to be one.
+    fn is_vercel_webhook(&self) -> bool {
+        match self {
+            Self::Url { url: place, .. } | Self::Relay { path: Some(place), .. } => {
+                place.contains("/.well-known/workflow/v1/webhook/")
+            }
+            _ => false,
+        }
     }
 
     /// Whether its first callback uses it up, so that a stream must keep it for its ending.

@@ -183,6 +183,29 @@ fn waking_a_run_that_has_ended_is_soon_called_off_and_alerts_nobody() {
 }
 
 #[test]
+fn a_vercel_webhook_that_is_gone_is_called_off_only_if_the_callback_only_wakes() {
+    let webhook = "https://app.example.com/.well-known/workflow/v1/webhook/token";
+    for (url, omit_event, status) in [
+        (webhook, true, "cancelled"),
+        (webhook, false, "pending"),
+        ("https://app.example.com/resume", true, "pending"),
+    ] {
+        let world = World::new(1);
+        let shop = Shop::open(&world);
+        world.on_callback(|_| Reaction::Status(404));
+        let waiter =
+            shop.wait_with(1, json!({ "resume": { "url": url, "omitEvent": omit_event } }));
+        shop.pay(1);
+        world.advance(HOUR_MS / 2);
+        assert_eq!(waiter.callback()["status"], "pending");
+        let is_watched = !shop.stats()["callbacks"]["oldestPendingAt"].is_null();
+        assert_eq!(is_watched, status == "pending", "{url}");
+        world.advance(3 * HOUR_MS);
+        assert_eq!(waiter.callback()["status"], status, "{url}");
+    }
+}
+
+#[test]
 fn an_attempt_that_a_crash_cut_off_is_repeated_within_thirty_seconds() {
     let world = World::new(1);
     let shop = Shop::open(&world);
