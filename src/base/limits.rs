@@ -56,6 +56,13 @@ pub const SIGNED_PARTS: usize = 64;
 
 /// One path. Every live shape's paths are read on every delivery.
 pub const PATH_BYTES: usize = 512;
+/// Dots in one key of an event. Each is one more look-up for a path that finds nothing.
+pub const KEY_DOTS: usize = 15;
+/// Strings within strings that a path goes into, as when a topic's message is wrapped by a queue's.
+/// Each is a copy.
+pub const STRING_LAYERS: usize = 3;
+/// Elements and attributes in XML that paths read: as many as the largest body has at 20 bytes each.
+pub const XML_NODES: usize = 250_000;
 /// A number in plain decimal form, so that `1e999999999` costs nothing.
 pub const NUMBER_DIGITS: usize = 400;
 /// A filter's text. It runs inside the delivery's transaction, so its size is bounded three ways.
@@ -298,6 +305,8 @@ pub const KEY_SET_BYTES: usize = 64 * KIB;
 pub const FETCHES_IN_FLIGHT: usize = 6;
 /// Callbacks queued behind each of a sender's fetches: 48 in all, of the free plan's 50.
 pub const JOBS_PER_SLOT: usize = 8;
+/// What the free plan allows one invocation of a sender. Following a redirect takes one more.
+pub const FETCHES_PER_BATCH: usize = 50;
 /// Calls to senders before an endpoint yields to its alarm, of the 1,000 that are allowed.
 pub const SEND_BATCHES_PER_INVOCATION: usize = 500;
 /// Once it has read this many callbacks or waiters for senders, an endpoint lets other work in.

@@ -138,6 +138,11 @@ async fn post(
     };
     let response: web_sys::Response = js::resolved(sending).await?;
     abortable.finish(&response);
+    if let status @ (307 | 308) = response.status()
+        && let Some(location) = response.headers().get("location")?
+    {
+        return Ok(Answer::Moved { status, location });
+    }
     let retry_after = if response.ok() { None } else { response.headers().get("retry-after")? };
     Ok(Answer::Status { status: response.status(), retry_after })
 }

@@ -32,6 +32,8 @@ pub struct RequestContext<'a, R> {
     pub request: &'a Request,
     pub url: UrlParts<'a>,
     pub keys: &'a KeyCache,
+    /// Set once it is known that a page on any origin may read the answer.
+    pub is_open_to_browsers: Cell<bool>,
     /// Set once a request to the API has shown its key.
     caller: OnceCell<Caller>,
     bodies: &'a Budget,
@@ -53,6 +55,7 @@ impl<'a, R: EdgeRuntime> RequestContext<'a, R> {
             request,
             url,
             keys,
+            is_open_to_browsers: Cell::new(false),
             caller: OnceCell::new(),
             bodies,
             calls: Cell::new(0),

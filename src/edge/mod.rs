@@ -62,11 +62,16 @@ impl Edge {
     /// Answers one request, and logs a failure that is ours and not the caller's.
     pub async fn handle(&self, runtime: &impl EdgeRuntime, request: &Request) -> Response {
         let cx = RequestContext::new(&self.settings, &self.bodies, &self.keys, runtime, request);
-        self.respond(&cx).await.unwrap_or_else(|error| {
+        let response = self.respond(&cx).await.unwrap_or_else(|error| {
             self.log(runtime, &error);
             let is_for_a_person = cx.url.path.starts_with(APPROVAL_PATH);
             if is_for_a_person { approval::failure(&error) } else { error.response() }
-        })
+        });
+        // Errors too, or a page could not tell a refusal from a failure of the network.
+        match cx.is_open_to_browsers.get() {
+            true => response.header("access-control-allow-origin", "*"),
+            false => response,
+        }
     }
 
     fn log(&self, runtime: &impl EdgeRuntime, error: &Error) {
@@ -82,8 +87,10 @@ impl Edge {
     async fn respond(&self, cx: &RequestContext<'_, impl EdgeRuntime>) -> Result<Response> {
         let path = cx.url.path;
         // Each is boxed, so that a request carries the state of its own part alone.
-        if let Some(opaque) = path.strip_prefix(INGEST_PATH) {
-            return Box::pin(ingest::serve(cx, &self.caches, opaque.trim_end_matches('/'))).await;
+        if let Some(from_id) = path.strip_prefix(INGEST_PATH) {
+            // Some senders add a path of their own, such as the event's topic.
+            let opaque = from_id.split('/').next().unwrap_or_default();
+            return Box::pin(ingest::serve(cx, &self.caches, opaque)).await;
         }
         if path.starts_with("/api/") || path == "/metrics" {
             return Box::pin(api::serve(cx, path.strip_prefix(API_PATH).unwrap_or(path))).await;

@@ -75,5 +75,6 @@ impl WholeDelivery {
 
 pub fn output_without_event(row: &Delivery, delivery_id: DeliveryId) -> Output<'static> {
     let (headers, endpoint) = (row.details.headers.clone(), row.details.endpoint.clone());
-    Output { resolved_by: None, event: None, headers, delivery_id, endpoint }
+    let query = row.details.query.clone();
+    Output { resolved_by: None, event: None, headers, query, delivery_id, endpoint }
 }

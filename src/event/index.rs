@@ -8,8 +8,9 @@ use super::json::{Items, Json, array_index};
 pub const SMALL_BYTES: usize = 512;
 
 /// Where a container's members or elements are in its text.
-pub struct Index<'a> {
-    container: &'a str,
+pub struct Index {
+    /// The most dots that any of an object's keys has.
+    pub most_dots: usize,
     /// Sorted. An object has one for each member. An array has one every [`SMALL_BYTES`], so that
     /// millions of tiny elements cost little memory.
     spans: Vec<Span>,
@@ -24,17 +25,18 @@ struct Span {
     end: u32,
 }
 
-impl<'a> Index<'a> {
-    pub fn new(json: Json<'a>) -> Self {
-        let mut index = Self { container: json.text(), spans: Vec::new() };
-        for (key, value) in json.raw_members().into_iter().flatten() {
-            let hash = hash(&key.as_str().unwrap_or_default());
-            index.spans.push(index.span(hash, key, value));
+impl Index {
+    pub fn new(container: Json) -> Self {
+        let mut index = Self { most_dots: 0, spans: Vec::new() };
+        for (key, value) in container.raw_members().into_iter().flatten() {
+            let name = key.as_str().unwrap_or_default();
+            index.most_dots = index.most_dots.max(dots(&name));
+            index.spans.push(Span::of(container, hash(&name), key, value));
         }
         index.spans.sort_unstable();
         let mut covered = 0;
-        for (position, element) in (0..).zip(json.elements().into_iter().flatten()) {
-            let span = index.span(position, element, element);
+        for (position, element) in (0..).zip(container.elements().into_iter().flatten()) {
+            let span = Span::of(container, position, element, element);
             if position == 0 || (span.end - covered) as usize > SMALL_BYTES {
                 covered = span.end;
                 index.spans.push(span);
@@ -43,32 +45,30 @@ impl<'a> Index<'a> {
         index
     }
 
-    /// The same answer as [`Json::get`].
-    pub fn get(&self, key: &str) -> Option<Json<'a>> {
-        if self.container.starts_with('{') {
-            self.member(key)
+    /// The same answer as [`Json::get`], for the container that it was made from.
+    pub fn get<'a>(&self, container: Json<'a>, key: &str) -> Option<Json<'a>> {
+        if container.text().starts_with('{') {
+            self.member(container, key)
         } else {
-            self.element(array_index(key)?.try_into().ok()?)
+            self.element(container, array_index(key)?.try_into().ok()?)
         }
     }
 
-    fn member(&self, key: &str) -> Option<Json<'a>> {
+    fn member<'a>(&self, object: Json<'a>, key: &str) -> Option<Json<'a>> {
         let hash = hash(key);
         // Backwards, because the last of duplicate keys wins.
         self.up_to(hash).take_while(|span| span.key == hash).find_map(|span| {
-            let mut member = Items(self.text(span)?);
+            let mut member = Items(span.text(object)?);
             let is_wanted = member.next()?.as_str()? == key;
             is_wanted.then(|| Json::trusted(member.0.split_once(':').unwrap_or_default().1))
         })
     }
 
-    fn element(&self, position: u32) -> Option<Json<'a>> {
+    fn element<'a>(&self, array: Json<'a>, position: u32) -> Option<Json<'a>> {
         let nearest = self.up_to(position).next()?;
         match (position - nearest.key).checked_sub(1) {
-            None => self.text(nearest).map(Json::trusted),
-            Some(between) => {
-                Items(self.container.get(nearest.end as usize..)?).nth(between as usize)
-            }
+            None => nearest.text(array).map(Json::trusted),
+            Some(between) => Items(array.text().get(nearest.end as usize..)?).nth(between as usize),
         }
     }
 
@@ -76,15 +76,22 @@ impl<'a> Index<'a> {
     fn up_to(&self, key: u32) -> impl Iterator<Item = &Span> {
         self.spans.iter().take(self.spans.partition_point(|span| span.key <= key)).rev()
     }
+}
 
-    fn span(&self, key: u32, first: Json, last: Json) -> Span {
-        let offset = |json: Json| json.text().as_ptr().addr() - self.container.as_ptr().addr();
-        Span { key, start: offset(first) as u32, end: (offset(last) + last.text().len()) as u32 }
+impl Span {
+    fn of(container: Json, key: u32, first: Json, last: Json) -> Self {
+        let (start, end) = (first.range_in(container).start, last.range_in(container).end);
+        Self { key, start: start as u32, end: end as u32 }
     }
 
-    fn text(&self, span: &Span) -> Option<&'a str> {
-        self.container.get(span.start as usize..span.end as usize)
+    fn text<'a>(&self, container: Json<'a>) -> Option<&'a str> {
+        container.text().get(self.start as usize..self.end as usize)
     }
+}
+
+/// How many dots a key has.
+pub fn dots(key: &str) -> usize {
+    key.bytes().filter(|byte| *byte == b'.').count()
 }
 
 fn hash(key: &str) -> u32 {

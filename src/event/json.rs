@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::ops::Range;
 
 use serde::de::{Deserializer, IgnoredAny, Visitor};
 
@@ -43,6 +44,12 @@ impl<'a> Json<'a> {
     /// The value as it was written, without the space around it.
     pub fn text(self) -> &'a str {
         self.0
+    }
+
+    /// Where this value is in the text of one that holds it.
+    pub(super) fn range_in(self, whole: Json) -> Range<usize> {
+        let start = self.0.as_ptr().addr() - whole.0.as_ptr().addr();
+        start..start + self.0.len()
     }
 
     /// An object's member, or an array's element if `key` is an index.

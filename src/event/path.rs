@@ -22,6 +22,8 @@ pub(super) enum Namespace {
     Event(String),
     /// A lower-case name.
     Header(String),
+    /// Keys joined by dots, of which the first is the name of a field in the URL's query.
+    Query(String),
     Webhook(WebhookField),
 }
 
@@ -41,7 +43,7 @@ pub(super) enum WebhookField {
 pub enum PathError {
     /// It has more than [`PATH_BYTES`] bytes.
     TooLong,
-    /// It does not start with `event.`, `header.` or `webhook.`.
+    /// It does not start with `event.`, `header.`, `query.` or `webhook.`.
     NoNamespace,
     /// A dot has no name after it.
     EmptySegment,
@@ -63,6 +65,7 @@ impl Path {
         let namespace = match text.split_once('.') {
             Some(("event", keys)) => Namespace::Event(Self::check_keys(keys)?.to_owned()),
             Some(("header", name)) => Namespace::Header(header_name(Self::check_keys(name)?)?),
+            Some(("query", keys)) => Namespace::Query(Self::check_keys(keys)?.to_owned()),
             Some(("webhook", name)) => {
                 Namespace::Webhook(name.parse().or(Err(PathError::UnknownWebhookField))?)
             }
@@ -102,6 +105,14 @@ impl Path {
             _ => None,
         }
     }
+
+    /// What follows `query.`, if this path reads the URL's query.
+    pub fn query_keys(&self) -> Option<&str> {
+        match &self.0 {
+            Namespace::Query(keys) => Some(keys),
+            _ => None,
+        }
+    }
 }
 
 fn header_name(name: &str) -> Result<String, PathError> {
@@ -115,6 +126,7 @@ impl fmt::Display for Path {
             Namespace::WholeEvent => f.write_str("event"),
             Namespace::Event(keys) => write!(f, "event.{keys}"),
             Namespace::Header(name) => write!(f, "header.{name}"),
+            Namespace::Query(keys) => write!(f, "query.{keys}"),
             Namespace::Webhook(field) => write!(f, "webhook.{field}"),
         }
     }
@@ -138,7 +150,7 @@ impl fmt::Display for PathError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(match self {
             Self::TooLong => return write!(f, "a path takes at most {PATH_BYTES} bytes"),
-            Self::NoNamespace => "a path starts with `event.`, `header.` or `webhook.`",
+            Self::NoNamespace => "a path starts with `event.`, `header.`, `query.` or `webhook.`",
             Self::EmptySegment => "a path cannot have an empty segment: put a name after each dot",
             Self::NotAHeaderName => "no HTTP header can have that name",
             Self::UnknownWebhookField => {

@@ -42,6 +42,20 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// The same value, free of the text that it was read from.
+    pub fn into_owned(self) -> Value<'static> {
+        match self {
+            Self::Number(number) => Value::Number(number.into_owned()),
+            Self::String(text) => Value::String(text.into_owned().into()),
+            Self::Missing => Value::Missing,
+            Self::Null => Value::Null,
+            Self::Bool(value) => Value::Bool(value),
+            Self::OverlongNumber => Value::OverlongNumber,
+            Self::Array => Value::Array,
+            Self::Object => Value::Object,
+        }
+    }
+
     /// A text that any two values have in common if a filter's `==` holds between them.
     pub fn into_equality_key(self) -> Option<Cow<'a, str>> {
         let text = self.into_text()?;

@@ -5,8 +5,10 @@ use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use super::index::{Index, SMALL_BYTES};
+use super::finder::Finder;
+use super::index::SMALL_BYTES;
 use super::json::Json;
+use super::node::{Node, NodeId};
 use super::path::{Namespace, Path, WebhookField};
 use super::value::Value;
 use crate::base::http::Headers;
@@ -39,23 +41,19 @@ pub struct Webhook<'a> {
 pub struct EventView<'a> {
     event: Json<'a>,
     headers: &'a Headers,
+    query: Option<Json<'a>>,
     webhook: Webhook<'a>,
-    indexes: RefCell<BTreeMap<ValueId, Index<'a>>>,
-    decoded: RefCell<BTreeMap<ValueId, Rc<Value<'a>>>>,
-    columns: RefCell<BTreeMap<(ValueId, String), Rc<Column<'a>>>>,
+    finder: Finder,
+    decoded: RefCell<BTreeMap<NodeId, Rc<Value<'a>>>>,
+    columns: RefCell<BTreeMap<(NodeId, String), Rc<Column<'a>>>>,
     column_room: Cell<usize>,
-    steps: Cell<usize>,
 }
 
-/// The distinct JSON texts at one path in an array's elements. `None` stands for missing.
-type Column<'a> = BTreeSet<Option<&'a str>>;
+/// What is at one path in an array's elements, without repeats. `None` stands for missing.
+type Column<'a> = BTreeSet<Option<Node<'a>>>;
 
-/// Names a value by where it starts in memory. No two values of one event start at the same place.
-type ValueId = usize;
-
-fn value_id(json: Json) -> ValueId {
-    json.text().as_ptr().addr()
-}
+/// A test of a value, and of its place if it has one.
+pub(super) type Wanted<'w, 'a> = &'w dyn Fn(&Value, Option<&Node<'a>>) -> bool;
 
 impl<'a> EventView<'a> {
     /// A view of one delivery. Nothing is read until a path asks.
@@ -63,13 +61,19 @@ impl<'a> EventView<'a> {
         Self {
             event,
             headers,
+            query: None,
             webhook,
-            indexes: RefCell::default(),
+            finder: Finder::default(),
             decoded: RefCell::default(),
             columns: RefCell::default(),
             column_room: Cell::new(COLUMN_ROOM),
-            steps: Cell::new(0),
         }
+    }
+
+    /// Adds the fields of the URL's query, as an object.
+    #[must_use]
+    pub fn with_query(self, query: Option<Json<'a>>) -> Self {
+        Self { query, ..self }
     }
 
     /// The text that `match` compares, or `None` if the value can match nothing.
@@ -92,11 +96,17 @@ impl<'a> EventView<'a> {
 
     /// The work that has been done on this delivery since the last call, counted in comparisons.
     pub fn take_steps(&self) -> usize {
-        self.steps.take()
+        self.finder.steps.take()
+    }
+
+    /// The same, of parsing the strings that paths went into. Each view does that again, so a
+    /// slice that paid for it as it went might never get past its first waiter.
+    pub fn take_parsing_steps(&self) -> usize {
+        self.finder.parsing_steps.take()
     }
 
     pub(super) fn count_steps(&self, steps: usize) {
-        self.steps.update(|so_far| so_far.saturating_add(steps));
+        self.finder.steps.update(|so_far| so_far.saturating_add(steps));
     }
 
     pub(super) fn count_scan(&self, bytes: usize) {
@@ -111,11 +121,22 @@ impl<'a> EventView<'a> {
         self.headers
     }
 
+    pub(super) fn query(&self) -> Option<Json<'a>> {
+        self.query
+    }
+
     pub(super) fn value(&self, path: &Path) -> Rc<Value<'a>> {
+        self.read(path).0
+    }
+
+    /// The value at a path, and its place if that is in the event or the query.
+    pub(super) fn read(&self, path: &Path) -> (Rc<Value<'a>>, Option<Node<'a>>) {
         self.count_steps(PATH_STEPS);
         let text = match &path.0 {
-            Namespace::WholeEvent => return self.decode(Some(self.event)),
-            Namespace::Event(keys) => return self.decode(self.find(keys)),
+            Namespace::WholeEvent | Namespace::Event(_) | Namespace::Query(_) => {
+                let node = self.node(path);
+                return (self.decode(node.as_ref()), node);
+            }
             Namespace::Header(name) => self.headers.get(name).map(String::as_str),
             Namespace::Webhook(WebhookField::Id) => Some(self.webhook.id),
             Namespace::Webhook(WebhookField::Source) => Some(self.webhook.source),
@@ -123,45 +144,45 @@ impl<'a> EventView<'a> {
             Namespace::Webhook(WebhookField::TenantId) => self.webhook.tenant_id,
             Namespace::Webhook(WebhookField::ExternalRef) => self.webhook.external_ref,
         };
-        Rc::new(text.map_or(Value::Missing, |text| Value::String(Cow::Borrowed(text))))
+        (Rc::new(text.map_or(Value::Missing, |text| Value::String(Cow::Borrowed(text)))), None)
     }
 
-    /// Whether `wanted` holds for the value at `keys` in some element of an array. With no path,
-    /// the event itself is the array.
-    pub(super) fn any_element(
-        &self,
-        array: Option<&Path>,
-        keys: &str,
-        wanted: &dyn Fn(&Value) -> bool,
-    ) -> bool {
+    /// The place whose elements `any` and `all` test: a string stands for the array that it holds.
+    pub(super) fn array(&self, path: &Path) -> Option<Node<'a>> {
         self.count_steps(PATH_STEPS);
-        let array = array.map_or(Some(self.event), |path| self.find(path.event_keys()?));
-        let Some(array) = array else { return false };
-        let is_wanted = |text: Option<&'a str>| match text.map(Json::trusted) {
+        let node = self.node(path)?;
+        let held = (!node.is_list()).then(|| self.finder.inside(&node)).flatten();
+        Some(held.filter(Node::is_list).unwrap_or(node))
+    }
+
+    /// Whether `wanted` holds for what is at `keys` in some element of an array. With no keys, that
+    /// is the element itself.
+    pub(super) fn any_element(&self, array: &Node<'a>, keys: &str, wanted: Wanted<'_, 'a>) -> bool {
+        let is_wanted = |node: &Option<Node<'a>>| match node.as_ref() {
             // Spares the allocation, which would be most of this loop's time.
-            Some(json) if json.text().len() <= SMALL_BYTES => wanted(&json.into()),
-            json => wanted(&self.decode(json)),
+            Some(node) if node.bytes() <= SMALL_BYTES => wanted(&node.value(), Some(node)),
+            node => wanted(&self.decode(node), node),
         };
         match self.column(array, keys) {
-            Some(column) => column.iter().copied().any(is_wanted),
-            None => self.texts_in_elements(array, keys).any(is_wanted),
+            Some(column) => column.iter().any(is_wanted),
+            None => self.in_elements(array, keys).any(|node| is_wanted(&node)),
         }
     }
 
     /// `None` if the array is too small to be worth remembering, or there is no room left.
-    fn column(&self, array: Json<'a>, keys: &str) -> Option<Rc<Column<'a>>> {
-        if array.text().len() <= SMALL_BYTES {
+    fn column(&self, array: &Node<'a>, keys: &str) -> Option<Rc<Column<'a>>> {
+        if array.bytes() <= SMALL_BYTES {
             return None;
         }
-        let name = (value_id(array), keys.to_owned());
+        let name = (array.id(), keys.to_owned());
         if let Some(column) = self.columns.borrow().get(&name) {
             return Some(Rc::clone(column));
         }
         // Taken, so that after one column has not fitted no other is attempted.
         let room = self.column_room.take().checked_sub(keys.len())?;
         let mut column = Column::new();
-        for text in self.texts_in_elements(array, keys) {
-            if column.insert(text) && column.len() > room {
+        for node in self.in_elements(array, keys) {
+            if column.insert(node) && column.len() > room {
                 return None;
             }
         }
@@ -169,32 +190,30 @@ impl<'a> EventView<'a> {
         Some(Rc::clone(self.columns.borrow_mut().entry(name).or_insert(Rc::new(column))))
     }
 
-    fn find(&self, keys: &str) -> Option<Json<'a>> {
-        keys.split('.').try_fold(self.event, |parent, key| {
-            if parent.text().len() <= SMALL_BYTES {
-                return parent.get(key);
-            }
-            let mut indexes = self.indexes.borrow_mut();
-            indexes.entry(value_id(parent)).or_insert_with(|| Index::new(parent)).get(key)
-        })
-    }
-
-    fn decode(&self, json: Option<Json<'a>>) -> Rc<Value<'a>> {
-        match json {
-            Some(json) if json.text().len() > SMALL_BYTES => {
-                let mut decoded = self.decoded.borrow_mut();
-                Rc::clone(decoded.entry(value_id(json)).or_insert_with(|| Rc::new(json.into())))
-            }
-            _ => Rc::new(json.map_or(Value::Missing, Value::from)),
+    fn node(&self, path: &Path) -> Option<Node<'a>> {
+        match &path.0 {
+            Namespace::WholeEvent => Some(Node::Sent(self.event)),
+            Namespace::Event(keys) => self.finder.find(&Node::Sent(self.event), keys),
+            Namespace::Query(keys) => self.finder.find(&Node::Sent(self.query?), keys),
+            Namespace::Header(_) | Namespace::Webhook(_) => None,
         }
     }
 
-    fn texts_in_elements(
-        &self,
-        array: Json<'a>,
-        keys: &str,
-    ) -> impl Iterator<Item = Option<&'a str>> {
-        self.count_scan(array.text().len());
-        array.elements().into_iter().flatten().map(move |element| element.at(keys).map(Json::text))
+    fn decode(&self, node: Option<&Node<'a>>) -> Rc<Value<'a>> {
+        match node {
+            Some(node) if node.bytes() > SMALL_BYTES => {
+                let mut decoded = self.decoded.borrow_mut();
+                Rc::clone(decoded.entry(node.id()).or_insert_with(|| Rc::new(node.value())))
+            }
+            _ => Rc::new(node.map_or(Value::Missing, Node::value)),
+        }
+    }
+
+    fn in_elements(&self, array: &Node<'a>, keys: &str) -> impl Iterator<Item = Option<Node<'a>>> {
+        self.count_scan(array.bytes());
+        array.elements().map(move |element| match keys {
+            "" => Some(element),
+            keys => self.finder.find(&element, keys),
+        })
     }
 }

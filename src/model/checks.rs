@@ -8,20 +8,22 @@ use crate::event::filter::Filter;
 use crate::event::{Json, Path};
 use crate::source::Source;
 
-/// Refuses a path to a header that the source removes. It could never be read, so the run would
-/// wait in vain.
-pub fn check_headers_are_kept<'a>(
+/// Refuses a path to a header, or to a field of the query, that the source removes. It could never
+/// be read, so the run would wait in vain.
+pub fn check_paths_are_kept<'a>(
     source: &Source,
     field: &str,
     paths: impl IntoIterator<Item = &'a Path>,
 ) -> Result<()> {
-    let is_removed = |path: &&Path| path.header_name().is_some_and(|it| source.removes_header(it));
-    paths.into_iter().find(is_removed).map_or(Ok(()), |path| {
-        Err(Error::invalid(
-            field,
-            format!("{path} holds a credential and is removed before matching"),
-        ))
-    })
+    let problem = |path: &Path| {
+        if path.query_keys().is_some() && source.ignores_query() {
+            return Some(format!("{path} is never there, since the source has ignoreQuery"));
+        }
+        let is_removed = path.header_name().is_some_and(|name| source.removes_header(name))
+            || path.query_keys().is_some_and(|name| source.removes_from_query(name));
+        is_removed.then(|| format!("{path} holds a credential and is removed before matching"))
+    };
+    paths.into_iter().find_map(problem).map_or(Ok(()), |why| Err(Error::invalid(field, why)))
 }
 
 /// Parses the filter that was written in `field`.

@@ -13,9 +13,8 @@ use crate::base::digest::{Hash, constant_time_eq, hmac, sha256};
 use crate::base::error::{Error, Result};
 use crate::base::runtime::{Host, random};
 use crate::base::sql::{FromValue, Param, ToParam, Value};
+pub use crate::source::INGEST_PATH;
 
-/// What comes between the origin and the id in an ingest URL.
-pub const INGEST_PATH: &str = "/webhooks/v1/ingest/";
 /// The same in an approval's link.
 pub const APPROVAL_PATH: &str = "/approvals/";
 

@@ -9,11 +9,11 @@ use serde_json::value::RawValue;
 use super::call::{Attempt, call_for};
 use super::connections::Connections;
 use super::relay;
-use super::runtime::{Answer, SenderRuntime};
+use super::runtime::{Answer, Call, SenderRuntime};
 use crate::base::allowance::Share;
 use crate::base::codec;
 use crate::base::error::{Error, Result};
-use crate::base::limits::{ATTEMPT_MS, SEND_BATCH_START_MS};
+use crate::base::limits::{ATTEMPT_MS, FETCHES_PER_BATCH, SEND_BATCH_START_MS};
 use crate::base::runtime::{Bytes, within};
 use crate::model::messages::sender::{Job, Outcome, SendBatch, Verdict};
 
@@ -39,6 +39,7 @@ pub struct AcceptedBatch<R: SenderRuntime, B> {
     slots: usize,
     jobs: RefCell<std::iter::Enumerate<std::vec::IntoIter<Box<RawValue>>>>,
     start_by: i64,
+    fetches: Cell<usize>,
 }
 
 impl<R: SenderRuntime, B: Bytes> AcceptedBatch<R, B> {
@@ -53,7 +54,16 @@ impl<R: SenderRuntime, B: Bytes> AcceptedBatch<R, B> {
         busy_slots.update(|busy| busy + slots);
         let jobs = RefCell::new(jobs.into_iter().enumerate());
         let start_by = arrived_at + SEND_BATCH_START_MS;
-        Self { connections, busy_slots, channel, message, slots, jobs, start_by }
+        Self {
+            connections,
+            busy_slots,
+            channel,
+            message,
+            slots,
+            jobs,
+            start_by,
+            fetches: Cell::new(0),
+        }
     }
 
     /// Attempts every job, writes each outcome as it comes, and gives the slots back.
@@ -89,7 +99,11 @@ impl<R: SenderRuntime, B: Bytes> AcceptedBatch<R, B> {
             &self.channel,
         ) {
             (Attempt::Direct(call), Channel::Fetches) => {
-                within(runtime, ATTEMPT_MS, runtime.send(call)).await.unwrap_or(Answer::TimedOut)
+                match within(runtime, ATTEMPT_MS, self.fetch(&job, call)).await {
+                    Some(Some(answer)) => answer,
+                    Some(None) => return Ok(Verdict::Skipped),
+                    None => Answer::TimedOut,
+                }
             }
             (Attempt::Relayed(call), Channel::Listeners { relay, .. }) if call.relay == *relay => {
                 match relay::send(&self.connections, call).await {
@@ -100,6 +114,29 @@ impl<R: SenderRuntime, B: Bytes> AcceptedBatch<R, B> {
             _ => return Err(Error::unavailable("A change to ORCHESTRATORS is being deployed")),
         };
         Ok(answer.verdict(&job.target, runtime.receivers_now()))
+    }
+
+    /// Makes the call, and follows one redirect within its origin. `None` if redirects have used up
+    /// the batch's fetches, so that the job has to go with the next.
+    async fn fetch(&self, job: &Job, call: Call) -> Option<Answer> {
+        let Connections { runtime, settings, .. } = &*self.connections;
+        let answer = self.send(call).await?;
+        // The call is made again, so that no body waits in memory for a redirect that seldom comes.
+        if let Answer::Moved { location, .. } = &answer
+            && let Ok(Attempt::Direct(call)) =
+                call_for(job, self.body(job), settings, runtime.receivers_now())
+            && let Some(call) = call.moved_to(location)
+        {
+            return self.send(call).await;
+        }
+        Some(answer)
+    }
+
+    async fn send(&self, call: Call) -> Option<Answer> {
+        if self.fetches.replace(self.fetches.get() + 1) >= FETCHES_PER_BATCH {
+            return None;
+        }
+        Some(self.connections.runtime.send(call).await)
     }
 
     fn body(&self, job: &Job) -> Vec<u8> {

@@ -1,6 +1,7 @@
 //! From a job to the call that its target takes.
 
 use serde_json::json;
+use url::Url;
 
 use super::engines::{self, Request};
 use super::runtime::Call;
@@ -29,6 +30,23 @@ pub struct RelayCall {
     pub path: String,
     pub headers: Headers,
     pub body: Vec<u8>,
+}
+
+impl Call {
+    /// The same call at the `location` that its receiver named. `None` if that is on another origin,
+    /// which must see neither the event nor an orchestrator's token.
+    pub(super) fn moved_to(mut self, location: &str) -> Option<Self> {
+        let Self::Post { url, .. } = &mut self else { return None };
+        let old = Url::parse(url).ok()?;
+        let mut new = old.join(location).ok()?;
+        new.set_fragment(None);
+        // The authority has the host and port, and also any user and password.
+        if (new.scheme(), new.authority()) != (old.scheme(), old.authority()) {
+            return None;
+        }
+        *url = new.into();
+        Some(self)
+    }
 }
 
 /// Settings are read at each attempt, so mending one mends the callbacks that are pending.

@@ -93,6 +93,13 @@ pub enum Answer {
         /// The header `X-Amzn-ErrorType`, or else the body's `__type`. Empty if there is neither.
         error_type: String,
     },
+    /// The POST got a 307 or a 308, which ask for the same request at another URL.
+    Moved {
+        /// Which of the two.
+        status: u16,
+        /// Its `Location` header.
+        location: String,
+    },
     /// The POST got none. Carries no detail, because a runtime's message can quote the URL.
     Unreachable,
     /// Nothing came in the time that an attempt has.

@@ -29,9 +29,7 @@ impl Answer {
                     (Engine::Inngest | Engine::Http, 404) if target.only_wakes() => {
                         no_such_run(error)
                     }
-                    (_, 300..=399) => {
-                        Verdict::retry(format!("{error}: redirects are not followed"))
-                    }
+                    (_, 300..=399) => not_followed(status),
                     _ => {
                         let wait = retry_after.and_then(|header| retry_after_ms(&header, now));
                         Verdict::Retry { error, not_before_ms: wait.unwrap_or(0) }
@@ -39,6 +37,7 @@ impl Answer {
                 }
             }
             Self::AwsRefused { status, error_type } => step_functions::verdict(status, &error_type),
+            Self::Moved { status, .. } => not_followed(status),
             Self::Unreachable => Verdict::retry("The connection failed"),
             Self::TimedOut => Verdict::retry(format!("No answer in {} s", ATTEMPT_MS / SECOND_MS)),
             Self::EventRefused(message) => {
@@ -53,6 +52,11 @@ impl Answer {
             }
         }
     }
+}
+
+fn not_followed(status: u16) -> Verdict {
+    let rule = "redirects are not followed, but for one 307 or 308 to the same origin";
+    Verdict::retry(format!("HTTP {status}: {rule}"))
 }
 
 fn no_instance(target: &Target) -> String {

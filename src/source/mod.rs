@@ -26,7 +26,7 @@ mod sign;
 mod verify;
 
 pub use event_type::event_type;
-pub use request::{Refusal, Unverified, form};
+pub use request::{INGEST_PATH, Refusal, Unverified, form};
 pub use scheme::Key;
 pub use sign::SignedRequest;
 pub use verify::{Arrival, Event, Provisioning, Source, Verified};

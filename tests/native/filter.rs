@@ -113,9 +113,44 @@ fn objects_arrays_and_overlong_numbers_are_only_present() {
         assert_tests(
             value,
             &["!= null", "not in [null]"],
-            &["== null", "== 1", "!= 1", "== 'a'", "not in ['b']", "> 0", "< 2", "contains 'a'"],
+            &["== null", "== 1", "!= 1", "== 'a'", "not in ['b']", "> 0", "< 2", "contains 'b'"],
         );
     }
+}
+
+#[test]
+fn a_list_contains_what_one_of_its_elements_equals() {
+    assert_tests(
+        r#"["app.yaml", 42, "7.0", null, ["deep"], {"a": "b"}]"#,
+        &["contains 'app.yaml'", "contains 42", "contains '42'", "contains 4.2e1", "contains 7"],
+        &["contains 'app'", "contains 'APP.YAML'", "contains ''", "contains 4", "contains 'deep'"],
+    );
+    assert_tests("[]", &[], &["contains ''", "contains 0"]);
+    assert_tests(r#""42""#, &["contains 42", "contains '4'"], &["contains 4"]);
+    let long = serde_json::to_string(&Vec::from_iter(0..1_000)).unwrap();
+    assert_tests(&long, &["contains 999"], &["contains 1000"]);
+    assert_verdicts(r#"["a"]"#, &["event contains 'a'"], &["event contains 'b'"]);
+}
+
+#[test]
+fn every_operator_reads_into_json_in_a_string_and_into_xml() {
+    let message = r#"{"n": 2, "tags": ["a"], "rows": "[{\"ok\": true}]"}"#;
+    assert_verdicts(
+        &serde_json::json!({ "m": message, "n": 1 }).to_string(),
+        &["event.m.n > event.n", "event.m.tags contains 'a'", "event.m.rows all (ok == true)"],
+        &["event.m.n == 1", "event.m any (n == 2)", "event.m.x != null"],
+    );
+    let xml = r#"<o n="2"><one><q>1</q></one><two><q>1</q></two><x/><two><q>5</q></two>
+        <tag>ab</tag><tag>cd</tag></o>"#;
+    assert_verdicts(
+        &serde_json::Value::from(xml).to_string(),
+        &[
+            "event.o.@n >= 2 && event.o.x == '' && event.o.one != null",
+            "event.o.one all (q == 1) && event.o.two any (q > 4) && event.o.two all (q > 0)",
+            "event.o.tag contains 'cd' && event contains '<x/>'",
+        ],
+        &["event.o.two all (q == 1)", "event.o.tag contains 'c'", "event.o.one == '1'"],
+    );
 }
 
 #[test]

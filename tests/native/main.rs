@@ -17,6 +17,7 @@ mod filter_syntax;
 mod generated;
 mod json;
 mod json_paths;
+mod layers;
 mod messages;
 mod number;
 mod routes;

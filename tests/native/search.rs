@@ -56,6 +56,32 @@ fn a_term_is_sighted_in_any_case_and_however_json_spells_it() {
 }
 
 #[test]
+fn xml_and_deeper_strings_are_looked_into_however_they_spell_a_value() {
+    let quoted = |text: &str| serde_json::Value::from(text).to_string();
+    let thrice = format!("[{}]", quoted(&format!("[{}]", quoted(r#"["Zo\u00eb"]"#))));
+    for (held, text, at) in [
+        ("<s:a><b> ord_1 </b></s:a>", "ord_1", "event.a.b"),
+        ("<a><b/><c/><b id='ord_1'/></a>", "ord_1", "event.a.b.1.@id"),
+        ("<a>R&amp;D &lt;x&gt; &quot;y&quot;</a>", r#"R&D <x> "y""#, "event.a"),
+        ("\u{feff} <a>Zo&#235;</a>", "Zoë", "event.a"),
+        ("<a>or<![CDATA[d]]>_1</a>", "ord_1", "event.a"),
+        ("<a>or<!-- -->d_1</a>", "ord_1", "event.a"),
+        ("<a>or<?b?>d_1</a>", "ord_1", "event.a"),
+        ("<a>one\r\ntwo</a>", "one\ntwo", "event.a"),
+        ("<a>&lt;b>Zo&amp;#235;&lt;/b></a>", "Zoë", "event.a.b"),
+        (r#"<a>{"n":"Zo\u00eb"}</a>"#, "Zoë", "event.a.n"),
+        (r#"{"x":"\u003ca\u003eZo\u0026#235;\u003c/a\u003e"}"#, "Zoë", "event.x.a"),
+        (&thrice, "Zoë", "event.0.0.0"),
+    ] {
+        let first = sighted(&quoted(held), text).into_iter().next();
+        assert_eq!(first, Some((at.to_owned(), Likeness::Same)), "{held}");
+    }
+    for other in ["<?xml version='1.0'?><a>R&amp;D</a>", "Markdown <!-- &#8203; -->"] {
+        assert!(!passes(&quoted(other), "ord_1"), "{other}");
+    }
+}
+
+#[test]
 fn json_that_a_string_holds_is_looked_into() {
     let message = r#" {"to": ["j\u00f6rg@x.de"], "link": "\/?n=Zo%C3%AB\u0026", "n": 4.2e3}"#;
     let json = serde_json::json!({ "Message": message }).to_string();

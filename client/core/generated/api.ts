@@ -951,6 +951,10 @@ export interface Delivery {
    */
   providerEventId: string | null;
   /**
+   * The fields of the URL's query, without credentials. Absent if there are none.
+   */
+  query?: Query;
+  /**
    * SHA-256 of the body, in hex.
    */
   rawBodyHash: string;
@@ -1844,7 +1848,7 @@ export interface KeyRequest {
 export type LookbackPick = "earliest" | "latest";
 
 /**
- * Paths under `event.`, `header.` or `webhook.`, and the value that each must equal.
+ * Paths under `event.`, `header.`, `query.` or `webhook.`, and the value that each must equal.
  */
 export interface Match {
   [k: string]: string | number | boolean;
@@ -1924,6 +1928,10 @@ export interface Output {
   headers: {
     [k: string]: string;
   };
+  /**
+   * The fields of the URL's query, without credentials. Absent if there are none.
+   */
+  query?: Query;
   /**
    * Present if the waiter was resumed by hand. The event may then not fit its match or filter.
    */
@@ -2033,6 +2041,13 @@ export type Problem = "no_secret" | "refusing" | "callbacks_failing" | "storage"
  * Who chooses the secret.
  */
 export type Provisioning = "provider" | "integrator" | "either";
+
+/**
+ * The fields of a URL's query. One that is repeated is an array of its values.
+ */
+export interface Query {
+  [k: string]: string | string[];
+}
 
 /**
  * What a provider is told once its webhook is stored.
@@ -2563,6 +2578,10 @@ export interface StreamEvent {
    * Its place in the stream, from 1, with no gaps.
    */
   n: number;
+  /**
+   * The fields of the URL's query, without credentials. Absent if there are none.
+   */
+  query?: Query;
   /**
    * Present if the stream was ended by hand, with this event.
    */

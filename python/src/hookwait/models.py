@@ -159,24 +159,7 @@ DeliveryId: TypeAlias = str
 
 
 Match: TypeAlias = dict[str, str | float | bool]
-"""Paths under `event.`, `header.` or `webhook.`, and the value that each must equal."""
-
-
-class StreamEvent(TypedDict):
-    """One of a stream's events."""
-
-    deliveryId: DeliveryId
-    """The id to read it by."""
-    event: Any
-    """The verified body."""
-    eventErased: NotRequired[Literal[True]]
-    """The delivery was erased: `event` is null and `headers` is empty."""
-    headers: dict[str, str]
-    """Lower-case names, without signatures or other credentials."""
-    n: int
-    """Its place in the stream, from 1, with no gaps."""
-    resolvedBy: NotRequired[Literal["operator"]]
-    """Present if the stream was ended by hand, with this event."""
+"""Paths under `event.`, `header.`, `query.` or `webhook.`, and the value that each must equal."""
 
 
 class StreamSummary(TypedDict):
@@ -234,6 +217,10 @@ MemberStatus: TypeAlias = Literal[
     "waiting", "resumed", "timed_out", "cancelled", "gone"
 ]
 """A waiter's status, as its group knows it."""
+
+
+Query: TypeAlias = dict[str, str | list[str]]
+"""The fields of a URL's query. One that is repeated is an array of its values."""
 
 
 WaitFor: TypeAlias = Literal["any", "all", "settled"] | int
@@ -306,17 +293,6 @@ class CreatedWaiter(TypedDict):
     """The waiter's own URL, when it has no match. An approval's is the link to give a person."""
 
 
-class StreamPage(TypedDict):
-    """A run of a stream's events, in the order of their commits."""
-
-    data: list[StreamEvent]
-    """Up to 4 MiB of events, or one that is larger."""
-    hasMore: bool
-    """The stream already has events beyond this page."""
-    status: WaiterStatus
-    """Whether the stream still waits, or how it ended."""
-
-
 class EndpointRef(TypedDict):
     """The endpoint that something belongs to."""
 
@@ -366,6 +342,25 @@ class Member(TypedDict):
     """Whether it still waits, or how it ended."""
 
 
+class StreamEvent(TypedDict):
+    """One of a stream's events."""
+
+    deliveryId: DeliveryId
+    """The id to read it by."""
+    event: Any
+    """The verified body."""
+    eventErased: NotRequired[Literal[True]]
+    """The delivery was erased: `event` is null and `headers` is empty."""
+    headers: dict[str, str]
+    """Lower-case names, without signatures or other credentials."""
+    n: int
+    """Its place in the stream, from 1, with no gaps."""
+    query: NotRequired[Query]
+    """The fields of the URL's query, without credentials. Absent if there are none."""
+    resolvedBy: NotRequired[Literal["operator"]]
+    """Present if the stream was ended by hand, with this event."""
+
+
 class WaitResult2(TypedDict):
     """A delivery resumed it, and has since been erased."""
 
@@ -399,6 +394,17 @@ class EndpointSnapshot(TypedDict):
     """Your own data."""
     tenantId: NotRequired[str]
     """Your own id for the customer that it serves."""
+
+
+class StreamPage(TypedDict):
+    """A run of a stream's events, in the order of their commits."""
+
+    data: list[StreamEvent]
+    """Up to 4 MiB of events, or one that is larger."""
+    hasMore: bool
+    """The stream already has events beyond this page."""
+    status: WaiterStatus
+    """Whether the stream still waits, or how it ended."""
 
 
 class Callback(TypedDict):
@@ -445,6 +451,8 @@ class Output(TypedDict):
     """The verified body. Absent only from a callback that says `eventOmitted`."""
     headers: dict[str, str]
     """Lower-case names, without signatures or other credentials."""
+    query: NotRequired[Query]
+    """The fields of the URL's query, without credentials. Absent if there are none."""
     resolvedBy: NotRequired[Literal["operator"]]
     """Present if the waiter was resumed by hand. The event may then not fit its match or filter."""
 

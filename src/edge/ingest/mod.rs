@@ -54,6 +54,8 @@ pub async fn serve(
         let refusal = match verifier.at(&url) {
             None => Some(Error::unknown_url().response()),
             Some(active) => {
+                let is_from_page = || cx.request.headers.contains_key("origin");
+                cx.is_open_to_browsers.set(active.source.is_open_to_browsers() && is_from_page());
                 let verification = match &body {
                     Ok(body) => {
                         verify_and_reserve(cx, &caches.key_sets, active, body, arrived_at).await?
@@ -156,13 +158,12 @@ async fn store(
                 json: payloads.push(event.json.into_bytes()),
                 external_id: event.external_id,
                 dedupe_key: BASE64.encode(&event.dedupe_key),
+                key_without_query: event.key_without_query.map(|key| BASE64.encode(&key)),
                 dedupe_window_ms: event.dedupe_window_ms,
             });
             let body_hash = HEXLOWER.encode(&arrival.body_hash);
-            (
-                Content::Events { headers: arrival.headers, body_hash, events: events.collect() },
-                None,
-            )
+            let (headers, query) = (arrival.headers, arrival.query);
+            (Content::Events { headers, query, body_hash, events: events.collect() }, None)
         }
     };
     let (url, request_id) = (url.clone(), Some(request_id.to_owned()));

@@ -75,7 +75,8 @@ fn ingest(path: &str, schemas: &mut Schemas) -> Map<String, Value> {
         "operationId": "ingest",
         "tags": ["Ingest"],
         "summary": "Receive a webhook",
-        "description": "Providers call this. The signature is checked over the bytes as sent.",
+        "description": "Providers call this, and may add a query or more path. The signature is \
+            checked over the bytes as sent.",
         "security": [],
         "requestBody": {
             "description": "5 MiB at most, as sent and once inflated.",
@@ -86,11 +87,13 @@ fn ingest(path: &str, schemas: &mut Schemas) -> Map<String, Value> {
             |status| matches!(status, 400 | 404 | 413 | 429 | 503),
         ),
     });
-    let failed = json!({ "description": "The check failed, or the source has none." });
+    let failed = json!({ "description": "The check failed, or the event was refused." });
     let get = json!({
         "operationId": "ingestHandshake",
         "tags": ["Ingest"],
         "summary": "Answer a provider's check of the URL",
+        "description": "A GET that is no handshake gets 200 and stores nothing, as a HEAD does. \
+            Where the source has `acceptGet` it is a delivery, whose event is the query's fields.",
         "security": [],
         "responses": responses(
             [("200", own()), ("4XX", failed)],

@@ -161,12 +161,14 @@ fn match_passes(tx: &Tx, waiter: &Waiter, filter: &Filter) -> bool {
     if !filter.paths().iter().any(|path| expected.contains_key(path)) {
         return false;
     }
-    let (mut event, mut headers) = (Map::new(), Headers::new());
+    let (mut event, mut query, mut headers) = (Map::new(), Map::new(), Headers::new());
     for (path, value) in expected {
         headers.extend(path.header_name().map(|name| (name.to_owned(), value.clone())));
         path.event_keys().into_iter().for_each(|keys| insert(&mut event, keys, value));
+        path.query_keys().into_iter().for_each(|keys| insert(&mut query, keys, value));
     }
-    let (event, config) = (Value::Object(event).to_string(), tx.config());
+    let [event, query] = [event, query].map(|fields| Value::Object(fields).to_string());
+    let config = tx.config();
     let webhook = Webhook {
         id: &config.declared_id,
         source: "",
@@ -174,7 +176,8 @@ fn match_passes(tx: &Tx, waiter: &Waiter, filter: &Filter) -> bool {
         tenant_id: config.definition.tenant_id.as_deref(),
         external_ref: config.definition.external_ref.as_deref(),
     };
-    filter.passes(&EventView::new(Json::trusted(&event), &headers, webhook))
+    let view = EventView::new(Json::trusted(&event), &headers, webhook);
+    filter.passes(&view.with_query(Some(Json::trusted(&query))))
 }
 
 /// Puts a value at keys joined by dots.

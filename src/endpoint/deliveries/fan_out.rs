@@ -122,6 +122,7 @@ fn advance(
     for fan_out in fan_outs {
         matching::resume_by_key(tx, fan_out, view, &mut taking, work)?;
     }
+    work.budget.spend(Cost::FilterSteps(view.take_parsing_steps()));
     taking.finish(tx)
 }
 

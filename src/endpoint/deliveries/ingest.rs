@@ -17,7 +17,7 @@ use crate::base::runtime::Bytes;
 use crate::endpoint::store::deliveries::Details;
 use crate::endpoint::store::waiters::{self, Waiter};
 use crate::endpoint::store::{Tx, batches};
-use crate::endpoint::waiters::quota;
+use crate::endpoint::waiters::{lookback, quota};
 use crate::endpoint::whole_delivery::WholeDelivery;
 use crate::endpoint::{alerts, ids, tally};
 use crate::model::api::DeliveryId;
@@ -27,6 +27,7 @@ use crate::model::messages::endpoint::{Content, IncomingEvent, Ingest, Ingested}
 pub struct Intake<'r> {
     request: &'r Ingest,
     headers: &'r Headers,
+    query: Option<&'r str>,
     body_hash: &'r str,
     events: &'r [IncomingEvent],
     /// The position of the event that is being taken.
@@ -66,10 +67,13 @@ enum Taken {
 impl<'r> Intake<'r> {
     /// `None` for a handshake.
     pub fn of(request: &'r Ingest) -> Option<Self> {
-        let Content::Events { headers, body_hash, events } = &request.content else { return None };
+        let Content::Events { headers, query, body_hash, events } = &request.content else {
+            return None;
+        };
         Some(Self {
             request,
             headers,
+            query: query.as_deref(),
             body_hash,
             events,
             next: 0,
@@ -97,7 +101,7 @@ impl<'r> Intake<'r> {
         payloads: &impl Bytes,
         work: &mut Work,
     ) -> Result<Result<Option<Ingested>>> {
-        let Self { request, headers, body_hash, events, .. } = *self;
+        let Self { request, headers, query, body_hash, events, .. } = *self;
         self.notice_renames(tx.volatile.renamed_waiters, work);
         if !self.catch_up(tx, work)? {
             return Ok(Ok(None));
@@ -108,9 +112,10 @@ impl<'r> Intake<'r> {
                 return Ok(Ok(Some(Ingested::Stale)));
             }
             let owner = welcome::url_owner(tx, &request.url)?;
-            let details = record::details(tx, headers, body_hash, owner.as_ref())?;
-            let bytes = headers.iter().map(|(name, value)| name.len() + value.len()).sum();
-            let shared = (details, bytes);
+            let mut details = record::details(tx, headers, body_hash, owner.as_ref())?;
+            details.query = query.map(serde_json::from_str).transpose()?;
+            let bytes: usize = headers.iter().map(|(name, value)| name.len() + value.len()).sum();
+            let shared = (details, bytes + query.map_or(0, str::len));
             let mut slice = Slice { payloads, owner, shared, elements_stored: 0 };
             self.take_events(tx, &mut slice, work)?;
             if let Some(batch) = self.batch.filter(|_| slice.elements_stored > 0) {
@@ -260,8 +265,9 @@ impl<'r> Intake<'r> {
             alerts::note_unclaimed(tx, &view);
         }
         work.budget.spend(Cost::Rows(subscribers.len() as i64));
-        work.budget.spend(Cost::FilterSteps(view.take_steps()));
-        Ok(Ok(Takers { had_live_waiters, resumed, subscribers }))
+        let lookback_keys = lookback::index::keys_of_arrival(tx, delivery, &view)?;
+        work.budget.spend(Cost::FilterSteps(view.take_steps() + view.take_parsing_steps()));
+        Ok(Ok(Takers { had_live_waiters, resumed, subscribers, lookback_keys }))
     }
 }
 

@@ -3,9 +3,9 @@
 use crate::base::error::Result;
 use crate::base::http::Headers;
 use crate::endpoint::ids;
-use crate::endpoint::store::Tx;
 use crate::endpoint::store::deliveries::{self, Delivery, Details, Fate, SubscriberFate};
 use crate::endpoint::store::waiters::Waiter;
+use crate::endpoint::store::{Tx, lookback_keys};
 use crate::endpoint::waiters::lookback;
 use crate::endpoint::whole_delivery::WholeDelivery;
 use crate::model::api::{DeliveryId, EndpointSnapshot};
@@ -17,6 +17,8 @@ pub struct Takers {
     pub had_live_waiters: bool,
     pub resumed: i64,
     pub subscribers: Vec<SubscriberFate>,
+    /// By which a later waiter can. Worked out while the event is parsed anyway.
+    pub lookback_keys: Vec<lookback_keys::Key>,
 }
 
 pub fn endpoint_snapshot(tx: &Tx) -> Result<EndpointSnapshot> {
@@ -39,6 +41,7 @@ pub fn details(
 ) -> Result<Details> {
     Ok(Details {
         headers: headers.clone(),
+        query: None,
         endpoint: endpoint_snapshot(tx)?,
         source: tx.state.parsed.source()?.name().to_owned(),
         body_hash: body_hash.to_owned(),
@@ -87,6 +90,6 @@ pub fn store(tx: &mut Tx, mut delivery: WholeDelivery, takers: Takers) -> Result
     deliveries::insert(tx.db, row, &delivery.event, first_resumed)?;
     tx.state.checkpoint.note_delivery(row.created_at, first_resumed);
     tx.state.counters.note_history(tx.now);
-    lookback::index::add(tx, &delivery)?;
+    lookback::index::insert(tx, &takers.lookback_keys)?;
     Ok(delivery.id)
 }

@@ -126,6 +126,7 @@ pub fn whole(tx: &Tx, id: &RowRef) -> Result<Vec<u8>> {
         idempotency_key: key.unwrap_or_else(|| details.body_hash.clone()),
         event: serde_json::from_str(&event)?,
         headers: details.headers,
+        query: details.query,
         raw_body_hash: details.body_hash,
         error,
         filter_reason,

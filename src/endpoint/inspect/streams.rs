@@ -54,6 +54,7 @@ impl Page {
                     .as_ref()
                     .map(|it| it.row.details.headers.clone())
                     .unwrap_or_default(),
+                query: delivery.as_ref().and_then(|it| it.row.details.query.clone()),
                 delivery_id: event.delivery_id.clone(),
                 event_erased: delivery.is_none().then_some(Always),
                 resolved_by: waiter

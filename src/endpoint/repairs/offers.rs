@@ -98,6 +98,7 @@ impl Offers<'_> {
             Offered { delivery: &delivery, view: delivery.view(), taking: Taking::of(&delivery) };
         let is_finished = self.offer_by_shape(tx, &mut offered)?;
         self.budget.spend(Cost::Bytes(delivery.event.len()));
+        self.budget.spend(Cost::FilterSteps(offered.view.take_parsing_steps()));
         let takers = offered.taking.finish(tx)?;
         if takers > 0 {
             deliveries::count_late_matches(tx.db, seq, takers)?;

@@ -9,7 +9,7 @@ use crate::endpoint::store::Tx;
 use crate::endpoint::store::waiters::{self, Waiter};
 use crate::endpoint::waiters::match_keys;
 use crate::event::{Json, Path};
-use crate::model::checks::check_headers_are_kept;
+use crate::model::checks::check_paths_are_kept;
 use crate::model::messages::endpoint::{RawJson, Rematch};
 
 /// What a rematch makes of a set of match paths.
@@ -37,7 +37,7 @@ pub fn of<'a>(request: &Rematch, paths: impl Iterator<Item = &'a Path> + Clone) 
 /// A shape whose waiters all move gives up its slot, so an endpoint at its limit can still be
 /// mended. Until they have moved, it is past the limit by that shape.
 pub fn check(tx: &mut Tx, request: &Rematch) -> Result<()> {
-    check_headers_are_kept(tx.state.parsed.source()?, "rename", request.rename.values())?;
+    check_paths_are_kept(tx.state.parsed.source()?, "rename", request.rename.values())?;
     remove::unused_shapes(tx)?;
     let before: BTreeSet<_> =
         tx.state.shapes.iter().map(|it| BTreeSet::from_iter(it.paths.clone())).collect();

@@ -16,11 +16,14 @@ pub fn text<'a>(tx: &Tx, text: &'a str) -> Cow<'a, str> {
     masked.map_or(text.into(), |bytes| String::from_utf8(bytes).unwrap_or_default().into())
 }
 
-pub fn delivery(tx: &Tx, mut delivery: WholeDelivery) -> WholeDelivery {
+pub fn delivery(tx: &Tx, mut delivery: WholeDelivery) -> Result<WholeDelivery> {
     let details = &mut delivery.row.details;
+    if let Some(Cow::Owned(masked)) = details.query.as_ref().map(|query| text(tx, query.get())) {
+        details.query = serde_json::from_str(&masked)?;
+    }
     let texts = details.headers.values_mut().chain(&mut details.external_id);
     texts.chain([&mut delivery.event]).for_each(|it| mask(tx, it));
-    delivery
+    Ok(delivery)
 }
 
 pub fn waiter(tx: &Tx, mut waiter: Waiter) -> Result<Waiter> {

@@ -23,8 +23,8 @@ pub struct Scanned<T> {
     pub unreadable: usize,
 }
 
-/// Offers `test` each delivery of the span whose event, headers and provider's id pass the sieve,
-/// until the span has its `count` or the budget is spent. One row at least is looked at.
+/// Offers `test` each delivery of the span whose event, headers, query and provider's id pass the
+/// sieve, until the span has its `count` or the budget is spent. One row at least is looked at.
 pub fn deliveries<T>(
     tx: &Tx,
     span: &Span,
@@ -41,21 +41,22 @@ pub fn deliveries<T>(
                 budget.pay_for_record();
             }
             // The rest of the details describe the endpoint, and would let every row through.
-            let [mut headers, id] = searched_details(details);
+            let [mut headers, mut query, id] = searched_details(details);
             if row.batch.is_some() {
-                [headers, _] = searched_details(&shared.1);
+                [headers, query, _] = searched_details(&shared.1);
             }
-            if !passes(tx, sieve, [event, headers, id]) {
+            if !passes(tx, sieve, [event, headers, query, id]) {
                 return Ok(None);
             }
         }
         budget.pay_for_record();
         let Some(delivery) = WholeDelivery::find(tx, row.place.seq)? else { return Ok(None) };
-        let delivery = masking::delivery(tx, delivery);
+        let delivery = masking::delivery(tx, delivery)?;
         budget.pay_for_row(delivery.output_bytes());
         if row.texts.is_none() {
             let details = &delivery.row.details;
-            let details = serde_json::to_string(&(&details.headers, &details.external_id))?;
+            let details = (&details.headers, &details.query, &details.external_id);
+            let details = serde_json::to_string(&details)?;
             if !sieve.passes(&[&delivery.event, &details]) {
                 return Ok(None);
             }
@@ -63,18 +64,19 @@ pub fn deliveries<T>(
         budget.pay_for_status(delivery.row.matched);
         let view = delivery.view();
         let found = test(&delivery, &view);
-        budget.pay_for_steps(view.take_steps());
+        budget.pay_for_steps(view.take_steps() + view.take_parsing_steps());
         found
     })
 }
 
-/// The JSON of the headers and of the provider's id, among a delivery's stored details.
-fn searched_details(details: &str) -> [&str; 2] {
-    let mut searched = [""; 2];
+/// The JSON of the headers, the query and the provider's id, among a delivery's stored details.
+fn searched_details(details: &str) -> [&str; 3] {
+    let mut searched = [""; 3];
     for (name, value) in Json::trusted(details).members().into_iter().flatten() {
         match &*name {
             "headers" => searched[0] = value.text(),
-            "externalId" => searched[1] = value.text(),
+            "query" => searched[1] = value.text(),
+            "externalId" => searched[2] = value.text(),
             _ => {}
         }
     }

@@ -6,7 +6,7 @@ use crate::event::filter::Filter;
 use crate::event::search::{Sighting, Sightings, Term};
 use crate::event::{EventView, Json};
 
-/// Where the term is most nearly in a delivery's event, its headers or the provider's id for it.
+/// Where the term is most nearly in a delivery's event, headers or query, or the provider's id for it.
 pub fn in_delivery(term: &Term, delivery: &WholeDelivery, view: &EventView) -> Option<Sighting> {
     let mut sightings = Sightings::of(term);
     sightings.in_delivery(view);

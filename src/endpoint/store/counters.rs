@@ -43,6 +43,9 @@ pub struct Counters {
     /// a change of the subscribers.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unfollowed: Option<(i64, i64)>,
+    /// The last delivery that 0.1.0 stored, and when. Dedupe keys up to there leave out the query.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_before_queries: Option<(i64, i64)>,
     /// Rows in `set_aside`.
     pub set_aside: i64,
     pub groups: GroupCounters,

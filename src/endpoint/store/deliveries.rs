@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::batches;
 use super::database::{Database, Record, Table};
 use super::paging::Span;
+use crate::base::codec::RawJson;
 use crate::base::error::{Error, Result};
 use crate::base::http::Headers;
 use crate::base::limits::{CHUNK_BYTES, SCAN_ROWS};
@@ -61,6 +62,9 @@ pub struct Delivery {
 #[serde(rename_all = "camelCase")]
 pub struct Details {
     pub headers: Headers,
+    /// An object of the query's fields, if it had any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub query: Option<RawJson>,
     /// As it was on arrival, so that a later PUT changes no callback's body.
     pub endpoint: EndpointSnapshot,
     pub source: String,
@@ -112,7 +116,8 @@ impl Details {
             tenant_id: self.endpoint.tenant_id.as_deref(),
             external_ref: self.endpoint.external_ref.as_deref(),
         };
-        EventView::new(Json::trusted(event), &self.headers, webhook)
+        let query = self.query.as_ref().map(|query| Json::trusted(query.get()));
+        EventView::new(Json::trusted(event), &self.headers, webhook).with_query(query)
     }
 
     /// The row numbers of the subscribers' callbacks.

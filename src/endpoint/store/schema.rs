@@ -163,6 +163,10 @@ const VERSION_2: &[&str] = &[
     "UPDATE documents SET json = json_set(json, '$.unsweptSince', 0,
         '$.savedAfterDelivery', coalesce((SELECT max(seq) FROM deliveries), 0))
      WHERE name = 'counters'",
+    // Dedupe keys count the query from here on, and a retry must still find its first copy.
+    "UPDATE documents SET json = json_set(json, '$.lastBeforeQueries',
+        json((SELECT json_array(seq, created_at) FROM deliveries ORDER BY seq DESC LIMIT 1)))
+     WHERE name = 'counters'",
     // Stands in for an index on the status, which could not be built on a table that has rows.
     "CREATE TABLE cancelled_callbacks (seq INTEGER PRIMARY KEY)",
     "CREATE TRIGGER index_cancelled_callback AFTER UPDATE OF status ON callbacks

@@ -21,7 +21,7 @@ use crate::event::Path;
 use crate::event::filter::Filter;
 use crate::model::access::Extent;
 use crate::model::api::{AlertKind, CreatedWaiter, Date};
-use crate::model::checks::check_headers_are_kept;
+use crate::model::checks::check_paths_are_kept;
 use crate::model::ids::Kind;
 use crate::model::messages::endpoint::{Created, NewWaiter, StreamEnd};
 use crate::model::messages::registry::Grant;
@@ -171,10 +171,10 @@ fn check_creatable(tx: &Tx, new: &NewWaiter, filter: Option<&Filter>) -> Result<
             "an unsigned endpoint takes deliveries only on waiters' own URLs: leave it out",
         ));
     }
-    check_headers_are_kept(source, "match", new.expected.keys())?;
-    check_headers_are_kept(source, "filter", filter.into_iter().flat_map(Filter::paths))?;
+    check_paths_are_kept(source, "match", new.expected.keys())?;
+    check_paths_are_kept(source, "filter", filter.into_iter().flat_map(Filter::paths))?;
     let until = checked_filter(new.stream.as_ref().and_then(|it| it.until.as_deref()))?;
-    check_headers_are_kept(source, "until", until.iter().flat_map(Filter::paths))?;
+    check_paths_are_kept(source, "until", until.iter().flat_map(Filter::paths))?;
     limit::check(tx)
 }
 

@@ -41,7 +41,7 @@ fn place_of(view: &EventView, places: &Places, expected_at: &Path, value: &str) 
         return None;
     }
     let same = places.of(value).iter().filter(|it| it.likeness == Likeness::Same);
-    // No path can name a member whose own name has a dot.
+    // A name may be empty or too long, or the nested reading may hide one that has a dot.
     let paths = same.filter_map(|it| Path::parse(&it.at).ok());
     let readable = paths.filter(|path| has_value(view, path, value));
     let is_word = value.contains(char::is_alphabetic) && value.parse::<bool>().is_err();

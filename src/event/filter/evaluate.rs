@@ -4,7 +4,9 @@ use std::cmp::Ordering;
 use std::fmt;
 
 use super::syntax::{Clause, Comparison, Expression, Joiner, Literal, Quantifier, Search, Test};
+use crate::event::node::Node;
 use crate::event::number::Number;
+use crate::event::path::Path;
 use crate::event::value::{Value, shorten};
 use crate::event::view::EventView;
 
@@ -62,16 +64,21 @@ impl Expression {
 impl Clause {
     fn holds(&self, view: &EventView) -> bool {
         match self {
-            Self::Field(path, test) => test.holds(view, &view.value(path)),
+            Self::Field(path, test) => {
+                let (value, node) = view.read(path);
+                test.holds(view, &value, node.as_ref())
+            }
             Self::TwoFields(left, comparison, right) => {
                 let (left, right) = (view.value(left), view.value(right));
                 view.count_scan(left.text().map_or(0, str::len));
                 comparison.holds(&left, &right)
             }
             Self::Elements { array, quantifier, keys, test } => {
+                let array = view.array(array.as_ref().unwrap_or(&Path::WHOLE_EVENT));
+                let Some(array) = array else { return false };
                 let any = |wanted| {
-                    view.any_element(array.as_ref(), keys, &|value| {
-                        test.holds(view, value) == wanted
+                    view.any_element(&array, keys, &|value, node| {
+                        test.holds(view, value, node) == wanted
                     })
                 };
                 match quantifier {
@@ -98,11 +105,8 @@ impl Clause {
 }
 
 impl Test {
-    fn holds(&self, view: &EventView, value: &Value) -> bool {
+    fn holds<'a>(&self, view: &EventView<'a>, value: &Value, node: Option<&Node<'a>>) -> bool {
         view.count_steps(self.operands());
-        if let Self::Search(Search::Contains, _) = self {
-            view.count_scan(value.text().map_or(0, str::len));
-        }
         match self {
             Self::Compare(comparison, literal) => comparison.holds_for_literal(value, literal),
             Self::In(list) => list.iter().any(|l| Comparison::Equal.holds_for_literal(value, l)),
@@ -112,7 +116,30 @@ impl Test {
             Self::Search(search, part) => {
                 matches!(value, Value::String(text) if search.finds(text, part))
             }
+            Self::Contains(literal) => contains(view, value, node, literal),
         }
+    }
+}
+
+fn contains<'a>(
+    view: &EventView<'a>,
+    value: &Value,
+    node: Option<&Node<'a>>,
+    wanted: &Literal,
+) -> bool {
+    let equals = |value: &Value| Comparison::Equal.holds_for_literal(value, wanted);
+    if let Some(list) = node.filter(|node| node.is_list()) {
+        return view.any_element(list, "", &|element, _| {
+            view.count_steps(1);
+            equals(element)
+        });
+    }
+    let Value::String(text) = value else { return false };
+    view.count_scan(text.len());
+    match wanted {
+        Literal::String(part) => text.contains(part),
+        // A form's field or an XML element is a list only when it comes twice.
+        _ => equals(value),
     }
 }
 
@@ -121,7 +148,6 @@ impl Search {
         match self {
             Self::StartsWith => text.starts_with(part),
             Self::EndsWith => text.ends_with(part),
-            Self::Contains => text.contains(part),
         }
     }
 }

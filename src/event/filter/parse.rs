@@ -92,7 +92,9 @@ impl<'a> Parser<'a> {
         let mut ahead = self.reader;
         let comparison = ahead.operator::<Comparison>();
         let has_namespace = |text: &&str| {
-            ["event.", "header.", "webhook."].iter().any(|namespace| text.starts_with(namespace))
+            ["event.", "header.", "query.", "webhook."]
+                .iter()
+                .any(|namespace| text.starts_with(namespace))
         };
         let Some((comparison, text)) = comparison.zip(ahead.peek_path().filter(has_namespace))
         else {
@@ -129,6 +131,11 @@ impl<'a> Parser<'a> {
             Ok(Test::Compare(comparison, operand))
         } else if let Some(search) = self.reader.operator::<Search>() {
             Ok(Test::Search(search, self.reader.string()?))
+        } else if self.reader.skip("contains") {
+            Ok(Test::Contains(match self.reader.peek() {
+                "'" => Literal::String(self.reader.string()?),
+                _ => self.number("a string in single quotes, or a number")?,
+            }))
         } else if self.reader.skip("in") {
             Ok(Test::In(self.list()?))
         } else if self.reader.skip("not") {
@@ -183,7 +190,7 @@ fn array_path(text: &str, start: Reader) -> Parsed<Option<Path>> {
         return Ok(None);
     }
     let array = path(text, start)?;
-    match array.event_keys() {
+    match array.event_keys().or(array.query_keys()) {
         Some(_) => Ok(Some(array)),
         None => Err(start.error("`any` and `all` need an array, and only the event holds arrays")),
     }

@@ -38,6 +38,8 @@ pub enum Test {
     In(Vec<Literal>),
     NotIn(Vec<Literal>),
     Search(Search, String),
+    /// A string or a number.
+    Contains(Literal),
 }
 
 /// A value written in the filter.
@@ -66,13 +68,12 @@ pub enum Quantifier {
     All,
 }
 
-/// Where in a string a part is looked for.
+/// At which end of a string a part is looked for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, EnumString)]
 #[strum(serialize_all = "camelCase")]
 pub enum Search {
     StartsWith,
     EndsWith,
-    Contains,
 }
 
 /// How two values must relate.
@@ -128,7 +129,9 @@ impl Expression {
     pub fn values(&self) -> Vec<Cow<'_, str>> {
         let literals = match self {
             Self::Clause(Clause::Field(_, test) | Clause::Elements { test, .. }) => match test {
-                Test::Compare(_, literal) => std::slice::from_ref(literal),
+                Test::Compare(_, literal) | Test::Contains(literal) => {
+                    std::slice::from_ref(literal)
+                }
                 Test::In(literals) | Test::NotIn(literals) => literals,
                 Test::Search(_, text) => return vec![text.into()],
             },
@@ -144,7 +147,7 @@ impl Test {
     pub fn operands(&self) -> usize {
         match self {
             Self::In(literals) | Self::NotIn(literals) => literals.len(),
-            Self::Compare(..) | Self::Search(..) => 1,
+            Self::Compare(..) | Self::Search(..) | Self::Contains(_) => 1,
         }
     }
 }
@@ -200,6 +203,7 @@ impl Display for Test {
             Self::In(literals) => write!(f, "in {}", list(literals)),
             Self::NotIn(literals) => write!(f, "not in {}", list(literals)),
             Self::Search(search, text) => write!(f, "{search} {}", quoted(text)),
+            Self::Contains(literal) => write!(f, "contains {literal}"),
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use std::cell::{Cell, RefCell};
 
-use memchr::memchr;
 use memchr::memmem::Finder;
+use memchr::{memchr, memchr2_iter};
 use percent_encoding::percent_decode;
 
 use super::fold::Folded;
@@ -53,7 +53,7 @@ impl Sieve {
         Self { ways, may_be_percent_encoded, folded: RefCell::default(), steps: Cell::new(0) }
     }
 
-    /// For the event and headers of a delivery that passes the filter.
+    /// For the event, query and headers of a delivery that passes the filter.
     pub fn of_filter(filter: &Filter) -> Self {
         let ways = filter.required_values().into_iter().map(|values| {
             let in_text = values.into_iter().filter(|(path, _)| !path.is_of_webhook());
@@ -78,7 +78,8 @@ impl Sieve {
             [text, &decoded].iter().any(|text| needle.finder.find(text).is_some())
                 || needle.is_number && *has_exponent.get_or_insert_with(|| any_exponent(text))
         };
-        let passes = self.ways.iter().any(|needles| needles.iter().all(&mut has));
+        let passes = self.ways.iter().any(|needles| needles.iter().all(&mut has))
+            || may_hide_text(if memchr(b'\\', text).is_some() { &decoded } else { text });
         steps += std::mem::take(&mut folded.slow_chars);
         self.steps.update(|so_far| so_far.saturating_add(steps));
         passes
@@ -104,14 +105,33 @@ impl Sieve {
 }
 
 impl Needle {
-    /// The term's longest stretch with no quote or backslash, which a filter escapes again, and no
-    /// space, which a form writes as a plus.
+    /// The term's longest stretch with nothing that has another spelling: a filter escapes quotes
+    /// and backslashes again, a form writes a space as a plus, and XML has entities and line ends.
     fn of(term: &Term) -> Self {
-        let stretches = term.folded.needle().split(|byte| matches!(byte, b'\'' | b'\\' | b' '));
+        let stretches = term.folded.needle().split(|byte| b"'\\ \"&<>\n".contains(byte));
         let longest = stretches.max_by_key(|stretch| stretch.len()).unwrap_or_default();
         let is_number = Number::parse(&term.text).is_ok();
         Self { finder: Finder::new(longest).into_owned(), is_number }
     }
+}
+
+/// Whether text that has been unescaped twice may still spell a value in another way: it has a
+/// deeper string's escapes, or XML with character references or markup that can cut a text in two.
+fn may_hide_text(text: &[u8]) -> bool {
+    /// As they are written in XML, and in XML that an element's text holds.
+    const HIDING: [&[u8]; 8] =
+        [b"&#", b"<!", b"<?", b"&amp;#", b"&lt;!", b"&lt;?", b"&amp;amp;", b"&amp;lt;"];
+    let places =
+        |one, other| memchr2_iter(one, other, text).filter_map(|at| text.split_at_checked(at));
+    let starts_string = |(before, _): (&[u8], _)| {
+        let before = before.trim_ascii_end();
+        before.ends_with(b"\"") || before.ends_with("\u{feff}".as_bytes())
+    };
+    let hides = |(_, rest): (_, &[u8])| {
+        HIDING.iter().any(|start| rest.starts_with(start)) && !rest.starts_with(b"<?xml ")
+    };
+    memchr(b'\\', text).is_some()
+        || places(b'<', b'<').any(starts_string) && places(b'<', b'&').any(hides)
 }
 
 /// Whether a value may be a number with an exponent. Every other spelling of a number has its plain
@@ -122,7 +142,9 @@ fn any_exponent(text: &[u8]) -> bool {
             let in_digits =
                 |byte: &&u8| byte.is_ascii_digit() || matches!(byte, b'.' | b'-' | b'+');
             let is_edge = |byte: Option<&u8>| {
-                byte.is_none_or(|byte| byte.is_ascii_whitespace() || b"\",:[]{}".contains(byte))
+                byte.is_none_or(|byte| {
+                    byte.is_ascii_whitespace() || b"\"',:[]{}<>&;\\".contains(byte)
+                })
             };
             before.last().is_some_and(u8::is_ascii_digit)
                 && is_edge(before.iter().rev().find(|byte| !in_digits(byte)))

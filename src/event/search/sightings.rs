@@ -19,7 +19,7 @@ const DECODED_IN_A_STEP: usize = 2;
 /// One place where a term is.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Sighting {
-    /// The path that holds it. It goes on into JSON that a string holds, where `match` may not.
+    /// The path that holds it. It goes on into the JSON or XML that a string holds.
     pub at: String,
     /// How nearly what is there resembles it.
     pub likeness: Likeness,
@@ -42,7 +42,7 @@ impl<'t> Sightings<'t> {
         Self { term, folded: Folded::default(), found: Vec::new(), decoded_bytes: 0 }
     }
 
-    /// Looks in the event and the headers, which counts among the view's steps.
+    /// Looks in the event, the query and the headers, which counts among the view's steps.
     pub fn in_delivery(&mut self, view: &EventView) {
         walk::delivery(view, &mut |text| self.look(&text));
         view.count_steps(self.decoded_bytes / DECODED_IN_A_STEP + self.folded.slow_chars);

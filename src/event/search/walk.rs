@@ -1,17 +1,19 @@
-//! Going through every name and scalar in JSON, in one pass however deeply it is nested.
+//! Going through every name and scalar in JSON, and in the JSON or XML that its strings hold.
 
 use std::fmt::Write;
 
 use crate::event::json::Json;
+use crate::event::layer::{Content, Layer};
 use crate::event::scan;
 use crate::event::value::shorten;
 use crate::event::view::EventView;
+use crate::event::xml::Siblings;
 
 /// About how many comparisons take as long as folding and searching a short text.
 const TEXT_STEPS: usize = 8;
 
 /// Where the walk is in one of the containers around it.
-pub enum Step<'a> {
+enum Step<'a> {
     /// In the member with this name. `None`: a name comes next.
     Member(Option<Json<'a>>),
     Element(usize),
@@ -37,47 +39,79 @@ pub struct Text<'a> {
 
 /// Calls `visit` with each text in JSON whose path is `root`.
 pub fn texts(root: &str, json: Json, visit: &mut impl FnMut(Text)) {
-    texts_under(&|| root.to_owned(), json, false, visit);
+    texts_under(&|| root.to_owned(), json, 0, visit);
 }
 
-/// A string may hold JSON, as a queue's message does. That is walked too, one level deep.
-fn texts_under(
-    root: &dyn Fn() -> String,
-    json: Json,
-    is_in_string: bool,
-    visit: &mut impl FnMut(Text),
-) {
+/// `depth` is how many strings the JSON is inside.
+fn texts_under(root: &dyn Fn() -> String, json: Json, depth: usize, visit: &mut impl FnMut(Text)) {
     each(json, |scalar, role, way| {
         let at = &|| path(&root(), way);
         if let Some(string) = scalar.as_str() {
-            let may_be_json = !is_in_string && string.trim_start().starts_with(['{', '[']);
-            if may_be_json && let Ok(inner) = Json::parse(&string) {
-                texts_under(at, inner, true, visit);
-            }
-            visit(Text { written: &string, plain: Some(&string), role, at });
+            string_at(at, &string, role, depth, visit);
         } else if !scalar.is_null() {
             visit(Text { written: scalar.text(), plain: scalar.scalar().as_deref(), role, at });
         }
     });
 }
 
-/// Calls `visit` with each text in the event and the headers, and counts that among the view's steps.
+/// What the string holds comes first, since its paths say more.
+fn string_at(
+    at: &dyn Fn() -> String,
+    string: &str,
+    role: Role,
+    depth: usize,
+    visit: &mut impl FnMut(Text),
+) {
+    if let Some(Layer { content, depth }) = Layer::parse(string.into(), depth) {
+        match content {
+            Content::Json(json) => texts_under(at, Json::trusted(&json), depth, visit),
+            Content::Xml(document) => element_at(at, &document.top(), depth, visit),
+        }
+    }
+    visit(Text { written: string, plain: Some(string), role, at });
+}
+
+fn element_at(
+    at: &dyn Fn() -> String,
+    element: &Siblings,
+    depth: usize,
+    visit: &mut impl FnMut(Text),
+) {
+    if let Some(text) = element.text() {
+        string_at(at, text, Role::Value, depth, visit);
+    }
+    for namesakes in element.children() {
+        for (position, child) in namesakes.each().enumerate() {
+            let at = &|| match (shorten(child.name()), namesakes.range.len()) {
+                (name, 1) => format!("{}.{name}", at()),
+                (name, _) => format!("{}.{name}.{position}", at()),
+            };
+            element_at(at, &child, depth, visit);
+        }
+    }
+}
+
+/// Calls `visit` with each text in the event, the query and the headers, and counts that among the
+/// view's steps.
 pub fn delivery(view: &EventView, visit: &mut impl FnMut(Text)) {
     let mut count = view.headers().len();
-    texts("event", view.event(), &mut |text| {
-        count += 1;
-        visit(text);
-    });
+    for (root, json) in [("event", Some(view.event())), ("query", view.query())] {
+        let Some(json) = json else { continue };
+        view.count_scan(json.text().len());
+        texts(root, json, &mut |text| {
+            count += 1;
+            visit(text);
+        });
+    }
     for (name, value) in view.headers() {
         let at = &|| format!("header.{name}");
         visit(Text { written: value, plain: Some(value), role: Role::Value, at });
     }
-    view.count_scan(view.event().text().len());
     view.count_steps(count.saturating_mul(TEXT_STEPS));
 }
 
 /// Calls `visit` with each name and scalar, and the way to it.
-pub fn each<'a>(json: Json<'a>, mut visit: impl FnMut(Json<'a>, Role, &[Step<'a>])) {
+fn each<'a>(json: Json<'a>, mut visit: impl FnMut(Json<'a>, Role, &[Step<'a>])) {
     let (mut rest, mut way) = (json.text(), Vec::new());
     while let Some(text) = scan::from_next_item(rest) {
         rest = text.get(1..).unwrap_or_default();
@@ -113,7 +147,7 @@ fn pass_value(way: &mut [Step]) {
 }
 
 /// The way as a path that starts with `root`.
-pub fn path(root: &str, way: &[Step]) -> String {
+fn path(root: &str, way: &[Step]) -> String {
     let mut path = root.to_owned();
     for step in way {
         let _infallible = match step {

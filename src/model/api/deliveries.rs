@@ -61,6 +61,10 @@ pub struct Delivery<'a> {
     pub event: &'a RawValue,
     /// Lower-case names, without signatures or other credentials.
     pub headers: Headers,
+    /// The fields of the URL's query, without credentials. Absent if there are none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(not(target_arch = "wasm32"), schemars(with = "Option<super::schema::Query>"))]
+    pub query: Option<Box<RawValue>>,
     /// SHA-256 of the body, in hex.
     pub raw_body_hash: String,
     /// The first of its targets that failed, and why.

@@ -14,12 +14,19 @@ use crate::base::limits::MATCH_PATHS;
 #[derive(JsonSchema)]
 pub struct Metadata(pub serde_json::Map<String, Value>);
 
+/// The fields of a URL's query. One that is repeated is an array of its values.
+#[derive(JsonSchema)]
+#[schemars(extend("additionalProperties" = {
+    "anyOf": [{ "type": "string" }, { "type": "array", "items": { "type": "string" } }],
+}))]
+pub struct Query(pub serde_json::Map<String, Value>);
+
 /// A length of time, in whole units.
 #[derive(JsonSchema)]
 #[schemars(extend("examples" = ["30s", "10m", "1h30m", "2d", "1w"]))]
 pub struct Duration(pub String);
 
-/// Paths under `event.`, `header.` or `webhook.`, and the value that each must equal.
+/// Paths under `event.`, `header.`, `query.` or `webhook.`, and the value that each must equal.
 #[derive(JsonSchema)]
 #[schemars(extend(
     "additionalProperties" = { "type": ["string", "number", "boolean"] },

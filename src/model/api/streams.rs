@@ -45,6 +45,10 @@ pub struct StreamEvent<'a> {
     pub event: &'a RawValue,
     /// Lower-case names, without signatures or other credentials.
     pub headers: Headers,
+    /// The fields of the URL's query, without credentials. Absent if there are none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(not(target_arch = "wasm32"), schemars(with = "Option<super::schema::Query>"))]
+    pub query: Option<Box<RawValue>>,
     /// The id to read it by.
     pub delivery_id: DeliveryId,
     /// The delivery was erased: `event` is null and `headers` is empty.

@@ -7,5 +7,6 @@ mod checks;
 mod custom;
 mod options;
 mod parse;
+mod reception;
 mod signed;
 mod template;

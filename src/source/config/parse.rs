@@ -4,6 +4,7 @@ use serde_json::{Map, Value};
 
 use super::custom;
 use super::options::from_preset;
+use super::reception::Reception;
 use crate::source::presets::{self, Preset};
 use crate::source::verify::Source;
 
@@ -13,19 +14,23 @@ impl Source {
     pub fn parse(config: &Value) -> Result<Self, String> {
         match config {
             Value::String(name) => from_preset(find("source", name)?, Map::new()),
-            Value::Object(fields) if fields.contains_key("scheme") => custom::parse(fields.clone()),
             Value::Object(fields) => {
-                let mut options = fields.clone();
-                let Some(Value::String(name)) = options.remove("preset") else {
-                    return Err(
-                        "source: give `preset` a provider's name, or give a `scheme`".into()
-                    );
-                };
-                from_preset(find("source.preset", &name)?, options)
+                let mut fields = fields.clone();
+                Reception::take_from(&mut fields)?.apply(from_fields(fields)?)
             }
             _ => Err("source: expected a preset's name, such as \"stripe\", or an object".into()),
         }
     }
+}
+
+fn from_fields(mut fields: Map<String, Value>) -> Result<Source, String> {
+    if fields.contains_key("scheme") {
+        return custom::parse(fields);
+    }
+    let Some(Value::String(name)) = fields.remove("preset") else {
+        return Err("source: give `preset` a provider's name, or give a `scheme`".into());
+    };
+    from_preset(find("source.preset", &name)?, fields)
 }
 
 fn find(field: &str, name: &str) -> Result<&'static Preset, String> {

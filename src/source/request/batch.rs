@@ -2,10 +2,11 @@
 
 use std::borrow::Cow;
 
+use super::edit::quote;
 use super::refusal::Refusal;
 use super::whatsapp;
 use crate::base::limits::BATCH_ELEMENTS;
-use crate::event::Json;
+use crate::event::{Json, xml};
 
 /// How a sender packs several events into one body.
 pub enum Batch {
@@ -13,7 +14,7 @@ pub enum Batch {
     WhatsApp,
 }
 
-/// An array of events.
+/// An array of events, or an XML element that is repeated.
 #[derive(Clone, Default)]
 pub struct List {
     /// The array's dotted path. `None`: the body is the array.
@@ -26,6 +27,7 @@ impl Batch {
     /// Each event's JSON. `None` if the body is no batch, and so is one event.
     pub fn split<'a>(&self, body: Json<'a>) -> Result<Option<Vec<Cow<'a, str>>>, Refusal> {
         match self {
+            Self::List(list) if body.text().starts_with('"') => list.xml_elements(body),
             Self::List(list) => {
                 let texts = |elements: Vec<Json<'a>>| elements.into_iter().map(Json::text);
                 Ok(list.elements(body)?.map(|elements| texts(elements).map(Cow::from).collect()))
@@ -47,5 +49,15 @@ impl List {
         let events: Vec<_> =
             elements.take(BATCH_ELEMENTS + 1).map(|it| unwrap(it).unwrap_or(it)).collect();
         if events.len() > BATCH_ELEMENTS { Err(Refusal::TooManyElements) } else { Ok(Some(events)) }
+    }
+
+    /// Each element's XML, as a JSON string. `None` if the body is not XML with one at the path.
+    fn xml_elements(&self, body: Json) -> Result<Option<Vec<Cow<'static, str>>>, Refusal> {
+        let Some((text, path)) = body.as_str().zip(self.path.as_ref()) else { return Ok(None) };
+        match xml::elements(&text, path).unwrap_or_default() {
+            elements if elements.is_empty() => Ok(None),
+            elements if elements.len() > BATCH_ELEMENTS => Err(Refusal::TooManyElements),
+            elements => Ok(Some(elements.into_iter().map(|it| quote(it).into()).collect())),
+        }
     }
 }

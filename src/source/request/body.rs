@@ -6,12 +6,12 @@ use std::io::{self, Read};
 
 use flate2::read::{MultiGzDecoder, ZlibDecoder};
 
-use super::form;
 use super::refusal::Refusal;
 use super::unverified::Unverified;
+use super::{charset, form};
 use crate::base::limits::{BODY_BYTES, EVENT_BYTES};
 use crate::base::{digest, exact_alloc};
-use crate::event::{Json, JsonError};
+use crate::event::{Json, JsonError, xml};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -75,13 +75,18 @@ impl<'a> Body<'a> {
     fn read<'b>(&self, bytes: &'b [u8]) -> Result<Decoded<'b>, Refusal> {
         let body_hash = digest::sha256(&[bytes]);
         let bytes = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes);
-        let text = exact_alloc::lossy(bytes);
+        let content_type = self.request.header("content-type").unwrap_or_default();
+        let text = charset::decode(bytes, content_type);
         // Before the content type, which senders get wrong and signatures do not cover.
         if is_json(&text)? {
             return Ok(Decoded { text, body_hash, multipart: false });
         }
         check_escaped_size(&text)?;
-        let content_type = self.request.header("content-type").unwrap_or_default();
+        // Many HTTP clients call any body a form, unless they are told otherwise.
+        if form::is_url_encoded(content_type) && xml::is_readable(&text) {
+            let text = exact_alloc::to_string(&text).into();
+            return Ok(Decoded { text, body_hash, multipart: false });
+        }
         // A form's fields borrow from the text. Parts are copied, so for those it is freed first.
         let text = (!form::is_multipart(content_type)).then_some(text);
         let bytes = text.as_deref().map_or(bytes, str::as_bytes);

@@ -40,7 +40,7 @@ impl Field {
             }
             Self::Event(paths) => paths
                 .iter()
-                .find_map(|path| scope.event?.at(path)?.scalar().filter(|text| !text.is_empty())),
+                .find_map(|path| scope.event?.scalar_at(path).filter(|text| !text.is_empty())),
             Self::Item(name) => {
                 let item = scope.items.iter().find(|(item, text)| item == name && !text.is_empty());
                 item.map(|(_, text)| Cow::Borrowed(*text))

@@ -20,13 +20,17 @@ pub type Fields<'a> = Vec<(Cow<'a, str>, Cow<'a, str>)>;
 /// A body's fields, in either kind of form. `None` unless `content_type` names a form and `bytes`
 /// hold one.
 pub fn parse<'a>(content_type: &str, bytes: &'a [u8]) -> Result<Option<Fields<'a>>, Refusal> {
-    let media_type = content_type.split(';').next().unwrap_or_default().trim();
-    if media_type.eq_ignore_ascii_case(URL_ENCODED) {
+    if is_url_encoded(content_type) {
         return url_encoded(bytes).map(Some);
     }
     let Ok(boundary) = multer::parse_boundary(content_type) else { return Ok(None) };
     // The whole body is at hand, so the parser never waits.
     multipart(bytes, boundary).now_or_never().and_then(Result::ok).map(within_limit).transpose()
+}
+
+/// Whether `content_type` names a plain HTML form.
+pub fn is_url_encoded(content_type: &str) -> bool {
+    content_type.split(';').next().unwrap_or_default().trim().eq_ignore_ascii_case(URL_ENCODED)
 }
 
 /// Whether `content_type` names a multipart form, with its boundary.

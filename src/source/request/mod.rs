@@ -3,6 +3,7 @@
 
 mod batch;
 mod body;
+mod charset;
 pub mod edit;
 mod field;
 pub mod form;
@@ -14,4 +15,4 @@ pub use batch::{Batch, List};
 pub use body::{Body, Decoded, Origin};
 pub use field::{Field, Scope};
 pub use refusal::Refusal;
-pub use unverified::{DELIVERY_METHODS, Unverified};
+pub use unverified::{DELIVERY_METHODS, INGEST_PATH, Unverified};

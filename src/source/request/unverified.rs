@@ -5,8 +5,10 @@ use std::borrow::Cow;
 use super::form;
 use crate::base::http::Headers;
 
-/// The methods that can carry an event. GET and HEAD never deliver: link previews and scanners send
-/// them to any URL they see.
+/// What the path of every ingest URL starts with. Its id comes next.
+pub const INGEST_PATH: &str = "/webhooks/v1/ingest/";
+/// The methods that carry an event to any source. Link previews and scanners send GET and HEAD to
+/// any URL they see.
 pub const DELIVERY_METHODS: [&str; 3] = ["POST", "PUT", "PATCH"];
 
 /// A request to an ingest URL, which anyone may have sent.
@@ -29,7 +31,18 @@ impl Unverified<'_> {
 
     /// The first value of a query parameter, decoded.
     pub(in crate::source) fn query(&self, name: &str) -> Option<Cow<'_, str>> {
-        let (_, query) = self.url.split_once('?')?;
-        form::field(query.as_bytes(), name)
+        form::field(self.query_text().as_bytes(), name)
+    }
+
+    /// What follows the `?`, as it was sent.
+    pub(in crate::source) fn query_text(&self) -> &str {
+        self.url.split_once('?').unwrap_or_default().1
+    }
+
+    /// What follows the id in the URL's path, without the slashes around it.
+    pub(in crate::source) fn further_path(&self) -> &str {
+        let path = self.url.split('?').next().unwrap_or_default();
+        let from_id = path.split_once(INGEST_PATH).unwrap_or_default().1;
+        from_id.split_once('/').unwrap_or_default().1.trim_matches('/')
     }
 }

@@ -101,6 +101,15 @@ impl Proof {
         }
     }
 
+    /// Whether the query's field `name` is a part of this proof, and so must not be stored.
+    pub fn travels_in_query(&self, name: &str) -> bool {
+        match self {
+            Self::Token(Token::Query(field)) => field == name,
+            Self::Twilio => name == twilio::BODY_HASH_PARAMETER,
+            _ => false,
+        }
+    }
+
     /// Whether the header `name` holds this proof, and so must not be stored.
     pub fn travels_in_header(&self, name: &str) -> bool {
         match (self, self.signature().map(|signature| &signature.carrier)) {

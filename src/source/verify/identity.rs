@@ -31,6 +31,17 @@ pub struct KnownAs {
     pub external_id: Option<String>,
     pub key: [u8; 32],
     pub window_ms: i64,
+    /// Only the sender's id counts, since it is signed and never recurs.
+    is_by_id: bool,
+}
+
+impl KnownAs {
+    /// The key once `additions` to the URL count too, if they do. They never count beside a signed
+    /// id, or anyone who had seen a request could make it new by adding a query.
+    pub fn key_at(&self, additions: Option<&str>) -> Option<[u8; 32]> {
+        let additions = additions.filter(|_| !self.is_by_id)?;
+        Some(key_of(&[b"at URL", &self.key, additions.as_bytes()]))
+    }
 }
 
 impl Identity {
@@ -42,15 +53,16 @@ impl Identity {
             // The news of an empty request is in its headers, or is that it came at all.
             let is_new = self.takes_repeats || scope.request.body.is_empty();
             let window_ms = if is_new { 0 } else { DEDUPE_BY_BODY_MS };
-            return KnownAs { external_id: None, key, window_ms };
+            return KnownAs { external_id: None, key, window_ms, is_by_id: false };
         };
-        let key = if self.id_suffices(proven.proof, matches!(origin, Origin::Element)) {
+        let is_by_id = self.id_suffices(proven.proof, matches!(origin, Origin::Element));
+        let key = if is_by_id {
             key_of(&[b"id", id.as_bytes()])
         } else {
             key_of(&[b"id and content", id.as_bytes(), &self.content(scope, origin)])
         };
         id.truncate(id.floor_char_boundary(EXTERNAL_ID_BYTES));
-        KnownAs { external_id: Some(id), key, window_ms: DEDUPE_BY_ID_MS }
+        KnownAs { external_id: Some(id), key, window_ms: DEDUPE_BY_ID_MS, is_by_id }
     }
 
     /// Whether the id alone tells events apart, under this proof.

@@ -5,10 +5,12 @@
 mod answer;
 mod handshake;
 mod identity;
+mod method;
 mod redact;
 mod source;
 mod steps;
 mod unsigned_handshake;
+mod url_extras;
 mod verified;
 
 pub use answer::{Accepted, Answers};

@@ -52,6 +52,40 @@ fn is_credential(name: &str) -> bool {
         || PROXY_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
 }
 
+/// Whether the query's field of this name is a credential, by the rules for headers.
+pub fn removes_from_query(proofs: &[Proof], name: &str) -> bool {
+    // `sig` is what signed URLs call a signature.
+    name.eq_ignore_ascii_case("sig")
+        || is_credential(&as_header_name(name))
+        || proofs.iter().any(|proof| proof.travels_in_query(name))
+}
+
+/// `accessToken` and `auth[token]` as a header would spell them: lower-case words, and hyphens.
+fn as_header_name(name: &str) -> String {
+    let mut spelled = String::with_capacity(name.len());
+    let mut follows_lower_case = false;
+    for c in name.trim_end_matches(']').chars() {
+        if follows_lower_case && c.is_ascii_uppercase() {
+            spelled.push('-');
+        }
+        spelled.push(if c.is_alphanumeric() { c.to_ascii_lowercase() } else { '-' });
+        follows_lower_case = c.is_ascii_lowercase();
+    }
+    spelled
+}
+
+/// Whether a name or a value in a query holds one of the secrets. One that was pasted into the URL
+/// has its plus signs read as spaces.
+pub fn is_secret_in_query(keys: &[Key], text: &str) -> bool {
+    holds_secret(keys, text) || holds_secret(keys, &text.replace(' ', "+"))
+}
+
+fn holds_secret(keys: &[Key], value: &str) -> bool {
+    keys.iter().filter_map(Key::text).any(|secret| {
+        value == secret || (secret.len() >= DISTINCTIVE_SECRET_BYTES && value.contains(secret))
+    })
+}
+
 /// Whether `field` is read from a header that is removed. A custom source may name its signature's
 /// header as its id.
 pub fn removes_field(proofs: &[Proof], field: &Field) -> bool {
@@ -61,14 +95,9 @@ pub fn removes_field(proofs: &[Proof], field: &Field) -> bool {
 /// The headers without those named as credentials. Also drops a header of any name that holds one
 /// of the secrets.
 pub fn headers(proofs: &[Proof], headers: &Headers, keys: &[Key]) -> Headers {
-    let holds_secret = |value: &str| {
-        keys.iter().filter_map(Key::text).any(|secret| {
-            value == secret || (secret.len() >= DISTINCTIVE_SECRET_BYTES && value.contains(secret))
-        })
-    };
     let kept = headers
         .iter()
-        .filter(|(name, value)| !removes_header(proofs, name) && !holds_secret(value));
+        .filter(|(name, value)| !removes_header(proofs, name) && !holds_secret(keys, value));
     kept.map(|(name, value)| (name.clone(), value.clone())).collect()
 }
 

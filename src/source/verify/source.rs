@@ -34,6 +34,9 @@ pub struct Source {
     pub(in crate::source) answers: Answers,
     pub(in crate::source) final_status_filter: Option<&'static str>,
     pub(in crate::source) is_approval: bool,
+    /// A GET is a delivery, whose event is the query's fields.
+    pub(in crate::source) accepts_get: bool,
+    pub(in crate::source) ignores_query: bool,
 }
 
 /// Who chooses the secret.

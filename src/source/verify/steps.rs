@@ -8,9 +8,10 @@ use std::borrow::Cow;
 
 use super::redact;
 use super::source::Source;
+use super::url_extras::UrlExtras;
 use super::verified::{Arrival, Event, Verified};
 use crate::event::Json;
-use crate::source::request::{Body, DELIVERY_METHODS, Decoded, Origin, Refusal, Scope, Unverified};
+use crate::source::request::{Body, Decoded, Origin, Refusal, Scope, Unverified};
 use crate::source::scheme::{Key, Proven, check_any};
 
 impl Source {
@@ -25,12 +26,16 @@ impl Source {
         if let Some(outcome) = unsigned {
             return outcome;
         }
-        if !DELIVERY_METHODS.contains(&request.method) {
-            return Err(Refusal::MethodNotAllowed);
+        if let Some(outcome) = self.answer_by_method(request) {
+            return outcome.map(Verified::Handshake);
         }
         let body = Body::new(request, self.payload_field.as_deref());
         let proven = self.authenticate(&body, keys, now_ms)?;
-        let decoded = if proven.as_form { body.into_form()? } else { body.into_decoded()? };
+        let mut decoded = if proven.as_form { body.into_form()? } else { body.into_decoded()? };
+        let UrlExtras { query, identity } = self.url_extras(request, keys)?;
+        if request.method == "GET" {
+            decoded.text = query.clone().map_or("{}".into(), Cow::Owned);
+        }
 
         let scope = Scope::new(request, Some(decoded.json()));
         let answer = self.handshakes.iter().find_map(|it| it.answer(&scope, proven.key));
@@ -39,12 +44,12 @@ impl Source {
         }
 
         let body_hash = decoded.body_hash;
-        let events = self.events(request, decoded, &proven, keys)?;
+        let events = self.events(request, decoded, identity.as_deref(), &proven, keys)?;
         if events.is_empty() {
             return Ok(Verified::Handshake(self.accepted(None)));
         }
         let headers = redact::headers(&self.proofs, request.headers, keys);
-        Ok(Verified::Events(Arrival { headers, body_hash, events }))
+        Ok(Verified::Events(Arrival { headers, query, body_hash, events }))
     }
 
     fn authenticate<'a>(
@@ -69,6 +74,7 @@ impl Source {
         &self,
         request: &Unverified,
         decoded: Decoded,
+        url_additions: Option<&str>,
         proven: &Proven,
         keys: &[Key],
     ) -> Result<Vec<Event>, Refusal> {
@@ -78,10 +84,12 @@ impl Source {
                 redact::echoed_secrets(&self.proofs, keys, redact::event(&self.proofs, json));
             let scope = Scope::new(request, Some(Json::trusted(&json)));
             let known_as = self.identity.of(&scope, origin, proven);
+            let key_at_url = known_as.key_at(url_additions);
             Event {
                 json: json.into_owned(),
                 external_id: known_as.external_id.filter(|_| shows_id),
-                dedupe_key: known_as.key,
+                dedupe_key: key_at_url.unwrap_or(known_as.key),
+                key_without_query: key_at_url.and(Some(known_as.key)),
                 dedupe_window_ms: known_as.window_ms,
             }
         };

@@ -17,6 +17,8 @@ pub enum Verified {
 pub struct Arrival {
     /// The request's headers, without credentials.
     pub headers: Headers,
+    /// The query's fields as a JSON object, without credentials. `None` if that leaves none.
+    pub query: Option<String>,
     /// SHA-256 of the body, once inflated.
     pub body_hash: [u8; 32],
     /// The body's event, or each of a batch's. Never empty.
@@ -32,6 +34,8 @@ pub struct Event {
     pub external_id: Option<String>,
     /// Equal for an event and its retries.
     pub dedupe_key: [u8; 32],
+    /// The key that 0.1.0 gave it, if that is another: it left the query out.
+    pub key_without_query: Option<[u8; 32]>,
     /// How long a later event with the same key counts as a duplicate.
     pub dedupe_window_ms: i64,
 }

@@ -116,3 +116,21 @@ fn whatsapp_envelopes_cannot_multiply_without_bound() {
     let request = receiver.signed(post(whatsapp(&[&[value]]).to_string()));
     assert_eq!(receiver.refusal(&request), Some(Refusal::TooLarge));
 }
+
+#[test]
+fn each_repeated_xml_element_is_an_event_with_its_own_id() {
+    let receiver = endpoint(custom(json!({
+        "batch": { "path": "all.one" }, "idempotencyField": { "from": "body", "name": "one.id" },
+    })));
+    let ones = ["<s:one><id>1</id><one/></s:one>", r#"<one n="2" ><id>2</id></one>"#, "<one/>"];
+    let xml = format!("<?xml version='1.0'?>\n<s:all><x><one/></x>{}</s:all>", ones.join("\n"));
+    let events = receiver.arrival(&receiver.signed(post(&xml))).events;
+    let texts = events.iter().map(|it| serde_json::from_str::<String>(&it.json).unwrap());
+    assert_eq!(Vec::from_iter(texts), ones);
+    let ids = events.iter().map(|it| it.external_id.as_deref());
+    assert_eq!(Vec::from_iter(ids), [Some("1"), Some("2"), None]);
+
+    for whole in ["<all/>", "<all><one/><one></all>"] {
+        assert_eq!(receiver.json(&receiver.signed(post(whole))), whole);
+    }
+}

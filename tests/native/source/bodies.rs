@@ -145,7 +145,32 @@ fn only_methods_that_carry_a_body_deliver() {
     for method in ["POST", "PUT", "PATCH"] {
         assert_eq!(text(post("1").method(method)), "1");
     }
-    for method in ["GET", "HEAD", "OPTIONS", "DELETE"] {
+    for method in ["TRACE", "DELETE"] {
         assert_eq!(any_source().refusal(&post("").method(method)), Some(Refusal::MethodNotAllowed));
     }
+}
+
+#[test]
+fn xml_that_is_called_a_form_stays_its_text() {
+    let xml = r#"<a b="1">x+y&amp;z</a>"#;
+    assert_eq!(any_source().json(&form(xml)), xml);
+    assert_eq!(any_source().json(&form("<a>=1")), json!({ "<a>": "1" }));
+}
+
+#[test]
+fn bytes_that_are_not_utf_8_are_read_in_the_encoding_that_they_name() {
+    let read = |bytes: &[u8], content_type: &str| {
+        any_source().json(&post(bytes).header("content-type", content_type))
+    };
+    let utf_16 = "\u{feff}[\"Zoë\"]".encode_utf16().flat_map(u16::to_le_bytes);
+    assert_eq!(read(&Vec::from_iter(utf_16), "application/json"), json!(["Zoë"]));
+    assert_eq!(
+        read(b"[\"Zo\xEB \x80\"]", "text/plain; Charset=\"Windows-1252\""),
+        json!(["Zoë €"])
+    );
+    let declared = r#"<?xml version="1.0" encoding="ISO-8859-1"?>"#;
+    let xml = [declared.as_bytes(), b"<a>Zo\xEB</a>"].concat();
+    assert_eq!(read(&xml, "text/xml"), format!("{declared}<a>Zoë</a>"));
+    assert_eq!(read("[\"Zoë\"]".as_bytes(), "text/plain; charset=latin1"), json!(["Zoë"]));
+    assert_eq!(read(b"[\"Zo\xEB\"]", "text/plain; charset=unknown"), json!(["Zo\u{fffd}"]));
 }

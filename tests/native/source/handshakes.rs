@@ -62,7 +62,7 @@ fn meta_s_challenge_is_echoed_only_for_the_verify_token() {
     let mismatch = Some(Refusal::VerifyTokenMismatch);
     assert_eq!(receiver.refusal(&get("subscribe", SECRET)), mismatch);
     assert_eq!(endpoint("whatsapp").refusal(&get("subscribe", "")), mismatch);
-    assert_eq!(receiver.refusal(&get("other", "a+b")), Some(Refusal::MethodNotAllowed));
+    assert_eq!(text_of(&receiver.handshake(&get("other", "a+b"))), "");
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod handshakes;
 mod presets;
 mod secrets;
 mod signatures;
+mod urls;
 mod vectors;
 
 use hookwait::base::digest::{self, Hash};

@@ -36,6 +36,8 @@ pub enum Reaction {
     /// A Workflows binding takes any status as success.
     Status(u16),
     RetryAfter(u16, String),
+    /// A 307 or a 308, with its `Location`.
+    Moved(u16, String),
     Slow {
         ms: i64,
         status: u16,
@@ -102,6 +104,7 @@ impl Receiver {
                 platform.executor.sleep(ms).await;
                 (status, None)
             }
+            Reaction::Moved(status, location) => return Answer::Moved { status, location },
             Reaction::Hang => std::future::pending().await,
             Reaction::Unreachable => return Answer::Unreachable,
             Reaction::Throw(message) => return Answer::EventRefused(message),

@@ -227,7 +227,7 @@ fn subscribers(
         }
         if let Some(text) = &body.filter {
             let field = format!("{field}.filter");
-            checks::check_headers_are_kept(source, &field, checks::filter(&field, text)?.paths())?;
+            checks::check_paths_are_kept(source, &field, checks::filter(&field, text)?.paths())?;
         }
         let names_no_target =
             [&body.url, &body.relay, &body.path, &body.orchestrator].iter().all(|it| it.is_none());

@@ -10,12 +10,13 @@ use crate::base::error::Result;
 use crate::base::limits::{HOUR_MS, LOOKBACK_SHAPE_IDLE_MS, LOOKBACK_SHAPES};
 use crate::base::time::earliest;
 use crate::endpoint::ids;
+use crate::endpoint::store::deliveries::Delivery;
 use crate::endpoint::store::lookback_keys::{self, Coverage, IndexedShape, Key};
 use crate::endpoint::store::paging::Span;
 use crate::endpoint::store::{Tx, unless_unreadable};
 use crate::endpoint::waiters::criteria::text_at;
 use crate::endpoint::whole_delivery::WholeDelivery;
-use crate::event::Path;
+use crate::event::{EventView, Path};
 
 /// What the index can do for a search.
 pub enum Lookup {
@@ -28,11 +29,14 @@ pub enum Lookup {
     Unindexed,
 }
 
-/// Stores a new delivery's keys. It costs nothing on an endpoint that does not look back.
-pub fn add(tx: &mut Tx, delivery: &WholeDelivery) -> Result<()> {
+/// A new delivery's keys, to [`insert`] with it. An endpoint that does not look back has none.
+pub fn keys_of_arrival(
+    tx: &mut Tx,
+    delivery: &WholeDelivery,
+    view: &EventView,
+) -> Result<Vec<Key>> {
     drop_idle_shapes(tx)?;
-    let keys = keys_of(tx, &tx.state.lookback.shapes, delivery)?;
-    insert(tx, &keys)
+    keys_of(tx, &tx.state.lookback.shapes, &delivery.row, view)
 }
 
 /// Deletes the keys of a delivery that is about to be erased. Left behind, they would say that it
@@ -44,7 +48,7 @@ pub fn erase(tx: &Tx, seq: i64) -> Result<()> {
     let Some(delivery) = unless_unreadable(WholeDelivery::find(tx, seq))?.flatten() else {
         return Ok(());
     };
-    let keys = keys_of(tx, &tx.state.lookback.shapes, &delivery)?;
+    let keys = keys_of(tx, &tx.state.lookback.shapes, &delivery.row, &delivery.view())?;
     keys.iter().try_for_each(|key| lookback_keys::delete(tx.db, key))
 }
 
@@ -110,7 +114,8 @@ fn backfill(tx: &mut Tx, shape: &mut IndexedShape, first: i64, budget: &mut Budg
                 return insert(tx, &keys);
             }
             if let Some(delivery) = budget.read(tx, *candidate)? {
-                keys.extend(keys_of(tx, std::slice::from_ref(shape), &delivery)?);
+                let shapes = std::slice::from_ref(&*shape);
+                keys.extend(keys_of(tx, shapes, &delivery.row, &delivery.view())?);
             }
             shape.first_delivery = candidate.seq;
         }
@@ -122,15 +127,13 @@ fn backfill(tx: &mut Tx, shape: &mut IndexedShape, first: i64, budget: &mut Budg
     insert(tx, &keys)
 }
 
-fn keys_of(tx: &Tx, shapes: &[IndexedShape], delivery: &WholeDelivery) -> Result<Vec<Key>> {
-    let row = &delivery.row;
+fn keys_of(tx: &Tx, shapes: &[IndexedShape], row: &Delivery, view: &EventView) -> Result<Vec<Key>> {
     if row.own_url_of.is_some() || row.replay_of.is_some() {
         return Ok(Vec::new());
     }
-    let view = delivery.view();
     let key_in = |shape: &IndexedShape| {
         let values: Vec<_> =
-            shape.paths.iter().map(|path| text_at(&view, path)).collect::<Option<_>>()?;
+            shape.paths.iter().map(|path| text_at(view, path)).collect::<Option<_>>()?;
         Some(key(tx, shape, &values).map(|key| Key { key, seq: row.seq, at: row.created_at }))
     };
     shapes.iter().filter_map(key_in).collect()
@@ -141,7 +144,7 @@ fn key(tx: &Tx, shape: &IndexedShape, values: &[impl serde::Serialize]) -> Resul
     Ok(BASE64_NOPAD.encode(&ids::scoped_key(tx, shape.added_at, &text)))
 }
 
-fn insert(tx: &mut Tx, keys: &[Key]) -> Result<()> {
+pub fn insert(tx: &mut Tx, keys: &[Key]) -> Result<()> {
     let Some(oldest) = keys.iter().map(|key| key.at).min() else { return Ok(()) };
     lookback_keys::insert(tx.db, keys)?;
     let hour = &mut tx.state.oldest_lookback_hour;

@@ -51,6 +51,9 @@ pub enum Content {
     Events {
         /// The request's headers, without those that hold credentials.
         headers: Headers,
+        /// The query's fields as the text of a JSON object, likewise.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        query: Option<String>,
         /// A hash of the request's body.
         body_hash: String,
         /// In the provider's order.
@@ -71,6 +74,9 @@ pub struct IncomingEvent {
     pub external_id: Option<String>,
     /// What a second copy of it would have too.
     pub dedupe_key: String,
+    /// What a copy that 0.1.0 stored has in its place, if that differs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub key_without_query: Option<String>,
     /// How long that key is kept, unless the endpoint says otherwise.
     pub dedupe_window_ms: i64,
 }

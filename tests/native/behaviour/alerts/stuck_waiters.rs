@@ -37,6 +37,29 @@ fn a_mistyped_path_fires_with_both_paths_and_is_resolved_when_its_waiters_are() 
 }
 
 #[test]
+fn a_value_in_a_string_in_xml_or_in_the_query_is_found_too() {
+    for found_at in ["event.message.job", "event.paid.@job", "query.job"] {
+        let world = alerting();
+        let shop = Shop::open(&world);
+        for n in 0..3 {
+            wait_on(&shop, "event.job", n);
+            let job = order(n);
+            let (query, event) = match found_at {
+                "query.job" => (format!("?job={job}"), "{}".into()),
+                "event.paid.@job" => (String::new(), format!("<paid job='{job}'/>")),
+                _ => (
+                    String::new(),
+                    json!({ "message": json!({ "job": job }).to_string() }).to_string(),
+                ),
+            };
+            world.deliver(&format!("{}{query}", shop.url), event).ok();
+        }
+        let text = firing_within(&world, MINUTE_MS, STUCK);
+        assert_has(&text, &[&format!("value at `{found_at}`")]);
+    }
+}
+
+#[test]
 fn it_is_found_among_much_other_traffic() {
     let world = alerting();
     let shop = Shop::open(&world);

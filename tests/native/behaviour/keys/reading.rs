@@ -54,6 +54,23 @@ fn it_cannot_spell_out_a_hidden_url_by_searching() {
 }
 
 #[test]
+fn nor_one_in_a_deliverys_query() {
+    let world = World::new(1);
+    let (shop, key) = (Shop::open(&world), Key::make(&world, "read", json!({})));
+    let url = &shop.url;
+    let id = text(&world.deliver(&format!("{url}?back={url}"), "{}").ok()["deliveryId"]);
+    let shown = key.get(&format!("/deliveries/{id}")).ok()["query"]["back"].take();
+    assert_eq!(shown, url.replace(last_segment(url), "[hidden]"));
+    let start = &last_segment(url)[..12];
+    for list in
+        [format!("/search?q={start}"), format!("/deliveries?where=query.back+contains+'{start}'")]
+    {
+        assert_eq!(each(&world.get(&list).ok()["data"], "id"), [id.as_str()]);
+        assert_eq!(key.list(&list), [""; 0]);
+    }
+}
+
+#[test]
 fn nor_however_a_provider_escapes_it() {
     let world = World::new(1);
     let (shop, key) = (Shop::open(&world), Key::make(&world, "read", json!({})));

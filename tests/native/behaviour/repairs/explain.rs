@@ -122,6 +122,25 @@ fn a_misplaced_value_is_found_among_other_orders_and_its_cure_mends_all_on_that_
 }
 
 #[test]
+fn a_value_in_a_string_in_xml_or_in_the_query_has_a_path_that_cures_it() {
+    for (query, event, found_at) in [
+        ("", r#"{"data": {"metadata.order": "ord_1"}}"#, "event.data.metadata.order"),
+        ("", r#"{"Message": "{\"order\": \"ord_1\"}"}"#, "event.Message.order"),
+        ("", "<p:paid><for>ord_0</for><for>ord&#95;1</for></p:paid>", "event.paid.for.1"),
+        ("", "<paid order='ord_1'/>", "event.paid.@order"),
+        ("?data.id=ord%5F1", "{}", "query.data.id"),
+    ] {
+        let world = World::new(1);
+        let shop = Shop::open(&world);
+        let waiter = shop.wait_for("ord_1");
+        let own = world.deliver(&format!("{}{query}", shop.url), event).ok()["deliveryId"].take();
+        let cause = explain(&waiter)["causes"][0].take();
+        assert_eq!([&cause["kind"], &cause["foundAt"]], ["value_elsewhere", found_at]);
+        assert_eq!(cure(&waiter), own, "{event}");
+    }
+}
+
+#[test]
 fn each_kind_of_miss_is_named_and_cured() {
     let order = json!({ "event.order": "ord_1" });
     for (expected, event, kind) in [

@@ -122,6 +122,28 @@ fn duplicates_and_idempotency_keys_are_still_known() {
 }
 
 #[test]
+fn a_retry_with_a_query_still_finds_the_copy_that_the_first_release_stored() {
+    let fixture = Fixture::of_first_release();
+    let (world, url) = (fixture.open(), text(&fixture.notes("duplicate").next().unwrap()["url"]));
+    let deliver = |world: &World, query: &str, n: u8| {
+        world.deliver(&format!("{url}{query}"), json!({ "n": n })).ok()["deliveryId"].take()
+    };
+    // With no query an event's key is what it always was, so today's code can work it out.
+    let twin = fixture.open();
+    deliver(&twin, "", 1);
+    let last = "SELECT quote(dedupe_key) FROM deliveries ORDER BY seq DESC LIMIT 1";
+    let (key, now) = (column(&twin.db("shop"), last).remove(0), world.now());
+    let rewrite = format!(
+        "UPDATE deliveries SET dedupe_key = {key}, created_at = {now}, dedupe_until = {now} + 60000
+         WHERE seq = (SELECT max(seq) FROM deliveries)"
+    );
+    world.db("shop").execute(&rewrite, []).unwrap();
+
+    assert_eq!(deliver(&world, "?shop=1", 1), deliver(&world, "", 1));
+    assert_ne!(deliver(&world, "", 2), deliver(&world, "?shop=1", 2));
+}
+
+#[test]
 fn waiters_time_out_when_they_were_due_and_everything_is_purged_in_the_end() {
     for fixture in Fixture::all() {
         let world = fixture.open();
