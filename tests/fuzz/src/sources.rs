@@ -48,6 +48,10 @@ fn configs() -> Vec<Value> {
         json!({ "scheme": "shared-secret", "placement": "body", "fieldName": "a.token" }),
         json!({ "scheme": "url-secret", "placement": "query", "paramName": "a", "batch": {} }),
         json!({
+            "scheme": "shared-secret", "placement": "bearer", "batch": { "path": "a.b" },
+            "idempotencyField": { "from": "body", "name": "b.@id" },
+        }),
+        json!({
             "scheme": "hmac", "algorithm": "sha512", "encoding": "base64",
             "signatureHeader": "x-sig", "signingString": "raw", "formPayload": { "field": "a" },
             "idempotencyField": { "from": "body", "name": "a" },
@@ -89,12 +93,13 @@ impl Endpoint {
 }
 
 impl Request {
-    /// Reads lines of `name:value` or `?query` up to a NUL, then the body. With no NUL, all is body.
+    /// Reads lines of `name:value`, `?query` or `/path` up to a NUL, then the body. With no NUL, all
+    /// is body.
     pub fn read(input: &[u8]) -> Self {
         let nul = input.iter().position(|byte| *byte == 0);
         let (head, body) = nul.map_or((&[][..], input), |at| (&input[..at], &input[at + 1..]));
         let head = String::from_utf8_lossy(head);
-        let query = head.lines().find(|line| line.starts_with('?')).unwrap_or_default();
+        let query = head.lines().find(|line| line.starts_with(['?', '/'])).unwrap_or_default();
         let headers = head.lines().filter_map(|line| line.split_once(':'));
         let headers = headers.map(|(name, value)| (name.to_lowercase(), value.trim().to_owned()));
         Self {

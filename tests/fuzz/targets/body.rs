@@ -20,7 +20,7 @@ fn compare(json: Json, tree: &Value, view: &EventView, at: &str) {
         assert_eq!(view.text(&path), json.scalar(), "the index disagrees at {at}");
     }
     let compare_child = |key: &str, child| {
-        // No path reaches a key with a dot in it.
+        // The nested reading may hide a key with a dot in it.
         let at = if key.contains('.') { String::new() } else { format!("{at}.{key}") };
         compare(json.get(key).expect("a child was not found"), child, view, &at);
     };

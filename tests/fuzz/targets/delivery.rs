@@ -39,6 +39,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
 
 fn check_events(arrival: &Arrival, name: &str) {
     assert!(!arrival.events.is_empty(), "{name}");
+    assert!(arrival.query.iter().all(|query| Json::parse(query).is_ok()), "{name}");
     for event in &arrival.events {
         assert!(Json::parse(&event.json).is_ok(), "{name}: {}", event.json);
         assert!(event.external_id.as_ref().is_none_or(|id| id.len() <= 256), "{name}");
