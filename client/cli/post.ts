@@ -12,6 +12,7 @@ export const postFromNode: Post = (url, { headers, body }, signal) =>
       const answer = {
         status: response.statusCode as number,
         retryAfter: response.headers["retry-after"],
+        location: response.headers.location,
       };
       // Reading the body frees the connection. One that has not all come with the head may never end.
       response.resume();

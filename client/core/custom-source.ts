@@ -42,8 +42,16 @@ type Token =
   | { scheme: "shared-secret"; placement: "bearer" | "basic" }
   | { scheme: "url-secret"; placement: "query"; paramName: string };
 
+/** What every source takes, preset or custom. */
+export interface ReceptionOptions {
+  /** A GET is a delivery, whose event is the fields of its query. */
+  acceptGet?: boolean;
+  /** The query is neither stored nor a part of what makes a duplicate. */
+  ignoreQuery?: boolean;
+}
+
 /** What any custom source may add: dedupe, batches, handshakes and answers. */
-export interface CustomSourceOptions {
+export interface CustomSourceOptions extends ReceptionOptions {
   idempotencyField?: { from: "header" | "body"; name: string };
   eventTypeHeader?: string;
   formPayload?: { field: string };

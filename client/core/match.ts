@@ -30,9 +30,37 @@ type Member<T, Key extends string> = unknown extends T
         : never
       : never;
 
-type At<T, Path extends string> = Path extends `${infer Head}.${infer Rest}`
-  ? At<Member<T, Head>, Rest>
-  : Member<T, Path>;
+type Otherwise<T, Fallback> = [T] extends [never] ? Fallback : T;
+
+/** A string may hold JSON or XML. Beside an object it is more likely that object's id. */
+type InsideText<T, Path> = [Extract<T, object>] extends [never]
+  ? string extends T
+    ? Path extends "length"
+      ? never
+      : unknown
+    : never
+  : never;
+
+/** The first key is `Key`, or else `Key` and more of `Rest`, as one key with dots. */
+type AfterKey<T, Key extends string, Rest extends string, IntoText> = Otherwise<
+  At<Member<T, Key>, Rest, IntoText>,
+  Rest extends `${infer Next}.${infer Last}`
+    ? AfterKey<T, `${Key}.${Next}`, Last, IntoText>
+    : Member<T, `${Key}.${Rest}`>
+>;
+
+type At<T, Path extends string, IntoText = false> = [T] extends [never]
+  ? never
+  :
+      | (Path extends `${infer Head}.${infer Rest}`
+          ? AfterKey<T, Head, Rest, IntoText>
+          : Member<T, Path>)
+      | (IntoText extends true ? InsideText<T, Path> : never);
+
+/** What one of `All` events has at a path. Strings are gone into only if none has it otherwise. */
+type Read<Event, Path extends string, All = Event> = [At<All, Path>] extends [never]
+  ? At<Event, Path, true>
+  : At<Event, Path>;
 
 /** `match` compares text, so 42 and "42" are the same value. */
 type Text<T> = unknown extends T ? string : `${Extract<T, Scalar>}`;
@@ -55,12 +83,12 @@ type CheckPath<Event, Path, Value> = string extends Path
   : Path extends `${string}..${string}` | `${string}.`
     ? Problem<"the path has an empty segment">
     : Path extends `event.${infer Rest}`
-      ? CheckField<At<Event, Rest>, Value>
-      : Path extends `header.${string}` | `webhook.${WebhookField}`
+      ? CheckField<Read<Event, Rest>, Value>
+      : Path extends `${"header" | "query"}.${string}` | `webhook.${WebhookField}`
         ? unknown
         : Path extends `webhook.${string}`
           ? Problem<"webhook. has id, source, externalRef, tenantId and deliveryId">
-          : Problem<"a path starts with event., header. or webhook.">;
+          : Problem<"a path starts with event., header., query. or webhook.">;
 
 /** A union without one of its members. Inferring from overloads picks that one. */
 type DropOne<Union> = (Union extends unknown ? (take: () => Union) => void : never) extends (
@@ -85,16 +113,16 @@ export type CheckedMatch<Event, M> =
 
 // Narrowing
 
-type Holding<Event, Path extends string, Value> = Event extends unknown
-  ? CanEqual<At<Event, Path>, Value> extends true
+type Holding<Event, Path extends string, Value, All = Event> = Event extends unknown
+  ? CanEqual<Read<Event, Path, All>, Value> extends true
     ? Event
     : never
   : never;
 
-type Matching<Event, M> = Event extends unknown
+type Matching<Event, M, All = Event> = Event extends unknown
   ? false extends {
       [Path in keyof M]: Path extends `event.${infer Rest}`
-        ? CanEqual<At<Event, Rest>, M[Path]>
+        ? CanEqual<Read<Event, Rest, All>, M[Path]>
         : true;
     }[keyof M]
     ? never
@@ -130,8 +158,6 @@ type Passing<Event, Filter> = Filter extends `${string}${"(" | "\\"}${string}`
     : Filter extends `${infer Left}&&${infer Right}`
       ? Passing<Passing<Event, Left>, Right>
       : PassingClause<Event, Trim<Filter>>;
-
-type Otherwise<T, Fallback> = [T] extends [never] ? Fallback : T;
 
 /** The events that can resume a waiter with this match and filter. */
 export type Narrowed<Event, M, Filter> = Otherwise<Passing<Matching<Event, M>, Filter>, Event>;

@@ -4,11 +4,12 @@ import type {
   CustomSourceConfig,
   CustomSourceOptions,
   PublicKeyEncoding,
+  ReceptionOptions,
 } from "./custom-source.ts";
 import { presets } from "./generated/presets.ts";
 import type { Decision } from "./wire.ts";
 
-export type SourceConfig = string | { preset: string } | CustomSourceConfig;
+export type SourceConfig = string | ({ preset: string } & ReceptionOptions) | CustomSourceConfig;
 
 /**
  * Carries the type of a thing's events, and is never set. A unique symbol would differ between two
@@ -54,9 +55,7 @@ interface PresetOptions {
 
 type Presets = typeof presets;
 
-type Options<TNames extends keyof PresetOptions> = [TNames] extends [never]
-  ? Record<string, never>
-  : Pick<PresetOptions, TNames>;
+type Options<TNames extends keyof PresetOptions> = Pick<PresetOptions, TNames> & ReceptionOptions;
 
 /** The options can be left out unless one of them is required. */
 type Helper<TOptions, TDefault> =

@@ -2,7 +2,7 @@
 
 import { Api, type ApiOptions, segment } from "./api.ts";
 import { stringify } from "./json.ts";
-import type { SignedRequest } from "./wire.ts";
+import type { Endpoint, SignedRequest } from "./wire.ts";
 
 const TIMEOUT_MS = 60_000;
 
@@ -12,6 +12,8 @@ export interface SendOptions {
   secret?: string | undefined;
   /** More headers, such as `x-github-event`. */
   headers?: Record<string, string> | undefined;
+  /** A query to send it with: its fields, or text such as `run=7&tag=a`. */
+  query?: Record<string, string> | string | undefined;
   /** A waiter's own URL, in place of the endpoint's. */
   url?: string | undefined;
 }
@@ -44,10 +46,17 @@ export async function sendThrough(
   api: Api,
   endpoint: string | { id: string },
   event: unknown,
-  { secret = "", headers, url }: SendOptions,
+  { secret = "", headers, query, url }: SendOptions,
 ): Promise<Sent> {
   const id = typeof endpoint === "string" ? endpoint : endpoint.id;
-  const signed = await api.request<SignedRequest>("POST", `/endpoints/${segment(id)}/sign`, {
+  const path = `/endpoints/${segment(id)}`;
+  if (query) {
+    // Before it is signed, since some providers sign the URL.
+    const to = new URL(url ?? (await api.request<Endpoint>("GET", path)).url);
+    for (const [name, value] of new URLSearchParams(query)) to.searchParams.append(name, value);
+    url = to.href;
+  }
+  const signed = await api.request<SignedRequest>("POST", `${path}/sign`, {
     body: { secret, headers, url, body: typeof event === "string" ? event : stringify(event) },
   });
   // To the deployment that signed it, whatever origin its PUBLIC_URL or the caller gave.

@@ -37,6 +37,7 @@ export type {
   Overview,
   OverviewRow,
   Problem,
+  Query,
   Redelivered,
   RefusalStats,
   Rematched,

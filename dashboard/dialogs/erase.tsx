@@ -42,8 +42,8 @@ export function eraseDelivery({ id }: Delivery): Prompt {
     title: "Erase this delivery?",
     body: (
       <p>
-        Its event and headers are removed. A failed callback that carries it can no longer be sent.
-        This cannot be undone.
+        Its event, query and headers are removed. A failed callback that carries it can no longer be
+        sent. This cannot be undone.
       </p>
     ),
     action: {

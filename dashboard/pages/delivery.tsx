@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { Delivery, DeliveryTarget } from "../../client/core/wire.ts";
+import type { Delivery, DeliveryTarget, Query } from "../../client/core/wire.ts";
 import { Payload } from "../cards/payload.tsx";
 import { CallbackTable } from "../components/callback-table.tsx";
 import { ActionButton } from "../components/dialog.tsx";
@@ -27,7 +27,7 @@ export function DeliveryPage({ id }: { id: string }): JSX.Element {
 }
 
 function DeliveryView({ record: delivery, event }: WithEvent<Delivery>): JSX.Element {
-  const { id, status, headers, callbacks } = delivery;
+  const { id, status, headers, query, callbacks } = delivery;
   return (
     <>
       <Heading
@@ -53,7 +53,8 @@ function DeliveryView({ record: delivery, event }: WithEvent<Delivery>): JSX.Ele
             </Card>
           )}
           {event && <Payload title="Event" json={event} fileName={id} />}
-          {headers && <HeaderList headers={headers} />}
+          {query && <FieldList title="Query" fields={query} />}
+          {headers && <FieldList title="Headers" fields={headers} />}
         </div>
         <Details {...delivery} />
       </div>
@@ -117,12 +118,16 @@ function Reason({ text }: { text: string }): JSX.Element {
   );
 }
 
-function HeaderList({ headers }: { headers: Record<string, string> }): JSX.Element {
+/** A field that is repeated has a row for each of its values. */
+function FieldList({ title, fields }: { title: string; fields: Query }): JSX.Element {
+  const rows = Object.entries(fields).flatMap(([name, values]) =>
+    [values].flat().map((value, n) => ({ key: `${n} ${name}`, name, value })),
+  );
   return (
-    <Card title="Headers" aside={<span class="muted">Without signatures or credentials</span>}>
+    <Card title={title} aside={<span class="muted">Without signatures or credentials</span>}>
       <dl class="headers">
-        {Object.entries(headers).map(([name, value]) => (
-          <div key={name} class="header">
+        {rows.map(({ key, name, value }) => (
+          <div key={key} class="header">
             <dt class="muted">
               <code>{name}</code>
             </dt>

@@ -25,7 +25,7 @@ export function SearchPage({ query }: { query: Query }): JSX.Element {
     <>
       <Heading
         title="Search"
-        detail="Looks in events, headers, match values, tags and context. The newest come first."
+        detail="Looks in events, queries, headers, match values, tags and context. The newest come first."
       >
         <ActionButton opens={(filters) => eraseMany({ ...filters, value: q })}>
           Erase data

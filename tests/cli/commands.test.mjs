@@ -92,6 +92,15 @@ test("send adds headers and can go to a waiter's own URL", async (t) => {
   assert.equal((await readWaiter(waiter.id)).result.output.headers["x-github-event"], "push");
 });
 
+test("send adds a query, which the delivery then shows", async (t) => {
+  const { id, run, createWaiter } = await setUp(t);
+  const waiter = await createWaiter({ match: { "query.run": "r 7" } });
+  await succeeds(run(["send", id, "--query", "run=r+7&tag=a&tag=b", "--data", "{}"]));
+  const { query, deliveryId } = (await readWaiter(waiter.id)).result.output;
+  assert.deepEqual(query, { run: "r 7", tag: ["a", "b"] });
+  assert.match(await succeeds(run(["deliveries", deliveryId])), /Query.*"run": "r 7"/s);
+});
+
 test("send fails on a wrong or missing secret", async (t) => {
   const { id, run } = await setUp(t);
   const args = ["send", id, "--data", "{}", "--secret-env", "OTHER"];

@@ -125,7 +125,7 @@ describe("hookwait listen", { concurrency: true }, () => {
     await allAccepted(1);
   });
 
-  test("it reports an app that is down, busy or moved, and follows no redirect", async (t) => {
+  test("it reports an app that is down or busy, and follows a redirect only within its origin", async (t) => {
     const { app: elsewhere, listen, resume, callbacks } = await setUp(t);
     const port = await freePort();
     const listener = listen(`http://127.0.0.1:${port}`, "--json");
@@ -136,15 +136,17 @@ describe("hookwait listen", { concurrency: true }, () => {
 
     const answers = [
       { status: 307, headers: { location: elsewhere.url } },
+      { status: 308, headers: { location: "/moved" } },
       { status: 503, headers: { "retry-after": "600" } },
     ];
-    t.after((await startReceiver(() => answers.shift(), { port })).close);
+    const app = await startReceiver(() => answers.shift(), { port });
+    t.after(app.close);
     await listener.prints(/"status":307/);
     await eventually(async () => {
       const [{ lastError, nextAttemptAt }] = await callbacks();
       return /503/.test(lastError) && Date.parse(nextAttemptAt) > Date.now() + 500_000;
     });
-    assert.deepEqual(elsewhere.requests, []);
+    assert.deepEqual([elsewhere.requests, app.requests.at(-1).path], [[], "/moved"]);
   });
 
   test("it serves a subscriber of the endpoints file, and stops for a key or an address that is wrong", async (t) => {

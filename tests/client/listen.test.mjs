@@ -102,13 +102,34 @@ describe("a listener in this process", { concurrency: true }, () => {
     });
   });
 
-  test("follows no redirect", async (t) => {
-    const app = await startReceiver(() => ({ status: 307, headers: { location: "/other" } }));
-    t.after(app.close);
-    await listen(t, "moved", { forwardTo: `${app.url}/hook` });
-    const { ids } = await resume({ relay: "moved" });
-    await eventually(async () => /307/.test((await callbackOf(ids[0], "pending")).lastError));
-    assert.ok(app.requests.every(({ path }) => path === "/hook"));
+  test("follows one 307 or 308 within its origin, and no other redirect", async (t) => {
+    const elsewhere = await startReceiver();
+    const moves = {
+      "/slash": [308, "/slash/"],
+      "/twice": [307, "/slash"],
+      "/get": [302, "/slash/"],
+      "/away": [307, elsewhere.url],
+    };
+    const app = await startReceiver(({ path }) => {
+      const [status = 200, location = ""] = moves[path] ?? [];
+      return { status, headers: { location } };
+    });
+    t.after(() => Promise.all([app.close(), elsewhere.close()]));
+    await listen(t, "moved", { forwardTo: app.url });
+    for (const [path, error] of Object.entries({
+      "/twice": /308/,
+      "/get": /302/,
+      "/away": /307/,
+    })) {
+      const { ids } = await resume({ relay: "moved", path });
+      await eventually(async () => error.test((await callbackOf(ids[0], "pending")).lastError));
+    }
+    const arrived = () => app.requests.filter(({ path }) => path === "/slash/");
+    assert.deepEqual([arrived(), elsewhere.requests], [[], []]);
+
+    const { ids } = await resume({ relay: "moved", path: "/slash" });
+    assert.equal((await callbackOf(ids[0], "accepted")).attempts, 1);
+    assert.equal(arrived()[0].body.waiterId, ids[0]);
   });
 
   test("throws if its key or its options are wrong", async () => {

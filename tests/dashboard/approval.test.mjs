@@ -99,6 +99,16 @@ test("another site's form is shown to the visitor, and not recorded", async (t) 
   await shows(page, "Answered: approve");
 });
 
+test("another site can post to an unsigned waiter's URL, and read the answer", async (t) => {
+  const waiter = await (await app.endpoint({ source: "unsigned", secret: undefined })).create();
+  const page = await tab(t, (await siteWith("<p>A form of your own</p>")).url);
+  const answer = await page.evaluate(async (url) => {
+    const headers = { "content-type": "application/json", "x-step": "2" };
+    return (await fetch(url, { method: "PUT", headers, body: '{"done":true}' })).json();
+  }, waiter.url);
+  assert.deepEqual([answer.received, await eventOf(waiter)], [true, { done: true }]);
+});
+
 test("another site cannot frame it", async (t) => {
   const site = await siteWith(`<iframe src="${(await ask()).url}"></iframe>`);
   const page = await tab(t, site.url, { allowsViolations: true });

@@ -224,7 +224,7 @@ describe("deliveries", () => {
     for (const path of ["/", "/", "/gone"])
       waiters.push(await shop.waitFor("A", { resume: { url: receiver.url + path } }));
     const unmatched = await shop.deliver(payment("B"));
-    const deliveryId = await shop.deliver(payment("A"));
+    const deliveryId = await shop.deliver(payment("A"), { url: `${shop.url}?tag=one&tag=<b>` });
 
     const page = await open(t, `/deliveries?endpoint=${shop.declaredId}&period=1h`);
     await listsIds(page, "Deliveries", [deliveryId, unmatched]);
@@ -236,6 +236,7 @@ describe("deliveries", () => {
     await showsAfterRefresh(page, "3 matched, 2 resumed, 1 failed", row("Waiting runs"));
     assert.match(await row("refunds").textContent(), /Filtered.*event\.type == 'refund'/);
     await shows(card(page, "Headers"), "application/json");
+    await shows(card(page, "Query"), "<b>");
     await shows(card(page, "Callbacks"), "410");
     for (const { id } of waiters) await card(page, "Where it went").getByTitle(id).waitFor();
 

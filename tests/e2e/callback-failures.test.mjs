@@ -56,7 +56,18 @@ describe("a callback survives", { concurrency: true }, () => {
     assert.equal(callback.attempts, 1);
   });
 
-  for (const status of [301, 302, 303, 307, 308]) {
+  for (const status of [307, 308]) {
+    test(`a ${status} within the receiver's origin, which is followed`, async () => {
+      const moved = { status, headers: { location: "/resume/" } };
+      const receiver = await app.receiver(({ path }) => (path === "/resume" ? moved : 200));
+      const waiter = await resumedWith(app, `${receiver.url}/resume`);
+      assert.equal((await app.callbackOf(waiter, isAccepted)).attempts, 1);
+      assert.equal(receiver.requests[1].path, "/resume/");
+      assertRepeats(app, receiver.requests, 2);
+    });
+  }
+
+  for (const status of [301, 302, 303]) {
     test(`a ${status}, which is a failure and is not followed`, async () => {
       const receiver = await app.receiver(() => ({ status, headers: { location: "/moved" } }));
       const waiter = await resumedWith(app, receiver.url);

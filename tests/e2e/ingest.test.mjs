@@ -233,3 +233,23 @@ test("a secret that the sender repeats in its event is not stored", async () => 
   const { event } = await app.get(`/deliveries/${deliveryId}`);
   assert.deepEqual(event, { id: 1, webhook: `${jobs.url}?t=[secret]`, key: "[secret]" });
 });
+
+test("a sender may check the URL, add to it, and bring its event in a GET or as XML", async () => {
+  const source = { scheme: "url-secret", placement: "query", paramName: "t", acceptGet: true };
+  const jobs = await app.endpoint({ source, secret: "a-long-secret-value" });
+  const byGet = await jobs.create({ match: { "event.RessourceId": 77 } });
+  const byXml = await jobs.create({ match: { "event.payment.invoice": 1007, "query.run": "é" } });
+  const url = `${jobs.url}/topic/connections/?t=${jobs.secret}&RessourceId=77&run=é`;
+  const resultOf = async ({ id }) => (await app.get(`/waiters/${id}`)).result?.output;
+
+  assert.equal((await fetch(url, { method: "HEAD" })).status, 200);
+  assert.equal(await resultOf(byGet), undefined);
+  assert.equal((await fetch(url)).status, 200);
+  const query = { RessourceId: "77", run: "é" };
+  assert.deepEqual((await resultOf(byGet)).event, query);
+
+  const body = "<payment><invoice>1007</invoice></payment>";
+  await fetch(url, { method: "POST", body });
+  const output = await resultOf(byXml);
+  assert.deepEqual([output.event, output.query], [body, query]);
+});

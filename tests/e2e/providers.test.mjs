@@ -36,7 +36,7 @@ describe("each preset takes its provider's deliveries and no others", TOGETHER, 
       post({ url: endpoint.url, body: "{}" }),
       post({ url: waiter.url, method: "GET" }),
     ]);
-    assert.deepEqual([shared.status, preview.status], [404, 405]);
+    assert.deepEqual([shared.status, preview.status], [404, 200]);
     assert.deepEqual(await endpoint.deliveries(), []);
 
     await post({ url: waiter.url, body: '{"done":true}' });

@@ -17,6 +17,15 @@ def test_a_wait_ends_with_the_event_that_comes_during_it(server, client, meanwhi
     assert client.wait(waiter["id"]) == output
 
 
+def test_a_path_reads_xml_and_the_query_which_the_output_has(server, client):
+    order = unique()
+    waiter = client.create("stripe", match={"event.paid.@order": order, "query.shop": "eu"})
+    server.send(f'<paid order="{order}"/>', f"{server.stripe_url}?shop=eu&tag=a&tag=b")
+    output = client.wait(waiter)
+    assert output["event"] == f'<paid order="{order}"/>'
+    assert output["query"] == {"shop": "eu", "tag": ["a", "b"]}
+
+
 def test_every_option_reaches_the_waiter(server, client):
     order, key = unique(), unique()
     first = server.send({"order": order, "n": 1})

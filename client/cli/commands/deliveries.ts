@@ -68,6 +68,7 @@ function describe(delivery: Delivery): string[] {
     ...section("Waiters", delivery.waiterIds),
     ...section("Callbacks", callbacks.length > 0 ? tableLines(CALLBACK_TABLE, callbacks) : []),
     ...section("Replays", delivery.replayIds),
+    ...section("Query", delivery.query ? jsonLines(delivery.query) : []),
     ...section("Headers", fields(delivery.headers ?? {})),
     ...section("Event", jsonLines(delivery.event)),
   ];

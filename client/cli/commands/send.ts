@@ -23,6 +23,7 @@ export const send = command({
   options: {
     data: { value: "TEXT", help: "The event itself" },
     header: { value: "'NAME: VALUE'", multiple: true, help: "A header to add. May be repeated" },
+    query: { value: "'NAME=VALUE&...'", help: "A query to add to the URL" },
     waiter: { value: "ID", help: "Send to this waiter's own URL" },
     ...SECRET_OPTIONS,
     ...API_OPTIONS,
@@ -35,7 +36,8 @@ export const send = command({
     const secret = needsSecret ? secretFromEnvironment(declaredId, options) : undefined;
     const url = options.waiter && (await ownUrl(api, options.waiter));
 
-    const { status, deliveryId } = await sendThrough(api, id, event, { secret, headers, url });
+    const how = { secret, headers, query: options.query, url };
+    const { status, deliveryId } = await sendThrough(api, id, event, how);
     const delivery = deliveryId ? await readDelivery(api, deliveryId) : null;
     if (options.json) printJson({ status, deliveryId: deliveryId ?? null, delivery });
     else print(delivery ? outcome(delivery) : `Accepted with status ${status}`);

@@ -90,6 +90,27 @@ await create(untyped, {
   match: { "event.a": 1, "event.b": 2, "event.c": 3, "event.d": 4, "event.e.f": 5 },
 });
 
+// Strings, keys with dots, and the query
+
+type Queued =
+  | { kind: "job"; Message: string; tags: { "k8s.io/name": string; "retry.count": number } }
+  | { kind: "user"; owner: string | { id: string } };
+const queue = define({ id: "queue", source: webhooks.unsigned<Queued>({ acceptGet: true }) });
+const xml = define({ id: "xml", source: webhooks.unsigned<string>() });
+const job = await create(queue, { match: { "event.Message.job.id": id, "query.run": 7 } });
+same<"job">()((await wait(job).unwrap()).event.kind);
+same<string | string[] | undefined>()((await wait(job).unwrap()).query?.run);
+await create(queue, { match: { "event.tags.k8s.io/name": id, "event.tags.retry.count": 2 } });
+await create(xml, { match: { "event.payment.@id": id, "event.payment.item.0.sku": id } });
+// @ts-expect-error: no key has that spelling
+await create(queue, { match: { "event.tags.k8s.io": id } });
+// @ts-expect-error: a number holds nothing
+await create(queue, { match: { "event.tags.retry.count.n": 2 } });
+// @ts-expect-error: nor does a string whose values are known
+await create(queue, { match: { "event.kind.name": id } });
+// @ts-expect-error: a slip in an object's field, though an id can stand in for the object
+await create(queue, { match: { "event.owner.idd": id } });
+
 // What must not
 
 // @ts-expect-error: an unknown field
