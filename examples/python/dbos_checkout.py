@@ -2,8 +2,7 @@ import sys
 
 from dbos import DBOS, SetWorkflowID
 
-import hookwait
-from hookwait.dbos import wake, webhooks_for
+from hookwait.dbos import listen, webhooks_for
 from payments import charge, payment_of
 
 
@@ -20,5 +19,5 @@ def checkout(order_id: str) -> str:
 if __name__ == "__main__":
     DBOS(config={"name": "shop"})
     DBOS.launch()
-    with hookwait.Client().listen("shop", wake), SetWorkflowID(sys.argv[1]):
+    with listen("shop"), SetWorkflowID(sys.argv[1]):
         print("Paid by", checkout(sys.argv[1]))

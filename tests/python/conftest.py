@@ -7,6 +7,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from hookwait import _run
 from support import clients
 from support.deployment import ROOT, Deployment
 from support.receiver import Receiver
@@ -35,6 +36,20 @@ def server(batches):
     )
     yield server
     server.stop()
+
+
+@pytest.fixture(scope="module")
+def crowd(server):
+    """More ended waiters than a step takes, and their values. One is too large for a step."""
+
+    def finished(n):
+        job = server.api("POST", "/endpoints/jobs/waiters", {})
+        server.report(job, value=[n, "x" * (300_000 if n == 7 else 0)])
+        return job["id"]
+
+    values = list(range(_run._IDS_IN_A_STEP + 20))
+    with ThreadPoolExecutor(6) as threads:
+        return list(threads.map(finished, values)), values
 
 
 @pytest.fixture(params=[clients.blocking, clients.asynchronous])

@@ -1,3 +1,4 @@
+import threading
 import time
 
 import pytest
@@ -109,6 +110,25 @@ def test_as_completed_gives_each_ending_while_the_others_wait(server, client):
     server.report(elsewhere, n=1)
     rest = [(key, result.unwrap()["event"]["n"]) for key, result in endings]
     assert rest == [("elsewhere", 1), ("twice", 1)]
+
+
+def test_as_completed_holds_one_request_until_the_next_ending(server, connect):
+    jobs = [server.api("POST", f"/endpoints/{id}/waiters", {}) for id in ("jobs", "stripe", "jobs")]
+    held = []
+
+    def on_request(request):
+        if "wait" in request.url.params:
+            held.append(request.url.params["wait"])
+            threading.Timer(0.05, server.report, [jobs[-len(held)]]).start()
+
+    assert [key for key, _ in connect(on_request).as_completed(jobs)] == [2, 1, 0]
+    assert held == ["25000ms"] * 3
+
+
+def test_an_id_in_capitals_is_the_same_member(server, client):
+    [job] = jobs_of(client, 1)
+    server.report(job, n=1)
+    assert [it["event"]["n"] for it in client.all([job["id"].upper(), job])] == [1, 1]
 
 
 def test_as_completed_can_be_left_and_begun_again(server, client):

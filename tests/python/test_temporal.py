@@ -63,10 +63,32 @@ class TestTemporal(Conformance):
         server.report(run.waiters()[0], value=1)
         assert run.result() == "1"
 
-    def test_a_wrong_orchestrator_is_refused_at_the_create(self, server, start):
-        run = start("wait", waking="misspelt")
-        assert run.result() == {"failed": "ApiError"}
-        assert server.api("GET", f"/waiters?filter[tag]={run.tag}")["data"] == []
+    def test_a_race_has_the_same_winner_on_replay_and_its_loser_stays_live(
+        self, server, app, start
+    ):
+        run = start("race")
+        [second] = run.waiters("-b")
+        server.report(second, value="b")
+        run.waiters("-decided")
+        run.falls_asleep()
+        app.kill()
+        server.report(run.waiters("-a")[0], value="a")
+        app.launch()
+        assert run.result() == ["b", "a"]
+
+    def test_each_round_of_continue_as_new_has_its_own_keys(self, start):
+        assert len(set(start("rounds", []).result())) == 3
+
+    def test_a_runs_retries_share_its_keys(self, start):
+        run = start("retried")
+        assert (run.result(), len(run.waiters())) == (None, 1)
+
+    def test_a_run_that_is_cancelled_in_its_sleep_ends_as_cancelled(self, start):
+        run = start("wait")
+        run.falls_asleep()
+        run.ask("cancel")
+        assert run.result() == {"failed": "cancelled"}
+        assert run.waiters()[0]["status"] == "cancelled"
 
 
 def test_the_example(server, temporal, receiver, example):

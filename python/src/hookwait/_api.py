@@ -1,14 +1,13 @@
 """What the waiter methods need: from plain HTTP in `_http`, or from an engine's steps in `_run`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from typing import Any, TypeVar, cast
 
-from ._input import segment
+from ._input import KeyScope, segment
 from .models import StreamPage, Waiter
 
 T = TypeVar("T")
-R = TypeVar("R")
 
 # A read after this many is past the end of any stream.
 _MOST_EVENTS = 1000
@@ -24,19 +23,19 @@ class Api(ABC):
         """A read whose answer, or failure, does not matter."""
 
     @abstractmethod
-    async def map(self, work: Callable[[T], Awaitable[R]], items: Sequence[T]) -> list[R]:
-        """The work's results, in the order of the items."""
+    async def read_each(self, ids: Sequence[str]) -> list[Waiter]:
+        """At least `settledAt` and `result` of each waiter, in the order of the ids."""
 
     @abstractmethod
-    async def new_key(self) -> str:
-        """An idempotency key for a create that was given none."""
+    async def create(self, path: str, body: dict[str, object], scope: KeyScope) -> Any:
+        """Creates a waiter. A key is what makes a retry safe, so a body with none is given one."""
 
     @abstractmethod
     async def watch(self, id: str, limit: float, **query: str) -> "Watch":
         """Reads a waiter, to begin a wait of at most `limit` seconds."""
 
-    async def create(self, endpoint: str, body: dict[str, object]) -> Any:
-        return await self.request("POST", f"/endpoints/{segment(endpoint)}/waiters", body)
+    async def group(self, body: dict[str, Any]) -> Any:
+        return await self.request("POST", "/groups", body)
 
     async def read(self, id: str, **query: str) -> Waiter:
         """Without `peek`, a result counts as handed over, and may then be dropped for room."""
@@ -65,6 +64,10 @@ class Watch(ABC):
     @abstractmethod
     async def poll(self, ask: Callable[[str], Awaitable[T]], has_news: Callable[[T], bool]) -> T:
         """Asks until an answer has news. `ask` is given how long its request is to be held."""
+
+    @abstractmethod
+    async def progress(self, members: Sequence[str], left: Collection[str]) -> str:
+        """A group's `statuses_of`, once some of the members that are `left` may have ended."""
 
     async def ending(self, **query: str) -> Waiter:
         """The waiter, once it has a result."""

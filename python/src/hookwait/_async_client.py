@@ -1,26 +1,19 @@
 """The client for asyncio. `Client` runs these same coroutines with blocking I/O."""
 
 import inspect
-from collections.abc import AsyncGenerator
-from functools import partial
-from typing import Any, Self
+from typing import Self
 
 import httpx
 
 from . import _callbacks
 from ._callbacks import Headers, VerifiedCallback
 from ._http import HttpApi
-from ._input import Duration, Members, ids_by_key, limit_of
 from ._io import AsyncIo
 from ._listener import AsyncListener, Handler, callback_of
 from ._relay import Call
-from ._results import Result
 from ._settings import Settings
-from ._waiters import AsyncWaiters, ending_of
-from .models import Alert, Member, Waiter
-
-# A held read ends when the group does, and not when one member does.
-_MEMBERS_HOLD = 1.0
+from ._waiters import AsyncWaiters
+from .models import Alert
 
 
 class AsyncClient(AsyncWaiters):
@@ -57,38 +50,6 @@ class AsyncClient(AsyncWaiters):
     async def close(self) -> None:
         """Closes the client's connections. Its waiters stay live."""
         await self._api.io.close()
-
-    async def as_completed(
-        self, waiters: Members, *, for_: Duration | None = None
-    ) -> AsyncGenerator[tuple[Any, Result], None]:
-        """Each member's key or index and its result, as it ends. It cancels none of them."""
-        limit, ids = limit_of(for_), ids_by_key(waiters)
-        if not ids:
-            return
-        keys: dict[str, list[Any]] = {}
-        for key, id in ids.items():
-            keys.setdefault(id, []).append(key)
-
-        def ended(group: Waiter) -> list[Member]:
-            members = group.get("members", [])
-            return [it for it in members if it["id"] in keys and it["status"] != "waiting"]
-
-        # The group keeps every result until it is handed over, for a loop that has to start again.
-        group = await self.group(ids, "settled", rest="keep")
-        watch = await self._api.watch(group["id"], limit, peek="true")
-        api, seen = watch.api, watch.first
-        while keys:
-            if not ended(seen):
-                seen = await watch.poll(
-                    lambda wait: api.read(group["id"], wait=wait, peek="true"),
-                    lambda group: bool(ended(group)),
-                    _MEMBERS_HOLD,
-                )
-            endings = await api.map(partial(ending_of, api), ended(seen))
-            for _, id, result in sorted(endings, key=lambda ending: ending[0]):
-                for key in keys.pop(id):
-                    yield key, result
-        await api.hand_over(group["id"])
 
     async def verify_callback(self, body: bytes | str, headers: Headers) -> VerifiedCallback:
         """Checks a callback's signature and reads its result. `body` is as it arrived.

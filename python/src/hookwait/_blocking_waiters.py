@@ -47,6 +47,7 @@ class Waiters:
     group = blocking(AsyncWaiters.group)
     any = blocking(AsyncWaiters.any)
     some = blocking(AsyncWaiters.some)
+    as_completed = iterating(AsyncWaiters.as_completed)
     events = iterating(AsyncWaiters.events)
 
     # A wrapper would lose the overloads of these three.

@@ -1,15 +1,19 @@
 """The blocking client: `AsyncClient`'s calls, run to their ends with blocking I/O."""
 
+import inspect
 from typing import Self
 
 import httpx
 
 from ._async_client import AsyncClient
-from ._blocking_waiters import Waiters, blocking, iterating
+from ._blocking_waiters import Waiters, blocking
 from ._http import HttpApi
-from ._io import BlockingIo
-from ._listener import Handler, Listener
+from ._io import BlockingIo, finish
+from ._listener import Handler, Listener, callback_of
+from ._relay import Call
 from ._settings import Settings
+
+_NEEDS_ASYNC = "An async handler needs AsyncClient.listen"
 
 
 class Client(Waiters):
@@ -37,7 +41,6 @@ class Client(Waiters):
         self.close()
 
     close = blocking(AsyncClient.close)
-    as_completed = iterating(AsyncClient.as_completed)
     verify_callback = blocking(AsyncClient.verify_callback)
     verify_alert = blocking(AsyncClient.verify_alert)
 
@@ -46,4 +49,14 @@ class Client(Waiters):
 
         If the handler raises, or takes over ten seconds, its callback comes again.
         """
-        return Listener(self._api, relay, handler)
+
+        def handle(call: Call) -> None:
+            returned = handler(finish(callback_of(self._api, call)))
+            # Nothing would run it, and the callback would be accepted and lost.
+            if inspect.iscoroutine(returned):
+                returned.close()
+                raise TypeError(_NEEDS_ASYNC)
+
+        if inspect.iscoroutinefunction(handler):
+            raise TypeError(_NEEDS_ASYNC)
+        return Listener(self._api, relay, handle)

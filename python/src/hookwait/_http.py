@@ -4,7 +4,7 @@ import math
 import random
 import time
 import uuid
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
@@ -20,14 +20,14 @@ from ._errors import (
     refusal,
     still_waiting,
 )
+from ._input import KeyScope
 from ._io import Io
 from ._json import dumps, loads
-from ._results import expiry_of
+from ._results import WAITING, expiry_of, statuses_of
 from ._settings import Settings
 from .models import Waiter
 
 T = TypeVar("T")
-R = TypeVar("R")
 
 # About eight seconds in all: enough for a deploy or an object's restart.
 RETRY_DELAYS = (0.2, 0.5, 1, 2, 4)
@@ -64,11 +64,11 @@ class HttpApi(Api):
         with suppress(HookwaitError):
             await self.attempt("GET", path, None, query)
 
-    async def map(self, work: Callable[[T], Awaitable[R]], items: Sequence[T]) -> list[R]:
-        return await self.io.map(work, items)
+    async def read_each(self, ids: Sequence[str]) -> list[Waiter]:
+        return await self.io.map(self.read, ids)
 
-    async def new_key(self) -> str:
-        return str(uuid.uuid4())
+    async def create(self, path: str, body: dict[str, object], scope: KeyScope) -> Any:
+        return await self.request("POST", path, {"idempotencyKey": str(uuid.uuid4()), **body})
 
     async def watch(self, id: str, limit: float, **query: str) -> "LongPoll":
         deadline, ends_at = time.monotonic() + limit, time.time() + limit
@@ -112,13 +112,11 @@ class LongPoll(Watch):
     deadline: float
     """By the monotonic clock."""
 
-    async def poll(
-        self, ask: Callable[[str], Awaitable[T]], has_news: Callable[[T], bool], hold: float = _HOLD
-    ) -> T:
+    async def poll(self, ask: Callable[[str], Awaitable[T]], has_news: Callable[[T], bool]) -> T:
         gap = _GAP
         while True:
             asked_at = time.monotonic()
-            held = max(0, min(hold, self.deadline - asked_at))
+            held = max(0, min(_HOLD, self.deadline - asked_at))
             answer = await ask(f"{math.ceil(held * 1000)}ms")
             if has_news(answer):
                 return answer
@@ -130,6 +128,14 @@ class LongPoll(Watch):
             else:
                 await self.api.io.pause(min(jittered(gap), self.deadline - now))
                 gap = min(2 * gap, _LONGEST_GAP)
+
+    async def progress(self, members: Sequence[str], left: Collection[str]) -> str:
+        ended = str(len(members) - len(left))
+        group = await self.poll(
+            lambda wait: self.api.read(self.first["id"], wait=wait, ended=ended, peek="true"),
+            lambda group: statuses_of(group).count(WAITING) < len(left),
+        )
+        return statuses_of(group)
 
 
 def jittered(seconds: float) -> float:

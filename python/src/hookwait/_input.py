@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 from urllib.parse import quote
 
 from ._errors import invalid
@@ -23,6 +23,9 @@ WaiterRef: TypeAlias = CreatedWaiter | str
 
 Members: TypeAlias = Iterable[WaiterRef] | Mapping[Any, WaiterRef]
 """Waiters to wait for together: a list, or a dict whose keys name them."""
+
+KeyScope: TypeAlias = Literal["run", "global"]
+"""Whether a key names the same waiter within one workflow run, or everywhere."""
 
 _UNIT_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "hr": 3600, "d": 86400, "w": 604800}
 _TERM = re.compile(r"([0-9]{1,15})(ms|hr|[smhdw])\s*")
@@ -70,7 +73,8 @@ def id_of(waiter: WaiterRef) -> str:
     found = waiter.get("id") if isinstance(waiter, Mapping) else waiter
     if not isinstance(found, str):
         raise invalid(f"Expected a waiter or its id, not {type(waiter).__name__}")
-    return found
+    # hookwait takes an id in either case, and gives it back in this one.
+    return found.lower()
 
 
 def ids_by_key(members: Members) -> dict[Any, str]:

@@ -43,7 +43,18 @@ class AsyncIo:
         await asyncio.sleep(seconds)
 
     async def map(self, work: Callable[[T], Awaitable[R]], items: Sequence[T]) -> list[R]:
-        return await map_in_tasks(work, items)
+        slots = asyncio.Semaphore(REQUESTS_AT_ONCE)
+
+        async def in_turn(item: T) -> R:
+            async with slots:
+                return await work(item)
+
+        tasks = [asyncio.create_task(in_turn(item)) for item in items]
+        try:
+            return await asyncio.gather(*tasks)
+        finally:
+            for task in tasks:
+                task.cancel()
 
     async def close(self) -> None:
         if self._is_own:
@@ -74,21 +85,6 @@ class BlockingIo:
     async def close(self) -> None:
         if self._is_own:
             self._http.close()
-
-
-async def map_in_tasks(work: Callable[[T], Awaitable[R]], items: Sequence[T]) -> list[R]:
-    slots = asyncio.Semaphore(REQUESTS_AT_ONCE)
-
-    async def in_turn(item: T) -> R:
-        async with slots:
-            return await work(item)
-
-    tasks = [asyncio.create_task(in_turn(item)) for item in items]
-    try:
-        return await asyncio.gather(*tasks)
-    finally:
-        for task in tasks:
-            task.cancel()
 
 
 def finish(work: Awaitable[T]) -> T:

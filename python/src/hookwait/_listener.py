@@ -1,7 +1,6 @@
 """Takes a relay's callbacks in this process, over a connection that it opens and keeps open."""
 
 import asyncio
-import inspect
 import logging
 import re
 import time
@@ -18,7 +17,6 @@ from . import _http
 from ._callbacks import VerifiedCallback, read_callback
 from ._errors import HookwaitError, is_transient
 from ._http import HttpApi, jittered
-from ._io import finish
 from ._json import loads
 from ._relay import Call, Connection
 
@@ -32,7 +30,6 @@ _LONGEST_RECONNECT = 2.0
 _HANDLER_THREADS = 100
 # Restate's call has a callback's own body, so only its path tells it from one.
 _RESTATE_PATH = re.compile(r"/restate/awakeables/[^/?]+/resolve(\?|$)")
-_NEEDS_ASYNC = "An async handler needs AsyncClient.listen"
 
 
 class AsyncListener:
@@ -135,19 +132,10 @@ class AsyncListener:
 class Listener:
     """Listens in a thread of its own, from when its `with` is entered until that is left."""
 
-    def __init__(self, api: HttpApi, relay: str, handler: Handler) -> None:
-        def handle(call: Call) -> None:
-            returned = handler(finish(callback_of(api, call)))
-            # Nothing would run it, and the callback would be accepted and lost.
-            if inspect.iscoroutine(returned):
-                returned.close()
-                raise TypeError(_NEEDS_ASYNC)
-
+    def __init__(self, api: HttpApi, relay: str, handle: Callable[[Call], None]) -> None:
         async def take(call: Call) -> None:
             await asyncio.wrap_future(self._threads.submit(handle, call))
 
-        if inspect.iscoroutinefunction(handler):
-            raise TypeError(_NEEDS_ASYNC)
         self._listener = AsyncListener(api, relay, take)
 
     def __enter__(self) -> Self:

@@ -1,11 +1,15 @@
 """How a wait ended, as a caller gets it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal, NamedTuple, cast
 
 from ._errors import WaitError, event_erased, wait_error
 from .models import CreatedWaiter, Output, Waiter
+
+# Two of the letters that `statuses_of` gives.
+WAITING, GONE = "w", "g"
 
 
 class Group(CreatedWaiter):
@@ -41,6 +45,11 @@ class Winner(NamedTuple):
 
 def expiry_of(waiter: Waiter) -> float:
     return datetime.fromisoformat(waiter["expiresAt"]).timestamp()
+
+
+def statuses_of(group: Mapping[str, Any]) -> str:
+    """The initial of each member's status, in their order. A step records no more of them."""
+    return group.get("statuses") or "".join(member["status"][0] for member in group["members"])
 
 
 def result_of(waiter: Waiter) -> Result:

@@ -1,4 +1,4 @@
-"""The I/O half of every adapter: one request, made inside an engine's step.
+"""The I/O half of every adapter: the requests that are made inside one of an engine's steps.
 
 What goes in and comes out is small plain data, which any engine can store. JSON stays text, so that
 no engine rounds its numbers.
@@ -8,12 +8,17 @@ import hashlib
 import time
 from typing import Any, NotRequired, TypedDict
 
-from ._errors import ApiError, is_transient
+from ._errors import ApiError, HookwaitError, is_transient
 from ._http import HttpApi
+from ._input import segment
+from ._io import REQUESTS_AT_ONCE
 from ._json import dumps
+from ._results import statuses_of
 
 # At most 512 KiB once escaped, which is the size at which Temporal begins to warn.
 PART_LENGTH = 256 * 1024
+# A step about many waiters begins no request after this, so that its engine does not time it out.
+_LONGEST_SECONDS = 15
 
 
 class Step(TypedDict):
@@ -23,6 +28,9 @@ class Step(TypedDict):
     query: dict[str, str]
     offset: int | None
     """Where in the answer's text to begin. None if the answer does not matter."""
+    ids: NotRequired[list[str]]
+    """Waiters to make the request for, each in place of the `{}` in `path`. The text is then a list
+    with an item for as many of them as fit, which may be none."""
 
 
 class Outcome(TypedDict):
@@ -42,17 +50,12 @@ async def perform(api: HttpApi, step: Step) -> Outcome:
     if offset is None:
         await api.touch(path, **query)
         return {"now": time.time()}
-    try:
-        # Only a peek, since hookwait must keep a result until its last part has been read.
-        peek = {"peek": "true"} if method == "GET" else {}
-        answer = await api.attempt(method, path, step["content"], query | peek)
-    except ApiError as error:
-        # Once a waiter exists the run may have taken a payment, so it outlasts what an operator
-        # can mend: a key rotated too early, or a proxy in hookwait's place.
-        can_be_mended = error.status == 401 or error.code is None
-        if is_transient(error) or (can_be_mended and not path.startswith("/endpoints/")):
-            raise
-        return {"now": time.time(), "refusal": list(error.args)}
+    if "ids" in step:
+        text = await _perform_each(api, step, step["ids"])
+        return {"now": time.time(), "text": text}
+    answer = await _attempt(api, step, path)
+    if "refusal" in answer:
+        return {"now": time.time(), "refusal": answer["refusal"]}
 
     whole = _steady_text(answer, method)
     has_more = offset + PART_LENGTH < len(whole)
@@ -66,10 +69,55 @@ async def perform(api: HttpApi, step: Step) -> Outcome:
     }
 
 
+async def _attempt(api: HttpApi, step: Step, path: str) -> Any:
+    """The answer, or else a `refusal`."""
+    # Only a peek, since hookwait must keep a result until its last part has been read.
+    peek = {"peek": "true"} if step["method"] == "GET" else {}
+    try:
+        return await api.attempt(step["method"], path, step["content"], step["query"] | peek)
+    except ApiError as error:
+        # Once a waiter exists the run may have taken a payment, so it outlasts what an operator
+        # can mend: a key rotated too early, or a proxy in hookwait's place.
+        can_be_mended = error.status == 401 or error.code is None
+        if is_transient(error) or (can_be_mended and not path.startswith("/endpoints/")):
+            raise
+        return {"refusal": list(error.args)}
+
+
+async def _perform_each(api: HttpApi, step: Step, ids: list[str]) -> str:
+    kept = (
+        {"refusal", "settledAt", "result"} if step["method"] == "GET" else {"refusal", "settledAt"}
+    )
+    paths = [step["path"].format(segment(id)) for id in ids]
+    items: list[str] = []
+    length, stop_at = 1, time.monotonic() + _LONGEST_SECONDS
+    while len(items) < len(paths) and length <= PART_LENGTH and time.monotonic() < stop_at:
+        few = paths[len(items) : len(items) + REQUESTS_AT_ONCE]
+        try:
+            answers = await api.io.map(lambda path: _attempt(api, step, path), few)
+        except HookwaitError:
+            # Among hundreds of requests one may well fail, and a retry would begin them all again.
+            if items:
+                break
+            raise
+        taken = []
+        for path, answer in zip(few, answers, strict=True):
+            item = {name: value for name, value in answer.items() if name in kept}
+            length += len(text := dumps(item)) + 1
+            if length > PART_LENGTH:
+                break
+            items.append(text)
+            if item.get("result"):
+                taken.append(path)
+        await api.io.map(api.touch, taken)
+    return f"[{','.join(items)}]"
+
+
 def _steady_text(answer: dict[str, Any], method: str) -> str:
     """The answer, less what a run does not read and what would change between its parts."""
-    unread = {"callbacks", "memberOf"} if method == "GET" else {"callbacks", "members", "result"}
-    text = dumps({name: value for name, value in answer.items() if name not in unread})
+    unread = {"callbacks", "members", "memberOf" if method == "GET" else "result"}
+    kept = {name: value for name, value in answer.items() if name not in unread}
+    text = dumps(kept | {"statuses": statuses_of(answer)} if "members" in answer else kept)
     if len(text) <= PART_LENGTH or "data" not in answer:
         return text
     # A stream's page is cut to the events that fit, or to one. The run asks again for the rest.

@@ -4,12 +4,13 @@ import hashlib
 from collections.abc import AsyncGenerator, Iterable, Mapping, Sequence
 from datetime import datetime
 from functools import partial
-from typing import Any, Literal, TypeAlias, TypeVar, cast, overload
+from typing import Any, Literal, TypeAlias, TypeVar, cast, get_args, overload
 
 from ._api import Api
-from ._errors import WebhookWaiterCancelledError, event_erased
+from ._errors import WebhookWaiterCancelledError, event_erased, invalid
 from ._input import (
     Duration,
+    KeyScope,
     Match,
     Members,
     WaiterRef,
@@ -22,14 +23,13 @@ from ._input import (
     time_text,
 )
 from ._json import dumps
-from ._results import Group, Result, Winner, result_of
+from ._results import GONE, WAITING, Group, Result, Winner, result_of, statuses_of
 from .models import (
     ApprovalRequest,
     Cancellation,
     CreatedWaiter,
     GroupOutput,
     LookbackPick,
-    Member,
     Output,
     StreamEvent,
     Target,
@@ -63,14 +63,21 @@ class AsyncWaiters:
         tags: str | Sequence[str] | None = None,
         idempotency_key: str | None = None,
         idempotency_key_ttl: Duration | datetime | None = None,
+        idempotency_key_scope: KeyScope = "run",
         resume: Target | None = None,
         context: object = None,
     ) -> CreatedWaiter:
-        """Creates a waiter. Call it before whatever makes the provider send the webhook."""
+        """Creates a waiter. Call it before whatever makes the provider send the webhook.
+
+        In a workflow, a key belongs to that run unless its scope is "global". Elsewhere there is
+        no run, so every key is global.
+        """
         check_match(match)
+        if idempotency_key_scope not in get_args(KeyScope):
+            raise invalid('idempotency_key_scope must be "run" or "global"')
         if idempotency_key is None:
-            # A key is what makes a retry safe, and this one must outlast the retries.
-            idempotency_key, idempotency_key_ttl = await self._api.new_key(), None
+            # The key that is made for it must outlast the retries.
+            idempotency_key_ttl = None
         body = given(
             match=match,
             filter=filter,
@@ -87,7 +94,8 @@ class AsyncWaiters:
             resume=resume,
             context=context,
         )
-        return cast(CreatedWaiter, await self._api.create(endpoint, body))
+        path = f"/endpoints/{segment(endpoint)}/waiters"
+        return cast(CreatedWaiter, await self._api.create(path, body, idempotency_key_scope))
 
     @overload
     async def wait(self, waiter: Group, *, for_: Duration | None = None) -> GroupOutput: ...  # type: ignore[overload-overlap]
@@ -126,7 +134,7 @@ class AsyncWaiters:
             context=context,
         )
         key = f"group:{hashlib.sha256(dumps(body).encode()).hexdigest()}"
-        created = await self._api.request("POST", "/groups", {**body, "idempotencyKey": key})
+        created = await self._api.group({**body, "idempotencyKey": key})
         return cast(Group, {**created, "isGroup": True})
 
     async def any(
@@ -180,6 +188,31 @@ class AsyncWaiters:
         results = await self._together(ids, "settled", for_, None)
         return _shaped(waiters, {key: results[id] for key, id in ids.items()})
 
+    async def as_completed(
+        self, waiters: Members, *, for_: Duration | None = None
+    ) -> AsyncGenerator[tuple[Any, Result], None]:
+        """Each member's key or index and its result, as it ends. It cancels none of them."""
+        limit = limit_of(for_)
+        left: dict[str, list[Any]] = {}
+        for key, id in ids_by_key(waiters).items():
+            left.setdefault(id, []).append(key)
+        if not (members := list(left)):
+            return
+        # The group keeps every result until it is handed over, for a loop that has to start again.
+        group = await self.group(members, "settled", rest="keep")
+        watch = await self._api.watch(group["id"], limit, peek="true")
+        statuses = statuses_of(watch.first)
+        while True:
+            every = zip(members, statuses, strict=True)
+            due = {id: status for id, status in every if id in left and status != WAITING}
+            for id, result in (await _results_of(watch.api, due, by_time=True)).items():
+                for key in left.pop(id):
+                    yield key, result
+            if not left:
+                break
+            statuses = await watch.progress(members, left)
+        await watch.api.hand_over(group["id"])
+
     async def events(
         self, waiter: WaiterRef, *, after: int = 0, for_: Duration | None = None
     ) -> AsyncGenerator[StreamEvent, None]:
@@ -224,25 +257,32 @@ class AsyncWaiters:
         watch = await self._api.watch(group["id"], limit, peek="true")
         ended = await watch.ending(peek="true")
         outcome = result_of(ended)
-        members: list[Member] = []
+        members: dict[str, str] = {}
         if outcome.ok and wait_for == "settled":
-            members = ended["members"]
+            members = dict(zip(dict.fromkeys(ids.values()), statuses_of(ended), strict=True))
         elif outcome.ok:
-            resumed = cast(GroupOutput, outcome.output)["resumed"]
-            members = [{"id": id, "status": "resumed"} for id in resumed]
-        endings = await watch.api.map(partial(ending_of, watch.api), members)
+            members = dict.fromkeys(cast(GroupOutput, outcome.output)["resumed"], "")
+        results = await _results_of(watch.api, members)
         await watch.api.hand_over(group["id"])
         outcome.unwrap()
-        return {id: result for _, id, result in endings}
+        return results
 
 
-async def ending_of(api: Api, member: Member) -> tuple[str, str, Result]:
-    """When a member ended, its id and its result."""
-    if member["status"] == "gone":
-        error = WebhookWaiterCancelledError("The waiter has been erased or purged")
-        return "", member["id"], Result(error=error)
-    waiter = await api.read(member["id"])
-    return waiter["settledAt"] or "", member["id"], result_of(waiter)
+async def _results_of(
+    api: Api, statuses: dict[str, str], *, by_time: bool = False
+) -> dict[str, Result]:
+    """By id, the results of those of these members that have ended."""
+    stored = [id for id, status in statuses.items() if status != GONE]
+    read = zip(stored, await api.read_each(stored), strict=True)
+    ended = [(id, waiter) for id, waiter in read if waiter["result"]]
+    if by_time:
+        ended.sort(key=lambda it: it[1]["settledAt"] or "")
+    results = {
+        id: Result(error=WebhookWaiterCancelledError("The waiter has been erased or purged"))
+        for id, status in statuses.items()
+        if status == GONE
+    }
+    return results | {id: result_of(waiter) for id, waiter in ended}
 
 
 def _shaped(waiters: Members, by_key: dict[Any, T]) -> dict[Any, T] | list[T]:

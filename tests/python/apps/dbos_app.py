@@ -1,6 +1,8 @@
 """Runs the scenarios on DBOS. The argument is a folder for its database."""
 
+import asyncio
 import json
+import os
 import sys
 
 from dbos import DBOS, SetWorkflowID
@@ -8,9 +10,15 @@ from dbos import DBOS, SetWorkflowID
 import hookwait
 import scenarios
 from hookwait._io import finish
-from hookwait.dbos import async_webhooks_for, wake, webhooks_for
+from hookwait.dbos import async_webhooks_for, listen, webhooks_for
 
-WAKING = {"callback": {"relay": "dbos"}, "deaf": {"relay": "nobody"}, "poll": {"poll": True}}
+WAKING = {
+    "callback": {"relay": "dbos"},
+    "deaf": {"relay": "nobody"},
+    "poll": {"poll": True},
+    "misspelt": {"relay": "not a name"},
+    "kept": {"poll": True, "keep_on_cancel": True},
+}
 
 
 class Awaitable:
@@ -20,14 +28,16 @@ class Awaitable:
         self._webhooks = webhooks
 
     def __getattr__(self, name):
+        method = getattr(self._webhooks, name)
+
         async def call(*args, **kwargs):
-            return getattr(self._webhooks, name)(*args, **kwargs)
+            return method(*args, **kwargs)
 
-        return call
+        async def each(*args):
+            for item in method(*args):
+                yield item
 
-    async def events(self, waiter):
-        for item in self._webhooks.events(waiter):
-            yield item
+        return each if name in ("events", "as_completed") else call
 
 
 @DBOS.workflow()
@@ -37,7 +47,10 @@ def blocking(scenario, argument, waking):
 
 @DBOS.workflow()
 async def asynchronous(scenario, argument, waking):
-    return await getattr(scenarios, scenario)(async_webhooks_for(**WAKING[waking]), argument)
+    webhooks = async_webhooks_for(**WAKING[waking])
+    if scenario == "wait_together":
+        return await asyncio.gather(*(scenarios.wait_by_id(webhooks, id) for id in argument))
+    return await getattr(scenarios, scenario)(webhooks, argument)
 
 
 def start(id, kind, *args):
@@ -52,6 +65,19 @@ def result(id):
         return {"failed": type(error).__name__}
 
 
+def cancel(id):
+    DBOS.cancel_workflow(id)
+
+
+def resume(id):
+    DBOS.resume_workflow(id)
+
+
+def count_steps(id):
+    steps = DBOS.list_workflow_steps(id, load_output=False)
+    return sum(step["function_name"].startswith("hookwait") for step in steps)
+
+
 def is_asleep(id):
     steps = DBOS.list_workflow_steps(id, load_output=False)
     return bool(steps) and steps[-1]["function_name"] == "DBOS.sleep"
@@ -60,7 +86,7 @@ def is_asleep(id):
 config = {"name": "test", "system_database_url": f"sqlite:///{sys.argv[1]}/dbos.sqlite"}
 DBOS(config={**config, "log_level": "ERROR", "notification_listener_polling_interval_sec": 0.02})
 DBOS.launch()
-with hookwait.Client().listen("dbos", wake):
+with listen("dbos", client=hookwait.Client(api_key=os.environ["LISTEN_KEY"])):
     for line in sys.stdin:
         command, *args = json.loads(line)
         print(json.dumps(globals()[command](*args)), flush=True)

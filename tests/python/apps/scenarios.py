@@ -43,3 +43,40 @@ async def stream(webhooks, tag):
     job = await webhooks.create("jobs", tags=tag, max_events=3)
     values = [item["event"]["value"] async for item in webhooks.events(job)]
     return [[len(value), value[-2:]] for value in values]
+
+
+async def many(webhooks, ids):
+    return [output["event"]["value"][0] for output in await webhooks.all(ids)]
+
+
+async def as_they_end(webhooks, argument):
+    """Makes a waiter with a tag for each ending, by which a test knows how far it has got."""
+    tag, ids = argument
+    endings = []
+    async for key, result in webhooks.as_completed(ids):
+        endings.append([key, result.ok])
+        await webhooks.create("jobs", tags=f"{tag}-{len(endings)}")
+    return endings
+
+
+async def count_endings(webhooks, ids):
+    return len([key async for key, result in webhooks.as_completed(ids) if result.ok])
+
+
+async def keyed(webhooks, key):
+    waiters = [
+        await webhooks.create("jobs", idempotency_key=key, idempotency_key_scope=scope)
+        for scope in ("run", "run", "global")
+    ]
+    return [waiter["id"] for waiter in waiters]
+
+
+async def abandoned(webhooks, tag):
+    jobs = [await webhooks.create("jobs", tags=tag) for _ in "ab"]
+    # To cancel this one would fail its group, which would cancel the shared waiter.
+    tied = await webhooks.create("jobs")
+    shared = await webhooks.create(
+        "jobs", tags=f"{tag}-shared", idempotency_key=tag, idempotency_key_scope="global"
+    )
+    await webhooks.group([tied, shared], "all")
+    await webhooks.any([*jobs, shared])

@@ -1,7 +1,7 @@
 """The suite that every adapter passes on its real engine.
 
 An engine's file in apps/ runs apps/scenarios.py. For each line of its input it does `start`,
-`result` or `is_asleep`, and prints the answer.
+`cancel`, `result`, `count_steps` or `is_asleep`, and prints the answer.
 """
 
 import json
@@ -16,9 +16,9 @@ from support.deployment import eventually, unique
 
 
 class App:
-    def __init__(self, server, name, argument):
+    def __init__(self, server, name, argument, **env):
         self._command = [sys.executable, Path(__file__).parents[1] / "apps" / name, argument]
-        self._env = server.child_env()
+        self._env = server.child_env(**env)
         self.launch()
 
     def launch(self):
@@ -41,17 +41,22 @@ class Run:
         self._server, self._app = server, app
         self.tag = unique()
         self.id = id or f"order {self.tag}&é"
-        app.ask("start", self.id, kind, scenario, argument or self.tag, waking)
+        app.ask(
+            "start", self.id, kind, scenario, self.tag if argument is None else argument, waking
+        )
 
     def waiters(self, suffix=""):
         path = f"/waiters?filter[tag]={self.tag}{suffix}"
         return eventually(lambda: self._server.api("GET", path)["data"])
 
     def falls_asleep(self):
-        eventually(lambda: self._app.ask("is_asleep", self.id))
+        eventually(lambda: self.ask("is_asleep"))
+
+    def ask(self, command):
+        return self._app.ask(command, self.id)
 
     def result(self):
-        return self._app.ask("result", self.id)
+        return self.ask("result")
 
 
 class Conformance:
@@ -85,6 +90,60 @@ class Conformance:
         run.falls_asleep()
         server.report(run.waiters("-b")[0])
         assert run.result() == ["b", {"a": False, "b": True, "c": False}]
+
+    def test_a_wrong_target_is_refused_at_the_create(self, server, start):
+        run = start("wait", waking="misspelt")
+        assert run.result() == {"failed": "ApiError"}
+        assert server.api("GET", f"/waiters?filter[tag]={run.tag}")["data"] == []
+
+    def test_a_key_belongs_to_its_run_unless_it_is_global(self, start):
+        key = unique()
+        first, second = (start("keyed", key).result() for _ in "ab")
+        assert (first[0], second[0], first[2]) == (first[1], second[1], second[2])
+        assert len({*first, *second}) == 3
+
+    def test_a_cancelled_run_cancels_the_waiters_that_are_its_own(self, server, start):
+        # DBOS tells a run only when it next wakes, which one that polls soon does.
+        run = start("abandoned", waking="poll")
+        [shared] = run.waiters("-shared")
+        run.falls_asleep()
+        run.ask("cancel")
+        eventually(lambda: [it["status"] for it in run.waiters()] == ["cancelled"] * 2)
+        assert server.peek(shared)["status"] == "waiting"
+
+    def test_a_large_group_takes_few_steps(self, server, start, crowd):
+        ids, values = crowd
+        run = start("many", ids)
+        assert run.result() == values
+        assert run.ask("count_steps") <= 12
+        run = start("count_endings", ids)
+        assert run.result() == len(ids)
+        assert run.ask("count_steps") <= 12
+
+    def test_as_completed_keeps_its_order_across_a_restart(self, server, app, start):
+        # A stream calls for each event, and counts only when it ends.
+        kinds = [{}, {"maxEvents": 2}, {}, {}]
+        jobs = [server.api("POST", "/endpoints/jobs/waiters", kind) for kind in kinds]
+        jobs.append(server.api("POST", "/endpoints/stripe/waiters", {}))
+        server.report(jobs[3])
+        tag = unique()
+        run = start("as_they_end", [tag, [job["id"] for job in jobs]])
+        run.tag = tag
+        run.waiters("-1")
+        run.falls_asleep()
+        server.report(jobs[4])
+        run.waiters("-2")
+        run.falls_asleep()
+        app.kill()
+        server.report(jobs[1])
+        server.report(jobs[2])
+        time.sleep(0.005)  # Endings are dated to the millisecond.
+        server.api("POST", f"/waiters/{jobs[0]['id']}/cancel")
+        app.launch()
+        run.waiters("-4")
+        server.report(jobs[1])
+        assert run.result() == [[3, True], [4, True], [2, True], [0, False], [1, True]]
+        assert all(len(run.waiters(f"-{n}")) == 1 for n in range(1, 6))
 
     def test_a_stream_with_an_event_larger_than_a_step_may_give(self, server, start):
         run = start("stream")
