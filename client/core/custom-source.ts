@@ -8,13 +8,20 @@ type ValueSource =
   | { from: "constant"; value: string };
 
 interface Signed {
-  encoding: "hex" | "base64";
+  encoding: "hex" | "base64" | "base64url";
   signatureHeader: string;
   additionalSignatureHeaders?: string[];
-  signature?: { itemSeparator?: string; fieldSeparator?: string; field?: string; trim?: boolean };
+  signature?: {
+    itemSeparator?: string;
+    groupSeparator?: string;
+    fieldSeparator?: string;
+    field?: string;
+    firstField?: string;
+    trim?: boolean;
+  };
   timestamp?: {
     source: ValueSource;
-    unit?: "seconds" | "milliseconds";
+    unit?: "seconds" | "milliseconds" | "either";
     format?: "unix" | "iso8601" | "http-date";
     toleranceSeconds?: number;
   };

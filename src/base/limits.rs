@@ -21,7 +21,7 @@ pub const BODY_BYTES: usize = 5 * MIB;
 pub const EVENT_DEPTH: usize = 128;
 /// Elements in one provider batch. A description of each is in memory until all are stored.
 pub const BATCH_ELEMENTS: usize = 10_000;
-/// Duplicates known by the provider's event id: the longest that providers retry.
+/// Duplicates known by the provider's event id, unless its preset retries for longer.
 pub const DEDUPE_BY_ID_MS: i64 = 7 * DAY_MS;
 /// Duplicates known by their body alone, which a later, distinct event could share.
 pub const DEDUPE_BY_BODY_MS: i64 = 6 * HOUR_MS;

@@ -18,6 +18,14 @@ pub struct PresetSummary {
     pub proof: String,
     /// What tells a retry from a new event.
     pub duplicates: String,
+    /// For how long a copy is a duplicate. `None` if every request is a new event.
+    pub window_ms: Option<i64>,
+    /// How far a signed time may be from now, if one is checked.
+    pub tolerance_ms: Option<i64>,
+    /// From the provider's first attempt to its last, if that is known.
+    pub retries_ms: Option<i64>,
+    /// Whether each attempt is known to be signed with its own time.
+    pub signed_afresh: bool,
     /// The strongest thing that it has been checked against. Empty if it checks no proof.
     pub evidence: &'static str,
     /// The options that a config can give it, such as `toleranceSeconds`.
@@ -38,11 +46,18 @@ fn summary(preset: &Preset) -> PresetSummary {
     } else {
         (proofs(&source), duplicates(&source))
     };
+    let identity = &source.identity;
+    let has_id = !identity.id.is_empty();
+    let has_window = (has_id || !identity.takes_repeats) && !source.is_approval();
     PresetSummary {
         name: preset.name,
         secret: preset.setup,
         proof,
         duplicates,
+        window_ms: has_window.then(|| identity.window_ms(has_id)),
+        tolerance_ms: source.timestamp().and_then(|timestamp| timestamp.tolerance_ms),
+        retries_ms: preset.retries.span_ms,
+        signed_afresh: preset.retries.signed_afresh,
         evidence: if source.own_urls_only() { "" } else { preset.evidence.into() },
         options: preset.option_names(),
         final_status_filter: source.final_status_filter,
@@ -101,14 +116,18 @@ fn duplicates(source: &Source) -> String {
     }
     let batched = source.batch.is_some();
     let mut parts = match identity.id.as_slice() {
-        [_, _, ..] => vec!["the signed fields".to_owned()],
+        [_, _, _, _, ..] => vec!["the signed fields".to_owned()],
         id => id.iter().map(code).collect(),
     };
     let stands_alone = source.proofs.first().is_some_and(|it| identity.id_suffices(it, batched));
     if parts.is_empty() || !stands_alone {
         let content = if batched { "element" } else { "body" };
-        let without = identity.attempt_field.map(|field| format!(" without `{field}`"));
-        parts.push(content.to_owned() + &without.unwrap_or_default());
+        parts.push(match identity.attempt_fields.as_slice() {
+            [] => content.to_owned(),
+            fields => format!("{content} without `{}`", fields.join("` and `")),
+        });
+        let is_timed = identity.adds_time && identity.id.is_empty();
+        parts.extend(is_timed.then(|| "time".to_owned()));
         parts.extend(identity.kind_headers.first().map(|name| format!("`{name}`")));
     }
     let each = match &source.batch {
@@ -116,7 +135,8 @@ fn duplicates(source: &Source) -> String {
         Some(Batch::WhatsApp) => "nested batch: ",
         None => "",
     };
-    format!("{each}{}", parts.join(" + "))
+    let when = if identity.id_needs_signature { "if signed: " } else { each };
+    format!("{when}{}", parts.join(" + "))
 }
 
 fn code(field: &Field) -> String {

@@ -104,15 +104,14 @@ impl Signer<'_> {
         let mac = signature.encoding.encode(&digest::hmac(hash, self.mac_key, &message));
 
         let text = match &signature.layout.label {
-            None => mac,
+            None => items.iter().map(|(_, value)| (*value).to_owned()).chain([mac]).collect(),
             Some(label) => {
                 items.push((&label.name, &mac));
-                let items =
-                    items.iter().map(|(name, value)| [*name, *value].join(&label.separator));
-                let separator = signature.layout.item_separator.as_deref().unwrap_or_default();
-                items.collect::<Vec<_>>().join(separator)
+                let named = |(name, value): &(&str, &str)| [*name, *value].join(&label.separator);
+                items.iter().map(named).collect::<Vec<_>>()
             }
-        };
+        }
+        .join(signature.layout.item_separator.as_deref().unwrap_or_default());
         match &signature.carrier {
             Carrier::Headers(names) => request.set_header(first(names), text),
             Carrier::Event(paths) => request.set_in_event(first(paths), &quote(&text))?,
@@ -260,7 +259,7 @@ impl SignedRequest {
         if old.is_none() && !timestamp.required {
             return Ok(());
         }
-        let is_number = matches!(timestamp.format, TimeFormat::Seconds | TimeFormat::Milliseconds)
+        let is_number = !matches!(timestamp.format, TimeFormat::Iso8601 | TimeFormat::HttpDate)
             && old.and_then(Json::as_str).is_none();
         self.set_in_event(path, &if is_number { time } else { quote(&time) })
     }

@@ -63,10 +63,7 @@ impl Options {
         }
         if let Some(seconds) = self.tolerance_seconds {
             let tolerance_ms = tolerance_ms("toleranceSeconds", seconds)?;
-            let signatures = source.proofs.iter_mut().filter_map(|proof| proof.signature_mut());
-            for timestamp in signatures.filter_map(|signature| signature.timestamp.as_mut()) {
-                timestamp.tolerance_ms = Some(tolerance_ms);
-            }
+            source.set_tolerance(|_| tolerance_ms);
         }
         Ok(())
     }

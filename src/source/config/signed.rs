@@ -75,8 +75,10 @@ enum SecretEncoding {
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 struct Extraction {
     item_separator: Option<String>,
+    group_separator: Option<String>,
     field_separator: Option<String>,
     field: Option<String>,
+    first_field: Option<String>,
     /// Items are always trimmed: no signature starts or ends with a space.
     #[serde(rename = "trim")]
     _trim: Option<bool>,
@@ -96,6 +98,7 @@ struct TimestampConfig {
 enum Unit {
     Seconds,
     Milliseconds,
+    Either,
 }
 
 #[derive(Deserialize)]
@@ -183,19 +186,28 @@ impl Extraction {
                 return Err(fault("signature.field", "required with fieldSeparator"));
             }
         };
-        let item_separator = given(self.item_separator);
-        if let Some(separator) = &item_separator {
+        let [item_separator, group_separator, first_item] =
+            [self.item_separator, self.group_separator, self.first_field].map(given);
+        if first_item.is_some() && (label.is_some() || item_separator.is_none()) {
+            return Err(fault("signature.firstField", "needs itemSeparator, and no field"));
+        }
+        for (field, separator) in [
+            ("signature.itemSeparator", &item_separator),
+            ("signature.groupSeparator", &group_separator),
+        ] {
+            let Some(separator) = separator else { continue };
             let in_label = |it: &Label| [&*it.name, &it.separator].concat().contains(separator);
             let in_signature = separator.chars().all(|it| match encoding {
                 Encoding::Hex => it.is_ascii_hexdigit(),
                 Encoding::Base64 => it.is_ascii_alphanumeric() || "+/".contains(it),
+                Encoding::Base64Url => it.is_ascii_alphanumeric() || "-_".contains(it),
             });
             if in_signature || label.as_ref().is_some_and(in_label) {
                 let problem = "would split the signature, or its field from its value";
-                return Err(fault("signature.itemSeparator", problem));
+                return Err(fault(field, problem));
             }
         }
-        Ok(Layout { item_separator, label })
+        Ok(Layout { item_separator, group_separator, label, first_item })
     }
 }
 
@@ -211,14 +223,16 @@ impl TimestampConfig {
             (Some(Format::Iso8601), _) => (TimeFormat::Iso8601, "-:.+"),
             (Some(Format::HttpDate), _) => (TimeFormat::HttpDate, ", :"),
             (_, Some(Unit::Milliseconds)) => (TimeFormat::Milliseconds, ""),
+            (_, Some(Unit::Either)) => (TimeFormat::Unix, ""),
             _ => (TimeFormat::Seconds, ""),
         };
         let in_time = |it: char| it.is_ascii_alphanumeric() || punctuation.contains(it);
-        let separator = signature.layout.item_separator.as_ref();
-        if matches!(field, Field::Item(_)) && separator.is_some_and(|it| it.chars().all(in_time)) {
+        let Layout { item_separator, group_separator, .. } = &signature.layout;
+        let mut separators = item_separator.iter().chain(group_separator);
+        if matches!(field, Field::Item(_)) && separators.any(|it| it.chars().all(in_time)) {
             return Err(fault(
                 "timestamp.format",
-                "signature.itemSeparator would split such a time",
+                "a separator in signature would split such a time",
             ));
         }
         let tolerance =

@@ -71,12 +71,15 @@ impl ValueSource {
                 Field::Header(names)
             }
             Self::SignatureField { field } => match &signature.layout {
-                Layout { item_separator: Some(_), label: Some(label) } if label.name != field => {
+                Layout { item_separator: Some(_), label: Some(label), .. }
+                    if label.name != field =>
+                {
                     Field::Item(field)
                 }
+                Layout { first_item: Some(name), .. } if *name == field => Field::Item(field),
                 _ => {
                     let problem = "needs signature.itemSeparator and signature.fieldSeparator, and \
-                                   a name other than signature.field";
+                                   a name other than signature.field; or must be signature.firstField";
                     return Err(fault(&format!("{at}.field"), problem));
                 }
             },

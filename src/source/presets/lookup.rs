@@ -5,6 +5,8 @@ use super::preset::Preset;
 
 static KINDS: &[&[Preset]] = &[
     kinds::ai::PRESETS,
+    kinds::banking::PRESETS,
+    kinds::billing::PRESETS,
     kinds::code::PRESETS,
     kinds::commerce::PRESETS,
     kinds::crm::PRESETS,
@@ -17,6 +19,7 @@ static KINDS: &[&[Preset]] = &[
     kinds::meetings::PRESETS,
     kinds::messaging::PRESETS,
     kinds::payments::PRESETS,
+    kinds::screening::PRESETS,
 ];
 
 /// Every preset, in the order of their names.

@@ -4,6 +4,7 @@
 mod kinds;
 mod lookup;
 mod preset;
+mod retries;
 mod terms;
 
 pub use lookup::{by_name, find};

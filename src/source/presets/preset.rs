@@ -2,6 +2,7 @@
 
 use strum::IntoStaticStr;
 
+use super::retries::Retries;
 use crate::source::verify::{Provisioning, Source};
 
 /// A provider that an endpoint's `source` can name.
@@ -11,6 +12,7 @@ pub struct Preset {
     /// Where the secret is found.
     pub setup: &'static str,
     pub evidence: Evidence,
+    pub retries: Retries,
     describe: fn() -> Source,
     /// Beside `toleranceSeconds`, which every preset with a timestamp takes.
     settings: &'static [Setting],
@@ -19,17 +21,17 @@ pub struct Preset {
 /// The strongest thing that a preset has been checked against.
 #[derive(Clone, Copy, IntoStaticStr)]
 pub enum Evidence {
+    /// The provider's own library, or Svix's where Svix sends for it, run in the tests.
+    #[strum(to_string = "its package")]
+    Sdk,
     /// A signed example that the provider, or the scheme's authors, published.
     #[strum(to_string = "published example")]
     Example,
-    /// The provider's own library, or Svix's where Svix sends for it, run in the tests.
-    #[strum(to_string = "SDK")]
-    Sdk,
     /// The provider's documentation or source, read.
-    #[strum(to_string = "docs only")]
+    #[strum(to_string = "its docs or source")]
     Docs,
     /// What others who receive its webhooks say.
-    #[strum(to_string = "third parties only")]
+    #[strum(to_string = "third parties")]
     ThirdParty,
 }
 
@@ -51,10 +53,11 @@ pub const fn preset(
     name: &'static str,
     provisioning: Provisioning,
     evidence: Evidence,
+    retries: Retries,
     setup: &'static str,
     describe: fn() -> Source,
 ) -> Preset {
-    Preset { name, provisioning, setup, evidence, describe, settings: &[] }
+    Preset { name, provisioning, setup, evidence, retries, describe, settings: &[] }
 }
 
 impl Preset {
@@ -66,7 +69,9 @@ impl Preset {
     /// The source, before any option is applied.
     pub fn source(&self) -> Source {
         let Self { name, provisioning, setup, .. } = *self;
-        Source { name, provisioning, setup: setup.into(), ..(self.describe)() }
+        let mut source = Source { name, provisioning, setup: setup.into(), ..(self.describe)() };
+        self.retries.cover(&mut source);
+        source
     }
 
     /// The options that the preset takes, as a config spells them.

@@ -2,6 +2,7 @@
 
 pub use super::preset::Evidence::{Docs, Example, Sdk, ThirdParty};
 pub use super::preset::{Preset, Setting, preset};
+pub use super::retries::{BY_SVIX, ONCE, RESIGNED, UNKNOWN, resigned, retried};
 use crate::base::digest::Hash;
 pub use crate::base::digest::Hash::{Sha1, Sha512};
 pub use crate::base::http::Response;
@@ -11,7 +12,7 @@ pub use crate::source::request::{Batch, List};
 pub use crate::source::scheme::Encoding::{Base64, Hex};
 pub use crate::source::scheme::Part::{self, Body, Timestamp as Time};
 pub use crate::source::scheme::PublicAlgorithm::{Ed25519, P256};
-pub use crate::source::scheme::TimeFormat::{HttpDate, Iso8601, Milliseconds, Seconds};
+pub use crate::source::scheme::TimeFormat::{HttpDate, Iso8601, Milliseconds, Seconds, Unix};
 use crate::source::scheme::{
     Algorithm, Carrier, Encoding, Label, Layout, PublicAlgorithm, Signature, TimeFormat, Timestamp,
 };
@@ -22,6 +23,7 @@ pub use crate::source::verify::{GetHandshake, Reply, Source, UnsignedHandshake};
 
 pub const MINUTES: i64 = 60;
 pub const HOURS: i64 = 60 * MINUTES;
+pub const DAYS: i64 = 24 * HOURS;
 
 // Fields, and parts of a signed message
 
@@ -103,6 +105,10 @@ impl Signature {
         Self { algorithm: Algorithm::Public { algorithm, prehash: false }, ..self }
     }
 
+    pub(super) fn base64url(self) -> Self {
+        Self { encoding: Encoding::Base64Url, ..self }
+    }
+
     pub(super) fn base64(self) -> Self {
         Self { encoding: Base64, ..self }
     }
@@ -111,6 +117,18 @@ impl Signature {
     pub(super) fn listed(mut self, separator: &str) -> Self {
         self.layout.item_separator = Some(separator.to_owned());
         self
+    }
+
+    /// The header holds several such lists, with `separator` between them.
+    pub(super) fn repeated(mut self, separator: &str) -> Self {
+        self.layout.group_separator = Some(separator.to_owned());
+        self
+    }
+
+    /// The header is a time and then signatures, with `separator` between them and no names.
+    pub(super) fn after_time(mut self, separator: &str, format: TimeFormat) -> Self {
+        self.layout.first_item = Some("t".to_owned());
+        self.listed(separator).timed(item("t"), format)
     }
 
     /// Written `<name>=<signature>`.
@@ -124,7 +142,8 @@ impl Signature {
         Self { message: message.into(), ..self }
     }
 
-    /// Checks the request's time, found at `field`, with five minutes' tolerance.
+    /// Checks the request's time, found at `field`, with five minutes' tolerance. The preset's
+    /// retries may widen that.
     pub(super) fn timed(self, field: Field, format: TimeFormat) -> Self {
         let required = !(field.is_in_event() && self.covers_body());
         let timestamp = Timestamp { field, format, tolerance_ms: None, required };
@@ -200,6 +219,11 @@ pub fn token_in(header: &str) -> Token {
     Token::Header(header.to_owned())
 }
 
+/// A sender that signs nothing, and lets its user add a header of any name.
+pub fn shown_in_any_header() -> Source {
+    by(Token::AnyHeader).or(Token::Bearer).keyed(KeyFormat::HeaderText)
+}
+
 impl Source {
     /// Adds a proof that is as good as the others.
     pub(super) fn or(mut self, proof: impl Into<Proof>) -> Self {
@@ -217,7 +241,7 @@ impl Source {
         self
     }
 
-    /// Distinct events can have the same id.
+    /// Distinct events can have the same id, or it is not confirmed that they cannot.
     pub(super) fn id_recurs(mut self) -> Self {
         self.identity.id_recurs = true;
         self
@@ -229,9 +253,9 @@ impl Source {
         self
     }
 
-    /// A member of the event that changes on each retry.
+    /// A member of the event that changes on each retry. Called again, it adds another.
     pub(super) fn attempt_in(mut self, field: &'static str) -> Self {
-        self.identity.attempt_field = Some(field);
+        self.identity.attempt_fields.push(field);
         self
     }
 
@@ -239,6 +263,12 @@ impl Source {
     pub(super) fn every_request_is_new(mut self) -> Self {
         self.identity.takes_repeats = true;
         self
+    }
+
+    /// The provider's unsigned requests name a thing and not an event, and repeat as it changes.
+    pub(super) fn unsigned_requests_are_new(mut self) -> Self {
+        self.identity.id_needs_signature = true;
+        self.every_request_is_new()
     }
 
     /// Distinct events can have the same body.

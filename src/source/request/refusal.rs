@@ -13,6 +13,8 @@ pub enum Refusal {
     MissingSignature,
     /// There is a proof, and none of the endpoint's keys made it.
     SignatureMismatch,
+    /// The signature would hold with the text of a secret that the source decodes.
+    SecretNotDecoded,
     /// The signature holds, but its time is missing or unreadable.
     BadTimestamp,
     /// The signature holds, but its time is outside the tolerance.
@@ -60,6 +62,11 @@ impl Refusal {
             Self::SignatureMismatch => {
                 "The signature does not match. Check that the endpoint holds this webhook's secret, \
                  that no proxy alters the body, and that PUBLIC_URL is the origin the sender calls."
+            }
+            Self::SecretNotDecoded => {
+                "The secret is right, but the sender signs with its text, where this source first \
+                 decodes it from base64. Use the sender's own preset, such as polar. If it has none, \
+                 encode the whole secret in base64, and set that as the secret."
             }
             Self::BadTimestamp => {
                 "The signature is right, but its timestamp is missing or in another format than the \

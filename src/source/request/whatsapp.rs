@@ -1,4 +1,5 @@
 //! Meta batches at three levels: entries, their changes, and each change's messages or statuses.
+//! Messenger's and Instagram's entries list their messages directly.
 //!
 //! An update means little without what surrounds it, such as the phone number it was sent to. So
 //! each keeps its envelope, with one element in every list, and a path reads the same in all.
@@ -12,7 +13,10 @@ const UPDATE_LISTS: [&str; 2] = ["messages", "statuses"];
 
 /// The JSON of each message, status or other change in a body.
 pub fn updates(body: Json) -> Result<Vec<String>, Refusal> {
-    split(body, "entry", |entry| split(entry, "changes", split_change))
+    split(body, "entry", |entry| match entry.get("messaging") {
+        Some(_) => split(entry, "messaging", |message| Ok(vec![message.text().to_owned()])),
+        None => split(entry, "changes", split_change),
+    })
 }
 
 /// A copy of `parent` for each piece of each element of its list `key`.

@@ -11,14 +11,29 @@ pub struct Key(Material);
 
 #[derive(Clone)]
 enum Material {
-    Secret { text: String, bytes: Vec<u8> },
+    /// `other_bytes` is a second reading of the text, which the sender may use instead.
+    Secret {
+        text: String,
+        bytes: Vec<u8>,
+        other_bytes: Option<Vec<u8>>,
+    },
     Public(Box<PublicKey>),
 }
 
 impl Key {
     /// A shared secret: `text` as the user gave it, and the `bytes` that it stands for.
     pub(super) fn secret(text: &str, bytes: Vec<u8>) -> Self {
-        Self(Material::Secret { text: text.to_owned(), bytes })
+        Self(Material::Secret { text: text.to_owned(), bytes, other_bytes: None })
+    }
+
+    /// A shared secret that is a key as it is written, and also stands for `decoded`.
+    pub(super) fn text_or(text: &str, decoded: Option<Vec<u8>>) -> Self {
+        Self(Material::Secret { text: text.to_owned(), bytes: text.into(), other_bytes: decoded })
+    }
+
+    /// The key that a sender would have made of this secret by not decoding it.
+    pub(in crate::source) fn undecoded(&self) -> Option<Self> {
+        self.text().map(|text| Self::text_or(text, None))
     }
 
     /// The secret as the user gave it.
@@ -35,6 +50,15 @@ impl Key {
             Material::Secret { bytes, .. } => Some(bytes),
             Material::Public(_) => None,
         }
+    }
+
+    /// Each reading of the secret that the sender may key an HMAC with.
+    pub(super) fn mac_keys(&self) -> impl Iterator<Item = &[u8]> {
+        let other = match &self.0 {
+            Material::Secret { other_bytes, .. } => other_bytes.as_deref(),
+            Material::Public(_) => None,
+        };
+        self.mac_key().into_iter().chain(other)
     }
 
     pub(in crate::source) fn public(&self) -> Option<&PublicKey> {

@@ -40,6 +40,8 @@ pub enum KeyFormat {
     Standard,
     /// As `Standard` after `whsec_`, and plain text otherwise.
     StandardOrText,
+    /// For a sender that signs with the text of some secrets, and as `Standard` with others.
+    StandardAndText,
     Public(PublicAlgorithm, PublicKeyEncoding),
     None,
 }
@@ -56,8 +58,15 @@ impl KeyFormat {
                 let raw = text.trim_start_matches(STANDARD_PUBLIC_KEY_PREFIX);
                 return public_key(PublicAlgorithm::Ed25519, PublicKeyEncoding::RawBase64, raw);
             }
+            Self::StandardAndText if !text.is_empty() => {
+                let decoded = Self::Standard.decode(text).ok();
+                return Ok(Key::text_or(
+                    text,
+                    decoded.as_ref().and_then(Key::mac_key).map(Vec::from),
+                ));
+            }
             Self::StandardOrText if !standard.starts_with(STANDARD_SECRET_PREFIX) => text.into(),
-            Self::Standard | Self::StandardOrText => {
+            Self::Standard | Self::StandardOrText | Self::StandardAndText => {
                 decode_after(STANDARD_SECRET_PREFIX, Some(Encoding::Base64), standard)?
             }
             Self::Encoded { prefix, encoding } => decode_after(prefix, *encoding, text)?,
@@ -77,7 +86,9 @@ impl KeyFormat {
     pub fn generate(&self, random: &[u8; 32]) -> Option<String> {
         let (prefix, encoding) = match self {
             Self::Text | Self::HeaderText | Self::HtmlText => ("", Encoding::Hex),
-            Self::Standard | Self::StandardOrText => (STANDARD_SECRET_PREFIX, Encoding::Base64),
+            Self::Standard | Self::StandardOrText | Self::StandardAndText => {
+                (STANDARD_SECRET_PREFIX, Encoding::Base64)
+            }
             Self::Encoded { prefix, encoding } => (&**prefix, encoding.unwrap_or(Encoding::Hex)),
             Self::ShortText => return Some(Encoding::Hex.encode(random.first_chunk::<20>()?)),
             Self::Public(..) | Self::None => return None,

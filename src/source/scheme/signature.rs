@@ -44,7 +44,11 @@ pub enum Carrier {
 #[derive(Clone, Default)]
 pub struct Layout {
     pub item_separator: Option<String>,
+    /// What is between whole lists, where a sender writes one for each of its keys.
+    pub group_separator: Option<String>,
     pub label: Option<Label>,
+    /// What the first item is called, where it is no signature and items have no names.
+    pub first_item: Option<String>,
 }
 
 /// Items are a name, `separator` and a value, and signatures are those called `name`.
@@ -182,7 +186,7 @@ impl Algorithm {
     /// Whether any of `signatures` was made with `key`.
     pub fn signed(self, key: &Key, message: &[&[u8]], signatures: &[Vec<u8>]) -> bool {
         match self {
-            Self::Hmac(hash) => key.mac_key().is_some_and(|key| {
+            Self::Hmac(hash) => key.mac_keys().any(|key| {
                 let mac = digest::hmac(hash, key, message);
                 signatures.iter().any(|signature| digest::constant_time_eq(signature, &mac))
             }),
@@ -210,14 +214,17 @@ impl Carrier {
 }
 
 impl Layout {
-    /// Names and values. Without a label, every name is empty.
-    fn items<'a>(&self, texts: &'a [Cow<str>]) -> Vec<(&'a str, &'a str)> {
+    /// Names and values. Without a label, the name of a signature is empty.
+    fn items<'a>(&'a self, texts: &'a [Cow<str>]) -> Vec<(&'a str, &'a str)> {
         // No header holds a line feed, so it leaves the text whole.
-        let separator = self.item_separator.as_deref().unwrap_or("\n");
-        let items = texts.iter().flat_map(|text| text.split(separator)).map(str::trim);
-        let named = |item: &'a str| match &self.label {
-            Some(label) => item.split_once(&label.separator),
-            None => Some(("", item)),
+        let [groups, items] =
+            [&self.group_separator, &self.item_separator].map(|it| it.as_deref().unwrap_or("\n"));
+        let lists = texts.iter().flat_map(|text| text.split(groups));
+        let items = lists.flat_map(|list| list.split(items).map(str::trim).enumerate());
+        let named = |(position, item): (usize, &'a str)| match (&self.first_item, &self.label) {
+            (Some(name), _) if position == 0 => Some((name.as_str(), item)),
+            (_, Some(label)) => item.split_once(&label.separator),
+            _ => Some(("", item)),
         };
         items.take(SIGNATURE_CANDIDATES).filter_map(named).collect()
     }

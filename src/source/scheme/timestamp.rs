@@ -6,6 +6,9 @@ use crate::base::limits::SECOND_MS;
 use crate::base::time;
 use crate::source::request::{Field, Refusal};
 
+/// As milliseconds this is in 1973, and as seconds in 5138.
+const LEAST_MILLISECONDS: i64 = 100_000_000_000;
+
 /// Where a request's time is found, and how far off it may be.
 #[derive(Clone)]
 pub struct Timestamp {
@@ -22,6 +25,9 @@ pub struct Timestamp {
 pub enum TimeFormat {
     Seconds,
     Milliseconds,
+    /// Seconds or milliseconds, told apart by size.
+    Unix,
+    /// In UTC, if it names no zone.
     Iso8601,
     HttpDate,
 }
@@ -46,7 +52,11 @@ impl TimeFormat {
         match self {
             Self::Seconds => parse_unix(text)?.checked_mul(SECOND_MS),
             Self::Milliseconds => parse_unix(text),
-            Self::Iso8601 => time::parse_date(text),
+            Self::Unix if parse_unix(text)? < LEAST_MILLISECONDS => Self::Seconds.parse(text),
+            Self::Unix => Self::Milliseconds.parse(text),
+            Self::Iso8601 => {
+                time::parse_date(text).or_else(|| time::parse_date(&format!("{text}Z")))
+            }
             Self::HttpDate => {
                 let since_epoch = httpdate::parse_http_date(text).ok()?.duration_since(UNIX_EPOCH);
                 since_epoch.ok()?.as_millis().try_into().ok()
@@ -58,7 +68,7 @@ impl TimeFormat {
     pub fn write(self, epoch_ms: i64) -> String {
         match self {
             Self::Seconds => (epoch_ms / SECOND_MS).to_string(),
-            Self::Milliseconds => epoch_ms.to_string(),
+            Self::Milliseconds | Self::Unix => epoch_ms.to_string(),
             Self::Iso8601 => time::format_date(epoch_ms),
             Self::HttpDate => {
                 httpdate::fmt_http_date(UNIX_EPOCH + Duration::from_millis(epoch_ms.unsigned_abs()))

@@ -4,7 +4,9 @@
 //! So an id stands alone only if it is signed and never recurs.
 
 use crate::base::digest;
-use crate::base::limits::{DEDUPE_BY_BODY_MS, DEDUPE_BY_ID_MS, EXTERNAL_ID_BYTES};
+use crate::base::limits::{
+    DEDUPE_BY_BODY_MS, DEDUPE_BY_ID_MS, DEDUPE_WINDOW_MS, EXTERNAL_ID_BYTES,
+};
 use crate::event::Json;
 use crate::source::request::{Field, Origin, Scope, edit};
 use crate::source::scheme::{Proof, Proven};
@@ -18,12 +20,16 @@ pub struct Identity {
     pub id_recurs: bool,
     /// Headers that tell apart events with the same body, such as the event's type.
     pub kind_headers: Vec<String>,
-    /// A member of the event that changes from one attempt to the next.
-    pub attempt_field: Option<&'static str>,
+    /// Members of the event that change from one attempt to the next.
+    pub attempt_fields: Vec<&'static str>,
     /// Distinct events can have the same body, and so only the signed time tells them apart.
     pub adds_time: bool,
     /// Distinct events can have the same body, and without an id nothing tells them apart.
     pub takes_repeats: bool,
+    /// In a request that only shows the secret, the id is not an event's.
+    pub id_needs_signature: bool,
+    /// How long after the first copy another may still come and be verified.
+    pub least_window_ms: i64,
 }
 
 /// One event's identity: a later event with this key, within the window, is a duplicate.
@@ -47,12 +53,13 @@ impl KnownAs {
 impl Identity {
     /// The identity of the event in `scope`.
     pub fn of(&self, scope: &Scope, origin: Origin, proven: &Proven) -> KnownAs {
-        let Some(mut id) = self.read_id(scope) else {
+        let has_id = !self.id_needs_signature || proven.proof.signature().is_some();
+        let Some(mut id) = self.read_id(scope).filter(|_| has_id) else {
             let time = proven.signed_time.as_deref().filter(|_| self.adds_time).unwrap_or_default();
             let key = key_of(&[b"content", &self.content(scope, origin), time.as_bytes()]);
             // The news of an empty request is in its headers, or is that it came at all.
             let is_new = self.takes_repeats || scope.request.body.is_empty();
-            let window_ms = if is_new { 0 } else { DEDUPE_BY_BODY_MS };
+            let window_ms = if is_new { 0 } else { self.window_ms(false) };
             return KnownAs { external_id: None, key, window_ms, is_by_id: false };
         };
         let is_by_id = self.id_suffices(proven.proof, matches!(origin, Origin::Element));
@@ -62,7 +69,13 @@ impl Identity {
             key_of(&[b"id and content", id.as_bytes(), &self.content(scope, origin)])
         };
         id.truncate(id.floor_char_boundary(EXTERNAL_ID_BYTES));
-        KnownAs { external_id: Some(id), key, window_ms: DEDUPE_BY_ID_MS, is_by_id }
+        KnownAs { external_id: Some(id), key, window_ms: self.window_ms(true), is_by_id }
+    }
+
+    /// For how long a copy of an event is a duplicate.
+    pub fn window_ms(&self, has_id: bool) -> i64 {
+        let usual_ms = if has_id { DEDUPE_BY_ID_MS } else { DEDUPE_BY_BODY_MS };
+        self.least_window_ms.clamp(usual_ms, DEDUPE_WINDOW_MS)
     }
 
     /// Whether the id alone tells events apart, under this proof.
@@ -81,7 +94,10 @@ impl Identity {
     }
 
     fn content(&self, scope: &Scope, origin: Origin) -> [u8; 32] {
-        let steady = self.attempt_field.and_then(|field| edit::without_path(scope.event?, field));
+        let steady = self.attempt_fields.iter().fold(None, |text: Option<String>, field| {
+            let event = text.as_deref().map(Json::trusted).or(scope.event);
+            event.and_then(|event| edit::without_path(event, field)).or(text)
+        });
         let hash = match (steady, origin) {
             (Some(text), _) => digest::sha256(&[text.as_bytes()]),
             (None, Origin::Body(hash)) => hash,

@@ -22,6 +22,7 @@ const CREDENTIAL_WORDS: [&str; 10] = [
 ];
 /// Endings that show a header to be about a credential, or to be none despite its words.
 const HARMLESS_ENDINGS: [&str; 3] = ["-id", "-timestamp", "-idempotency-token"];
+const VERIFF_API_KEY: &str = "x-auth-client";
 /// Identity proxies in front of the Worker.
 const PROXY_PREFIXES: [&str; 3] = ["cf-access-", "x-amzn-oidc-", "x-ms-token-"];
 /// Where proxies repeat the URL, which can itself be the credential or hold one in its query.
@@ -48,6 +49,7 @@ fn is_credential(name: &str) -> bool {
         && !HARMLESS_ENDINGS.iter().any(|ending| name.ends_with(ending));
     says_so
         || name.ends_with("api-key")
+        || name == VERIFF_API_KEY
         || URL_HEADERS.contains(&name)
         || PROXY_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
 }

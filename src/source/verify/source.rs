@@ -126,6 +126,16 @@ impl Source {
         self.answers.refused(refusal)
     }
 
+    /// Changes each signed time's tolerance, and has duplicates known for at least that long.
+    pub(in crate::source) fn set_tolerance(&mut self, change_ms: impl Fn(i64) -> i64) {
+        let signatures = self.proofs.iter_mut().filter_map(Proof::signature_mut);
+        let timestamps = signatures.filter_map(|signature| signature.timestamp.as_mut());
+        for tolerance_ms in timestamps.filter_map(|timestamp| timestamp.tolerance_ms.as_mut()) {
+            *tolerance_ms = change_ms(*tolerance_ms);
+            self.identity.least_window_ms = self.identity.least_window_ms.max(*tolerance_ms);
+        }
+    }
+
     /// The time that requests carry, if any proof checks one.
     pub(in crate::source) fn timestamp(&self) -> Option<&Timestamp> {
         self.proofs.iter().find_map(|proof| proof.signature()?.timestamp.as_ref())

@@ -12,7 +12,7 @@ use super::url_extras::UrlExtras;
 use super::verified::{Arrival, Event, Verified};
 use crate::event::Json;
 use crate::source::request::{Body, Decoded, Origin, Refusal, Scope, Unverified};
-use crate::source::scheme::{Key, Proven, check_any};
+use crate::source::scheme::{Key, KeyFormat, Proven, check_any};
 
 impl Source {
     /// Checks a request against `keys`, the newest first, and reads its events.
@@ -61,13 +61,25 @@ impl Source {
         if keys.is_empty() && !self.own_urls_only() {
             return Err(Refusal::NoSecret);
         }
-        let proven = check_any(&self.proofs, body, keys, now_ms)?;
+        let proven = check_any(&self.proofs, body, keys, now_ms)
+            .map_err(|refusal| self.with_hint(refusal, body, keys, now_ms))?;
         match &self.account {
             Some((header, own)) if body.request.header(header) != Some(own) => {
                 Err(Refusal::WrongAccount)
             }
             _ => Ok(proven),
         }
+    }
+
+    /// Some senders follow Standard Webhooks in all but decoding the secret.
+    fn with_hint(&self, refusal: Refusal, body: &Body, keys: &[Key], now_ms: i64) -> Refusal {
+        let decodes = matches!(self.key_format, KeyFormat::Standard | KeyFormat::StandardOrText);
+        if refusal != Refusal::SignatureMismatch || !decodes {
+            return refusal;
+        }
+        let undecoded: Vec<_> = keys.iter().filter_map(Key::undecoded).collect();
+        check_any(&self.proofs, body, &undecoded, now_ms)
+            .map_or(refusal, |_| Refusal::SecretNotDecoded)
     }
 
     fn events(

@@ -32,7 +32,7 @@ export const otherSenders = [
     mac("x-paystack-signature", "", (key, body) => hex(key, body, "sha512")),
   ],
   ["sentry, from a UI component", "sentry", mac("sentry-app-signature")],
-  ["shopify, with unprefixed headers", "shopify", mac("shopify-hmac-sha256", "", base64)],
+  ["shopify, with unprefixed headers", "shopify", { ...mac("shopify-hmac-sha256", "", base64), refused: 401 }],
   ["svix, with the standard's headers", "svix", standard],
   [
     "standard-webhooks, by public key",

@@ -4,7 +4,7 @@ import { readResponse } from "../support/receiver.mjs";
 import { senders } from "./senders.mjs";
 import { textSecret } from "./signing.mjs";
 
-const TWO_DAYS_MS = 2 * 24 * 60 * 60 * 1000;
+const MONTH_MS = 30 * 24 * 60 * 60 * 1000;
 
 /** A new endpoint on `app`, with a sender that holds its key. */
 export async function connect(app, source, sender = senders[source.preset ?? source], fields = {}) {
@@ -89,7 +89,7 @@ async function forgeries(provider, message) {
     cases.push([{ ...genuine, body: alter(genuine.body) }, "signature_mismatch"]);
   }
   if (sender.timed) {
-    const ms = message.ms - TWO_DAYS_MS;
+    const ms = message.ms - MONTH_MS;
     cases.push([await provider.request({ ...message, ms }), "stale_timestamp"]);
   }
   return cases;

@@ -241,7 +241,7 @@ export const senders = {
     }),
   },
   sentry: mac("sentry-hook-signature"),
-  shopify: mac("x-shopify-hmac-sha256", "", base64),
+  shopify: { ...mac("x-shopify-hmac-sha256", "", base64), refused: 401 },
   slack: { ...slackStyle("x-slack"), ...SILENT },
   square: {
     sign: ({ key, body, url }) => ({ "x-square-hmacsha256-signature": base64(key, url + body) }),

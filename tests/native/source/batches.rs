@@ -134,3 +134,14 @@ fn each_repeated_xml_element_is_an_event_with_its_own_id() {
         assert_eq!(receiver.json(&receiver.signed(post(whole))), whole);
     }
 }
+
+#[test]
+fn each_of_messenger_s_messages_keeps_its_page() {
+    let page = |id, messages: &[&str]| json!({"id": id, "messaging": messages});
+    let body = |entries: &[Value]| json!({"object": "page", "entry": entries});
+    let meta = endpoint("meta");
+    let sent = meta.signed(post(body(&[page(1, &["a", "b"]), page(2, &["c"])]).to_string()));
+    let events: Vec<Value> =
+        meta.texts(&sent).iter().map(|text| serde_json::from_str(text).unwrap()).collect();
+    assert_eq!(events, [(1, "a"), (1, "b"), (2, "c")].map(|(id, it)| body(&[page(id, &[it])])));
+}

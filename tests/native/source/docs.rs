@@ -1,5 +1,6 @@
 //! `docs/providers.md` ends in tables that are made from the presets.
 
+use hookwait::base::time::format_duration;
 use hookwait::source::catalog::{self, PresetSummary};
 
 use crate::generated::{self, REGENERATE};
@@ -21,8 +22,8 @@ fn tables() -> String {
         "
 ## Presets
 
-| Preset | Where the secret is | What the signature covers | What identifies a duplicate | Evidence |
-|---|---|---|---|---|
+| Preset | Where the secret is | What the signature covers | What identifies a duplicate | Retries | Rests on |
+|---|---|---|---|---|---|
 {presets}
 ## Final statuses
 
@@ -35,8 +36,20 @@ A waiter with [its own URL](sources.md#progress-reports) and no `filter` gets th
 }
 
 fn preset_row(preset: PresetSummary) -> String {
+    let retries = retries(&preset);
+    let window = preset.window_ms.map(|ms| format!(", for {}", format_duration(ms)));
     let PresetSummary { name, secret, proof, duplicates, evidence, .. } = preset;
-    format!("| `{name}` | {secret} | {proof} | {duplicates} | {evidence} |\n")
+    let duplicates = duplicates + &window.unwrap_or_default();
+    format!("| `{name}` | {secret} | {proof} | {duplicates} | {retries} | {evidence} |\n")
+}
+
+fn retries(preset: &PresetSummary) -> String {
+    let afresh = if preset.signed_afresh { ", signed afresh" } else { "" };
+    match preset.retries_ms {
+        Some(0) => "none".to_owned(),
+        Some(ms) => format_duration(ms) + afresh,
+        None => format!("length not known{afresh}"),
+    }
 }
 
 fn filter_row(preset: PresetSummary) -> Option<String> {

@@ -205,3 +205,42 @@ fn zendesk_s_bodies_repeat_so_without_an_id_its_time_counts() {
     assert!(endpoint("zendesk").same_event(&sent_at(NOW_MS), &sent_at(NOW_MS)));
     assert!(!endpoint("zendesk").same_event(&sent_at(NOW_MS), &sent_at(NOW_MS + 1000)));
 }
+
+#[test]
+fn mollie_s_classic_form_is_new_each_time_and_its_signed_events_are_not() {
+    let mollie = endpoint("mollie");
+    let classic = form("id=tr_a1").query(&format!("secret={SECRET}"));
+    assert_eq!(mollie.json(&classic), json!({"id": "tr_a1"}));
+    assert_eq!(mollie.event(&classic).dedupe_window_ms, 0);
+    assert_eq!(mollie.refusal(&form("id=tr_a1")), Some(Refusal::MissingSignature));
+
+    let payment = |status| post(json!({"id": "tr_a1", "status": status}).to_string());
+    assert!(repeats("mollie", payment("paid"), payment("paid")));
+    assert!(!repeats("mollie", payment("authorized"), payment("paid")));
+    assert_eq!(mollie.event(&mollie.signed(payment("paid"))).dedupe_window_ms, 7 * DAY_MS);
+}
+
+#[test]
+fn a_retry_is_known_though_its_provider_rewrites_parts_of_it() {
+    // Each body takes the event's number, and then the attempt's.
+    type Template = fn(u8, u8) -> Value;
+    let bodies: [(&str, Template); 6] = [
+        ("btcpay", |n, at| json!({"originalDeliveryId": n, "deliveryId": at})),
+        ("chargebee", |n, at| json!({"id": n, "webhook_status": at, "webhooks": [at]})),
+        ("documenso", |n, at| json!({"payload": {"id": n}, "createdAt": at})),
+        ("docuseal", |n, at| json!({"timestamp": n, "data": {"id": 7, "url": at}})),
+        ("heroku", |n, at| json!({"id": n, "webhook_metadata": {"attempt": {"id": at}}})),
+        ("line", |n, at| json!({"events": [{"webhookEventId": n, "deliveryContext": at}]})),
+    ];
+    for (name, body) in bodies {
+        let sent = |event, attempt| post(body(event, attempt).to_string());
+        assert!(repeats(name, sent(1, 1), sent(1, 2)), "{name}");
+        assert!(!repeats(name, sent(1, 1), sent(2, 1)), "{name}");
+    }
+}
+
+#[test]
+fn two_payments_that_revolut_declines_for_one_order_are_two_events() {
+    let declined = || post(r#"{"event":"ORDER_PAYMENT_DECLINED","order_id":"o1"}"#);
+    assert!(!repeats("revolut", declined(), declined()));
+}

@@ -7,6 +7,7 @@ mod config;
 mod docs;
 mod duplicates;
 mod handshakes;
+mod layouts;
 mod presets;
 mod secrets;
 mod signatures;

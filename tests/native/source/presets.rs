@@ -1,12 +1,18 @@
 //! What holds for every preset.
 
+use hookwait::base::limits::{DAY_MS, HOUR_MS};
 use hookwait::event::filter::Filter;
 use hookwait::event::{EventView, Json, Webhook};
-use hookwait::source::catalog;
+use hookwait::source::{catalog, event_type};
 
 use super::*;
 
-const PUBLIC_KEY_PRESETS: [&str; 4] = ["discord", "discord-interactions", "fal", "sendgrid"];
+const PUBLIC_KEY_PRESETS: [&str; 5] =
+    ["discord", "discord-interactions", "fal", "sendgrid", "telnyx"];
+
+fn can_sign(name: &str) -> bool {
+    !PUBLIC_KEY_PRESETS.contains(&name) && name != "approval"
+}
 
 /// With a secret that it made itself, if it can make one.
 fn ready(name: &str) -> Endpoint {
@@ -25,8 +31,7 @@ fn names_are_sorted_and_each_finds_its_own_preset() {
 
 #[test]
 fn a_test_event_verifies_and_leaves_no_credential_behind() {
-    let can_sign = |name: &&str| !PUBLIC_KEY_PRESETS.contains(name) && *name != "approval";
-    for name in catalog::entries().map(|it| it.name).filter(can_sign) {
+    for name in catalog::entries().map(|it| it.name).filter(|name| can_sign(name)) {
         let receiver = ready(name);
         let arrival = receiver.arrival(&receiver.signed(post(r#"{"order":1152921506151679042}"#)));
         assert!(arrival.events[0].json.contains(r#""order":1152921506151679042"#), "{name}");
@@ -34,6 +39,38 @@ fn a_test_event_verifies_and_leaves_no_credential_behind() {
         let is_plain = |value: &String| value.len() < 30 && !receiver.secrets.contains(value);
         assert!(arrival.headers.values().all(is_plain), "{name}: {:?}", arrival.headers);
     }
+}
+
+#[test]
+fn the_tolerance_covers_the_retries_and_the_duplicate_window_covers_both() {
+    for entry in catalog::entries() {
+        let name = entry.name;
+        let retries_ms = entry.retries_ms.unwrap_or(0);
+        let oldest_ms =
+            if entry.signed_afresh { 0 } else { entry.retries_ms.unwrap_or(3 * DAY_MS) };
+        assert!(entry.tolerance_ms.is_none_or(|it| it > oldest_ms), "{name}");
+        let last_copy_ms = entry.tolerance_ms.unwrap_or(0).max(retries_ms + 1);
+        assert!(entry.window_ms.is_none_or(|it| it >= last_copy_ms), "{name}");
+        if !can_sign(name) {
+            continue;
+        }
+
+        // The figures of the table are those that a request meets.
+        let first = ready(name).signed(post(r#"{"order":1}"#));
+        let retry = ready(name).at(NOW_MS + oldest_ms).event(&first);
+        let is_covered = retry.dedupe_window_ms >= last_copy_ms;
+        assert!(is_covered || retry.external_id.is_none() && retry.dedupe_window_ms == 0, "{name}");
+    }
+}
+
+#[test]
+fn a_tolerance_that_is_given_replaces_the_presets_and_duplicates_are_known_for_as_long() {
+    let zoom = |seconds: i64| endpoint(json!({"preset": "zoom", "toleranceSeconds": seconds}));
+    let request = endpoint("zoom").signed(post("{}"));
+    assert_eq!(endpoint("zoom").at(NOW_MS + HOUR_MS).refusal(&request), None);
+    assert_eq!(zoom(300).at(NOW_MS + HOUR_MS).refusal(&request), Some(Refusal::StaleTimestamp));
+    assert_eq!(zoom(86_400).event(&request).dedupe_window_ms, DAY_MS);
+    assert_eq!(zoom(i64::MAX).event(&request).dedupe_window_ms, 90 * DAY_MS);
 }
 
 #[test]
@@ -110,6 +147,7 @@ fn progress_reports_are_told_from_final_ones() {
         ("twilio", json!({"MessageStatus": "sent"}), false),
         ("twilio", json!({"MessageStatus": "delivered"}), true),
         ("twilio", json!({"MessageStatus": "undelivered"}), true),
+        ("twilio", json!({"MessageStatus": "partially_delivered"}), true),
         ("twilio", json!({"CallStatus": "ringing"}), false),
         ("twilio", json!({"CallStatus": "in-progress"}), false),
         ("twilio", json!({"CallStatus": "in-progress", "Digits": "1"}), true),
@@ -127,6 +165,14 @@ fn progress_reports_are_told_from_final_ones() {
         ("docusign", docusign_xml("Completed", "<Completed>2026-01-02</Completed>"), true),
         ("docusign", docusign_xml("Declined", "<Status>Declined</Status>"), true),
         ("docusign", docusign_xml("Sent", "<Status>Voided</Status>"), true),
+        ("apify", json!({"eventType": "ACTOR.RUN.CREATED"}), false),
+        ("apify", json!({"eventType": "ACTOR.RUN.TIMED_OUT"}), true),
+        ("apify", json!({"runId": "from a template"}), true),
+        ("sinch", json!({"message_delivery_report": {"status": "QUEUED_ON_CHANNEL"}}), false),
+        ("sinch", json!({"message_delivery_report": {"status": "FAILED"}}), true),
+        ("telnyx", json!({"data": {"event_type": "message.sent"}}), false),
+        ("telnyx", json!({"data": {"event_type": "message.finalized"}}), true),
+        ("telnyx", json!({"data": {"event_type": "call.hangup"}}), true),
         ("retell", json!({"event": "call_started"}), false),
         ("retell", json!({"event": "call_ended"}), true),
         ("vapi", json!({"message": {"type": "status-update"}}), false),
@@ -151,5 +197,20 @@ fn a_test_event_replaces_the_query_parameter_that_it_needs() {
         let signed = receiver.signed(post("{}").query("a=b%20c&key=old&bodySHA256=00"));
         assert!(signed.url.starts_with(&format!("{URL}?a=b%20c&")), "{}", signed.url);
         assert_eq!(receiver.refusal(&signed), None);
+    }
+}
+
+#[test]
+fn an_event_s_type_is_found_inside_its_envelope() {
+    for event in [
+        json!({"type": "event", "data": {"type": "it"}}),
+        json!({"type": "event", "category": "it"}),
+        json!({"type": "webhook_event", "trigger": "it"}),
+        json!({"data": {"type": "event", "attributes": {"name": "it"}}}),
+        json!({"event_type": {"id": "it"}}),
+        json!({"type": "it", "data": {"type": "card"}}),
+    ] {
+        let found = event_type(&Headers::new(), Some(Json::trusted(&event.to_string())));
+        assert_eq!(found.as_deref(), Some("it"), "{event}");
     }
 }

@@ -50,7 +50,7 @@ fn check(vector: &Vector) {
         assert_eq!(receiver(&other, sent_ms).refusal(&request), mismatch, "{name}");
     }
     if vector.timestamp.is_some() {
-        let late = receiver(&vector.secret, sent_ms + 2 * hookwait::base::limits::DAY_MS);
+        let late = receiver(&vector.secret, sent_ms + 30 * hookwait::base::limits::DAY_MS);
         assert_eq!(late.refusal(&request), Some(Refusal::StaleTimestamp), "{name}");
     }
 }

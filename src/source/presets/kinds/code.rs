@@ -4,23 +4,47 @@ use crate::source::presets::terms::*;
 
 #[rustfmt::skip]
 pub static PRESETS: &[Preset] = &[
-    preset("buildkite", Either, Example,
+    preset("app-store-connect", Integrator, ThirdParty, UNKNOWN,
+        "You choose it, under Users and Access > Integrations > Webhooks.",
+        || by(hmac("x-apple-signature").labelled("hmacsha256"))
+            .id(event("data.id")).id_recurs()),
+    preset("azure-devops", Integrator, ThirdParty, UNKNOWN,
+        "You choose it, as the service hook's password for basic authentication.",
+        || by(Token::Basic)
+            .id(event("id"))),
+    preset("bitbucket", Integrator, ThirdParty, UNKNOWN,
+        "You choose it, under Repository settings > Webhooks.",
+        || by(hmac("x-hub-signature").labelled("sha256"))
+            .id(header("x-request-uuid"))
+            .kind_in(&["x-event-key"])),
+    preset("buildkite", Either, Example, UNKNOWN,
         "Settings > Notification Services: the webhook's token, sent as a signature or as it is.",
         || by(stripe_style("x-buildkite-signature").labelled("signature").timed(item("timestamp"), Seconds))
             .or(token_in("x-buildkite-token"))
             .kind_in(&["x-buildkite-event"])),
-    preset("circleci", Integrator, Example,
+    preset("circleci", Integrator, Example, UNKNOWN,
         "You choose it, under Project Settings > Webhooks.",
         || by(hmac("circleci-signature").listed(",").labelled("v1"))
             .id(event("id"))
             .kind_in(&["circleci-event-type"])),
-    preset("github", Integrator, Example,
+    preset("clickup", Provider, ThirdParty, UNKNOWN,
+        "`webhook.secret`, in the answer to the API call that creates the webhook.",
+        || by(hmac("x-signature"))),
+    preset("expo", Integrator, Docs, UNKNOWN,
+        "You choose it, and pass it to `eas webhook:create`. Expo takes 16 characters or more.",
+        || by(hmac("expo-signature").labelled("sha1").hash(Sha1))),
+    preset("gitea", Integrator, Docs, ONCE,
+        "You choose it, under Settings > Webhooks. Set the content type to JSON.",
+        || by(hmac("x-gitea-signature"))
+            .id(header("x-gitea-delivery"))
+            .kind_in(&["x-gitea-event"])),
+    preset("github", Integrator, Sdk, ONCE,
         "You choose it, in the webhook's or the app's settings.",
         || by(hmac("x-hub-signature-256").labelled("sha256"))
             .payload_in("payload")
             .id(header("x-github-delivery"))
             .kind_in(&["x-github-event"])),
-    preset("gitlab", Either, Docs,
+    preset("gitlab", Either, Docs, RESIGNED,
         "Settings > Webhooks: the `whsec_` signing token, or a secret token that you choose.",
         || {
             let id = || first_header(&["webhook-id", "idempotency-key", "x-gitlab-event-uuid"]);
@@ -29,14 +53,14 @@ pub static PRESETS: &[Preset] = &[
                 .id(id())
                 .kind_in(&["x-gitlab-event"])
         }),
-    preset("jira", Integrator, Example,
+    preset("jira", Integrator, Example, UNKNOWN,
         "You choose it, under System > WebHooks.",
         || by(hmac("x-hub-signature").labelled("sha256"))
             .id(header("x-atlassian-webhook-identifier"))),
-    preset("linear", Either, Docs,
+    preset("linear", Either, Sdk, retried(7 * HOURS),
         "Settings > API > Webhooks: the webhook's signing secret.",
-        // Retries end after 7 hours, and are reported to keep the first attempt's time.
-        || by(hmac("linear-signature").timed(event("webhookTimestamp"), Milliseconds).within(8 * HOURS))
+        // Retries are reported to keep the first attempt's time.
+        || by(hmac("linear-signature").timed(event("webhookTimestamp"), Milliseconds))
             .id(header("linear-delivery")).attempt_in("webhookTimestamp")
             .kind_in(&["linear-event"])),
 ];

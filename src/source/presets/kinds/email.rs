@@ -4,16 +4,20 @@ use crate::source::presets::terms::*;
 
 #[rustfmt::skip]
 pub static PRESETS: &[Preset] = &[
-    preset("loops", Provider, ThirdParty,
+    preset("loops", Provider, ThirdParty, RESIGNED,
         "Settings > Webhooks: the `whsec_` signing secret.",
         standard),
-    preset("mailgun", Provider, Docs,
+    preset("mailgun", Provider, Docs, retried(8 * HOURS),
         "Sending > Webhooks: the HTTP webhook signing key.",
         mailgun),
-    preset("resend", Provider, Sdk,
+    preset("postmark", Integrator, Docs, UNKNOWN,
+        "You choose it, as the webhook's Basic password or the value of a custom header.",
+        || shown_in_any_header().or(Token::Basic)
+            .id(header("x-pm-webhook-trace-id"))),
+    preset("resend", Provider, Sdk, BY_SVIX,
         "Webhooks: the endpoint's `whsec_` signing secret.",
         standard),
-    preset("sendgrid", Provider, Example,
+    preset("sendgrid", Provider, Sdk, retried(DAYS),
         "Mail Settings > Event Webhooks: the verification key, a public key.",
         || by(hmac("x-twilio-email-event-webhook-signature").public(P256).base64().over([Time, Body])
                 .timed(header("x-twilio-email-event-webhook-timestamp"), Seconds))
@@ -29,6 +33,5 @@ fn mailgun() -> Source {
     let places = ["signature.signature", "signature.parent-signature", "signature"];
     let signature = hmac_in_event(&places, [Time, Part::Field(token.clone())])
         .timed(first_in_event(&["signature.timestamp", "timestamp"]), Seconds);
-    // Retries go on for 8 hours, and are reported to keep the first attempt's signature.
-    by(signature.within(9 * HOURS)).id(token)
+    by(signature).id(token)
 }

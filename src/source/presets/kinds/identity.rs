@@ -4,18 +4,18 @@ use crate::source::presets::terms::*;
 
 #[rustfmt::skip]
 pub static PRESETS: &[Preset] = &[
-    preset("clerk", Provider, Sdk,
+    preset("clerk", Provider, Sdk, BY_SVIX,
         "Dashboard > Webhooks: the endpoint's `whsec_` signing secret.",
         standard),
-    preset("infisical", Integrator, Docs,
+    preset("infisical", Integrator, Docs, ONCE,
         "You choose it, under Project Settings > Webhooks.",
         // The header's `t=` item is not signed. The body's time is.
         || by(hmac("x-infisical-signature").listed(";").timed(event("timestamp"), Milliseconds))),
-    preset("tailscale", Provider, Docs,
+    preset("tailscale", Provider, Docs, retried(DAYS),
         "The secret shown once, when the endpoint is added in the admin console.",
         || by(stripe_style("tailscale-webhook-signature"))
             .array()),
-    preset("workos", Provider, Sdk,
+    preset("workos", Provider, Sdk, resigned(3 * DAYS),
         "Dashboard > Webhooks: the endpoint's secret.",
         || by(stripe_style("workos-signature").timed(item("t"), Milliseconds).within(3 * MINUTES))
             .id(event("id"))),

@@ -4,11 +4,14 @@ use crate::source::presets::terms::*;
 
 #[rustfmt::skip]
 pub static PRESETS: &[Preset] = &[
-    preset("mux", Provider, Example,
+    preset("cloudflare-stream", Provider, Docs, RESIGNED,
+        "`secret`, in the answer to `PUT /accounts/{id}/stream/webhook`.",
+        || by(stripe_style("webhook-signature").labelled("sig1").timed(item("time"), Seconds))),
+    preset("mux", Provider, Sdk, resigned(DAYS),
         "Settings > Webhooks: the webhook's signing secret.",
         || by(stripe_style("mux-signature"))
             .id(event("id"))),
-    preset("twitch", Integrator, Docs,
+    preset("twitch", Integrator, Docs, RESIGNED,
         "You choose it, as `transport.secret` of the EventSub subscription.",
         twitch),
 ];

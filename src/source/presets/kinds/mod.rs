@@ -1,6 +1,8 @@
 //! The presets, a file for each kind of provider. A new kind also gets a line in `lookup`.
 
 pub mod ai;
+pub mod banking;
+pub mod billing;
 pub mod code;
 pub mod commerce;
 pub mod crm;
@@ -13,3 +15,4 @@ pub mod media;
 pub mod meetings;
 pub mod messaging;
 pub mod payments;
+pub mod screening;
