@@ -2,7 +2,8 @@ import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { connect, post } from "./providers/provider.mjs";
-import { adyenItem, senders } from "./providers/senders.mjs";
+import { adyenItem } from "./providers/senders/payments.mjs";
+import { senders } from "./providers/senders.mjs";
 import { deploy, payment } from "./support/deployment.mjs";
 
 const MIB = 1024 * 1024;

@@ -1,13 +1,14 @@
 import assert from "node:assert/strict";
 import { sign } from "node:crypto";
-import { readFileSync } from "node:fs";
 import { describe, test } from "node:test";
 import * as trigger from "@trigger.dev/core/webhooks";
+import { evidenceByPreset } from "./providers/documented.mjs";
 import { otherSenders } from "./providers/other-senders.mjs";
 import { checkProvider, connect, post } from "./providers/provider.mjs";
-import { senders, signAsFal } from "./providers/senders.mjs";
+import { signAsFal } from "./providers/senders/ai.mjs";
+import { senders } from "./providers/senders.mjs";
 import { hex, keyPair, pemKey, rawKey, sha256, spkiKey } from "./providers/signing.mjs";
-import { token } from "./providers/styles.mjs";
+import { basic, inQuery, token } from "./providers/styles.mjs";
 import { assertError, deploy, newKey } from "./support/deployment.mjs";
 import { eventually } from "./support/index.mjs";
 
@@ -23,9 +24,7 @@ describe("each preset takes its provider's deliveries and no others", TOGETHER, 
   }
 
   test("no preset is left out", () => {
-    const page = readFileSync(new URL("../../docs/providers.md", import.meta.url), "utf8");
-    const [table] = page.split("\n## Presets\n")[1].split("\n## ");
-    const documented = [...table.matchAll(/^\| `(.+?)`/gm)].map(([, name]) => name);
+    const documented = [...evidenceByPreset().keys()];
     assert.deepEqual(documented, [...Object.keys(senders), "approval", "unsigned"].sort());
   });
 
@@ -179,7 +178,7 @@ describe("a custom source takes its sender's deliveries and no others", TOGETHER
   const shown = {
     header: token((key) => ({ "x-key": key })),
     bearer: token((key) => ({ authorization: `Bearer ${key}` })),
-    basic: token((key) => ({ authorization: `Basic ${btoa(`me:${key}`)}` })),
+    basic,
     body: { ...token(() => ({})), body: (it) => JSON.stringify({ ...it.event, "X-Key": it.key }) },
   };
   for (const [placement, sender] of Object.entries(shown)) {
@@ -189,7 +188,7 @@ describe("a custom source takes its sender's deliveries and no others", TOGETHER
   check(
     "url-secret",
     { scheme: "url-secret", placement: "query", paramName: "key" },
-    { ...token(() => ({})), query: ({ key }) => `?key=${key}` },
+    inQuery("key"),
   );
 
   test("every config that Trigger.dev ships is taken as it is", async () => {

@@ -6,12 +6,40 @@ export const presets = {
     name: "adyen",
     options: [],
   },
+  aftership: {
+    name: "aftership",
+    options: [],
+  },
   airtable: {
     name: "airtable",
     options: [],
   },
+  airwallex: {
+    name: "airwallex",
+    options: ["toleranceSeconds"],
+  },
+  amazonEventbridge: {
+    name: "amazon-eventbridge",
+    options: [],
+  },
+  anthropic: {
+    name: "anthropic",
+    options: ["toleranceSeconds"],
+  },
+  apify: {
+    name: "apify",
+    options: [],
+  },
+  appStoreConnect: {
+    name: "app-store-connect",
+    options: [],
+  },
   approval: {
     name: "approval",
+    options: [],
+  },
+  ashby: {
+    name: "ashby",
     options: [],
   },
   assemblyai: {
@@ -22,13 +50,45 @@ export const presets = {
     name: "attio",
     options: [],
   },
+  authorizeNet: {
+    name: "authorize-net",
+    options: [],
+  },
   autumn: {
     name: "autumn",
+    options: ["toleranceSeconds"],
+  },
+  azureDevops: {
+    name: "azure-devops",
+    options: [],
+  },
+  baseten: {
+    name: "baseten",
+    options: [],
+  },
+  bitbucket: {
+    name: "bitbucket",
+    options: [],
+  },
+  bland: {
+    name: "bland",
+    options: [],
+  },
+  box: {
+    name: "box",
     options: ["toleranceSeconds"],
   },
   brex: {
     name: "brex",
     options: ["toleranceSeconds"],
+  },
+  browserbase: {
+    name: "browserbase",
+    options: ["toleranceSeconds"],
+  },
+  btcpay: {
+    name: "btcpay",
+    options: [],
   },
   buildkite: {
     name: "buildkite",
@@ -42,6 +102,22 @@ export const presets = {
     name: "calendly",
     options: ["toleranceSeconds"],
   },
+  cashfree: {
+    name: "cashfree",
+    options: ["toleranceSeconds"],
+  },
+  chargebee: {
+    name: "chargebee",
+    options: [],
+  },
+  checkoutCom: {
+    name: "checkout-com",
+    options: [],
+  },
+  checkr: {
+    name: "checkr",
+    options: [],
+  },
   circleci: {
     name: "circleci",
     options: [],
@@ -50,12 +126,40 @@ export const presets = {
     name: "clerk",
     options: ["toleranceSeconds"],
   },
+  clickup: {
+    name: "clickup",
+    options: [],
+  },
+  cloudflareStream: {
+    name: "cloudflare-stream",
+    options: ["toleranceSeconds"],
+  },
+  coinbase: {
+    name: "coinbase",
+    options: ["toleranceSeconds"],
+  },
+  column: {
+    name: "column",
+    options: [],
+  },
   composio: {
     name: "composio",
     options: ["toleranceSeconds"],
   },
+  creem: {
+    name: "creem",
+    options: ["toleranceSeconds"],
+  },
+  cursor: {
+    name: "cursor",
+    options: [],
+  },
   deepgram: {
     name: "deepgram",
+    options: [],
+  },
+  didit: {
+    name: "didit",
     options: [],
   },
   discord: {
@@ -66,24 +170,64 @@ export const presets = {
     name: "discord-interactions",
     options: ["toleranceSeconds", "publicKeyEncoding"],
   },
+  documenso: {
+    name: "documenso",
+    options: [],
+  },
+  docuseal: {
+    name: "docuseal",
+    options: ["toleranceSeconds"],
+  },
   docusign: {
     name: "docusign",
     options: [],
+  },
+  dodoPayments: {
+    name: "dodo-payments",
+    options: ["toleranceSeconds"],
   },
   dropboxSign: {
     name: "dropbox-sign",
     options: ["toleranceSeconds"],
   },
+  dwolla: {
+    name: "dwolla",
+    options: [],
+  },
   elevenlabs: {
     name: "elevenlabs",
+    options: ["toleranceSeconds"],
+  },
+  expo: {
+    name: "expo",
+    options: [],
+  },
+  extend: {
+    name: "extend",
     options: ["toleranceSeconds"],
   },
   fal: {
     name: "fal",
     options: ["toleranceSeconds", "userId", "jwksUrl"],
   },
+  fastspring: {
+    name: "fastspring",
+    options: [],
+  },
   firecrawl: {
     name: "firecrawl",
+    options: [],
+  },
+  flutterwave: {
+    name: "flutterwave",
+    options: [],
+  },
+  gemini: {
+    name: "gemini",
+    options: ["toleranceSeconds"],
+  },
+  gitea: {
+    name: "gitea",
     options: [],
   },
   github: {
@@ -102,12 +246,32 @@ export const presets = {
     name: "granola",
     options: ["toleranceSeconds"],
   },
+  hcpTerraform: {
+    name: "hcp-terraform",
+    options: [],
+  },
+  heroku: {
+    name: "heroku",
+    options: [],
+  },
+  heygen: {
+    name: "heygen",
+    options: [],
+  },
   hookdeck: {
     name: "hookdeck",
     options: ["headerPrefix"],
   },
   hubspot: {
     name: "hubspot",
+    options: ["toleranceSeconds"],
+  },
+  huggingFace: {
+    name: "hugging-face",
+    options: [],
+  },
+  increase: {
+    name: "increase",
     options: ["toleranceSeconds"],
   },
   infisical: {
@@ -122,6 +286,10 @@ export const presets = {
     name: "jira",
     options: [],
   },
+  lago: {
+    name: "lago",
+    options: [],
+  },
   langfuse: {
     name: "langfuse",
     options: ["toleranceSeconds"],
@@ -130,8 +298,20 @@ export const presets = {
     name: "lemon-squeezy",
     options: [],
   },
+  line: {
+    name: "line",
+    options: [],
+  },
   linear: {
     name: "linear",
+    options: ["toleranceSeconds"],
+  },
+  lithic: {
+    name: "lithic",
+    options: ["toleranceSeconds"],
+  },
+  lob: {
+    name: "lob",
     options: ["toleranceSeconds"],
   },
   loops: {
@@ -142,13 +322,37 @@ export const presets = {
     name: "mailgun",
     options: ["toleranceSeconds"],
   },
+  mercury: {
+    name: "mercury",
+    options: ["toleranceSeconds"],
+  },
+  meta: {
+    name: "meta",
+    options: ["verifyToken"],
+  },
   metronome: {
     name: "metronome",
     options: ["toleranceSeconds"],
   },
+  middesk: {
+    name: "middesk",
+    options: [],
+  },
+  modernTreasury: {
+    name: "modern-treasury",
+    options: [],
+  },
+  mollie: {
+    name: "mollie",
+    options: [],
+  },
   mux: {
     name: "mux",
     options: ["toleranceSeconds"],
+  },
+  nango: {
+    name: "nango",
+    options: [],
   },
   netlify: {
     name: "netlify",
@@ -158,8 +362,16 @@ export const presets = {
     name: "notion",
     options: [],
   },
+  onfido: {
+    name: "onfido",
+    options: [],
+  },
   openai: {
     name: "openai",
+    options: ["toleranceSeconds"],
+  },
+  orb: {
+    name: "orb",
     options: ["toleranceSeconds"],
   },
   paddle: {
@@ -174,6 +386,10 @@ export const presets = {
     name: "paystack",
     options: ["toleranceSeconds"],
   },
+  persona: {
+    name: "persona",
+    options: ["toleranceSeconds"],
+  },
   plain: {
     name: "plain",
     options: ["toleranceSeconds"],
@@ -182,12 +398,32 @@ export const presets = {
     name: "planetscale",
     options: [],
   },
+  polar: {
+    name: "polar",
+    options: ["toleranceSeconds"],
+  },
+  postmark: {
+    name: "postmark",
+    options: [],
+  },
+  quickbooks: {
+    name: "quickbooks",
+    options: [],
+  },
   razorpay: {
     name: "razorpay",
     options: [],
   },
   recallai: {
     name: "recall-ai",
+    options: ["toleranceSeconds"],
+  },
+  recurly: {
+    name: "recurly",
+    options: ["toleranceSeconds"],
+  },
+  render: {
+    name: "render",
     options: ["toleranceSeconds"],
   },
   replicate: {
@@ -202,6 +438,18 @@ export const presets = {
     name: "retell",
     options: ["toleranceSeconds"],
   },
+  revenuecat: {
+    name: "revenuecat",
+    options: ["toleranceSeconds"],
+  },
+  revolut: {
+    name: "revolut",
+    options: ["toleranceSeconds"],
+  },
+  sanity: {
+    name: "sanity",
+    options: ["toleranceSeconds"],
+  },
   sendgrid: {
     name: "sendgrid",
     options: ["toleranceSeconds"],
@@ -210,9 +458,21 @@ export const presets = {
     name: "sentry",
     options: [],
   },
+  shippo: {
+    name: "shippo",
+    options: ["toleranceSeconds"],
+  },
   shopify: {
     name: "shopify",
     options: [],
+  },
+  signnow: {
+    name: "signnow",
+    options: [],
+  },
+  sinch: {
+    name: "sinch",
+    options: ["toleranceSeconds"],
   },
   slack: {
     name: "slack",
@@ -242,9 +502,17 @@ export const presets = {
     name: "tailscale",
     options: ["toleranceSeconds"],
   },
+  tally: {
+    name: "tally",
+    options: [],
+  },
   telegram: {
     name: "telegram",
     options: [],
+  },
+  telnyx: {
+    name: "telnyx",
+    options: ["toleranceSeconds"],
   },
   twilio: {
     name: "twilio",
@@ -264,10 +532,14 @@ export const presets = {
   },
   vapi: {
     name: "vapi",
-    options: [],
+    options: ["toleranceSeconds"],
   },
   vercel: {
     name: "vercel",
+    options: [],
+  },
+  veriff: {
+    name: "veriff",
     options: [],
   },
   whatsapp: {
@@ -282,8 +554,16 @@ export const presets = {
     name: "workos",
     options: ["toleranceSeconds"],
   },
+  xendit: {
+    name: "xendit",
+    options: [],
+  },
   xero: {
     name: "xero",
+    options: [],
+  },
+  yousign: {
+    name: "yousign",
     options: [],
   },
   zendesk: {

@@ -21,7 +21,7 @@ pub struct Preset {
 /// The strongest thing that a preset has been checked against.
 #[derive(Clone, Copy, IntoStaticStr)]
 pub enum Evidence {
-    /// The provider's own library, or Svix's where Svix sends for it, run in the tests.
+    /// The provider's own package, run in the tests.
     #[strum(to_string = "its package")]
     Sdk,
     /// A signed example that the provider, or the scheme's authors, published.

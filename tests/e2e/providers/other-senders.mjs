@@ -3,7 +3,7 @@ import { WebhookAsymmetricSigner } from "standardwebhooks";
 import twilio from "twilio";
 import { senders } from "./senders.mjs";
 import { base64, encodedSecret, hex, keyPair, rawKey, textSecret } from "./signing.mjs";
-import { mac, standard, standardStyle, token, v1 } from "./styles.mjs";
+import { basic, inQuery, mac, standard, standardStyle, token, v1 } from "./styles.mjs";
 
 const json = JSON.stringify;
 
@@ -14,7 +14,12 @@ export const otherSenders = [
     "adyen",
     { ...senders.adyen, body: undefined, alter: undefined, ...mac("hmacsignature", "", base64) },
   ],
+  ["aftership, for returns", "aftership", mac("as-signature-hmac-sha256", "", base64)],
+  ["aftership, for shipping", "aftership", mac("am-webhook-signature", "hmac-sha256=", base64)],
+  ["amazon-eventbridge, by password", "amazon-eventbridge", basic],
   ["buildkite, by token", "buildkite", token((key) => ({ "x-buildkite-token": key }))],
+  ["checkout-com, by token", "checkout-com", token((key) => ({ authorization: key }))],
+  ["creem, by Standard Webhooks", "creem", standard],
   [
     "deepgram, by extra metadata",
     "deepgram",
@@ -24,15 +29,36 @@ export const otherSenders = [
     },
   ],
   ["deepgram, by key identifier", "deepgram", token((key) => ({ "dg-token": key }))],
+  ["docuseal, by token", "docuseal", token((key) => ({ "x-my-own-name": key }))],
+  ["flutterwave, by token", "flutterwave", token((key) => ({ "verif-hash": key }))],
   ["gitlab, by token", "gitlab", token((key) => ({ "x-gitlab-token": key }))],
+  ["hugging-face, by query", "hugging-face", { ...inQuery("secret"), repeatsAreNew: true }],
+  [
+    "mollie, by its classic form",
+    "mollie",
+    {
+      ...inQuery("secret"),
+      body: ({ event }) => `${new URLSearchParams(event)}`,
+      sign: () => ({ "content-type": "application/x-www-form-urlencoded" }),
+      repeatsAreNew: true,
+    },
+  ],
   ["openai, with a bare secret", "openai", standardStyle("webhook", v1, textSecret)],
   [
     "paystack, by its older signature",
     "paystack",
     mac("x-paystack-signature", "", (key, body) => hex(key, body, "sha512")),
   ],
+  ["polar, with a secret that it decodes", "polar", standard],
+  ["recurly, by password", "recurly", { ...basic, repeatsAreNew: true }],
+  ["revenuecat, by token", "revenuecat", token((key) => ({ authorization: `Bearer ${key}` }))],
   ["sentry, from a UI component", "sentry", mac("sentry-app-signature")],
-  ["shopify, with unprefixed headers", "shopify", { ...mac("shopify-hmac-sha256", "", base64), refused: 401 }],
+  ["shippo, by query", "shippo", inQuery("token")],
+  [
+    "shopify, with unprefixed headers",
+    "shopify",
+    { ...mac("shopify-hmac-sha256", "", base64), refused: 401 },
+  ],
   ["svix, with the standard's headers", "svix", standard],
   [
     "standard-webhooks, by public key",
@@ -68,5 +94,6 @@ export const otherSenders = [
       }),
     },
   ],
+  ["vapi, by a signature of the body alone", "vapi", mac("x-vapi-signature")],
   ["vapi, by token", "vapi", token((key) => ({ "x-vapi-secret": key }))],
 ];

@@ -17,24 +17,27 @@ export async function post({ url, headers, body, method = "POST" }) {
   return readResponse(await fetch(url, { method, headers, body }));
 }
 
-const newCredentials = (sender) => (sender.credentials ?? textSecret)();
+export const newCredentials = (sender) => (sender.credentials ?? textSecret)();
+
+/** `given` holds the `key`, the `url`, the `event` or exact `body`, and any more `headers`. */
+export async function signedRequest(sender, { headers, ...given }) {
+  const { ms = Date.now() } = given;
+  const time = { ms, seconds: Math.floor(ms / 1000), date: new Date(ms) };
+  const message = { id: randomUUID(), ...time, ...given };
+  message.body ??= sender.body?.(message) ?? JSON.stringify(message.event);
+  message.url += sender.query?.(message) ?? "";
+  const signed = await sender.sign(message);
+  const { url, body } = message;
+  return { url, body, headers: { "content-type": "application/json", ...signed, ...headers } };
+}
 
 class Provider {
   constructor(endpoint, sender, key) {
     Object.assign(this, { endpoint, sender, key });
   }
 
-  /** A signed request. `message` may give its `event` or exact `body`, and more `headers`. */
-  async request({ headers, ...given } = {}) {
-    const { key, sender } = this;
-    const { ms = Date.now() } = given;
-    const time = { ms, seconds: Math.floor(ms / 1000), date: new Date(ms) };
-    const message = { key, id: randomUUID(), url: this.endpoint.url, ...time, ...given };
-    message.body ??= sender.body?.(message) ?? JSON.stringify(message.event);
-    message.url += sender.query?.(message) ?? "";
-    const signed = await sender.sign(message);
-    const { url, body } = message;
-    return { url, body, headers: { "content-type": "application/json", ...signed, ...headers } };
+  request(message) {
+    return signedRequest(this.sender, { key: this.key, url: this.endpoint.url, ...message });
   }
 
   send = async (message) => post(await this.request(message));
@@ -71,7 +74,10 @@ export async function checkProvider(app, provider) {
   await provider.deliver(message);
   const { output } = (await app.read(waiter)).result;
   assert.equal(output.event.note, message.event.note);
-  assert.doesNotMatch(Object.keys(output.headers).join(" "), /(signature|authorization)( |$)/);
+  assert.doesNotMatch(
+    Object.keys(output.headers).join(" "),
+    /(signature|authorization|auth-client)( |$)/,
+  );
   if (endpoint.secret) assert.ok(!JSON.stringify(output).includes(endpoint.secret));
 
   await provider.deliver(message);

@@ -11,11 +11,24 @@ export const mac = (header, prefix = "", digest = hex) => ({
   sign: ({ key, body }) => ({ [header]: prefix + digest(key, body) }),
 });
 export const sha1 = (key, text) => hex(key, text, "sha1");
+export const sha512 = (key, text) => hex(key, text, "sha512");
+
+/** A signature in one header, and the time that it covers in another. */
+export const stamped = (header, timeHeader, timeOf, signature) => ({
+  timed: true,
+  sign(message) {
+    const time = `${timeOf(message)}`;
+    return { [timeHeader]: time, [header]: signature(message.key, time, message.body) };
+  },
+});
+export const inMs = ({ ms }) => ms;
+export const inSeconds = ({ seconds }) => seconds;
+export const dotted = (key, time, body) => hex(key, `${time}.${body}`);
 
 export const stripeStyle = (header, version = "v1", time = "t") => ({
   timed: true,
   sign: ({ key, body, seconds }) => ({
-    [header]: `${time}=${seconds},${version}=${hex(key, `${seconds}.${body}`)}`,
+    [header]: `${time}=${seconds},${version}=${dotted(key, seconds, body)}`,
   }),
 });
 
@@ -42,6 +55,9 @@ export const standard = standardStyle("webhook", signedBy(StandardWebhook));
 export const svix = standardStyle("svix", signedBy(SvixWebhook));
 
 export const token = (headers) => ({ alter: false, sign: ({ key }) => headers(key) });
+export const basic = token((key) => ({ authorization: `Basic ${btoa(`me:${key}`)}` }));
+export const inQuery = (name) => ({ ...token(() => ({})), query: ({ key }) => `?${name}=${key}` });
+export const SILENT = { accepted: [200, ""] };
 export const inArray = { body: ({ event }) => json([event]) };
 export const inEvents = { body: ({ event }) => json({ events: [event] }) };
 export const withTime = (fields) => ({

@@ -11,7 +11,7 @@ pub static PRESETS: &[Preset] = &[
         "You choose it, and put it in any header of the webhook's headers template.",
         || shown_in_any_header()
             .id(header("x-apify-webhook-dispatch-id"))
-            .final_when("event.eventType not in ['ACTOR.RUN.CREATED', 'ACTOR.RUN.RESURRECTED', 'ACTOR.BUILD.CREATED']")),
+            .final_when("event.eventType == null || event.eventType not in ['ACTOR.RUN.CREATED', 'ACTOR.RUN.RESURRECTED', 'ACTOR.BUILD.CREATED']")),
     preset("assemblyai", Integrator, Docs, UNKNOWN,
         "You choose it, and pass it as `webhook_auth_header_value`, under any header name.",
         || shown_in_any_header()

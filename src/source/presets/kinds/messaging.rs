@@ -31,7 +31,7 @@ pub static PRESETS: &[Preset] = &[
         || by(hmac("x-sinch-webhook-signature").base64()
                 .over([Body, text("."), Part::Field(header("x-sinch-webhook-signature-nonce")), text("."), Time])
                 .timed(header("x-sinch-webhook-signature-timestamp"), Unix))
-            .final_when("event.message_delivery_report.status not in ['QUEUED_ON_CHANNEL', 'SWITCHING_CHANNEL']")),
+            .final_when("event.message_delivery_report.status == null || event.message_delivery_report.status not in ['QUEUED_ON_CHANNEL', 'SWITCHING_CHANNEL']")),
     preset("slack", Provider, Sdk, resigned(6 * MINUTES),
         "The app's Basic Information: its signing secret.",
         || by(slack_style("x-slack-signature", "x-slack-request-timestamp"))
@@ -75,7 +75,8 @@ const TWILIO_FINAL: &str = "\
 
 /// Skips the reports that only say that a message, a call or a fax is on its way.
 const TELNYX_FINAL: &str = "\
-    event.data.event_type not in ['message.sent', 'call.initiated', 'call.answered', 'call.bridged', \
+    event.data.event_type == null \
+    || event.data.event_type not in ['message.sent', 'call.initiated', 'call.answered', 'call.bridged', \
     'fax.queued', 'fax.media.processed', 'fax.sending.started']";
 
 /// Discord sends bad signatures on purpose to see them refused.
