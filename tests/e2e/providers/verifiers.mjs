@@ -20,7 +20,6 @@ import { isValidSignature as verifyAsSanity } from "@sanity/webhook";
 import { EventWebhook as SendGrid } from "@sendgrid/eventwebhook";
 import { shopifyApi } from "@shopify/shopify-api";
 import "@shopify/shopify-api/adapters/web-api";
-import { validateWebhookSignature as verifyAsSinch } from "@sinch/sdk-client";
 import { isValidSlackRequest } from "@slack/bolt/dist/receivers/verify-request.js";
 import { WebhooksManager as Box } from "box-node-sdk/managers";
 import { Cashfree } from "cashfree-pg";
@@ -39,6 +38,8 @@ import { validateWebhook as verifyAsReplicate } from "replicate";
 import { Resend } from "resend";
 import { WebhooksHelper as Square } from "square";
 import { TelnyxWebhook } from "telnyx/lib/webhooks";
+// Its entry point needs the rest of Sinch's SDK.
+import { validateWebhookSignature as verifyAsSinch } from "./node_modules/@sinch/sdk-client/dist/utils/authorization.helper.js";
 
 const apiKey = "unused";
 const asRequest = ({ url, headers, body }) => new Request(url, { method: "POST", headers, body });

@@ -42,9 +42,9 @@ export const documents = {
       const signed = { event_time: `${seconds}`, event_type: "signature_request_sent" };
       const event_hash = hex(key, signed.event_time + signed.event_type);
       const field = JSON.stringify({ ...event, event: { ...signed, event_hash } });
-      return `--b\r\nContent-Disposition: form-data; name="json"\r\n\r\n${field}\r\n--b--\r\n`;
+      return `--cut-here\r\nContent-Disposition: form-data; name="json"\r\n\r\n${field}\r\n--cut-here--\r\n`;
     },
-    sign: () => ({ "content-type": "multipart/form-data; boundary=b" }),
+    sign: () => ({ "content-type": "multipart/form-data; boundary=cut-here" }),
     alter: (body) => body.replace("_sent", "_signed"),
     accepted: [200, "Hello API Event Received"],
   },
