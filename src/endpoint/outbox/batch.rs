@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::body;
 use super::capacity::{Capacity, Leased, OpenBatch};
 use super::outage::{self, Outage};
 use super::outcome::{self, Attempt};
-use super::{subscribers, unheard};
+use super::{body, first_attempts, subscribers, unheard};
 use crate::base::codec::MessageWriter;
 use crate::base::error::{Code, Result};
 use crate::base::limits::{
@@ -18,6 +17,7 @@ use crate::endpoint::ids;
 use crate::endpoint::sealing;
 use crate::endpoint::store::callbacks::{self, Callback};
 use crate::endpoint::store::deferred::{self, Deferral, IN_LINE};
+use crate::endpoint::store::volatile::FirstAttempt;
 use crate::endpoint::store::{Tx, deliveries, unless_unreadable};
 use crate::model::messages::sender::{Job, Relayed, SendBatch, Verdict};
 
@@ -117,27 +117,45 @@ impl<'a> BatchWriter<'a> {
             }
             self.has_large_event = true;
         }
-        let (seq, leased_until) = (callback.seq, self.leased_until);
         if callback.due_at == deferred::DEFERRED {
-            deferred::remove(tx.db, seq, tx.now)?;
+            deferred::remove(tx.db, callback.seq, tx.now)?;
         }
-        callbacks::lease(tx.db, seq, leased_until)?;
-        // One callback whose body cannot be built must not stop those behind it.
-        match self.add(tx, callback) {
-            Ok(()) => self.callbacks.push(Leased { callback: seq, route }),
-            Err(error) => {
-                let verdict = match error.code {
-                    Code::NotFound => Verdict::Final { error: EVENT_ERASED.into() },
-                    _ => Verdict::retry(error.message),
-                };
-                outcome::record(
-                    tx,
-                    &Attempt { callback: seq, route, leased_until, verdict },
-                    None,
-                )?;
-            }
+        callbacks::lease(tx.db, callback.seq, self.leased_until)?;
+        let leased = Leased { callback: callback.seq, route, until: self.leased_until };
+        self.add_or_fail(tx, callback, leased, None).map(|()| true)
+    }
+
+    /// The same for one that has its lease already.
+    fn take_first(&mut self, tx: &mut Tx, first: &FirstAttempt) -> Result<bool> {
+        let FirstAttempt { callback, closing } = first;
+        let route = outage::route(&callback.spec.target)?;
+        if subscribers::follow(tx, callback)? {
+            return Ok(true);
         }
-        Ok(true)
+        if self.is_full(route) {
+            return Ok(false);
+        }
+        let leased = Leased { callback: callback.seq, route, until: callback.leased_until };
+        self.add_or_fail(tx, callback, leased, closing.as_deref()).map(|()| true)
+    }
+
+    /// One callback whose body cannot be built must not stop those behind it.
+    fn add_or_fail(
+        &mut self,
+        tx: &mut Tx,
+        callback: &Callback,
+        leased: Leased,
+        known_closing: Option<&[u8]>,
+    ) -> Result<()> {
+        let Err(error) = self.add(tx, callback, known_closing) else {
+            self.callbacks.push(leased);
+            return Ok(());
+        };
+        let verdict = match error.code {
+            Code::NotFound => Verdict::Final { error: EVENT_ERASED.into() },
+            _ => Verdict::retry(error.message),
+        };
+        outcome::record(tx, &Attempt { leased, verdict }, None)
     }
 
     /// The size of the callback's event, if it is large and not in the message yet.
@@ -148,13 +166,15 @@ impl<'a> BatchWriter<'a> {
         Ok(size.filter(|size| *size > SMALL_EVENT_BYTES))
     }
 
-    fn add(&mut self, tx: &Tx, callback: &Callback) -> Result<()> {
+    fn add(&mut self, tx: &Tx, callback: &Callback, known_closing: Option<&[u8]>) -> Result<()> {
         let id = ids::callback(tx, callback)?;
         let opening = body::opening(tx, callback)?;
         let mut closing = None;
         if let Some(key) = callback.delivery.map(|delivery| (delivery, callback.spec.omit_event)) {
             if !self.closings.contains_key(&key) {
-                self.closings.insert(key, self.message.push(body::closing(tx, key.0, key.1)?));
+                let stored = || body::closing(tx, key.0, key.1);
+                let bytes = known_closing.map_or_else(stored, |it| Ok(it.to_vec()))?;
+                self.closings.insert(key, self.message.push(bytes));
             }
             closing = self.closings.get(&key).cloned();
         }
@@ -248,7 +268,16 @@ struct Queue {
 /// Defers those that others should not wait behind. `most` is as many as all the senders may take.
 fn take_queued(tx: &mut Tx, batch: &mut BatchWriter, most: usize) -> Result<Queue> {
     let Capacity { destination, slow_route, is_busy, free_slots, .. } = batch.capacity;
-    batch.deepen(callbacks::count_due(tx.db, destination, tx.now, most)?);
+    let mut queued = callbacks::count_due(tx.db, destination, tx.now, most)?;
+    let was_kept = tx.volatile.first_attempts.len();
+    let firsts = first_attempts::take(tx, destination, queued > 0 || slow_route.is_some())?;
+    if !firsts.is_empty() {
+        return take_firsts(tx, batch, firsts, most);
+    }
+    if tx.volatile.first_attempts.len() < was_kept {
+        queued = callbacks::count_due(tx.db, destination, tx.now, most)?;
+    }
+    batch.deepen(queued);
     let wanted = free_slots * if slow_route.is_some() { JOBS_PER_SLOT } else { batch.depth };
     let due = callbacks::due(tx.db, destination, tx.now, wanted)?;
     let mut queue = Queue { is_drained: due.rows < wanted, deferred_some: false };
@@ -266,6 +295,24 @@ fn take_queued(tx: &mut Tx, batch: &mut BatchWriter, most: usize) -> Result<Queu
         }
     }
     Ok(queue)
+}
+
+fn take_firsts(
+    tx: &mut Tx,
+    batch: &mut BatchWriter,
+    firsts: Vec<FirstAttempt>,
+    most: usize,
+) -> Result<Queue> {
+    batch.deepen(firsts.len().min(most));
+    let mut firsts = firsts.into_iter().peekable();
+    while let Some(first) = firsts.peek()
+        && batch.take_first(tx, first)?
+    {
+        firsts.next();
+    }
+    let is_drained = firsts.peek().is_none();
+    tx.volatile.first_attempts.extend(firsts);
+    Ok(Queue { is_drained, deferred_some: false })
 }
 
 fn take_deferred(tx: &mut Tx, batch: &mut BatchWriter, most: usize) -> Result<()> {

@@ -2,11 +2,11 @@
 //! so a fan-out builds it, and hands it to a sender, once.
 
 use crate::base::error::Result;
-use crate::base::exact_alloc;
 use crate::endpoint::ids;
 use crate::endpoint::store::callbacks::{Callback, CallbackSpec, Recipient};
 use crate::endpoint::store::{Tx, deliveries, groups, stream_events, waiters};
 use crate::endpoint::whole_delivery::{WholeDelivery, output_without_event};
+use crate::event::Json;
 use crate::model::api::{
     Always, CallbackBody, CallbackOutput, CallbackRecipient, CallbackType, CallbackWaiter,
     GroupOutput, WaiterError, WaiterId,
@@ -84,13 +84,18 @@ fn group_output(tx: &Tx, spec: &CallbackSpec) -> Result<Option<GroupOutput>> {
 /// The fields of the output that are the delivery's own, and the end of the body.
 pub fn closing(tx: &Tx, delivery: i64, omit_event: bool) -> Result<Vec<u8>> {
     let row = deliveries::get(tx.db, delivery)?;
-    let mut bytes = if omit_event {
-        serde_json::to_vec(&output_without_event(&row, ids::delivery(tx, row.seq, &row.nonce)?))?
-    } else {
-        exact_alloc::to_vec(&WholeDelivery::of(tx, row)?.output()?)?
-    };
+    let event = if omit_event { String::new() } else { deliveries::event(tx.db, &row)? };
+    closing_of(&WholeDelivery::new(tx, row, event)?, omit_event)
+}
+
+/// The same, of a delivery that is in memory.
+pub fn closing_of(delivery: &WholeDelivery, omit_event: bool) -> Result<Vec<u8>> {
+    let rest = serde_json::to_vec(&output_without_event(&delivery.row, delivery.id.clone()))?;
     // The output's own brace is the opening's to write.
-    bytes.remove(0);
-    bytes.push(b'}');
-    Ok(bytes)
+    let rest = rest.get(1..).unwrap_or_default();
+    // The event is known to be JSON, and a serialiser would read all of it to make sure.
+    let event = Json::trusted(&delivery.event).text().as_bytes();
+    let pieces: &[&[u8]] =
+        if omit_event { &[rest, b"}"] } else { &[br#""event":"#, event, b",", rest, b"}"] };
+    Ok(pieces.concat())
 }

@@ -31,6 +31,8 @@ pub type BatchId = u64;
 pub struct Leased {
     pub callback: i64,
     pub route: i64,
+    /// When its lease ends. An outcome counts only under the lease that it was sent with.
+    pub until: i64,
 }
 
 /// A batch that has been handed to a sender, and has yet to end.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::batch;
-use super::capacity::{BatchId, Leased, OpenBatches};
+use super::capacity::{BatchId, OpenBatches};
 use super::outcome::{self, Attempt};
 use crate::base::error::Result;
 use crate::base::limits::{FAILURE_PAUSE_MS, FETCHES_IN_FLIGHT};
@@ -123,8 +123,7 @@ impl Dispatcher {
         let Some(batch) = self.open.get(id) else { return };
         let attempts = &mut self.unrecorded.entry(batch.destination.clone()).or_default().attempts;
         attempts.extend(outcomes.into_iter().filter_map(|Outcome { job, verdict }| {
-            let Leased { callback, route } = batch.callbacks.get_mut(job)?.take()?;
-            Some(Attempt { callback, route, leased_until: batch.leased_until, verdict })
+            Some(Attempt { leased: batch.callbacks.get_mut(job)?.take()?, verdict })
         }));
     }
 
@@ -135,13 +134,7 @@ impl Dispatcher {
         if *rest == Verdict::Skipped {
             self.open.back_off(&batch, now);
         }
-        let leased_until = batch.leased_until;
-        let attempt = |Leased { callback, route }| Attempt {
-            callback,
-            route,
-            leased_until,
-            verdict: rest.clone(),
-        };
+        let attempt = |leased| Attempt { leased, verdict: rest.clone() };
         let unrecorded = self.unrecorded.entry(batch.destination).or_default();
         unrecorded.attempts.extend(batch.callbacks.into_iter().flatten().map(attempt));
         unrecorded.made_room |= made_room;

@@ -13,6 +13,7 @@ mod body;
 pub mod cancel;
 mod capacity;
 mod dispatch;
+mod first_attempts;
 pub mod news;
 pub mod notices;
 mod outage;

@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use super::capacity::Leased;
 use super::outage::Outage;
 use super::{cancel, retry, unheard};
 use crate::base::error::Result;
@@ -18,10 +19,7 @@ use crate::model::status::WaiterStatus;
 
 /// An attempt that has ended.
 pub struct Attempt {
-    pub callback: i64,
-    pub route: i64,
-    /// The lease that it was made under.
-    pub leased_until: i64,
+    pub leased: Leased,
     pub verdict: Verdict,
 }
 
@@ -32,7 +30,7 @@ pub fn record_all(tx: &mut Tx, destination: &str, attempts: &[Attempt]) -> Resul
         match attempt.verdict {
             Verdict::Retry { .. } | Verdict::Skipped => {}
             Verdict::Unheard { ticket } => unheard::begin(tx, destination, ticket, &mut outage),
-            _ => outage.note_answer(tx, attempt.route),
+            _ => outage.note_answer(tx, attempt.leased.route),
         }
         record(tx, attempt, Some(&mut outage))?;
     }
@@ -43,7 +41,8 @@ pub fn record_all(tx: &mut Tx, destination: &str, attempts: &[Attempt]) -> Resul
 
 /// With no `outage`, the attempt never left, and its failure is not the destination's.
 pub fn record(tx: &mut Tx, attempt: &Attempt, outage: Option<&mut Outage>) -> Result<()> {
-    let Attempt { callback: seq, route, leased_until, ref verdict } = *attempt;
+    let Attempt { leased: Leased { callback: seq, route, until: leased_until }, ref verdict } =
+        *attempt;
     let error = match verdict {
         Verdict::Accepted => {
             latency::note_accepted(tx, seq, leased_until)?;

@@ -1,13 +1,15 @@
 //! Putting a callback in the outbox.
 
+use super::first_attempts;
 use crate::base::error::Result;
-use crate::base::limits::KIB;
+use crate::base::limits::{CALLBACK_LEASE_MS, KIB};
 use crate::endpoint::store::Tx;
-use crate::endpoint::store::callbacks::{self, CallbackSpec, NewCallback, Recipient};
+use crate::endpoint::store::callbacks::{self, Callback, CallbackSpec, Recipient, Round};
 use crate::endpoint::whole_delivery::WholeDelivery;
 use crate::model::engine::Engine;
 use crate::model::ids::Kind;
 use crate::model::settings::Settings;
+use crate::model::status::CallbackStatus;
 use crate::model::target::Target;
 
 /// Room for all of a callback but its output: the tags, the context and the engine's wrapping.
@@ -34,16 +36,24 @@ pub fn add(
         omit_event: delivery.is_some_and(|it| omits_event(target, it, tx.settings)),
     };
     let destination = target.destination();
-    let new = NewCallback {
+    let is_leased = first_attempts::is_worthwhile(tx, &destination, &spec, delivery);
+    tx.state.note_due(&destination, tx.now);
+    let callback = Callback {
         seq,
         nonce: Kind::Callback.nonce(tx.host),
-        destination: &destination,
+        status: CallbackStatus::Pending,
+        destination,
         delivery: delivery.map(|it| it.row.seq),
-        spec: &spec,
+        created_at: tx.now,
+        updated_at: tx.now,
+        due_at: tx.now,
+        leased_until: if is_leased { tx.now + CALLBACK_LEASE_MS } else { 0 },
+        attempts: is_leased.into(),
+        round: Round { started_at: tx.now, failures: 0, last_error: None },
+        spec,
     };
-    callbacks::insert(tx.db, &new, tx.now)?;
-    tx.state.note_due(&destination, tx.now);
-    Ok(())
+    callbacks::insert(tx.db, &callback)?;
+    if is_leased { first_attempts::keep(tx, callback, delivery) } else { Ok(()) }
 }
 
 /// Decided once, when the callback is queued, so that every attempt sends the same body.

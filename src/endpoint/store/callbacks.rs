@@ -1,5 +1,6 @@
 //! The `callbacks` table, which is the outbox: a row for each call that is owed or has been made.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
@@ -77,15 +78,6 @@ impl Recipient {
     }
 }
 
-/// A callback that is due at once.
-pub struct NewCallback<'a> {
-    pub seq: i64,
-    pub nonce: Vec<u8>,
-    pub destination: &'a str,
-    pub delivery: Option<i64>,
-    pub spec: &'a CallbackSpec,
-}
-
 macro_rules! select {
     ($rest:literal) => {
         concat!(
@@ -123,12 +115,15 @@ impl FromRow for Callback {
     }
 }
 
-pub fn insert(db: &Database, new: &NewCallback, now: i64) -> Result<()> {
-    let spec = serde_json::to_string(new.spec)?;
+/// Stores one that is pending and due at once, and has not failed.
+pub fn insert(db: &Database, new: &Callback) -> Result<()> {
+    let Callback { seq, nonce, destination, delivery, created_at, leased_until, attempts, .. } =
+        new;
+    let spec = serde_json::to_string(&new.spec)?;
     db.sql.write(
         "INSERT INTO callbacks (seq, nonce, destination, delivery, letter, created_at, updated_at,
-            due_at, round_from) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6, ?6, ?6)",
-        params![new.seq, new.nonce, new.destination, new.delivery, spec, now],
+            due_at, round_from, leased_until, attempts) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6, ?6, ?6, ?7, ?8)",
+        params![seq, nonce, destination, delivery, spec, created_at, leased_until, attempts],
     )
 }
 
@@ -164,7 +159,7 @@ pub fn due(db: &Database, destination: &str, now: i64, count: usize) -> Result<S
     db.records(
         select!(
             "WHERE status = 'pending' AND destination = ?1 AND due_at <= ?2 AND leased_until <= ?2
-             ORDER BY due_at LIMIT 0 + ?3"
+             ORDER BY due_at LIMIT ?3"
         ),
         params![destination, now, count],
     )
@@ -174,7 +169,7 @@ pub fn due(db: &Database, destination: &str, now: i64, count: usize) -> Result<S
 pub fn count_due(db: &Database, destination: &str, now: i64, most: usize) -> Result<usize> {
     let due = db.sql.value(
         "SELECT count(*) FROM (SELECT 1 FROM callbacks
-            WHERE status = 'pending' AND destination = ?1 AND due_at <= ?2 AND leased_until <= ?2 LIMIT 0 + ?3)",
+            WHERE status = 'pending' AND destination = ?1 AND due_at <= ?2 AND leased_until <= ?2 LIMIT ?3)",
         params![destination, now, most],
     )?;
     Ok(due.unwrap_or(0))
@@ -207,7 +202,7 @@ pub fn next_due_by_destination(
             SELECT min(destination) FROM callbacks WHERE status = 'pending' AND destination >= ?1
             UNION ALL
             SELECT (SELECT min(destination) FROM callbacks WHERE status = 'pending' AND destination > name)
-            FROM owed WHERE name IS NOT NULL LIMIT 0 + ?2
+            FROM owed WHERE name IS NOT NULL LIMIT ?2
          ) SELECT name FROM owed WHERE name IS NOT NULL) ORDER BY name",
         params![from.unwrap_or_default(), count],
     )
@@ -216,6 +211,15 @@ pub fn next_due_by_destination(
 pub fn any_pending_at(db: &Database, destination: &str) -> Result<bool> {
     let pending = "SELECT 1 FROM callbacks WHERE status = 'pending' AND destination = ? LIMIT 1";
     Ok(db.sql.value::<bool>(pending, params![destination])?.is_some())
+}
+
+/// By row number, when the lease of each of these ends, and its nonce.
+pub fn leases(db: &Database, seqs: Vec<i64>) -> Result<BTreeMap<i64, (i64, Vec<u8>)>> {
+    let rows = db.sql.all(
+        "SELECT seq, leased_until, nonce FROM json_each(?) CROSS JOIN callbacks ON seq = value",
+        params![serde_json::to_string(&seqs)?],
+    )?;
+    Ok(rows.into_iter().map(|(seq, until, nonce)| (seq, (until, nonce))).collect())
 }
 
 /// Starts an attempt.
@@ -315,7 +319,7 @@ pub fn retarget(db: &Database, seq: i64, spec: &CallbackSpec, now: i64) -> Resul
 pub fn end_of_run(db: &Database, after: i64, count: usize, fresh_from: i64) -> Result<Option<i64>> {
     db.sql.value(
         "SELECT coalesce(min(seq) FILTER (WHERE status = 'pending' AND created_at > ?3) - 1, max(seq))
-         FROM (SELECT seq, status, created_at FROM callbacks WHERE seq > ?1 ORDER BY seq LIMIT 0 + ?2)",
+         FROM (SELECT seq, status, created_at FROM callbacks WHERE seq > ?1 ORDER BY seq LIMIT ?2)",
         params![after, count, fresh_from],
     )
 }
@@ -326,7 +330,7 @@ pub fn times_taken(db: &Database, seqs: Range<i64>, count: usize) -> Result<Vec<
     db.sql.all(
         "SELECT updated_at - created_at AS ms, count(*) FROM (
             SELECT status, delivery, created_at, updated_at FROM callbacks
-            WHERE seq >= ? AND seq < ? ORDER BY seq LIMIT 0 + ?)
+            WHERE seq >= ? AND seq < ? ORDER BY seq LIMIT ?)
          WHERE status = 'accepted' AND delivery IS NOT NULL GROUP BY ms",
         params![seqs.start, seqs.end, count],
     )

@@ -38,6 +38,11 @@ impl DueTimes {
         self.by_time.iter().map(|(at, destination)| (*at, destination.as_str()))
     }
 
+    /// Whether the destination may have something to send by now.
+    pub fn is_due(&self, destination: &str, now: i64) -> bool {
+        self.by_destination.get(destination).is_some_and(|at| *at <= now)
+    }
+
     /// Brings the destination's time forward to `at`, unless it is sooner already.
     pub fn note(&mut self, destination: &str, at: i64) {
         if self.by_destination.get(destination).is_none_or(|known| at < *known) {

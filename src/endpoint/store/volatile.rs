@@ -1,8 +1,10 @@
 //! Memory that no promise rests on. It outlives a rollback, and is lost in a crash.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::rc::Rc;
 
 use super::alerts::Alerts;
+use super::callbacks::Callback;
 use super::lookback_keys::Key;
 use super::previews::Preview;
 use super::reporting::Written;
@@ -14,6 +16,8 @@ use crate::model::api::AlertKind;
 pub struct Volatile {
     /// Waiters whose long polls should look again.
     pub settled: Vec<i64>,
+    /// The oldest comes first.
+    pub first_attempts: Vec<FirstAttempt>,
     /// The one that has waited longest for the alarm comes first.
     pub searches: VecDeque<Search>,
     /// The one that was last worked on comes first.
@@ -42,6 +46,13 @@ pub struct Volatile {
     /// The number of the latest that committed a change, other than the evictor's own.
     last_writer: u64,
     last_evicting: u64,
+}
+
+/// A callback that was stored already leased, and has yet to be handed over.
+pub struct FirstAttempt {
+    pub callback: Callback,
+    /// The part of its body that its delivery gives, if it has one.
+    pub closing: Option<Rc<[u8]>>,
 }
 
 /// What those who tail the endpoint have asked for, and been told.

@@ -7,7 +7,7 @@ fn an_alarm_whose_work_keeps_failing_is_never_dropped() {
     let failures: [fn(&str) -> bool; 3] = [
         |_| true,
         |statement| !statement.starts_with("SELECT"),
-        |statement| statement.starts_with("UPDATE callbacks"),
+        |statement| statement.contains("leased_until <="),
     ];
     for fails in failures {
         let world = World::new(1);

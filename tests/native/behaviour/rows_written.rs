@@ -64,7 +64,7 @@ fn a_wait_costs_few_rows_from_its_create_to_its_purge() {
     let lone = bill.rows(|| wait_and_pay(&shop, COUNT + 1));
     // A whole run writes a few rows once.
     let each = |rows: u64| (rows - COUNT / 20).div_ceil(COUNT);
-    assert_eq!((each(unmatched), each(busy), lone), (3, 14, 19), "{unmatched} and {busy} in all");
+    assert_eq!((each(unmatched), each(busy), lone), (3, 13, 18), "{unmatched} and {busy} in all");
     assert_eq!(["waiters", "deliveries", "callbacks"].map(|table| shop.rows(table)), [0; 3]);
 }
 
