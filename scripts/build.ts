@@ -7,19 +7,21 @@ import {
   existsSync,
   globSync,
   readFileSync,
+  renameSync,
   rmSync,
   statSync,
   writeFileSync,
 } from "node:fs";
 import { join, resolve } from "node:path";
+import esbuild from "esbuild";
 import { WRANGLER_CONFIGS } from "../client/local/config-file.ts";
 import { defaultConfig } from "../client/local/default-config.ts";
 import { buildDashboard } from "../dashboard/build.ts";
-import { cargoProgram, setUpRust } from "./setup.ts";
+import { cargoProgram, setUpRust, WASM_TARGET } from "./setup.ts";
 import { announce, npmProgram, run } from "./shell.ts";
 
-/** Every await in Rust queues a microtask, and the runtime's own function for that is slow. */
-const QUEUE_MICROTASK = "const queueMicrotask = (task) => void Promise.resolve().then(task);\n";
+const TARGET = resolve(process.env.CARGO_TARGET_DIR ?? "target");
+const GLUE = "src/cloudflare/glue";
 
 export async function build(): Promise<void> {
   await buildWorker();
@@ -42,7 +44,7 @@ export async function buildWorker(): Promise<void> {
     "scripts/build.ts",
   ];
   // Kept beside cargo's own output, so that checkouts that share CARGO_TARGET_DIR share it too.
-  const compiled = resolve(process.env.CARGO_TARGET_DIR ?? "target", "worker-build");
+  const compiled = join(TARGET, "worker-build");
   await unlessCurrent("build", inputs, async () => {
     await unlessCurrent(compiled, inputs, () => compileWorker(compiled));
     cpSync(join(compiled, "index.js"), "build/index.js");
@@ -78,17 +80,28 @@ export async function buildClient(): Promise<void> {
   });
 }
 
-function compileWorker(directory: string): void {
+async function compileWorker(directory: string): Promise<void> {
   setUpRust();
-  const workerBuild = cargoProgram("worker-build", "worker-build", "worker");
-  // Unless it is told where these are, worker-build downloads copies that no lockfile pins.
-  process.env.WASM_BINDGEN_BIN = cargoProgram("wasm-bindgen", "wasm-bindgen-cli", "wasm-bindgen");
-  process.env.ESBUILD_BIN = npmProgram("esbuild");
+  const bindgen = cargoProgram("wasm-bindgen", "wasm-bindgen-cli", "wasm-bindgen");
   announce("Compiling the Worker to WebAssembly (a few minutes the first time)");
-  // wasm-opt's passes take a minute, and leave this crate no smaller once it is gzipped.
-  run(workerBuild, ["--release", "--no-opt", "--out-dir", directory, "--", "--locked"], "stderr");
-  const glue = join(directory, "index.js");
-  writeFileSync(glue, QUEUE_MICROTASK + readFileSync(glue, "utf8"));
+  run("cargo", ["build", "--release", "--locked", `--target=${WASM_TARGET}`], "stderr");
+  const compiled = join(TARGET, WASM_TARGET, "release/hookwait.wasm");
+  const bindings = join(directory, "bindings");
+  const flags = ["--target=web", "--no-typescript", "--omit-default-module-path"];
+  const names = [`--out-dir=${bindings}`, "--out-name=index"];
+  run(bindgen, [...flags, "--experimental-reset-state-function", ...names, compiled], "stderr");
+  renameSync(join(bindings, "index_bg.wasm"), join(directory, "index_bg.wasm"));
+  await esbuild.build({
+    entryPoints: [join(GLUE, "entry.ts")],
+    outfile: join(directory, "index.js"),
+    alias: { "hookwait:rust": join(bindings, "index.js"), "hookwait:glue": resolve(GLUE) },
+    external: ["./index_bg.wasm"],
+    bundle: true,
+    format: "esm",
+    minify: true,
+    // wasm-bindgen lists a module once for each function that is imported from it.
+    logOverride: { "duplicate-object-key": "silent" },
+  });
 }
 
 /** Runs `make` unless `directory` was made from files with the content that `inputs` have now. */

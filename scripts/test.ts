@@ -29,7 +29,10 @@ const STEPS: Steps = {
   },
   lint: () => run(npmProgram("biome"), ["check", "--error-on-warnings"]),
   types() {
-    const projects = globSync(["tsconfig.json", "{dashboard,examples/*}/tsconfig.json"]);
+    const projects = globSync([
+      "tsconfig.json",
+      "{dashboard,examples/*,src/cloudflare/glue}/tsconfig.json",
+    ]);
     for (const project of projects) run(npmProgram("tsc"), ["--project", project]);
   },
   "api-types": checkApiTypes,

@@ -288,6 +288,18 @@ pub const BODY_PIECE_BYTES: usize = 64 * KIB;
 pub const UPLOAD_MS: i64 = 30 * SECOND_MS;
 /// A request that has not run for this long is taken for dead. None waits longer than a long poll.
 pub const DEAD_REQUEST_MS: i64 = LONG_POLL_MS + 30 * SECOND_MS;
+/// The most requests that share a call to an object.
+pub const RIDERS: usize = 64;
+/// The largest message that shares a call. A larger one gains little, and would hold up the others.
+pub const RIDER_MESSAGE_BYTES: usize = 32 * KIB;
+/// What the requests that are sharing calls may hold in one isolate. Past it, each goes alone.
+pub const RIDERS_BYTES: usize = 8 * MIB;
+/// The longest that a request waits for an earlier call to end, so that it can share the next.
+pub const RIDER_WAIT_MS: i64 = 25;
+/// How long a request waits for the one that carries its message, before it sends that itself.
+pub const CARRIER_PATIENCE_MS: i64 = 3 * SECOND_MS;
+/// How long the platform lets a request go on once its caller has hung up.
+pub const CARRIER_LIFE_MS: i64 = 30 * SECOND_MS;
 /// Large messages that the objects in one isolate read at once. Any number of edges can send them.
 pub const HELD_MESSAGE_BYTES: usize = 8 * MIB;
 /// Verifiers kept by one isolate.

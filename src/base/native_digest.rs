@@ -1,4 +1,4 @@
-//! The runtime's own hashing, several times faster than WASM on a large body. It is `node:crypto`
+//! The runtime's own hashing, several times faster than WASM on most bodies. It is `node:crypto`
 //! and not WebCrypto because it is synchronous: a body then never waits in WASM's memory.
 
 use wasm_bindgen::prelude::*;
@@ -6,7 +6,7 @@ use wasm_bindgen::prelude::*;
 use crate::base::limits::KIB;
 
 /// Below this, the call costs more than it saves.
-const WORTHWHILE_BYTES: usize = 8 * KIB;
+const WORTHWHILE_BYTES: usize = KIB;
 
 #[wasm_bindgen]
 extern "C" {
@@ -16,17 +16,17 @@ extern "C" {
     #[wasm_bindgen(method, js_name = createHash, catch)]
     fn create_hash(this: &Crypto, algorithm: &str) -> Result<Hasher, JsValue>;
     #[wasm_bindgen(method, js_name = createHmac, catch)]
-    fn create_hmac(
-        this: &Crypto,
-        algorithm: &str,
-        key: &js_sys::Uint8Array,
-    ) -> Result<Hasher, JsValue>;
+    fn create_hmac(this: &Crypto, algorithm: &str, key: &[u8]) -> Result<Hasher, JsValue>;
 
     type Hasher;
     #[wasm_bindgen(method, catch)]
     fn update(this: &Hasher, bytes: &[u8]) -> Result<(), JsValue>;
     #[wasm_bindgen(method, catch)]
     fn digest(this: &Hasher) -> Result<Vec<u8>, JsValue>;
+}
+
+thread_local! {
+    static CRYPTO: Option<Crypto> = builtin_module("node:crypto").ok();
 }
 
 /// `None` when WASM should do it instead.
@@ -36,14 +36,14 @@ pub fn native_sha256(parts: &[&[u8]]) -> Option<[u8; 32]> {
 
 /// `None` when WASM should do it instead. `algorithm` is as Node names it.
 pub fn native_hmac(algorithm: &str, key: &[u8], parts: &[&[u8]]) -> Option<Vec<u8>> {
-    digest(parts, |crypto| crypto.create_hmac(algorithm, &key.into()))
+    digest(parts, |crypto| crypto.create_hmac(algorithm, key))
 }
 
 /// `None` for a small message, and in a deployment that has turned Node compatibility off.
-fn digest(parts: &[&[u8]], start: impl Fn(Crypto) -> Result<Hasher, JsValue>) -> Option<Vec<u8>> {
+fn digest(parts: &[&[u8]], start: impl Fn(&Crypto) -> Result<Hasher, JsValue>) -> Option<Vec<u8>> {
     if parts.iter().map(|part| part.len()).sum::<usize>() < WORTHWHILE_BYTES {
         return None;
     }
-    let hasher = builtin_module("node:crypto").and_then(start).ok()?;
+    let hasher = CRYPTO.with(|crypto| start(crypto.as_ref()?).ok())?;
     parts.iter().try_for_each(|part| hasher.update(part)).and_then(|()| hasher.digest()).ok()
 }

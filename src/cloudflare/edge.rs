@@ -1,20 +1,20 @@
 //! The Worker's entry point.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
-use js_sys::{Array, Promise};
 use wasm_bindgen::prelude::*;
-use worker::{Env, web_sys};
 
-use super::js::{self, ByteReader, Chunks, ExecutionContext, JsBytes};
-use super::outbound::{Abortable, call_object, locate, open_socket};
+use super::http::{self, JsBytes, Reader, moved_out};
+use super::js::{self, Env, ExecutionContext};
+use super::outbound::{self, call_object, locate, open_socket};
 use super::platform::Platform;
 use super::sockets::{self, WebSocket};
+use super::tasks::{self, Pending, resolved};
 use super::{reply, requests};
 use crate::base::error::Result;
-use crate::base::http::{Headers, Response};
-use crate::base::runtime::{Bytes, Runtime};
+use crate::base::http::Response;
+use crate::base::runtime::Runtime;
 use crate::edge::{Address, EdgeRuntime};
 use crate::edge::{Edge, Request, StaticFile};
 use crate::model::settings::Settings;
@@ -42,67 +42,67 @@ const DASHBOARD: &[StaticFile] = &[
 
 thread_local! {
     /// With the `env` that it was made from: an isolate can outlive a change of secrets.
-    static EDGE: RefCell<Option<(JsValue, Rc<Edge>)>> = RefCell::default();
+    static EDGE: RefCell<Option<(Env, Rc<Edge>)>> = RefCell::default();
 }
 
 fn edge_for(env: &Env) -> Rc<Edge> {
     EDGE.with_borrow_mut(|cached| {
-        cached.take_if(|(source, _)| *source != **env);
-        let fresh = || (env.clone().into(), Rc::new(Edge::new(Settings::read(env), DASHBOARD)));
+        cached.take_if(|(source, _)| source != env);
+        let fresh = || (env.clone(), Rc::new(Edge::new(Settings::read(env), DASHBOARD)));
         Rc::clone(&cached.get_or_insert_with(fresh).1)
     })
 }
 
+/// `head` has a line each for the method, the URL, and every header's name and value.
 #[wasm_bindgen]
-pub fn fetch(raw: web_sys::Request, env: Env, context: ExecutionContext) -> Promise {
-    let own_context = context.clone();
-    let response = requests::run(Box::pin(async move {
-        let request = Request { method: raw.method(), url: raw.url(), headers: headers(&raw)? };
-        let declared_length =
-            request.headers.get("content-length").and_then(|it| js::declared_length(it));
-        let edge = edge_for(&env);
-        let role = EdgeRole {
-            raw,
-            context: own_context,
-            declared_length,
-            reader: OnceCell::new(),
-            client_socket: OnceCell::new(),
-        };
-        let platform = Platform { env, role };
-        let response = edge.handle(&platform, &request).await;
-        to_js(response, platform.role.client_socket.get())
-    }));
-    // If the caller hangs up, the request gets 30 seconds more to end and free what it holds.
-    context.wait_until(&response);
-    response
-}
-
-fn headers(request: &web_sys::Request) -> std::result::Result<Headers, JsValue> {
-    let text = |value: JsValue| value.as_string().unwrap_or_default();
-    let pairs = js::collect(&request.headers())?;
-    let pairs = pairs.iter().map(Array::unchecked_from_js);
-    Ok(pairs.map(|pair: Array| (text(pair.get(0)), text(pair.get(1)))).collect())
-}
-
-fn to_js(
-    Response { status, headers, body }: Response,
-    socket: Option<&JsValue>,
-) -> std::result::Result<web_sys::Response, JsValue> {
-    let (status, headers) = (status.into(), js::header_list(headers));
-    let mut fields = vec![("status", &status), ("headers", headers.as_ref())];
-    fields.extend(socket.map(|socket| ("webSocket", socket)));
-    let init = js::object(&fields);
-    let body = (!body.is_empty()).then(|| js::moved_out(body));
-    web_sys::Response::new_with_opt_js_u8_array_and_init(body.as_ref(), init.unchecked_ref())
+pub fn serve(
+    head: &str,
+    raw: http::Request,
+    env: Env,
+    context: ExecutionContext,
+    response: Pending,
+) {
+    let mut lines = head.split('\n').map(str::to_owned);
+    let (method, url) = (lines.next().unwrap_or_default(), lines.next().unwrap_or_default());
+    let headers = std::iter::from_fn(|| lines.next().zip(lines.next())).collect();
+    let request = Request { method, url, headers };
+    let role = EdgeRole {
+        raw,
+        context,
+        unprotected: Cell::new(Some(response.clone())),
+        declared_length: request
+            .headers
+            .get("content-length")
+            .and_then(|it| http::declared_length(it)),
+        reader: OnceCell::new(),
+        client_socket: OnceCell::new(),
+    };
+    let answer = async move {
+        let (edge, platform) = (edge_for(&env), Platform { env, role });
+        let Response { status, headers, body } = edge.handle(&platform, &request).await;
+        headers.iter().for_each(|(name, value)| http::add_header(name, value));
+        http::response(status, &body, platform.role.client_socket.get())
+    };
+    requests::run(response, Box::pin(answer));
 }
 
 struct EdgeRole {
-    raw: web_sys::Request,
+    raw: http::Request,
     context: ExecutionContext,
+    /// The response, until [`EdgeRole::outlive_caller`].
+    unprotected: Cell<Option<Pending>>,
     declared_length: Option<usize>,
-    reader: OnceCell<Option<ByteReader>>,
+    reader: OnceCell<Option<Reader>>,
     /// Goes back with the response that completes a handshake.
     client_socket: OnceCell<JsValue>,
+}
+
+impl EdgeRole {
+    /// If the caller hangs up, the request gets 30 seconds more to end and free what it holds.
+    /// That costs as much as verifying a webhook, so it is done only before a call or a long body.
+    fn outlive_caller(&self) {
+        self.unprotected.take().inspect(|response| self.context.wait_until(&response.promise()));
+    }
 }
 
 impl EdgeRuntime for Platform<EdgeRole> {
@@ -117,19 +117,33 @@ impl EdgeRuntime for Platform<EdgeRole> {
         let EdgeRole { raw, declared_length, reader, .. } = &self.role;
         if declared_length.is_some_and(|length| length < bytes) {
             // Most bodies are one piece, and this is quicker than a stream.
-            return js::whole_body(raw.array_buffer()).await.ok();
+            return raw.whole_body().await.ok();
         }
         let Some(stream) = raw.body() else { return Some(JsBytes::default()) };
-        reader.get_or_init(|| ByteReader::of(stream).ok()).as_ref()?.next(bytes as u32).await.ok()
+        self.role.outlive_caller();
+        let reader = reader.get_or_init(|| Reader::of_pieces(&stream).ok());
+        reader.as_ref()?.piece(bytes as u32).await.ok()
+    }
+
+    fn hold(&self, bytes: Vec<u8>) -> JsBytes {
+        JsBytes::new(moved_out(bytes))
+    }
+
+    /// The runtime runs what follows a promise in the request that made it, whoever settles it.
+    fn bell(&self) -> (Box<dyn FnOnce()>, impl Future<Output = ()>) {
+        let pending = tasks::pending();
+        let rung = resolved::<JsValue>(Ok(pending.promise()));
+        (Box::new(move || pending.resolve(&JsValue::NULL)), async { drop(rung.await) })
     }
 
     async fn call(&self, to: Address, message: Vec<u8>, repeatable: bool) -> Result<Vec<u8>> {
-        let message = js::moved_out(message);
+        self.role.outlive_caller();
+        let message = moved_out(message);
         let (binding, name) = locate(to);
         let mut delays = RETRY_DELAYS_MS.into_iter().filter(|_| repeatable);
         loop {
-            let sending = call_object(&self.env, binding, &name, &message, None);
-            let thrown = match reply::read(js::resolved(sending)).await {
+            let sending = call_object(&self.env, binding, &name, &message);
+            let thrown = match reply::read(sending).await {
                 Ok(reply) => return Ok(reply),
                 Err(thrown) => thrown,
             };
@@ -158,17 +172,14 @@ impl EdgeRuntime for Platform<EdgeRole> {
 
     async fn visitor_email(&self) -> Result<Option<String>> {
         let Some(access) = self.role.context.access() else { return Ok(None) };
-        let identity: JsValue = js::resolved(access.get_identity())
+        let identity: JsValue = resolved(access.get_identity())
             .await
             .map_err(|thrown| js::failure("Access did not name the visitor", &thrown))?;
         Ok(js::property(&identity, "email").as_string().filter(|email| !email.is_empty()))
     }
 
     async fn get(&self, url: &str, limit: usize) -> Option<Vec<u8>> {
-        let abortable = Abortable::new().ok()?;
-        let response: web_sys::Response =
-            js::resolved(js::fetch(url, &abortable.init(&[]))).await.ok()?;
-        let stream = response.body().filter(|_| response.status() == 200)?;
-        Some(Chunks::of(&stream).up_to(limit).await.ok()??.read_all())
+        self.role.outlive_caller();
+        outbound::fetch(url, &Default::default(), None, limit).await
     }
 }

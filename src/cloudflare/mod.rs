@@ -1,6 +1,10 @@
 //! The runtime, as Cloudflare provides it. Nothing here decides anything.
+//!
+//! `glue/` is the JavaScript side: the module's entry points, and helpers that build in one call
+//! what would take Rust many.
 
 mod edge;
+mod http;
 mod js;
 mod objects;
 mod outbound;
@@ -10,3 +14,4 @@ mod requests;
 mod sender;
 mod sockets;
 mod storage;
+mod tasks;

@@ -1,21 +1,18 @@
-//! The endpoints' and the registry's Durable Object classes, each a shell around its part of the
-//! core. They are exported directly: `worker`'s macro would convert every request and response.
+//! The endpoints' and the registry's Durable Objects, each a shell around its part of the core.
 
 use std::rc::Rc;
 
-use js_sys::Promise;
 use wasm_bindgen::prelude::*;
-use wasm_bindgen_futures::future_to_promise;
-use worker::Env;
-use worker::web_sys::{Request, Response};
 
-use super::js::{self, Chunks, JsBytes, ObjectState};
+use super::http::{self, JsBytes, Reader, Request, Response};
+use super::js::{self, Env, ObjectState};
 use super::outbound::{call_abortably, locate};
-use super::platform::{Platform, sleep};
+use super::platform::Platform;
 use super::storage::ObjectSql;
+use super::tasks::{self, Pending, Thrown, resolved, sleep};
 use super::{reply, requests};
 use crate::base::allowance::{Allowance, Share};
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::limits::{HELD_MESSAGE_BYTES, SMALL_BODY_BYTES};
 use crate::edge::Address;
 use crate::endpoint::Actor;
@@ -28,21 +25,22 @@ pub const SENDER_BUSY: u16 = 429;
 /// How often a large message that is waiting to be read looks for its turn.
 const MESSAGE_RETRY_MS: i64 = 10;
 
-pub type Thrown<T> = std::result::Result<T, JsValue>;
-
-impl From<Error> for JsValue {
-    fn from(error: Error) -> Self {
-        js_sys::Error::new(&error.message).into()
-    }
-}
-
 /// Reads the request's message and answers it.
 pub fn serve(
     request: &Request,
+    response: Pending,
     answer: impl AsyncFnOnce(JsBytes) -> Thrown<Response> + 'static,
-) -> Promise {
-    let message = js::whole_body(request.array_buffer());
-    requests::run(Box::pin(async move { answer(message.await?).await }))
+) {
+    let message = request.whole_body();
+    requests::run(response, Box::pin(async move { answer(message.await?).await }));
+}
+
+/// Runs an alarm's work, and settles `done`.
+pub fn ring(done: Pending, work: impl Future<Output = Result<()>> + 'static) {
+    tasks::spawn(
+        async move { done.settle(work.await.map(|()| JsValue::NULL).map_err(Into::into)) },
+    );
+    tasks::run();
 }
 
 /// Leaves a large message unread until the isolate's objects hold few enough others.
@@ -50,7 +48,7 @@ async fn turn_to_read(request: &Request) -> Option<Share> {
     thread_local! {
         static MESSAGES: Allowance = Allowance::default();
     }
-    let bytes = js::declared_length(&request.headers().get("content-length").ok()??)?;
+    let bytes = http::declared_length(&request.header("content-length")?)?;
     if bytes <= SMALL_BODY_BYTES {
         return None;
     }
@@ -69,10 +67,12 @@ impl ObjectState {
     }
 
     pub fn spawn(&self, task: impl Future<Output = ()> + 'static) {
-        self.wait_until(&future_to_promise(async {
+        let done = tasks::pending();
+        self.wait_until(&done.promise());
+        tasks::spawn(async move {
             task.await;
-            Ok(JsValue::UNDEFINED)
-        }));
+            done.resolve(&JsValue::NULL);
+        });
     }
 }
 
@@ -87,33 +87,34 @@ impl EndpointObject {
         Self(Actor::new(Platform { env, role: EndpointRole(state) }, sql, settings))
     }
 
-    pub fn fetch(&self, request: Request) -> Promise {
+    pub fn fetch(&self, request: Request, response: Pending) {
         let actor = Rc::clone(&self.0);
-        requests::run(Box::pin(async move {
+        let answer = async move {
             let _turn = turn_to_read(&request).await;
-            let message = js::whole_body(request.array_buffer()).await?;
+            let message = request.whole_body().await?;
             drop(request);
             reply::to_response(actor.handle(message).await)
-        }))
+        };
+        requests::run(response, Box::pin(answer));
     }
 
-    pub fn alarm(&self) -> Promise {
+    pub fn alarm(&self, done: Pending) {
         let actor = Rc::clone(&self.0);
-        future_to_promise(async move { Ok(actor.on_alarm().map(|()| JsValue::UNDEFINED)?) })
+        ring(done, async move { actor.on_alarm() });
     }
 }
 
 struct EndpointRole(ObjectState);
 
 impl EndpointRuntime for Platform<EndpointRole> {
-    type Outcomes = Chunks;
+    type Outcomes = Reader;
 
     fn spawn(&self, task: impl Future<Output = ()> + 'static) {
         self.role.0.spawn(task);
     }
 
     async fn alarm(&self) -> Result<Option<i64>> {
-        let at = js::resolved::<JsValue>(self.role.0.storage().get_alarm()).await;
+        let at = resolved::<JsValue>(self.role.0.storage().get_alarm()).await;
         let at = at.map_err(|thrown| js::failure("The alarm could not be read", &thrown))?;
         Ok(at.as_f64().map(|at| at as i64))
     }
@@ -138,17 +139,14 @@ impl EndpointRuntime for Platform<EndpointRole> {
         &self,
         sender: &str,
         message: Vec<u8>,
-    ) -> impl Future<Output = Result<Option<Chunks>>> + use<> {
-        let sending = call_abortably(&self.env, "SENDERS", sender, message);
+    ) -> impl Future<Output = Result<Option<Reader>>> + use<> {
+        let sending = call_abortably(&self.env, ("SENDERS", sender), message, resolved::<Response>);
         async move {
-            let response = sending.await;
-            let response =
-                response.map_err(|thrown| js::failure("A sender could not be reached", &thrown))?;
-            Ok(response
-                .body()
-                .filter(|_| response.status() != SENDER_BUSY)
-                .as_ref()
-                .map(Chunks::of))
+            let outcomes = sending.await.and_then(|response| {
+                let stream = response.body().filter(|_| response.status() != SENDER_BUSY);
+                stream.as_ref().map(Reader::of_chunks).transpose()
+            });
+            outcomes.map_err(|thrown| js::failure("A sender could not be reached", &thrown))
         }
     }
 }
@@ -160,16 +158,13 @@ pub fn call(
     message: Vec<u8>,
 ) -> impl Future<Output = Result<Vec<u8>>> + use<> {
     let (binding, name) = locate(to);
-    let sending = call_abortably(env, binding, &name, message);
-    async move {
-        let reply = reply::read(sending).await;
-        reply.map_err(|thrown| js::failure("An object could not be reached", &thrown))
-    }
+    let reply = call_abortably(env, (binding, &name), message, reply::read);
+    async { reply.await.map_err(|thrown| js::failure("An object could not be reached", &thrown)) }
 }
 
-impl Outcomes for Chunks {
+impl Outcomes for Reader {
     async fn next_chunk(&mut self) -> Option<Vec<u8>> {
-        Some(self.next().await.ok()??.to_vec())
+        Some(self.chunk().await.ok()??.to_vec())
     }
 }
 
@@ -183,8 +178,10 @@ impl RegistryObject {
         Self(Rc::new(Registry::new(ObjectSql::boxed(state.storage()))))
     }
 
-    pub fn fetch(&self, request: &Request) -> Promise {
+    pub fn fetch(&self, request: &Request, response: Pending) {
         let registry = Rc::clone(&self.0);
-        serve(request, async move |message| reply::to_response(registry.handle(&message)))
+        serve(request, response, async move |message| {
+            reply::to_response(registry.handle(&message))
+        });
     }
 }

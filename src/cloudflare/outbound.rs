@@ -1,17 +1,47 @@
 //! Calls that leave an invocation: to our own objects, and to the world.
 
-use js_sys::{Object, Promise, Uint8Array};
-use wasm_bindgen::{JsCast, JsValue};
-use worker::{Env, web_sys};
+use js_sys::{Promise, Uint8Array};
+use wasm_bindgen::prelude::*;
 
+use super::http::{self, Reader, Response, add_header, moved_out};
+use super::js::{self, Env};
 use super::sockets::PASS_HEADER;
-use super::{js, requests};
+use super::tasks::{self, Thrown, resolved};
 use crate::base::http::Headers;
+use crate::base::limits::KIB;
+use crate::base::runtime::Bytes;
 use crate::edge::Address;
+use crate::event::Json;
 use crate::sender::{Answer, Call};
 
-/// Objects ignore the URL.
-const OBJECT_URL: &str = "http://object/";
+const AWS_REFUSAL_BYTES: usize = 16 * KIB;
+
+#[wasm_bindgen(raw_module = "hookwait:glue/http.ts")]
+extern "C" {
+    #[wasm_bindgen(js_name = callObject, catch)]
+    fn fetch_object(
+        namespace: &JsValue,
+        name: &str,
+        body: Option<&Uint8Array>,
+        abort: Option<&AbortController>,
+    ) -> Thrown<Promise>;
+    #[wasm_bindgen(catch)]
+    fn send(
+        binding: Option<&JsValue>,
+        url: &str,
+        body: Option<&Uint8Array>,
+        abort: &AbortController,
+    ) -> Thrown<Promise>;
+}
+
+#[wasm_bindgen]
+extern "C" {
+    type AbortController;
+    #[wasm_bindgen(constructor, catch)]
+    fn new() -> Thrown<AbortController>;
+    #[wasm_bindgen(method)]
+    fn abort(this: &AbortController);
+}
 
 /// An object's binding, and its name there.
 pub fn locate(address: Address) -> (&'static str, String) {
@@ -21,97 +51,100 @@ pub fn locate(address: Address) -> (&'static str, String) {
     }
 }
 
-/// Each call takes a new one, since one that has failed stays broken.
-fn stub(env: &Env, binding: &str, name: &str) -> Result<js::Fetcher, JsValue> {
-    js::property(env, binding).unchecked_into::<js::Namespace>().get_by_name(name)
-}
-
 /// Asks a sender's object for a WebSocket, and gives the client's end.
-pub async fn open_socket(env: &Env, sender: &str, pass: &str) -> Result<JsValue, JsValue> {
-    let headers = js::object(&[("upgrade", &"websocket".into()), (PASS_HEADER, &pass.into())]);
-    let init = js::object(&[("headers", &headers)]);
-    let response: JsValue =
-        js::resolved(stub(env, "SENDERS", sender)?.send(OBJECT_URL, &init)).await?;
-    Ok(js::property(&response, "webSocket"))
+pub async fn open_socket(env: &Env, sender: &str, pass: &str) -> Thrown<JsValue> {
+    add_header("upgrade", "websocket");
+    add_header(PASS_HEADER, pass);
+    let sending = fetch_object(&js::property(env, "SENDERS"), sender, None, None);
+    Ok(js::property(&resolved::<JsValue>(sending).await?, "webSocket"))
 }
 
-pub fn call_object(
-    env: &Env,
-    binding: &str,
-    name: &str,
-    message: &Uint8Array,
-    abortable: Option<&Abortable>,
-) -> Result<Promise, JsValue> {
-    let stub = stub(env, binding, name)?;
-    let fields = [("method", &"POST".into()), ("body", message.as_ref())];
-    stub.send(OBJECT_URL, &abortable.map_or_else(|| js::object(&fields), |it| it.init(&fields)))
+pub fn call_object(env: &Env, binding: &str, name: &str, message: &Uint8Array) -> Thrown<Promise> {
+    fetch_object(&js::property(env, binding), name, Some(message), None)
 }
 
-/// Starts a call that gives its fetch back if it is dropped before the object has answered.
-pub fn call_abortably(
+/// Starts a call that gives its fetch back if it is dropped before `read` has finished with it.
+pub fn call_abortably<T, Reading: Future<Output = Thrown<T>>>(
     env: &Env,
-    binding: &str,
-    name: &str,
+    (binding, name): (&str, &str),
     message: Vec<u8>,
-) -> impl Future<Output = Result<web_sys::Response, JsValue>> + use<> {
+    read: fn(Thrown<Promise>) -> Reading,
+) -> impl Future<Output = Thrown<T>> + use<T, Reading> {
     let started = Abortable::new().map(|abortable| {
-        (call_object(env, binding, name, &js::moved_out(message), Some(&abortable)), abortable)
+        let (namespace, message) = (js::property(env, binding), moved_out(message));
+        let sending = fetch_object(&namespace, name, Some(&message), Some(&abortable.controller));
+        (read(sending), abortable)
     });
     async move {
-        let (sending, abortable) = started?;
-        js::resolved(sending).await.inspect(|_| abortable.disarm())
+        let (reading, abortable) = started?;
+        reading.await.inspect(|_| abortable.disarm())
     }
 }
 
 /// Aborts its fetch when dropped, which also discards a body that nobody read.
-pub struct Abortable(Option<web_sys::AbortController>);
+struct Abortable {
+    controller: AbortController,
+    is_armed: bool,
+}
 
 impl Abortable {
-    pub fn new() -> Result<Self, JsValue> {
-        web_sys::AbortController::new().map(Some).map(Self)
-    }
-
-    /// A redirect would turn a POST into a GET, and a lost callback would look delivered.
-    pub fn init(&self, fields: &[(&str, &JsValue)]) -> Object {
-        let signal = self.0.as_ref().map(web_sys::AbortController::signal).into();
-        js::object(&[fields, &[("redirect", &"manual".into()), ("signal", &signal)]].concat())
-    }
-
-    fn post(&self, headers: Headers, body: &Uint8Array) -> Object {
-        let headers = js::header_list(headers);
-        self.init(&[("method", &"POST".into()), ("headers", &headers), ("body", body)])
-    }
-
-    /// Discards the body. Aborting would too, but builds an exception each time.
-    fn finish(self, response: &web_sys::Response) {
-        if let Some(body) = response.body() {
-            js::unawaited(body.cancel());
-        }
-        self.disarm();
+    fn new() -> Thrown<Self> {
+        Ok(Self { controller: AbortController::new()?, is_armed: true })
     }
 
     fn disarm(mut self) {
-        self.0 = None;
+        self.is_armed = false;
     }
 }
 
 impl Drop for Abortable {
     fn drop(&mut self) {
-        if !requests::is_dropping_dead() {
-            self.0.iter().for_each(web_sys::AbortController::abort);
+        if self.is_armed && !tasks::is_dropping_dead() {
+            self.controller.abort();
         }
     }
+}
+
+/// A POST, or with no body a GET.
+async fn request(
+    binding: Option<JsValue>,
+    url: &str,
+    headers: &Headers,
+    body: Option<Uint8Array>,
+) -> Thrown<(Response, Abortable)> {
+    let abortable = Abortable::new()?;
+    headers.iter().for_each(|(name, value)| add_header(name, value));
+    let sending = send(binding.as_ref(), url, body.as_ref(), &abortable.controller);
+    Ok((resolved(sending).await?, abortable))
+}
+
+/// `None` if there is none, or it is longer than `limit`.
+async fn body_of(response: &Response, limit: usize) -> Option<Vec<u8>> {
+    let body = Reader::of_pieces(&response.body()?).ok()?.piece(limit as u32 + 1).await.ok()?;
+    (body.size() <= limit).then(|| body.read_all())
+}
+
+/// The body of a 200 answer of at most `limit` bytes.
+pub async fn fetch(
+    url: &str,
+    headers: &Headers,
+    body: Option<&str>,
+    limit: usize,
+) -> Option<Vec<u8>> {
+    let (response, _abortable) =
+        request(None, url, headers, body.map(|it| it.as_bytes().into())).await.ok()?;
+    if response.status() == 200 { body_of(&response, limit).await } else { None }
 }
 
 /// Makes one attempt at a callback.
 pub async fn make_call(env: &Env, call: Call) -> Answer {
     match call {
         Call::Post { binding, url, headers, body } => {
-            let answer = post(env, binding, &url, headers, js::moved_out(body)).await;
+            let answer = post(env, binding, &url, headers, moved_out(body)).await;
             answer.unwrap_or(Answer::Unreachable)
         }
         Call::Aws { url, headers, body } => {
-            post_to_aws(&url, headers, js::moved_out(body)).await.unwrap_or(Answer::Unreachable)
+            post_to_aws(&url, headers, moved_out(body)).await.unwrap_or(Answer::Unreachable)
         }
         Call::SendEvent { binding, instance_id, event_type, payload } => {
             let sent = send_event(env, &binding, &instance_id, &event_type, payload).await;
@@ -129,38 +162,34 @@ async fn post(
     url: &str,
     headers: Headers,
     body: Uint8Array,
-) -> Result<Answer, JsValue> {
-    let abortable = Abortable::new()?;
-    let init = abortable.post(headers, &body);
-    let sending = match binding {
-        Some(name) => js::property(env, &name).unchecked_into::<js::Fetcher>().send(url, &init),
-        None => js::fetch(url, &init),
-    };
-    let response: web_sys::Response = js::resolved(sending).await?;
-    abortable.finish(&response);
-    if let status @ (307 | 308) = response.status()
-        && let Some(location) = response.headers().get("location")?
+) -> Thrown<Answer> {
+    let binding = binding.map(|name| js::property(env, &name));
+    let (response, abortable) = request(binding, url, &headers, Some(body)).await?;
+    http::discard_body(&response);
+    abortable.disarm();
+    let status = response.status();
+    if matches!(status, 307 | 308)
+        && let Some(location) = response.header("location")
     {
         return Ok(Answer::Moved { status, location });
     }
-    let retry_after = if response.ok() { None } else { response.headers().get("retry-after")? };
-    Ok(Answer::Status { status: response.status(), retry_after })
+    let retry_after = if status / 100 == 2 { None } else { response.header("retry-after") };
+    Ok(Answer::Status { status, retry_after })
 }
 
-async fn post_to_aws(url: &str, headers: Headers, body: Uint8Array) -> Result<Answer, JsValue> {
-    let abortable = Abortable::new()?;
-    let sending = js::fetch(url, &abortable.post(headers, &body));
-    let response: web_sys::Response = js::resolved(sending).await?;
+async fn post_to_aws(url: &str, headers: Headers, body: Uint8Array) -> Thrown<Answer> {
+    let (response, abortable) = request(None, url, &headers, Some(body)).await?;
     let status = response.status();
-    if response.ok() {
-        abortable.finish(&response);
+    if status / 100 == 2 {
+        http::discard_body(&response);
+        abortable.disarm();
         return Ok(Answer::Status { status, retry_after: None });
     }
-    let refusal: JsValue = js::resolved(response.json()).await.unwrap_or_default();
-    abortable.disarm();
-    let named = response.headers().get("x-amzn-errortype")?;
-    let error_type = named.or_else(|| js::property(&refusal, "__type").as_string());
-    Ok(Answer::AwsRefused { status, error_type: error_type.unwrap_or_default() })
+    let refusal = body_of(&response, AWS_REFUSAL_BYTES).await.unwrap_or_default();
+    let in_body =
+        || Some(Json::parse(str::from_utf8(&refusal).ok()?).ok()?.get("__type")?.as_str()?.into());
+    let error_type = response.header("x-amzn-errortype").or_else(in_body).unwrap_or_default();
+    Ok(Answer::AwsRefused { status, error_type })
 }
 
 async fn send_event(
@@ -169,11 +198,11 @@ async fn send_event(
     instance_id: &str,
     event_type: &str,
     payload: Vec<u8>,
-) -> Result<(), JsValue> {
+) -> Thrown<()> {
     let parsed = js_sys::JSON::parse(&String::from_utf8_lossy(&payload))?;
     drop(payload);
     let workflow: js::Workflow = js::property(env, binding).unchecked_into();
-    let instance: js::WorkflowInstance = js::resolved(workflow.get(instance_id)).await?;
+    let instance: js::WorkflowInstance = resolved(workflow.get(instance_id)).await?;
     let event = js::object(&[("type", &event_type.into()), ("payload", &parsed)]);
-    js::resolved::<JsValue>(instance.send_event(&event)).await.map(drop)
+    resolved::<JsValue>(instance.send_event(&event)).await.map(drop)
 }

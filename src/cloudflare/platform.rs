@@ -1,14 +1,21 @@
 //! Time, randomness, logs and settings: what the edge and every object share.
 
-use futures_channel::oneshot;
 use js_sys::JSON;
 use wasm_bindgen::prelude::*;
-use worker::Env;
 
-use super::{js, requests};
+use super::js::{self, Env};
+use super::tasks::sleep;
 use crate::base::allowance::Allowance;
 use crate::base::runtime::{Host, Runtime};
 use crate::model::environment::Environment;
+
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(js_namespace = crypto, js_name = getRandomValues)]
+    fn get_random_values(bytes: &mut [u8]);
+    #[wasm_bindgen(js_namespace = console)]
+    fn log(line: &str);
+}
 
 /// `Role` is what only the edge, an endpoint or a sender has.
 pub struct Platform<Role> {
@@ -22,11 +29,11 @@ impl<Role> Host for Platform<Role> {
     }
 
     fn fill_random(&self, bytes: &mut [u8]) {
-        js::get_random_values(bytes);
+        get_random_values(bytes);
     }
 
     fn write_log(&self, line: &str) {
-        worker::console_log!("{line}");
+        log(line);
     }
 }
 
@@ -40,25 +47,6 @@ impl<Role: 'static> Runtime for Platform<Role> {
             static LONG_POLLS: Allowance = Allowance::default();
         }
         LONG_POLLS.with(Allowance::clone)
-    }
-}
-
-/// Waits for `ms`. Dropping the future cancels the timer.
-pub async fn sleep(ms: i64) {
-    let (ring, rung) = oneshot::channel::<()>();
-    let callback = Closure::once(move || drop(ring));
-    let _timer = js::set_timeout(&callback, ms as f64).map(Timer);
-    let _ = rung.await;
-}
-
-/// Our own, since `worker::Delay` expects a timer's id to be a number.
-struct Timer(JsValue);
-
-impl Drop for Timer {
-    fn drop(&mut self) {
-        if !requests::is_dropping_dead() {
-            js::clear_timeout(&self.0);
-        }
     }
 }
 

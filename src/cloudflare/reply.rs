@@ -1,32 +1,38 @@
 //! An object's reply as an HTTP response. A short one, as every delivery's is, travels in a header:
 //! a body is a stream to set up, pump and await, which costs more than the rest of the hop.
 
-use wasm_bindgen::JsValue;
-use worker::web_sys::Response;
+use js_sys::Promise;
+use wasm_bindgen::prelude::*;
 
-use super::js;
+use super::http::{self, Response};
+use super::tasks::{Thrown, resolved};
 use crate::base::limits::KIB;
-use crate::base::runtime::Bytes;
 
-const HEADER: &str = "reply";
 const HEADER_BYTES: usize = KIB;
 
-pub fn to_response(reply: Vec<u8>) -> Result<Response, JsValue> {
-    let fits_a_header = reply.len() <= HEADER_BYTES && reply.iter().all(u8::is_ascii_graphic);
-    if !fits_a_header {
-        return Response::new_with_opt_js_u8_array(Some(&js::moved_out(reply)));
-    }
-    let response = Response::new()?;
-    response.headers().set(HEADER, &String::from_utf8_lossy(&reply))?;
-    Ok(response)
+#[wasm_bindgen(raw_module = "hookwait:glue/http.ts")]
+extern "C" {
+    #[wasm_bindgen(js_name = replyInHeader, catch)]
+    fn reply_in_header(reply: &str) -> Thrown<Response>;
+    #[wasm_bindgen(js_name = replyOf)]
+    fn reply_of(sending: Promise) -> Promise;
 }
 
-pub async fn read(
-    sending: impl Future<Output = Result<Response, JsValue>>,
-) -> Result<Vec<u8>, JsValue> {
-    let response = sending.await?;
-    match response.headers().get(HEADER)? {
-        Some(reply) => Ok(reply.into_bytes()),
-        None => Ok(js::whole_body(response.array_buffer()).await?.read_all()),
+pub fn to_response(reply: Vec<u8>) -> Thrown<Response> {
+    let fits_a_header = reply.len() <= HEADER_BYTES && reply.iter().all(u8::is_ascii_graphic);
+    match fits_a_header.then(|| str::from_utf8(&reply)) {
+        Some(Ok(text)) => reply_in_header(text),
+        _ => http::response(200, &reply, None),
+    }
+}
+
+pub fn read(sending: Thrown<Promise>) -> impl Future<Output = Thrown<Vec<u8>>> {
+    let reading = resolved::<JsValue>(sending.map(reply_of));
+    async {
+        let reply = reading.await?;
+        Ok(match reply.as_string() {
+            Some(text) => text.into_bytes(),
+            None => reply.unchecked_into::<js_sys::Uint8Array>().to_vec(),
+        })
     }
 }

@@ -4,17 +4,16 @@
 //! never settle. All that the future holds would stay for the isolate's life, so later requests
 //! drop any that has not run for longer than a live one can wait.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::future::poll_fn;
 
 use futures_channel::oneshot;
 use futures_util::future::{Either, LocalBoxFuture, select};
-use js_sys::{Date, Promise};
+use js_sys::Date;
 use lru::LruCache;
-use wasm_bindgen::JsValue;
-use wasm_bindgen_futures::spawn_local;
-use worker::web_sys::Response;
 
+use super::http::Response;
+use super::tasks::{self, Pending, Thrown};
 use crate::base::limits::DEAD_REQUEST_MS;
 
 struct Running {
@@ -25,7 +24,6 @@ struct Running {
 
 thread_local! {
     static RUNNING: RefCell<Running> = Running { by_id: LruCache::unbounded(), arrivals: 0 }.into();
-    static IS_DROPPING_DEAD: Cell<bool> = const { Cell::new(false) };
 }
 
 impl Running {
@@ -48,37 +46,21 @@ impl Running {
     }
 }
 
-/// The promise of `work`'s response. That of a dead request never settles.
-pub fn run(mut work: LocalBoxFuture<'static, Result<Response, JsValue>>) -> Promise {
+/// Settles `response` with what `work` comes to. That of a dead request never settles.
+pub fn run(response: Pending, mut work: LocalBoxFuture<'static, Thrown<Response>>) {
     let (id, dead) = RUNNING.with_borrow_mut(Running::add);
     let work = poll_fn(move |context| {
         RUNNING.with_borrow_mut(|running| running.note_run(id));
         work.as_mut().poll(context)
     });
-    let mut settlers = None;
-    let promise = Promise::new(&mut |resolve, reject| settlers = Some((resolve, reject)));
-    spawn_local(async move {
+    tasks::spawn(async move {
         match select(dead, work).await {
-            Either::Left((_, work)) => {
-                IS_DROPPING_DEAD.set(true);
-                drop(work);
-                IS_DROPPING_DEAD.set(false);
-            }
+            Either::Left((_, work)) => tasks::drop_dead(work),
             Either::Right((outcome, _)) => {
                 RUNNING.with_borrow_mut(|running| running.by_id.pop(&id));
-                let Some((resolve, reject)) = settlers else { return };
-                let _ = match outcome {
-                    Ok(response) => resolve.call1(&JsValue::UNDEFINED, &response),
-                    Err(thrown) => reject.call1(&JsValue::UNDEFINED, &thrown),
-                };
+                response.settle(outcome.map(Into::into));
             }
         }
     });
-    promise
-}
-
-/// Whether what is being dropped belongs to a dead request. Its timers and fetches must then be
-/// left alone: they went with it, and their ids mean something else to the request that is running.
-pub fn is_dropping_dead() -> bool {
-    IS_DROPPING_DEAD.get()
+    tasks::run();
 }

@@ -2,18 +2,17 @@
 
 use std::rc::Rc;
 
-use js_sys::{JsString, Promise};
+use js_sys::JsString;
 use wasm_bindgen::prelude::*;
-use wasm_bindgen_futures::future_to_promise;
-use worker::Env;
-use worker::web_sys::{Request, Response};
 
-use super::js::{self, ObjectState};
-use super::objects::{SENDER_BUSY, Thrown, call, serve};
+use super::http::{self, IdentityTransformStream, Request, Response, moved_out};
+use super::js::{self, Env, ObjectState};
+use super::objects::{SENDER_BUSY, call, ring, serve};
 use super::outbound::make_call;
 use super::platform::Platform;
 use super::sockets::{self, Hibernating, PASS_HEADER, WebSocket};
 use super::storage::ObjectSql;
+use super::tasks::{self, Pending, Thrown};
 use crate::base::error::Result;
 use crate::base::limits::CLIENT_MESSAGE_CHARS;
 use crate::base::socket::Socket;
@@ -40,33 +39,30 @@ impl SenderObject {
     }
 
     /// Answers with headers at once, so that the endpoint's fetch stops counting among its six.
-    pub fn fetch(&self, request: &Request) -> Promise {
-        if let Ok(Some(pass)) = request.headers().get(PASS_HEADER) {
-            let response = self.connect(&pass);
-            return future_to_promise(async { response.map(JsValue::from) });
+    pub fn fetch(&self, request: &Request, response: Pending) {
+        if let Some(pass) = request.header(PASS_HEADER) {
+            response.settle(self.connect(&pass).map(Into::into));
+            return tasks::run();
         }
         let (state, sender) = (self.state.clone(), Rc::clone(&self.sender));
-        serve(request, async move |message| {
-            let stream = js::IdentityTransformStream::new();
+        serve(request, response, async move |message| {
+            let stream = IdentityTransformStream::new();
             let writer = stream.writable().get_writer()?;
             let Some(batch) = sender.accept(message).await? else {
-                let busy = js::object(&[("status", &SENDER_BUSY.into())]);
-                return Response::new_with_opt_str_and_init(None, busy.unchecked_ref());
+                return http::response(SENDER_BUSY, &[], None);
             };
             state.spawn(async move {
                 // If the endpoint has died these writes fail, and its leases cover for them.
-                batch
-                    .run(|line| js::unawaited(writer.write_with_chunk(&js::moved_out(line))))
-                    .await;
-                js::unawaited(writer.close());
+                batch.run(|line| js::ignore(writer.write(&moved_out(line)))).await;
+                js::ignore(writer.close());
             });
-            Response::new_with_opt_readable_stream(Some(&stream.readable()))
-        })
+            http::streamed_response(&stream.readable())
+        });
     }
 
-    pub fn alarm(&self) -> Promise {
+    pub fn alarm(&self, done: Pending) {
         let sender = Rc::clone(&self.sender);
-        future_to_promise(async move { Ok(sender.catch_up().await.map(|()| JsValue::UNDEFINED)?) })
+        ring(done, async move { sender.catch_up().await });
     }
 
     #[wasm_bindgen(js_name = webSocketMessage)]
@@ -75,6 +71,7 @@ impl SenderObject {
         let text = message.dyn_ref::<JsString>().filter(|it| it.length() <= CLIENT_MESSAGE_CHARS);
         let text = text.and_then(|text| text.as_string());
         self.sender.on_message(&Hibernating::of(&self.state, socket), text.as_deref());
+        tasks::run();
     }
 
     #[wasm_bindgen(js_name = webSocketClose)]
@@ -82,11 +79,7 @@ impl SenderObject {
         let socket = Hibernating::of(&self.state, socket);
         self.sender.on_close(&socket);
         socket.close(NORMAL_CLOSE);
-    }
-
-    #[wasm_bindgen(js_name = webSocketError)]
-    pub fn web_socket_error(&self, socket: WebSocket) {
-        self.web_socket_close(socket);
+        tasks::run();
     }
 }
 
@@ -96,8 +89,7 @@ impl SenderObject {
         self.sender.on_connect(Hibernating::accept(&self.state, server)?, pass);
         let sender = Rc::clone(&self.sender);
         self.state.spawn(async move { drop(sender.catch_up().await) });
-        let init = js::object(&[("status", &101.into()), ("webSocket", &client)]);
-        Response::new_with_opt_str_and_init(None, init.unchecked_ref())
+        http::response(101, &[], Some(&client))
     }
 }
 

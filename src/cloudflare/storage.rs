@@ -3,12 +3,41 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use js_sys::{Object, Uint8Array};
-use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen::prelude::*;
 
 use super::js;
+use super::tasks::Thrown;
 use crate::base::error::{Error, Result};
 use crate::base::sql::{self, Param, Sql, Value};
+
+#[wasm_bindgen(raw_module = "hookwait:glue/sql.ts")]
+extern "C" {
+    #[wasm_bindgen(js_name = bind)]
+    fn bind_null();
+    #[wasm_bindgen(js_name = bind)]
+    fn bind_number(value: f64);
+    #[wasm_bindgen(js_name = bind)]
+    fn bind_text(value: &str);
+    #[wasm_bindgen(js_name = bind)]
+    fn bind_bytes(value: &[u8]);
+    #[wasm_bindgen(catch)]
+    fn execute(sql: &js::SqlStorage, statement: &JsValue, has_rows: bool) -> Thrown<usize>;
+
+    #[wasm_bindgen(js_name = columnCount)]
+    fn column_count() -> usize;
+    #[wasm_bindgen(js_name = nextKind)]
+    fn next_kind() -> u8;
+    #[wasm_bindgen(js_name = takeValue)]
+    fn take_null();
+    #[wasm_bindgen(js_name = takeValue)]
+    fn take_number() -> f64;
+    #[wasm_bindgen(js_name = takeValue)]
+    fn take_text() -> String;
+    #[wasm_bindgen(js_name = takeValue)]
+    fn take_bytes() -> Vec<u8>;
+
+    fn transact(storage: &js::Storage, work: &mut dyn FnMut() -> bool) -> JsValue;
+}
 
 thread_local! {
     /// By address and length, so that each statement's text crosses into JavaScript once.
@@ -28,37 +57,26 @@ impl ObjectSql {
 
 impl Sql for ObjectSql {
     fn query(&self, statement: &'static str, params: &[Param]) -> Result<Vec<Vec<Value>>> {
-        let text = STATEMENTS.with_borrow_mut(|statements| {
+        let rows = STATEMENTS.with_borrow_mut(|statements| {
             let key = (statement.as_ptr().addr(), statement.len());
-            statements.entry(key).or_insert_with(|| statement.into()).clone()
+            let text =
+                statements.entry(key).or_insert_with(|| sql::compiled_once(statement).into());
+            // Nothing may allocate from here on: if memory grew, the bound bytes would be gone.
+            params.iter().for_each(bind);
+            execute(&self.sql, text, sql::returns_rows(statement))
         });
-        let params: Vec<_> = params.iter().map(to_js).collect();
-        let cursor = self.sql.exec(&text, &params).map_err(failure)?;
-        if !sql::returns_rows(statement) {
-            return Ok(Vec::new());
-        }
-        // Much faster than iterating `raw()`. A row's values are in column order, as long as no
-        // two columns have one name, which the native tests check of every statement.
-        let rows = cursor.to_array().map_err(failure)?;
-        let values = |row: JsValue| {
-            Object::values::<JsValue>(row.unchecked_ref()).iter().map(from_js).collect()
-        };
-        Ok(rows.iter().map(values).collect())
+        let row = |_| (0..column_count()).map(|_| take_value()).collect();
+        Ok((0..rows.map_err(failure)?).map(row).collect())
     }
 
-    /// Only an exception rolls back: returning an error would keep the earlier writes.
     fn transaction(&self, work: &mut dyn FnMut() -> bool) -> Result<()> {
-        let mut commits = true;
-        let outcome = self.storage.transaction_sync(&mut || {
-            commits = work();
-            if commits { Ok(()) } else { Err(JsValue::NULL) }
-        });
-        if commits { outcome.map_err(failure) } else { Ok(()) }
+        let thrown = transact(&self.storage, &mut || work());
+        if thrown.is_undefined() { Ok(()) } else { Err(failure(thrown)) }
     }
 
     /// With SQLite it takes effect at once. The promise only says when that is durable.
     fn delete_all(&self) -> Result<()> {
-        self.storage.delete_all().map(js::unawaited).map_err(failure)
+        self.storage.delete_all().map(js::ignore).map_err(failure)
     }
 
     fn used_bytes(&self) -> i64 {
@@ -70,23 +88,23 @@ fn failure(thrown: JsValue) -> Error {
     sql::failure(&js::message(&thrown))
 }
 
-fn to_js(param: &Param) -> JsValue {
+fn bind(param: &Param) {
     match *param {
-        Param::Null => JsValue::NULL,
-        Param::Int(int) => (int as f64).into(),
-        Param::Text(text) => text.into(),
-        Param::Blob(blob) => Uint8Array::from(blob).into(),
+        Param::Null => bind_null(),
+        Param::Int(int) => bind_number(int as f64),
+        Param::Text(text) => bind_text(text),
+        Param::Blob(blob) => bind_bytes(blob),
     }
 }
 
-fn from_js(value: JsValue) -> Value {
-    if let Some(number) = value.as_f64() {
-        Value::Int(number as i64)
-    } else if let Some(text) = value.as_string() {
-        Value::Text(text)
-    } else if value.is_null() {
-        Value::Null
-    } else {
-        Value::Blob(Uint8Array::new(&value).to_vec())
+fn take_value() -> Value {
+    match next_kind() {
+        1 => Value::Int(take_number() as i64),
+        2 => Value::Text(take_text()),
+        3 => Value::Blob(take_bytes()),
+        _ => {
+            take_null();
+            Value::Null
+        }
     }
 }

@@ -5,6 +5,7 @@ use std::cell::{Cell, OnceCell};
 use super::bodies::{Budget, Upload};
 use super::callers::Caller;
 use super::runtime::EdgeRuntime;
+use super::sharing::SharedCalls;
 use crate::base::error::{Error, Result};
 use crate::base::http::Headers;
 use crate::base::limits::CALLS_PER_REQUEST;
@@ -34,9 +35,12 @@ pub struct RequestContext<'a, R> {
     pub keys: &'a KeyCache,
     /// Set once it is known that a page on any origin may read the answer.
     pub is_open_to_browsers: Cell<bool>,
+    pub shared_calls: &'a SharedCalls,
     /// Set once a request to the API has shown its key.
     caller: OnceCell<Caller>,
     bodies: &'a Budget,
+    /// What `bodies` knows this request's body by.
+    body_id: u64,
     calls: Cell<usize>,
 }
 
@@ -45,6 +49,7 @@ impl<'a, R: EdgeRuntime> RequestContext<'a, R> {
         settings: &'a Settings,
         bodies: &'a Budget,
         keys: &'a KeyCache,
+        shared_calls: &'a SharedCalls,
         runtime: &'a R,
         request: &'a Request,
     ) -> Self {
@@ -56,8 +61,10 @@ impl<'a, R: EdgeRuntime> RequestContext<'a, R> {
             url,
             keys,
             is_open_to_browsers: Cell::new(false),
+            shared_calls,
             caller: OnceCell::new(),
             bodies,
+            body_id: bodies.next_turn(),
             calls: Cell::new(0),
         }
     }
@@ -93,7 +100,12 @@ impl<'a, R: EdgeRuntime> RequestContext<'a, R> {
         &self,
         limit: usize,
     ) -> impl Future<Output = std::result::Result<Upload<'a, R>, Refusal>> {
-        Upload::read(self.bodies, self.runtime, limit)
+        Upload::read(self.bodies, self.body_id, self.runtime, limit)
+    }
+
+    /// Lets any request that needs the memory have this one's body, until [`Upload::keep`].
+    pub fn set_body_aside(&self) {
+        self.bodies.set_aside(self.body_id);
     }
 
     /// The origin that the outside world reaches this Worker by.

@@ -9,7 +9,7 @@
 //! - `public` serves the dashboard's files, `/health` and the OpenAPI file.
 //!
 //! They share the request's `context`, read its body through `bodies`, and reach endpoints and the
-//! registry through `objects`.
+//! registry through `objects`. In a burst, deliveries and creates get there by `sharing` a call.
 
 pub mod api;
 mod approval;
@@ -24,6 +24,7 @@ pub mod openapi;
 mod public;
 mod routing;
 mod runtime;
+mod sharing;
 
 use std::cell::RefCell;
 
@@ -33,6 +34,7 @@ use self::context::RequestContext;
 pub use self::public::StaticFile;
 use self::routing::API_PATH;
 pub use self::runtime::{Address, EdgeRuntime};
+use self::sharing::SharedCalls;
 use crate::base::error::{Code, Error, Result};
 use crate::base::http::Response;
 use crate::base::throttle::LogThrottle;
@@ -49,19 +51,21 @@ pub struct Edge {
     key_check: health::KeyCheck,
     keys: KeyCache,
     bodies: Budget,
+    shared_calls: SharedCalls,
     logs: RefCell<LogThrottle>,
 }
 
 impl Edge {
     /// Starts an isolate's edge, with nothing cached.
     pub fn new(settings: Settings, dashboard: &'static [StaticFile]) -> Self {
-        let (caches, key_check, keys, bodies, logs) = Default::default();
-        Self { settings, dashboard, caches, key_check, keys, bodies, logs }
+        let (caches, key_check, keys, bodies, shared_calls, logs) = Default::default();
+        Self { settings, dashboard, caches, key_check, keys, bodies, shared_calls, logs }
     }
 
     /// Answers one request, and logs a failure that is ours and not the caller's.
     pub async fn handle(&self, runtime: &impl EdgeRuntime, request: &Request) -> Response {
-        let cx = RequestContext::new(&self.settings, &self.bodies, &self.keys, runtime, request);
+        let Self { settings, bodies, keys, shared_calls, .. } = self;
+        let cx = RequestContext::new(settings, bodies, keys, shared_calls, runtime, request);
         let response = self.respond(&cx).await.unwrap_or_else(|error| {
             self.log(runtime, &error);
             let is_for_a_person = cx.url.path.starts_with(APPROVAL_PATH);

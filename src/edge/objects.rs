@@ -8,7 +8,7 @@ use super::routing::API_PATH;
 use super::runtime::{Address, EdgeRuntime};
 use crate::base::codec::{MessageWriter, decode_reply};
 use crate::base::error::{Code, Error, Result};
-use crate::base::limits::FETCHES_IN_FLIGHT;
+use crate::base::limits::{FETCHES_IN_FLIGHT, RIDER_MESSAGE_BYTES};
 use crate::model::ids::ObjectName;
 use crate::model::messages::endpoint::{Command, Message};
 use crate::model::messages::registry;
@@ -116,7 +116,7 @@ pub async fn relay_with(
     command: Command,
     payloads: MessageWriter,
 ) -> Result<Vec<u8>> {
-    let repeatable = command.is_repeatable();
+    let (repeatable, can_share) = (command.is_repeatable(), command.can_share_a_call());
     let is_create = matches!(command, Command::Create { .. } | Command::CreateExtended { .. });
     let message = Message {
         id_nonce: to.id_nonce.clone(),
@@ -129,7 +129,15 @@ pub async fn relay_with(
         command,
     };
     let message = payloads.finish(&message.restricted(cx.access()))?;
-    let answer = call(cx, Address::Endpoint(to.object), message, repeatable).await;
+    let answer = if can_share && message.len() <= RIDER_MESSAGE_BYTES {
+        cx.count_call()?;
+        // A rider can die unnoticed, and its body must then keep no other out.
+        let on_riding = || cx.set_body_aside();
+        let reply = cx.shared_calls.call(cx.runtime, to.object, message, repeatable, on_riding);
+        Box::pin(reply).await.and_then(decode_reply)
+    } else {
+        call(cx, Address::Endpoint(to.object), message, repeatable).await
+    };
     answer.map_err(|error| match (&to.name, error.code) {
         // Anyone else more likely mistyped the name, or took an order id for one.
         (Some(name), code @ Code::WebhookEndpointNotFound) if is_create => code.error(format!(

@@ -27,6 +27,12 @@ pub trait EdgeRuntime: Runtime {
     /// Reads the body's next `bytes`, or fewer if they are its last. `None` if it was cut short.
     fn read_body_piece(&self, bytes: usize) -> impl Future<Output = Option<Self::Body>>;
 
+    /// Moves bytes out of WASM's memory, to where any request of the isolate can read them.
+    fn hold(&self, bytes: Vec<u8>) -> Self::Body;
+
+    /// The means for another request to wake this one, and what this one awaits for that.
+    fn bell(&self) -> (Box<dyn FnOnce()>, impl Future<Output = ()>);
+
     /// Sends a message to an object and gives its reply. A `repeatable` message may be sent again
     /// when the platform says that this could help.
     fn call(

@@ -61,7 +61,7 @@ pub fn unenlisted(db: &Db, count: usize) -> Result<Vec<Registration>> {
     }
     db.all(
         "SELECT declared_id, ticket FROM directory INDEXED BY unreported WHERE reported_at = 0
-         LIMIT 0 + ?",
+         LIMIT ?",
         params![count],
     )
 }

@@ -24,7 +24,7 @@ pub fn find(db: &Db, hash: &str) -> Result<Option<IssuedKey>> {
 pub fn page(db: &Db, before: Option<i64>, count: usize) -> Result<Vec<(i64, IssuedKey)>> {
     let rows = db.all(
         "SELECT seq, json FROM keys WHERE seq < ? AND deleted_at IS NULL
-         ORDER BY seq DESC LIMIT 0 + ?",
+         ORDER BY seq DESC LIMIT ?",
         params![before.unwrap_or(FAR), count],
     )?;
     Ok(rows.into_iter().map(|(seq, Stored(key))| (seq, key)).collect())

@@ -37,7 +37,7 @@ impl FromRow for Registration {
 pub fn page(db: &Db, from: &str, count: usize) -> Result<Vec<Registration>> {
     db.all(
         "SELECT declared_id, ticket FROM endpoints WHERE declared_id >= ?
-         ORDER BY declared_id LIMIT 0 + ?",
+         ORDER BY declared_id LIMIT ?",
         params![from, count],
     )
 }

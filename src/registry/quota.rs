@@ -50,7 +50,7 @@ pub fn grant(db: &Db, declared_id: &str, live: i64, limit: i64) -> Result<QuotaA
 fn holders_besides(db: &Db, declared_id: &str) -> Result<QuotaAnswer> {
     let mut holders = db.all(
         "SELECT declared_id, epoch, total FROM endpoints WHERE total > 0 AND declared_id != ?
-         ORDER BY total DESC LIMIT 0 + ?",
+         ORDER BY total DESC LIMIT ?",
         params![declared_id, ENDPOINTS_PER_REQUEST + 1],
     )?;
     let complete = holders.len() <= ENDPOINTS_PER_REQUEST;

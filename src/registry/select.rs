@@ -48,7 +48,7 @@ pub fn narrowed(db: &Db, narrowing: &Narrowing, from: &str, count: usize) -> Res
                 concat!(
                     "SELECT declared_id, ticket FROM ",
                     holders!(),
-                    " WHERE declared_id >= ?6 ORDER BY declared_id LIMIT 0 + ?7"
+                    " WHERE declared_id >= ?6 ORDER BY declared_id LIMIT ?7"
                 ),
                 params![tenant, records, since, until, FAR, from, count],
             )?
@@ -62,7 +62,7 @@ pub fn all(db: &Db, tenant: Option<&str>, from: &str, count: usize) -> Result<Ve
     db.all(
         "SELECT declared_id, ticket FROM directory
          WHERE declared_id >= ?2 AND (?1 IS NULL OR reported_at = 0 OR tenant_id = ?1)
-         ORDER BY declared_id LIMIT 0 + ?3",
+         ORDER BY declared_id LIMIT ?3",
         params![tenant, from, count],
     )
 }
@@ -80,7 +80,7 @@ fn existing(
          WHERE declared_id >= ?2 AND is_listed AND (reported_at = 0
             OR (?1 IS NULL OR tenant_id = ?1) AND is_in_trouble >= ?4
                 AND (instr(lower(declared_id), ?5) OR instr(source, ?5)))
-         ORDER BY declared_id LIMIT 0 + ?3",
+         ORDER BY declared_id LIMIT ?3",
         params![tenant, from, count, i64::from(*is_in_trouble), name],
     )
 }

@@ -26,7 +26,7 @@ pub fn plan(db: &Db, tenant: Option<&str>, now: i64) -> Result<Plan> {
         "SELECT declared_id, ticket FROM directory
          WHERE reported_at > 0 AND (?1 IS NULL OR tenant_id = ?1)
             AND (changed_until > reported_at OR max(due_at, reported_at) < ?2)
-         ORDER BY (max(due_at, reported_at) < ?2) IS TRUE DESC, changed_until DESC LIMIT 0 + ?3",
+         ORDER BY (max(due_at, reported_at) < ?2) IS TRUE DESC, changed_until DESC LIMIT ?3",
         params![tenant, now - OVERDUE_MS, REFRESHED_SUMMARIES],
     )?);
     Ok(Plan::Refresh(stale))
@@ -71,7 +71,7 @@ pub fn with_figures(db: &Db, tenant: Option<&str>) -> Result<Survey> {
         let slice: Vec<(i64, String, bool, Stored<Figures>)> = db.all(
             "SELECT seq, declared_id, is_named, figures FROM directory
              WHERE seq > ?2 AND figures IS NOT NULL AND (?1 IS NULL OR tenant_id = ?1)
-             ORDER BY seq LIMIT 0 + ?3",
+             ORDER BY seq LIMIT ?3",
             params![tenant, after, SLICE_ROWS],
         )?;
         let Some((last, ..)) = slice.last() else { return Ok(survey) };

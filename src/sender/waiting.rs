@@ -41,7 +41,7 @@ pub fn add_all(
 
 /// Up to `count`, the longest waiting first.
 pub fn first(runtime: &impl SenderRuntime, count: usize) -> Result<Vec<Waiting>> {
-    let first = "SELECT ticket, endpoint, destination FROM waiting ORDER BY ticket LIMIT 0 + ?";
+    let first = "SELECT ticket, endpoint, destination FROM waiting ORDER BY ticket LIMIT ?";
     transact(runtime, |db| db.all(first, params![count]))
 }
 

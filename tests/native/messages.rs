@@ -219,7 +219,7 @@ fn reply_to(world: &World, id: &str, header: Value) -> Result<Vec<u8>, Error> {
     let (object, reply) = (world.object(id), Rc::new(RefCell::new(None)));
     let replied = Rc::clone(&reply);
     world.platform.spawn(async move {
-        replied.replace(object.receive(0, message(&header).into()).await);
+        replied.replace(object.receive(vec![0], message(&header).into()).await);
     });
     world.advance(1_000);
     codec::decode_reply(reply.take().unwrap())

@@ -5,9 +5,6 @@ declare module "hookwait-worker" {
   export const EndpointObject: ObjectClass;
   export const RegistryObject: ObjectClass;
   export const SenderObject: ObjectClass;
-  const Edge: new (
-    context: unknown,
-    env: unknown,
-  ) => { fetch(request: Request): Promise<Response> };
+  const Edge: { fetch(request: Request, env: unknown, context: unknown): Promise<Response> };
   export default Edge;
 }

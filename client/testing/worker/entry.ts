@@ -29,7 +29,7 @@ export default {
 };
 
 function answer(request: Request, env: Env, context: Context): Promise<Response> {
-  const serve = (request: Request) => new build.default(context, env).fetch(request);
+  const serve = (request: Request) => build.default.fetch(request, env, context);
   const hasKey = request.headers.get("authorization") === `Bearer ${env.HOOKWAIT_API_KEY}`;
   if (hasKey && new URL(request.url).pathname === COMMAND_PATH) {
     return obey(request, env).then(

@@ -24,6 +24,12 @@ pub fn failure(message: &str) -> Error {
     }
 }
 
+/// The text that a driver hands to SQLite. A plan may depend on the value of a bare parameter, and
+/// the statement is then compiled again each time that it runs. A unary plus hides the value.
+pub fn compiled_once(statement: &str) -> String {
+    statement.replace('?', "+?")
+}
+
 /// Whether a statement has rows to read. Any other has run to its end once it is started.
 pub fn returns_rows(statement: &str) -> bool {
     statement.starts_with("SELECT") || statement.ends_with("RETURNING seq")

@@ -9,7 +9,7 @@ mod rows;
 pub(crate) mod values;
 
 pub use self::db::Db;
-pub use self::driver::{Sql, failure, returns_rows};
+pub use self::driver::{Sql, compiled_once, failure, returns_rows};
 pub use self::rows::{FromRow, Row};
 pub use self::values::{FAR, FromValue, Param, Stored, ToParam, Value};
 pub(crate) use self::values::{params, stored_as_text};

@@ -13,6 +13,8 @@ use crate::base::runtime::Bytes;
 /// A stalled upload seldom comes alone, and waiting for each of a crowd to show itself would starve
 /// the rest. So for this long after one is evicted, a later upload may evict any earlier one.
 const SUSPICION_MS: i64 = 5 * SECOND_MS;
+/// A body that has not grown for this long, and has not noticed, is that of a request which has died.
+const ABANDONED_MS: i64 = 5 * SECOND_MS;
 
 /// How far a body has come, which decides who may evict it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,8 +25,8 @@ pub enum Stage {
     Stalled,
     /// It is being verified or stored, and is never evicted.
     InUse,
-    /// It failed, and is kept only in case the endpoint has a new secret. It is evicted first.
-    Refused,
+    /// It is kept only in case the endpoint has a new secret. It is evicted first.
+    Aside,
 }
 
 /// One request's need for memory.
@@ -43,8 +45,16 @@ struct Held {
     pieces: Vec<Box<dyn Bytes>>,
     bytes: usize,
     stage: Stage,
-    /// The turn in which it last grew.
+    /// The turn in which it last grew, and the time.
     grown_in: u64,
+    grown_at: i64,
+}
+
+impl Held {
+    /// One that has begun to come may only be waiting for memory, and is sure to be dropped.
+    fn is_abandoned(&self, now: i64) -> bool {
+        self.pieces.is_empty() && now >= self.grown_at + ABANDONED_MS
+    }
 }
 
 #[derive(Default)]
@@ -65,7 +75,7 @@ pub struct Budget {
 
 impl Budget {
     /// Numbers events in order, since the clock stands still between awaits.
-    pub(super) fn next_turn(&self) -> u64 {
+    pub fn next_turn(&self) -> u64 {
         self.turns.update(|turns| turns + 1);
         self.turns.get()
     }
@@ -87,10 +97,16 @@ impl Budget {
                 return false;
             }
         }
-        let new = || Held { pieces: Vec::new(), bytes: 0, stage: Stage::Arriving, grown_in: 0 };
+        let new = || Held {
+            pieces: Vec::new(),
+            bytes: 0,
+            stage: Stage::Arriving,
+            grown_in: 0,
+            grown_at: 0,
+        };
         let body = ledger.bodies.entry(claim.id).or_insert_with(new);
         body.bytes += more;
-        body.grown_in = self.next_turn();
+        (body.grown_in, body.grown_at) = (self.next_turn(), now);
         true
     }
 
@@ -101,6 +117,11 @@ impl Budget {
 
     pub(super) fn set_stage(&self, id: u64, stage: Stage) {
         self.ledger.borrow_mut().bodies.entry(id).and_modify(|body| body.stage = stage);
+    }
+
+    /// Lets any request that needs the memory have this body's.
+    pub fn set_aside(&self, id: u64) {
+        self.set_stage(id, Stage::Aside);
     }
 
     pub(super) fn append(&self, id: u64, piece: Box<dyn Bytes>) {
@@ -128,13 +149,14 @@ impl Ledger {
     /// Evicts the stalest body that must give way to this claim, if there is one.
     fn evict_for(&mut self, claim: Claim, now: i64) -> bool {
         let outranks_earlier = claim.is_small || now < self.suspicious_until;
-        let gives_way = |id: u64, stage| match stage {
-            Stage::Refused | Stage::Stalled => id != claim.id,
+        let gives_way = |id: u64, body: &Held| match body.stage {
+            Stage::Aside | Stage::Stalled => id != claim.id,
+            Stage::Arriving if body.is_abandoned(now) => id != claim.id,
             Stage::Arriving => outranks_earlier && id < claim.id,
             Stage::InUse => false,
         };
-        let candidates = self.bodies.iter().filter(|(id, body)| gives_way(**id, body.stage));
-        let first = candidates.min_by_key(|(_, it)| (it.stage != Stage::Refused, it.grown_in));
+        let candidates = self.bodies.iter().filter(|(id, body)| gives_way(**id, body));
+        let first = candidates.min_by_key(|(_, it)| (it.stage != Stage::Aside, it.grown_in));
         let Some((&id, body)) = first else { return false };
         if body.stage == Stage::Stalled {
             self.suspicious_until = now + SUSPICION_MS;

@@ -32,12 +32,17 @@ pub struct Upload<'a, R> {
 
 impl<'a, R: EdgeRuntime> Upload<'a, R> {
     /// Reads the whole body, if it has at most `limit` bytes, comes in time and can be held.
-    pub async fn read(budget: &'a Budget, runtime: &'a R, limit: usize) -> Result<Self, Refusal> {
+    pub async fn read(
+        budget: &'a Budget,
+        id: u64,
+        runtime: &'a R,
+        limit: usize,
+    ) -> Result<Self, Refusal> {
         let declared_length = runtime.declared_length();
         if declared_length.is_some_and(|length| length > limit) {
             return Err(Refusal::TooLarge);
         }
-        let (id, deadline) = (budget.next_turn(), runtime.now() + UPLOAD_MS);
+        let deadline = runtime.now() + UPLOAD_MS;
         let mut upload = Self { budget, runtime, id, declared_length, deadline, size: 0 };
         let mut lag = 0;
         loop {
@@ -93,11 +98,6 @@ impl<'a, R: EdgeRuntime> Upload<'a, R> {
             }
         }
         Ok(())
-    }
-
-    /// Lets any request that needs the memory have it, until [`keep`](Self::keep).
-    pub fn set_aside(&self) {
-        self.budget.set_stage(self.id, Stage::Refused);
     }
 
     /// Protects the body from eviction, unless it is too late.

@@ -80,7 +80,7 @@ pub async fn serve(
             }
         };
         // Forgeries wait here for up to a second, and must not keep genuine bodies out.
-        body.iter().for_each(Upload::set_aside);
+        cx.set_body_aside();
         let fresh = fresh_verifier(cx, object, &slot).await?;
         if let Some(refusal) = refusal.filter(|_| fresh.version == verifier.version) {
             return Ok(refusal);

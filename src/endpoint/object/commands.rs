@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::access;
 use crate::base::codec;
 use crate::base::digest::constant_time_eq;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Code, Error, Result};
 use crate::base::runtime::{Bytes, Host};
 use crate::endpoint::admin::erase::{self, IfPending};
 use crate::endpoint::admin::{configure, delete, erase_matching, secrets};
@@ -70,6 +70,25 @@ pub fn take_events(
         *work.passed_over = PassedOver::default();
     }
     counted(store, host, committed.flatten())?.map(|answer| json(Ok(answer))).transpose()
+}
+
+/// The same, but unless this one slice gives the answer, nothing is kept of it.
+pub fn take_event_or_nothing(
+    store: &mut Store,
+    host: &dyn Host,
+    intake: &mut Intake,
+    payloads: &impl Bytes,
+    work: &mut Work,
+) -> Result<Option<Vec<u8>>> {
+    evictor::catch_up(store, host);
+    let mut is_unfinished = false;
+    let committed = store.transact(host, |tx| {
+        secrets::drop_expired(tx)?;
+        let answer = intake.slice(tx, payloads, work)?.transpose();
+        is_unfinished = answer.is_none();
+        answer.ok_or_else(|| Code::RateLimited.error("It needs more than one slice."))
+    });
+    if is_unfinished { Ok(None) } else { json(counted(store, host, committed.flatten())).map(Some) }
 }
 
 /// Counts the answer among the endpoint's refusals, if it is one.
@@ -176,7 +195,9 @@ fn run(tx: &mut Tx, message: Message) -> Result<Result<Vec<u8>>> {
 
         Command::SetSecret { secret, overlap_ms } => json(secrets::set(tx, secret, overlap_ms)),
         Command::ConfirmSecret => json(secrets::confirm(tx)),
-        Command::Reseal | Command::Restricted(_) => Err(codec::other_release()),
+        Command::Reseal | Command::Restricted(_) | Command::Shared(_) => {
+            Err(codec::other_release())
+        }
         Command::ResealUnder { key } => json(secrets::reseal(tx, &key)),
         Command::Source => json(secrets::unsealed_source(tx)),
         Command::Verifier { version, refused } => {

@@ -55,10 +55,10 @@ pub(super) fn indexed(db: &Database, most: i64) -> Result<Counts> {
     let counts = db.sql.first(
         "SELECT
             (SELECT count(*) FROM (SELECT 1 FROM callbacks INDEXED BY pending_callbacks
-                WHERE status = 'pending' LIMIT 0 + ?1)) AS pending,
+                WHERE status = 'pending' LIMIT ?1)) AS pending,
             (SELECT count(*) FROM (SELECT 1 FROM callbacks INDEXED BY failed_callbacks
-                WHERE status = 'failed' LIMIT 0 + ?1)) AS failed,
-            (SELECT count(*) FROM (SELECT 1 FROM cancelled_callbacks LIMIT 0 + ?1)) AS cancelled",
+                WHERE status = 'failed' LIMIT ?1)) AS failed,
+            (SELECT count(*) FROM (SELECT 1 FROM cancelled_callbacks LIMIT ?1)) AS cancelled",
         params![most],
     )?;
     Ok(counts.unwrap_or_default())
@@ -101,7 +101,7 @@ pub fn failures(db: &Database, long_ago: i64) -> Result<(Failures, Failures)> {
                  FROM (SELECT updated_at, destination, last_error, instr(last_error, ?3) != 1 AS has_failed,
                         round_from <= ?1 AND (failures > 1 OR updated_at <= ?1) AS is_lasting
                     FROM callbacks INDEXED BY ", $status, "_callbacks
-                    WHERE status = '", $status, "' LIMIT 0 + ?2)"
+                    WHERE status = '", $status, "' LIMIT ?2)"
             )
         };
     }
@@ -118,7 +118,7 @@ pub fn stats(db: &Database, first_uncounted: i64) -> Result<CallbackStats> {
     let (mut pending, mut failed, mut cancelled) = indexed(db, RECENT)?;
     let mut oldest: Option<i64> = db.sql.value(
         "SELECT min(seq) FROM (SELECT seq, last_error FROM callbacks INDEXED BY pending_callbacks
-            WHERE status = 'pending' LIMIT 0 + ?) WHERE instr(last_error, ?) IS NOT 1",
+            WHERE status = 'pending' LIMIT ?) WHERE instr(last_error, ?) IS NOT 1",
         params![RECENT, RUN_NOT_WAITING],
     )?;
     if [pending, failed, cancelled].contains(&RECENT) {

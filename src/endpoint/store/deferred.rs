@@ -45,7 +45,7 @@ pub fn requeue(db: &Database, destination: &str, now: i64, count: usize) -> Resu
     db.sql.write(
         "UPDATE callbacks
          SET due_at = max(?2, (SELECT not_before FROM deferred WHERE deferred.seq = callbacks.seq))
-         WHERE seq IN (SELECT seq FROM deferred WHERE destination = ?1 LIMIT 0 + ?3)",
+         WHERE seq IN (SELECT seq FROM deferred WHERE destination = ?1 LIMIT ?3)",
         params![destination, now, count],
     )
 }
@@ -69,7 +69,7 @@ pub fn first_hold(db: &Database, destination: &str, from: i64) -> Result<Option<
 pub fn due(db: &Database, destination: &str, now: i64, count: usize) -> Result<Vec<i64>> {
     db.sql.column(
         "SELECT seq FROM deferred WHERE destination = ? AND hold = 0 AND due_at <= ?
-         ORDER BY due_at LIMIT 0 + ?",
+         ORDER BY due_at LIMIT ?",
         params![destination, now, count],
     )
 }
@@ -85,7 +85,7 @@ pub fn release(
     db.sql.write(
         "UPDATE deferred SET hold = 0, due_at = not_before WHERE seq IN (
             SELECT seq FROM deferred WHERE destination = ? AND hold = ? AND due_at <= ?
-            ORDER BY due_at LIMIT 0 + ?)",
+            ORDER BY due_at LIMIT ?)",
         params![destination, hold, due_by, count],
     )
 }

@@ -263,11 +263,11 @@ pub fn by_dedupe_key(db: &Database, key: &[u8], since: i64, now: i64) -> Result<
     const LATEST_USES: usize = 10;
     let first = db.sql.first(
         "SELECT seq, nonce FROM (SELECT seq, nonce, created_at, dedupe_until FROM deliveries
-            WHERE dedupe_key = ?1 ORDER BY seq DESC LIMIT 0 + ?4)
+            WHERE dedupe_key = ?1 ORDER BY seq DESC LIMIT ?4)
          WHERE dedupe_until > ?2 AND created_at > ?3
          UNION ALL
          SELECT delivery, nonce FROM (SELECT delivery, nonce, created_at, until FROM old_keys
-            WHERE key = ?1 ORDER BY seq DESC LIMIT 0 + ?4)
+            WHERE key = ?1 ORDER BY seq DESC LIMIT ?4)
          WHERE until > ?2 AND created_at > ?3",
         params![key, now, since, LATEST_USES],
     )?;
@@ -303,7 +303,7 @@ pub fn are_stored(db: &Database, seqs: &[i64]) -> Result<bool> {
 /// Up to `count` of its replays that still have their content, the latest first.
 pub fn replays_of(db: &Database, original: i64, count: usize) -> Result<Vec<i64>> {
     db.sql.column(
-        "SELECT seq FROM deliveries WHERE replay_of = ? ORDER BY seq DESC LIMIT 0 + ?",
+        "SELECT seq FROM deliveries WHERE replay_of = ? ORDER BY seq DESC LIMIT ?",
         params![original, count],
     )
 }
@@ -338,7 +338,7 @@ pub fn places(
 ) -> Result<Vec<(i64, i64, Option<i64>)>> {
     db.sql.all(
         "SELECT created_at, seq, (SELECT seq FROM waiters WHERE seq = first_resumed) AS waiter
-         FROM deliveries WHERE seq >= ? AND seq < ? ORDER BY seq LIMIT 0 + ?",
+         FROM deliveries WHERE seq >= ? AND seq < ? ORDER BY seq LIMIT ?",
         params![seqs.start, seqs.end, count],
     )
 }
@@ -363,8 +363,8 @@ pub fn to_url(db: &Database, span: &Span, own_url_of: Option<i64>) -> Result<Vec
                 "SELECT seq FROM (SELECT seq, size, replay_of, own_url_of FROM deliveries
                     WHERE seq >= ? AND seq < ? ORDER BY ",
                 $order,
-                " LIMIT 0 + ?)
-                 WHERE size IS NOT NULL AND replay_of IS NULL AND own_url_of IS ? LIMIT 0 + ?"
+                " LIMIT ?)
+                 WHERE size IS NOT NULL AND replay_of IS NULL AND own_url_of IS ? LIMIT ?"
             )
         };
     }

@@ -14,15 +14,17 @@ use crate::base::sql::{FAR, params};
 macro_rules! from_callbacks {
     ($columns:literal, $rest:literal) => {
         concat!(
-            "SELECT ", $columns, " FROM (
+            "SELECT ",
+            $columns,
+            " FROM (
                 SELECT value AS callback FROM json_each(?2)
                 UNION ALL
                 SELECT json_extract(value, '$.callback') FROM (",
-            resumed_waiters!("seq, targets", "ORDER BY seq DESC LIMIT 0 + ?3"),
+            resumed_waiters!("seq, targets", "ORDER BY seq DESC LIMIT ?3"),
             "), json_each(iif(json_valid(targets), targets, '[]'))
                 UNION ALL
                 SELECT value
-                FROM (SELECT callbacks AS list FROM stream_events WHERE delivery = ?1 LIMIT 0 + ?3),
+                FROM (SELECT callbacks AS list FROM stream_events WHERE delivery = ?1 LIMIT ?3),
                     json_each(list))
              CROSS JOIN callbacks ON seq = callback ",
             $rest
@@ -39,10 +41,10 @@ pub fn waiters(db: &Database, delivery: i64, count: usize) -> Result<Vec<(i64, V
     db.sql.all(
         concat!(
             "SELECT seq, nonce FROM waiters WHERE seq IN (SELECT * FROM (",
-            resumed_waiters!("seq", "ORDER BY seq LIMIT 0 + ?2"),
+            resumed_waiters!("seq", "ORDER BY seq LIMIT ?2"),
             ") UNION ALL
-                SELECT * FROM (SELECT waiter FROM stream_events WHERE delivery = ?1 LIMIT 0 + ?2))
-             ORDER BY seq LIMIT 0 + ?2"
+                SELECT * FROM (SELECT waiter FROM stream_events WHERE delivery = ?1 LIMIT ?2))
+             ORDER BY seq LIMIT ?2"
         ),
         params![delivery, count],
     )
@@ -51,7 +53,7 @@ pub fn waiters(db: &Database, delivery: i64, count: usize) -> Result<Vec<(i64, V
 /// Up to `count` of its callbacks, those that have not been accepted first.
 pub fn callbacks(db: &Database, delivery: &Delivery, count: usize) -> Result<Vec<i64>> {
     db.sql.column(
-        from_callbacks!("seq", "GROUP BY seq ORDER BY status = 'accepted', seq LIMIT 0 + ?4"),
+        from_callbacks!("seq", "GROUP BY seq ORDER BY status = 'accepted', seq LIMIT ?4"),
         params![delivery.seq, subscribers(delivery)?, FAR, count],
     )
 }
@@ -66,7 +68,7 @@ pub fn unaccepted(
     db.sql.column(
         from_callbacks!(
             "DISTINCT seq",
-            "WHERE seq >= ?5 AND seq < ?6 AND status != 'accepted' ORDER BY seq LIMIT 0 + ?4"
+            "WHERE seq >= ?5 AND seq < ?6 AND status != 'accepted' ORDER BY seq LIMIT ?4"
         ),
         params![delivery.seq, subscribers(delivery)?, FAR, count, seqs.start, seqs.end],
     )
@@ -75,7 +77,7 @@ pub fn unaccepted(
 /// Up to `count` of its pending callbacks.
 pub fn pending(db: &Database, delivery: &Delivery, count: usize) -> Result<Vec<i64>> {
     db.sql.column(
-        from_callbacks!("DISTINCT seq", "WHERE status = 'pending' LIMIT 0 + ?4"),
+        from_callbacks!("DISTINCT seq", "WHERE status = 'pending' LIMIT ?4"),
         params![delivery.seq, subscribers(delivery)?, FAR, count],
     )
 }

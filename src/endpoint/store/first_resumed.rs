@@ -35,7 +35,7 @@ pub(super) use resumed_waiters;
 pub fn after(db: &Database, delivery: i64, count: usize) -> Result<Vec<i64>> {
     db.sql.column(
         "SELECT first_resumed FROM deliveries
-         WHERE seq > ?1 AND seq <= ?1 + ?2 AND first_resumed IS NOT NULL ORDER BY seq LIMIT 0 + ?3",
+         WHERE seq > ?1 AND seq <= ?1 + ?2 AND first_resumed IS NOT NULL ORDER BY seq LIMIT ?3",
         params![delivery, SCAN_ROWS, count],
     )
 }

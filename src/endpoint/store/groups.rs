@@ -141,7 +141,7 @@ pub fn fix_output(db: &Database, seq: i64, count: usize) -> Result<()> {
     db.sql.write(
         "UPDATE group_members SET has_counted = 1 WHERE of_group = ?1 AND position IN (
             SELECT position FROM group_members WHERE of_group = ?1 AND status = 'resumed'
-            ORDER BY ended_at, heard LIMIT 0 + ?2)",
+            ORDER BY ended_at, heard LIMIT ?2)",
         params![seq, count],
     )
 }

@@ -69,7 +69,7 @@ pub fn longest_unheard(db: &Database) -> Result<Option<String>> {
     db.sql.value(
         "SELECT destination FROM (
             SELECT destination, iif(json_valid(json), json, '{}') ->> '$.unheard.since' AS since
-            FROM destination_health LIMIT 0 + ?)
+            FROM destination_health LIMIT ?)
          WHERE since IS NOT NULL ORDER BY since LIMIT 1",
         params![INDEX_ROWS],
     )

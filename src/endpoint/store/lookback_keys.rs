@@ -116,7 +116,7 @@ pub fn with_key(
                  WHERE hour IN (SELECT value FROM json_each(?)) AND key = ? AND seq >= ? AND seq < ?
                  ORDER BY ",
                 $order,
-                " LIMIT 0 + ?"
+                " LIMIT ?"
             )
         };
     }
@@ -136,7 +136,7 @@ pub fn all_deliveries(db: &Database, span: &Span) -> Result<Vec<Candidate>> {
                     size IS NOT NULL AND own_url_of IS NULL AND replay_of IS NULL
                  FROM deliveries WHERE seq >= ? AND seq < ? ORDER BY ",
                 $order,
-                " LIMIT 0 + ?"
+                " LIMIT ?"
             )
         };
     }

@@ -37,7 +37,7 @@ pub fn add(db: &Database, waiter: i64, it: &Membership) -> Result<()> {
 
 pub fn of_waiter(db: &Database, waiter: i64, count: usize) -> Result<Vec<Membership>> {
     db.sql.all(
-        "SELECT group_id, home, position, has_cancelled FROM memberships WHERE waiter = ? LIMIT 0 + ?",
+        "SELECT group_id, home, position, has_cancelled FROM memberships WHERE waiter = ? LIMIT ?",
         params![waiter, count],
     )
 }

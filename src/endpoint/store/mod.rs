@@ -3,9 +3,6 @@
 //! Start with [`Store::transact`], which gives an operation its [`Tx`]. Each table has a file, with
 //! its row as a struct and its statements as functions. They decide nothing, and leave the
 //! [`State`] in memory to their callers.
-//!
-//! A limit is written `LIMIT 0 + ?`, since SQLite compiles a statement again each time that a bare
-//! parameter in that place is bound.
 
 pub mod alerts;
 pub mod backfills;

@@ -28,12 +28,12 @@ pub fn insert(db: &Database, to: ObjectName, seq: i64, notice: &Notice) -> Resul
 
 /// The oldest for one endpoint, up to the first by which they name `members` members in all.
 pub fn oldest(db: &Database, to: ObjectName, members: usize) -> Result<Vec<Queued>> {
-    let sizes = "SELECT size FROM notices WHERE peer = ? ORDER BY seq LIMIT 0 + ?";
+    let sizes = "SELECT size FROM notices WHERE peer = ? ORDER BY seq LIMIT ?";
     let before = db.sql.column::<usize>(sizes, params![to, members])?.into_iter();
     let before = before.scan(0, |sum, size| Some(std::mem::replace(sum, *sum + size)));
     let count = before.take_while(|sum| *sum < members).count();
     db.sql.all(
-        "SELECT seq, json FROM notices WHERE peer = ? ORDER BY seq LIMIT 0 + ?",
+        "SELECT seq, json FROM notices WHERE peer = ? ORDER BY seq LIMIT ?",
         params![to, count],
     )
 }

@@ -53,7 +53,7 @@ pub fn count(db: &Database) -> Result<i64> {
 
 /// The first `count`, as `(seq, until)`.
 pub fn oldest(db: &Database, count: usize) -> Result<Vec<(i64, i64)>> {
-    db.sql.all("SELECT seq, until FROM old_keys ORDER BY seq LIMIT 0 + ?", params![count])
+    db.sql.all("SELECT seq, until FROM old_keys ORDER BY seq LIMIT ?", params![count])
 }
 
 pub fn delete_through(db: &Database, seq: i64) -> Result<()> {

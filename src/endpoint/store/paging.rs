@@ -49,7 +49,7 @@ pub(super) struct Listing {
 macro_rules! listing {
     ($table:literal, $condition:expr, $candidates:expr) => {
         $crate::endpoint::store::paging::Listing {
-            count_candidates: concat!("SELECT count(*) FROM (", $candidates, " LIMIT 0 + ?3)"),
+            count_candidates: concat!("SELECT count(*) FROM (", $candidates, " LIMIT ?3)"),
             by_candidates: [
                 listing!(@among $table, $condition, $candidates, "ASC"),
                 listing!(@among $table, $condition, $candidates, "DESC"),
@@ -63,7 +63,7 @@ macro_rules! listing {
     (@among $table:literal, $condition:expr, $candidates:expr, $order:literal) => {
         concat!(
             "SELECT seq, created_at FROM ", $table, " WHERE seq IN (", $candidates, ")
-             AND +seq >= ?3 AND +seq < ?4 AND ", $condition, " ORDER BY seq ", $order, " LIMIT 0 + ?5"
+             AND +seq >= ?3 AND +seq < ?4 AND ", $condition, " ORDER BY seq ", $order, " LIMIT ?5"
         )
     };
     // The inner query yields its rows one by one, in its order, and only while more are wanted.
@@ -71,8 +71,8 @@ macro_rules! listing {
         concat!(
             "SELECT seq, created_at FROM (
                 SELECT seq, created_at, iif(", $condition, ", 1, 0) AS is_wanted FROM ", $table, "
-                WHERE seq >= ?3 AND seq < ?4 ORDER BY seq ", $order, " LIMIT 0 + ?6)
-             WHERE is_wanted LIMIT 0 + ?5"
+                WHERE seq >= ?3 AND seq < ?4 ORDER BY seq ", $order, " LIMIT ?6)
+             WHERE is_wanted LIMIT ?5"
         )
     };
 }

@@ -280,12 +280,12 @@ pub(super) fn make_room_to_migrate(db: &Database) -> Result<()> {
     }
     db.sql.write(
         "DELETE FROM callbacks WHERE seq IN (SELECT seq FROM callbacks
-            WHERE status = 'accepted' AND instr(letter, '\"subject\":{\"waiters\"') LIMIT 0 + ?)",
+            WHERE status = 'accepted' AND instr(letter, '\"subject\":{\"waiters\"') LIMIT ?)",
         params![SLICE_ROWS],
     )?;
     db.sql.write(
         "DELETE FROM deliveries WHERE seq IN (
-            SELECT seq FROM deliveries WHERE size IS NULL ORDER BY dedupe_until LIMIT 0 + ?)",
+            SELECT seq FROM deliveries WHERE size IS NULL ORDER BY dedupe_until LIMIT ?)",
         params![SLICE_ROWS],
     )
 }

@@ -40,7 +40,7 @@ pub(super) fn add(db: &Database, table: Table, seq: i64) -> Result<Moved> {
 /// Up to `count` that another release set aside.
 pub fn by_other_releases(db: &Database, count: usize) -> Result<Vec<(Table, i64)>> {
     db.sql.all(
-        "SELECT of_table, seq FROM set_aside WHERE by_release != ? LIMIT 0 + ?",
+        "SELECT of_table, seq FROM set_aside WHERE by_release != ? LIMIT ?",
         params![RELEASE, count],
     )
 }

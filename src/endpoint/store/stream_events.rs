@@ -134,7 +134,7 @@ pub fn failing_callbacks(db: &Database, waiter: i64, count: usize) -> Result<Vec
     let failing = concat!(
         "SELECT coalesce(min(callbacks.seq) FILTER (WHERE last_error IS NOT NULL), min(callbacks.seq))",
         its_callbacks!(),
-        "AND (last_error IS NOT NULL OR +status = 'pending') GROUP BY destination LIMIT 0 + ?2"
+        "AND (last_error IS NOT NULL OR +status = 'pending') GROUP BY destination LIMIT ?2"
     );
     db.sql.column(failing, params![waiter, count])
 }

@@ -47,7 +47,7 @@ macro_rules! select {
              FROM (SELECT seq, created_at, ", $batch, " AS batch,
                     iif(", $bytes, " <= ?3, CAST(", $content, " AS BLOB), NULL) AS content,
                     iif(", $bytes, " <= ?3, CAST(details AS BLOB), NULL) AS details
-                FROM ", $table, " WHERE seq >= ?1 AND seq < ?2 ORDER BY seq ", $order, " LIMIT 0 + ?4)"
+                FROM ", $table, " WHERE seq >= ?1 AND seq < ?2 ORDER BY seq ", $order, " LIMIT ?4)"
         )
     };
 }

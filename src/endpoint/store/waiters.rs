@@ -384,7 +384,7 @@ pub fn candidates(
     db.records(
         "SELECT seq, filter, targets, expires_at, coalesce(stream, 'null')
          FROM waiters INDEXED BY waiters_by_probe
-         WHERE status = 'waiting' AND probe = ? AND seq > ? ORDER BY seq LIMIT 0 + ?",
+         WHERE status = 'waiting' AND probe = ? AND seq > ? ORDER BY seq LIMIT ?",
         params![match_key, after, count],
     )
 }
@@ -414,7 +414,7 @@ pub fn awaited(db: &Database, match_keys: &[String]) -> Result<Vec<String>> {
 pub fn expiring(db: &Database, until: i64, count: usize) -> Result<Vec<Live>> {
     let slice = db.records(
         "SELECT seq, targets FROM waiters WHERE status = 'waiting' AND expires_at <= ?
-         ORDER BY expires_at LIMIT 0 + ?",
+         ORDER BY expires_at LIMIT ?",
         params![until.min(FAR - 1), count],
     )?;
     Ok(slice.records)
@@ -445,7 +445,7 @@ pub fn first_live(db: &Database, now: i64) -> Result<Option<(i64, i64)>> {
     db.sql.first(
         "SELECT seq, created_at FROM waiters WHERE seq = (SELECT min(seq) FROM (
             SELECT seq FROM waiters INDEXED BY waiters_by_expiry
-            WHERE status = 'waiting' AND expires_at > ? AND expires_at < ? LIMIT 0 + ?))",
+            WHERE status = 'waiting' AND expires_at > ? AND expires_at < ? LIMIT ?))",
         params![now, FAR, INDEX_ROWS],
     )
 }
@@ -453,7 +453,7 @@ pub fn first_live(db: &Database, now: i64) -> Result<Option<(i64, i64)>> {
 /// How many are past their time and have yet to be ended, counted no further than [`INDEX_ROWS`].
 pub fn count_overdue(db: &Database, now: i64) -> Result<i64> {
     let overdue = "SELECT count(*) FROM (
-        SELECT 1 FROM waiters WHERE status = 'waiting' AND expires_at <= ? LIMIT 0 + ?)";
+        SELECT 1 FROM waiters WHERE status = 'waiting' AND expires_at <= ? LIMIT ?)";
     Ok(db.sql.value(overdue, params![now, INDEX_ROWS])?.unwrap_or(0))
 }
 
@@ -465,7 +465,7 @@ pub fn settled(db: &Database, after: (i64, i64), count: usize) -> Result<Vec<(i6
         "SELECT settled_at, seq FROM waiters WHERE settled_at = ?1 AND seq > ?2
          UNION ALL
          SELECT settled_at, seq FROM waiters WHERE settled_at > ?1
-         ORDER BY settled_at, seq LIMIT 0 + ?3",
+         ORDER BY settled_at, seq LIMIT ?3",
         params![after.0, after.1, count],
     )
 }
@@ -477,16 +477,16 @@ pub fn resumed_on(db: &Database, path: &Path, count: usize) -> Result<Vec<i64>> 
         "SELECT seq FROM (
             SELECT seq AS latest, coalesce(settled_at, resumed_at) AS at FROM waiters WHERE seq IN (
                 SELECT * FROM (SELECT seq FROM waiters WHERE settled_at IS NOT NULL
-                    ORDER BY settled_at DESC LIMIT 0 + ?1)
+                    ORDER BY settled_at DESC LIMIT ?1)
                 UNION ALL
                 SELECT * FROM (SELECT first_resumed FROM deliveries
                     WHERE seq > (SELECT max(seq) FROM deliveries) - ?3 AND first_resumed IS NOT NULL
-                    ORDER BY seq DESC LIMIT 0 + ?1)
+                    ORDER BY seq DESC LIMIT ?1)
                 UNION ALL
                 SELECT * FROM (SELECT seq FROM waiters
                     WHERE seq > (SELECT max(seq) FROM waiters) - ?3 AND status = 'resumed'
-                    ORDER BY seq DESC LIMIT 0 + ?1))
-            ORDER BY at DESC, seq DESC LIMIT 0 + ?1)
+                    ORDER BY seq DESC LIMIT ?1))
+            ORDER BY at DESC, seq DESC LIMIT ?1)
          CROSS JOIN waiters ON seq = latest
          WHERE status = 'resumed' AND iif(json_valid(details), details ->> 'resolvedBy' IS NULL
             AND EXISTS (SELECT 1 FROM json_each(details, '$.expected') WHERE key = ?2), 0)

@@ -104,6 +104,6 @@ export default {
     const [, first, action] = pathname.split("/");
     if (first === "meter") return Response.json(await ACTIONS[action](searchParams, env));
     count("workerRequests");
-    return new build.default(context, env).fetch(request);
+    return build.default.fetch(request, env, context);
   },
 };

@@ -53,7 +53,7 @@ export default {
     }
     if (state.noWaitUntil) context.waitUntil = () => {};
     state.arrived++;
-    const response = await new Edge(context, env).fetch(request);
+    const response = await Edge.fetch(request, env, context);
     state.answered++;
     return response;
   },

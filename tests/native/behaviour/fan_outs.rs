@@ -14,9 +14,10 @@ fn crowded<'a, const N: usize>(world: &'a World, last: [Value; N]) -> (Shop<'a>,
     (shop, last)
 }
 
+/// Through an isolate of its own, so that no other request waits to share its call.
 fn request(shop: &Shop, id: &str) -> Request {
     let event = json!({ "id": id, "order": "all" }).to_string();
-    Request::stripe(&shop.url, STRIPE_SECRET, &event, shop.world.now())
+    Request::stripe(&shop.url, STRIPE_SECRET, &event, shop.world.now()).through_isolate(id.len())
 }
 
 fn resumed(shop: &Shop) -> i64 {

@@ -29,7 +29,10 @@ impl Meter {
     /// The steps since the last call. The cache holds the very statements that the object ran.
     fn take_steps(&self) -> i32 {
         let steps = |text: &String| {
-            self.db.prepare_cached(text).unwrap().reset_status(StatementStatus::VmStep)
+            self.db
+                .prepare_cached(&hookwait::base::sql::compiled_once(text))
+                .unwrap()
+                .reset_status(StatementStatus::VmStep)
         };
         self.statements.take().iter().map(steps).sum()
     }

@@ -187,5 +187,6 @@ fn faults(dice: &mut Rng) -> Faults {
         late_alarm: up_to(0.6),
         repeated_alarm: up_to(0.2),
         sender_death: up_to(0.2),
+        carrier_death: up_to(0.3),
     }
 }

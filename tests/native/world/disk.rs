@@ -32,6 +32,8 @@ pub struct Disk {
     pub deleted_from: RefCell<BTreeSet<&'static str>>,
     /// Sees every statement before it runs, and makes it fail by returning true.
     pub failing: RefCell<Option<StatementTest>>,
+    /// The statements that SQLite has had to compile a second time.
+    pub recompiled: RefCell<BTreeSet<String>>,
     /// Still to happen in this turn.
     pub mishap: Cell<Option<Mishap>>,
 }
@@ -49,6 +51,7 @@ impl Disk {
             was_full: Cell::default(),
             deleted_from: RefCell::default(),
             failing: RefCell::default(),
+            recompiled: RefCell::default(),
             mishap: Cell::default(),
         })
     }
@@ -89,7 +92,11 @@ impl Disk {
 
     /// No statement of the core's may be refused, so SQLite's own errors fail the test.
     fn run(&self, statement: &str, params: &[Param]) -> Vec<Vec<Value>> {
-        let rows = self.connection.prepare_cached(statement).and_then(|mut prepared| {
+        let prepared = self.connection.prepare_cached(&sql::compiled_once(statement));
+        let rows = prepared.and_then(|mut prepared| {
+            if prepared.reset_status(StatementStatus::RePrepare) > 0 {
+                self.recompiled.borrow_mut().insert(statement.to_owned());
+            }
             let columns = prepared.column_count();
             // Production reads a row as an object, where a repeated name would lose a column.
             if columns > 1 && prepared.get_status(StatementStatus::Run) == 0 {

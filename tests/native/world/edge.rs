@@ -1,9 +1,15 @@
 //! The stateless Worker: one request in one isolate, and its calls to objects.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::future::pending;
+use std::ops::Range;
 use std::rc::Rc;
 
+use futures_channel::oneshot;
+use futures_util::future::{Either, LocalBoxFuture, select};
 use hookwait::base::error::{Error, Result};
+use hookwait::base::http::Response;
+use hookwait::base::limits::DEAD_REQUEST_MS;
 use hookwait::base::runtime::{Bytes, Runtime};
 use hookwait::edge::{self, Edge};
 use hookwait::edge::{Address, EdgeRuntime};
@@ -23,34 +29,88 @@ pub struct EdgeRole {
     body: Buffer,
     read: Cell<usize>,
     socket: Option<Wire>,
+    /// Dropping it ends the request.
+    death: Cell<Option<oneshot::Sender<()>>>,
+}
+
+/// Bytes that the runtime holds. A rider's message tells the platform whose it is when it is read,
+/// which is how the parts of a shared call get their labels.
+pub struct Held {
+    bytes: Vec<u8>,
+    read_by: Option<(usize, Rc<RefCell<Vec<usize>>>)>,
+}
+
+impl Bytes for Held {
+    fn size(&self) -> usize {
+        self.bytes.len()
+    }
+
+    fn read(&self, range: Range<usize>) -> Vec<u8> {
+        self.read_by.iter().for_each(|(label, labels)| labels.borrow_mut().push(*label));
+        self.bytes[range].to_vec()
+    }
 }
 
 pub async fn serve(platform: Rc<Platform>, request: Request, socket: Option<Wire>) -> Reply {
     let Request { method, url, headers, body, visitor, isolate, label } = request;
     let start = || Rc::new(Edge::new(platform.settings(Part::Isolate(isolate)), &[]));
     let edge = Rc::clone(platform.isolates.borrow_mut().entry(isolate).or_insert_with(start));
-    let role = EdgeRole { label, visitor, body: body.into(), read: Cell::new(0), socket };
-    let invocation =
-        Invocation { platform, part: Part::Isolate(isolate), budget: Rc::default(), role };
-    edge.handle(&invocation, &edge::Request { method, url, headers }).await.into()
+    let (death, died) = oneshot::channel();
+    let (body, read, death) = (body.into(), Cell::new(0), Cell::new(Some(death)));
+    let role = EdgeRole { label, visitor, body, read, socket, death };
+    let (part, budget) = (Part::Isolate(isolate), Rc::default());
+    let invocation = Invocation { platform: Rc::clone(&platform), part, budget, role };
+    let serving: LocalBoxFuture<Response> =
+        Box::pin(
+            async move { edge.handle(&invocation, &edge::Request { method, url, headers }).await },
+        );
+    match select(serving, died).await {
+        Either::Left((response, _)) => response.into(),
+        Either::Right((_, serving)) => {
+            // As in production, what it holds is dropped only much later.
+            let executor = Rc::clone(&platform.executor);
+            platform.spawn(async move {
+                executor.sleep(DEAD_REQUEST_MS).await;
+                drop(serving);
+            });
+            Error::unavailable("The request was cut off").response().into()
+        }
+    }
 }
 
 impl EdgeRuntime for Invocation<EdgeRole> {
-    type Body = Buffer;
+    type Body = Held;
     type Socket = Wire;
 
     fn declared_length(&self) -> Option<usize> {
         Some(self.role.body.size())
     }
 
-    async fn read_body_piece(&self, bytes: usize) -> Option<Buffer> {
+    async fn read_body_piece(&self, bytes: usize) -> Option<Held> {
         let EdgeRole { body, read, .. } = &self.role;
         let end = body.size().min(read.get() + bytes);
-        Some(body.read(read.replace(end)..end).into())
+        Some(Held { bytes: body.read(read.replace(end)..end), read_by: None })
+    }
+
+    fn hold(&self, bytes: Vec<u8>) -> Held {
+        Held { bytes, read_by: Some((self.role.label, Rc::clone(&self.platform.labels_read))) }
+    }
+
+    fn bell(&self) -> (Box<dyn FnOnce()>, impl Future<Output = ()>) {
+        let (ring, rung) = oneshot::channel();
+        let rung = async {
+            if rung.await.is_err() {
+                pending().await
+            }
+        };
+        (Box::new(move || ring.send(()).unwrap_or(())), rung)
     }
 
     async fn call(&self, to: Address, message: Vec<u8>, repeatable: bool) -> Result<Vec<u8>> {
-        let message = Buffer::from(message);
+        let (message, riders) = (Buffer::from(message), self.platform.labels_read.take());
+        if riders.len() > 1 {
+            return self.carry(to, message, riders).await;
+        }
         if repeatable && self.platform.happens("repeated message", |it| it.repeated_message) {
             self.send_stray_copy(to, message.clone());
         }
@@ -92,9 +152,26 @@ impl EdgeRuntime for Invocation<EdgeRole> {
 }
 
 impl Invocation<EdgeRole> {
+    /// A shared call. Its carrier may die before the message leaves, or before the reply is back.
+    async fn carry(&self, to: Address, message: Buffer, riders: Vec<usize>) -> Result<Vec<u8>> {
+        let (_fetch, object) = (self.budget.fetch_object(), self.platform.object(to));
+        self.platform.note("requests share a call");
+        self.die_by_chance().await;
+        let reply = object.receive_from_afar(riders, message).await;
+        self.die_by_chance().await;
+        reply.ok_or_else(|| Error::unavailable("An object could not be reached"))
+    }
+
+    async fn die_by_chance(&self) {
+        if self.platform.happens("carrier dies", |it| it.carrier_death) {
+            self.role.death.take();
+            pending().await
+        }
+    }
+
     async fn attempt(&self, to: Address, message: Buffer) -> Option<Vec<u8>> {
         let _fetch = self.budget.fetch_object();
-        self.platform.object(to).receive_from_afar(self.role.label, message).await
+        self.platform.object(to).receive_from_afar(vec![self.role.label], message).await
     }
 
     /// An attempt that seemed to fail, and that arrives after the retry has been answered.
@@ -102,7 +179,7 @@ impl Invocation<EdgeRole> {
         let (object, label) = (self.platform.object(to), self.role.label);
         self.platform.spawn(async move {
             object.platform.linger().await;
-            object.receive(label, message).await;
+            object.receive(vec![label], message).await;
         });
     }
 }

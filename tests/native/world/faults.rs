@@ -17,6 +17,8 @@ pub struct Faults {
     pub repeated_alarm: f64,
     /// For each call that a sender makes.
     pub sender_death: f64,
+    /// For each request that carries a shared call, before the call and again after it.
+    pub carrier_death: f64,
 }
 
 /// What spoils one turn of an object. A turn is all that it does between two awaits.

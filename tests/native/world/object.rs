@@ -7,6 +7,7 @@ use std::cell::{Cell, RefCell};
 use std::future::poll_fn;
 use std::pin::pin;
 use std::rc::Rc;
+use std::task::Poll;
 
 use futures_channel::oneshot;
 use hookwait::base::codec;
@@ -54,6 +55,8 @@ pub struct Object {
     pub is_0_1_0: Cell<bool>,
     /// Messages that have reached it.
     pub requests: Cell<usize>,
+    /// This turn has left a part of a shared call undone, which may have used some of the rate.
+    has_undone_work: Cell<bool>,
     /// This turn's mishap has been called off.
     is_spared: Cell<bool>,
     instance: RefCell<Option<Instance>>,
@@ -75,6 +78,7 @@ impl Object {
             delay_ms: Cell::default(),
             is_0_1_0: Cell::default(),
             requests: Cell::default(),
+            has_undone_work: Cell::default(),
             is_spared: Cell::default(),
             instance: RefCell::default(),
             tasks: RefCell::default(),
@@ -113,14 +117,14 @@ impl Object {
         self.platform.executor.kill(&self.tasks.take());
     }
 
-    /// `None` if it crashed before its answer left.
-    pub async fn receive(self: &Rc<Self>, label: usize, message: Buffer) -> Option<Vec<u8>> {
+    /// `None` if it crashed before its answer left. A shared call has a label for each part.
+    pub async fn receive(self: &Rc<Self>, labels: Vec<usize>, message: Buffer) -> Option<Vec<u8>> {
         self.requests.update(|count| count + 1);
         let object = Rc::clone(self);
         self.serve(async move {
             match object.address {
                 Address::Registry => Registry::new(object.disk.sql()).handle(&message),
-                Address::Endpoint(_) => object.answer(label, message).await,
+                Address::Endpoint(_) => object.answer(labels, message).await,
             }
         })
         .await
@@ -129,7 +133,7 @@ impl Object {
     /// The same across the network, which may also lose the message or its answer.
     pub async fn receive_from_afar(
         self: &Rc<Self>,
-        label: usize,
+        labels: Vec<usize>,
         message: Buffer,
     ) -> Option<Vec<u8>> {
         (!self.is_unreachable.get()).then_some(())?;
@@ -137,7 +141,7 @@ impl Object {
         if self.delay_ms.get() > 0 {
             self.platform.executor.sleep(self.delay_ms.get()).await;
         }
-        let reply = self.receive(label, message).await?;
+        let reply = self.receive(labels, message).await?;
         self.platform.travel().await.map(|()| reply)
     }
 
@@ -150,7 +154,7 @@ impl Object {
         self.serve(handler).await;
     }
 
-    async fn answer(self: &Rc<Self>, label: usize, message: Buffer) -> Vec<u8> {
+    async fn answer(self: &Rc<Self>, labels: Vec<usize>, message: Buffer) -> Vec<u8> {
         let message = match self.is_0_1_0.get().then(|| read_as_0_1_0(&message)) {
             Some(Err(unknown)) => {
                 self.platform.note("0.1.0 refuses a command");
@@ -159,6 +163,7 @@ impl Object {
             Some(Ok(known)) => known,
             None => message,
         };
+        let [label] = labels[..] else { return self.answer_parts(labels, message).await };
         let watched = Watched::begin(self, label, &message);
         let actor = self.invoke();
         let mut handling = pin!(actor.handle(message));
@@ -171,6 +176,32 @@ impl Object {
             poll
         })
         .await
+    }
+
+    /// Each part gets a turn of its own, so it is watched, and can be spoiled, as a lone message is.
+    async fn answer_parts(self: &Rc<Self>, labels: Vec<usize>, message: Buffer) -> Vec<u8> {
+        let (actor, mut labels) = (self.invoke(), labels.into_iter());
+        let handling = actor.handle_in_turns(message, async |part, answer| {
+            end_turn().await;
+            let watched = Watched::begin(self, labels.next().unwrap(), &part.clone().into());
+            let mut reply = None;
+            match watched {
+                None => reply = answer(),
+                Some(watched) => {
+                    let (_, effect) = watched.turn(self, false, || {
+                        reply = answer();
+                        reply.clone().map_or(Poll::Pending, Poll::Ready)
+                    });
+                    self.effect.replace(effect.filter(|_| reply.is_some()));
+                }
+            }
+            if reply.is_none() {
+                self.platform.note("part of a shared call is returned");
+                self.has_undone_work.set(true);
+            }
+            reply
+        });
+        handling.await
     }
 
     fn invoke(self: &Rc<Self>) -> Rc<Actor<Invocation<Rc<Self>>>> {
@@ -226,7 +257,8 @@ impl Object {
         let has_struck = (self.disk.mishap.take().is_none() && !is_spared) || crashes;
         let mishap = mishap.filter(|_| has_struck).inspect(|it| self.platform.note(it.name()));
         let is_durable = mishap != Some(CrashBeforeDisk);
-        self.is_turn_spoiled.set(mishap.is_some() || self.disk.was_full.get());
+        let has_undone_work = self.has_undone_work.take();
+        self.is_turn_spoiled.set(mishap.is_some() || self.disk.was_full.get() || has_undone_work);
         self.disk.end_turn(is_durable);
         self.alarm.end_turn(self, mishap);
         if let Some(effect) = self.effect.take().filter(|_| is_durable) {
@@ -248,6 +280,15 @@ impl Object {
         let mut dice = self.platform.dice.borrow_mut();
         (dice.f64() < self.platform.faults.get().mishap).then(|| Mishap::any(&mut dice))
     }
+}
+
+async fn end_turn() {
+    let mut has_paused = false;
+    poll_fn(|context| {
+        context.waker().wake_by_ref();
+        if std::mem::replace(&mut has_paused, true) { Poll::Ready(()) } else { Poll::Pending }
+    })
+    .await;
 }
 
 impl EndpointRuntime for Invocation<Rc<Object>> {
@@ -316,7 +357,8 @@ impl Invocation<Rc<Object>> {
         let (platform, peer) = (Rc::clone(&self.platform), self.platform.object(to));
         self.role.hold_output(move || {
             platform.spawn(async move {
-                if let Some(answer) = peer.receive_from_afar(FROM_PEER, message.into()).await {
+                if let Some(answer) = peer.receive_from_afar(vec![FROM_PEER], message.into()).await
+                {
                     drop(reply.send(answer));
                 }
             });

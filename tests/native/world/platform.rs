@@ -66,6 +66,8 @@ pub struct Platform {
     pub kept_by_senders: RefCell<BTreeMap<String, Rc<Kept>>>,
     /// As if everything ran in one isolate, which is the worst case.
     pub long_polls: Allowance,
+    /// Of the riders whose messages have been read since the last call to an object.
+    pub labels_read: Rc<RefCell<Vec<usize>>>,
     pub receiver: Receiver,
     pub witness: RefCell<Option<Witness>>,
     /// False if a rehearsal of a create or a replay could differ from the real turn, as it does
@@ -97,6 +99,7 @@ impl Platform {
             senders: RefCell::default(),
             kept_by_senders: RefCell::default(),
             long_polls: Allowance::default(),
+            labels_read: Rc::default(),
             receiver: Receiver::default(),
             witness: RefCell::default(),
             can_rehearse_storing: true.into(),

@@ -246,7 +246,7 @@ impl Invocation<SenderRole> {
         let (_fetch, object) = (self.budget.fetch_object(), self.platform.object(to));
         let (reply, replied) = oneshot::channel();
         self.platform.spawn(async move {
-            drop(reply.send(object.receive_from_afar(FROM_PEER, message.into()).await));
+            drop(reply.send(object.receive_from_afar(vec![FROM_PEER], message.into()).await));
         });
         replied.await.ok().flatten().ok_or_else(|| Error::unavailable("It could not be reached"))
     }

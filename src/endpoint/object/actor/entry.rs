@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::parts::Actor;
 use super::polls::Known;
+use super::shared::AnswerPart;
 use crate::base::codec;
 use crate::base::error::Result;
 use crate::base::limits::{ANNOUNCEMENT_WAIT_MS, LARGE_MESSAGE_BYTES, SMALL_EVENT_BYTES};
@@ -16,7 +17,17 @@ use crate::model::messages::endpoint::{Command, Message};
 impl<R: EndpointRuntime> Actor<R> {
     /// Answers one message from the edge.
     pub async fn handle(self: &Rc<Self>, request: impl Bytes) -> Vec<u8> {
-        let reply = codec::encode_reply(self.answer(request).await);
+        self.handle_in_turns(request, async |_, answer| answer()).await
+    }
+
+    /// The same, with each part of a shared call answered from inside `in_turn`, which is how a
+    /// simulation sees what each one did.
+    pub async fn handle_in_turns(
+        self: &Rc<Self>,
+        request: impl Bytes,
+        in_turn: impl AsyncFnMut(&Vec<u8>, AnswerPart) -> Option<Vec<u8>>,
+    ) -> Vec<u8> {
+        let reply = codec::encode_reply(self.answer(request, in_turn).await);
         // A large reply is a read's, and must not stay in memory across an await.
         let announced = (reply.len() <= SMALL_EVENT_BYTES)
             .then(|| self.reporter.borrow_mut().until_announced(&mut self.store.borrow_mut()));
@@ -38,7 +49,11 @@ impl<R: EndpointRuntime> Actor<R> {
         self.advance()
     }
 
-    async fn answer(self: &Rc<Self>, request: impl Bytes) -> Result<Vec<u8>> {
+    async fn answer(
+        self: &Rc<Self>,
+        request: impl Bytes,
+        in_turn: impl AsyncFnMut(&Vec<u8>, AnswerPart) -> Option<Vec<u8>>,
+    ) -> Result<Vec<u8>> {
         self.alarm.learn(&self.runtime).await?;
         self.batches_this_invocation.set(0);
         let mut share = None;
@@ -54,6 +69,9 @@ impl<R: EndpointRuntime> Actor<R> {
             return Box::pin(self.take_events(intake, &request, share)).await;
         }
         match &message.command {
+            Command::Shared(parts) => {
+                return Box::pin(self.answer_parts(&request, parts, in_turn)).await;
+            }
             Command::Waiter { waiter, hold_ms, ended, .. } => {
                 self.hold(&message, waiter, ended.map(Known::Endings), *hold_ms).await
             }

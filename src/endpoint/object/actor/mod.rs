@@ -10,5 +10,6 @@ mod parts;
 mod peers;
 mod polls;
 mod senders;
+mod shared;
 
 pub use self::parts::Actor;

@@ -10,7 +10,7 @@ use super::bulk::CallbackSelection;
 use super::content::{ErasureSlice, Sought};
 use super::definition::Definition;
 use super::groups::{NewGroup, Notice, Seat};
-use super::ingest::Ingest;
+use super::ingest::{Content, Ingest};
 use super::listing::{CallbackFilter, Window};
 use super::new_waiter::NewWaiter;
 use super::repairs::{ExplainPlace, Rematch, RematchPlace, Resolution};
@@ -79,6 +79,8 @@ pub enum Command {
     /// Any command whose message has an `access` or a `tenant_id`. 0.1.0 must refuse it: it would
     /// ignore those fields.
     Restricted(Box<Command>),
+    /// Whole messages of several requests, by their places among this one's payloads.
+    Shared(Vec<Range<usize>>),
     /// Creates the endpoint, or replaces its definition.
     Put {
         /// The id that its owner chose.
@@ -360,6 +362,19 @@ impl Command {
     /// Whether it stores a secret, or may, that the edge's master key must go on opening.
     pub fn seals(&self) -> bool {
         matches!(self, Self::Put { .. } | Self::SetSecret { .. } | Self::ConfirmSecret)
+    }
+
+    /// Whether it comes in bursts, and nearly always takes the object only a moment.
+    pub fn can_share_a_call(&self) -> bool {
+        match self {
+            Self::Ingest(Ingest { content: Content::Events { events, .. }, .. }) => {
+                events.len() == 1
+            }
+            Self::Create { waiter, .. } | Self::CreateExtended { waiter, .. } => {
+                waiter.lookback.is_none()
+            }
+            _ => false,
+        }
     }
 
     /// Whether a second copy does no harm when the first arrived and only its answer was lost.

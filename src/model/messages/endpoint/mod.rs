@@ -14,6 +14,7 @@ mod listing;
 mod lookback;
 mod new_waiter;
 mod repairs;
+pub mod shared;
 
 pub use self::approval::{Answer, Answered, ApprovalView, Stage};
 pub use self::bulk::{CallbackSelection, Changed};

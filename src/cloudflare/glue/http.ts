@@ -1,0 +1,73 @@
+/**
+ * Requests and responses, each built in one call from Rust. Bytes that Rust passes are a view of
+ * WASM's memory, and must be copied before the call returns.
+ */
+
+/** Objects ignore the URL. */
+const OBJECT_URL = "http://object/";
+const REPLY_HEADER = "reply";
+
+let headers: [string, string][] = [];
+
+/** Adds a header to the next request or response that is built. */
+export function addHeader(name: string, value: string): void {
+  headers.push([name, value]);
+}
+
+function takeHeaders(): [string, string][] {
+  const taken = headers;
+  headers = [];
+  return taken;
+}
+
+export function response(status: number, body: Uint8Array, webSocket?: WebSocket): Response {
+  const init = { status, headers: takeHeaders(), webSocket };
+  return new Response(body.length > 0 ? body.slice() : null, init);
+}
+
+export function streamedResponse(body: ReadableStream): Response {
+  return new Response(body);
+}
+
+export function replyInHeader(reply: string): Response {
+  return new Response(null, { headers: { [REPLY_HEADER]: reply } });
+}
+
+/** An object's reply: text if it came in a header, and otherwise bytes. */
+export async function replyOf(sending: Promise<Response>): Promise<string | Uint8Array> {
+  const answer = await sending;
+  return answer.headers.get(REPLY_HEADER) ?? answer.bytes();
+}
+
+/** Each call takes a new stub, since one that has failed stays broken. */
+export function callObject(
+  namespace: DurableObjectNamespace,
+  name: string,
+  body: Uint8Array | undefined,
+  abort?: AbortController,
+): Promise<Response> {
+  const method = body ? "POST" : "GET";
+  const init = { method, body, headers: takeHeaders(), signal: abort?.signal };
+  return namespace.getByName(name).fetch(OBJECT_URL, init);
+}
+
+/** Redirects are never followed: one would turn a POST into a GET, and lose a callback unseen. */
+export function send(
+  binding: Fetcher | undefined,
+  url: string,
+  body: Uint8Array | undefined,
+  { signal }: AbortController,
+): Promise<Response> {
+  const method = body ? "POST" : "GET";
+  const init = { method, body, headers: takeHeaders(), redirect: "manual", signal } as const;
+  return binding ? binding.fetch(url, init) : fetch(url, init);
+}
+
+/** Aborting would discard it too, but builds an exception each time. */
+export function discardBody(answer: Response): void {
+  if (answer.body) ignore(answer.body.cancel());
+}
+
+export function ignore(promise: Promise<unknown>): void {
+  promise.catch(() => {});
+}
