@@ -66,6 +66,7 @@ fn xml_and_deeper_strings_are_looked_into_however_they_spell_a_value() {
         ("\u{feff} <a>Zo&#235;</a>", "Zoë", "event.a"),
         ("<a>or<![CDATA[d]]>_1</a>", "ord_1", "event.a"),
         ("<a>or<!-- -->d_1</a>", "ord_1", "event.a"),
+        (r"<a>\u&#235;</a>", r"\uë", "event.a"),
         ("<a>or<?b?>d_1</a>", "ord_1", "event.a"),
         ("<a>one\r\ntwo</a>", "one\ntwo", "event.a"),
         ("<a>&lt;b>Zo&amp;#235;&lt;/b></a>", "Zoë", "event.a.b"),

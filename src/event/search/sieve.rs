@@ -2,8 +2,8 @@
 
 use std::cell::{Cell, RefCell};
 
+use memchr::memchr;
 use memchr::memmem::Finder;
-use memchr::{memchr, memchr2_iter};
 use percent_encoding::percent_decode;
 
 use super::fold::Folded;
@@ -79,7 +79,9 @@ impl Sieve {
                 || needle.is_number && *has_exponent.get_or_insert_with(|| any_exponent(text))
         };
         let passes = self.ways.iter().any(|needles| needles.iter().all(&mut has))
-            || may_hide_text(if memchr(b'\\', text).is_some() { &decoded } else { text });
+            // The escapes of a string that is deeper still may spell anything.
+            || memchr(b'\\', &decoded).is_some()
+            || [text, &decoded].into_iter().any(has_intricate_xml);
         steps += std::mem::take(&mut folded.slow_chars);
         self.steps.update(|so_far| so_far.saturating_add(steps));
         passes
@@ -115,23 +117,23 @@ impl Needle {
     }
 }
 
-/// Whether text that has been unescaped twice may still spell a value in another way: it has a
-/// deeper string's escapes, or XML with character references or markup that can cut a text in two.
-fn may_hide_text(text: &[u8]) -> bool {
+/// Whether a string holds XML that may spell a value in another way: with a character reference, or
+/// in two pieces with markup between them.
+fn has_intricate_xml(text: &[u8]) -> bool {
     /// As they are written in XML, and in XML that an element's text holds.
-    const HIDING: [&[u8]; 8] =
+    const MARKS: [&[u8]; 8] =
         [b"&#", b"<!", b"<?", b"&amp;#", b"&lt;!", b"&lt;?", b"&amp;amp;", b"&amp;lt;"];
-    let places =
-        |one, other| memchr2_iter(one, other, text).filter_map(|at| text.split_at_checked(at));
-    let starts_string = |(before, _): (&[u8], _)| {
-        let before = before.trim_ascii_end();
+    let starts_string = |at: usize| {
+        let before = text.get(..at).unwrap_or_default().trim_ascii_end();
         before.ends_with(b"\"") || before.ends_with("\u{feff}".as_bytes())
     };
-    let hides = |(_, rest): (_, &[u8])| {
-        HIDING.iter().any(|start| rest.starts_with(start)) && !rest.starts_with(b"<?xml ")
+    let is_mark = |at: usize| {
+        let rest = text.get(at..).unwrap_or_default();
+        let is_declaration = rest.starts_with(b"<?xml ") && starts_string(at);
+        MARKS.iter().any(|mark| rest.starts_with(mark)) && !is_declaration
     };
-    memchr(b'\\', text).is_some()
-        || places(b'<', b'<').any(starts_string) && places(b'<', b'&').any(hides)
+    memchr::memchr_iter(b'<', text).any(starts_string)
+        && memchr::memchr2_iter(b'<', b'&', text).any(is_mark)
 }
 
 /// Whether a value may be a number with an exponent. Every other spelling of a number has its plain
