@@ -21,7 +21,8 @@ pub type Fields<'a> = Vec<(Cow<'a, str>, Cow<'a, str>)>;
 /// hold one.
 pub fn parse<'a>(content_type: &str, bytes: &'a [u8]) -> Result<Option<Fields<'a>>, Refusal> {
     if is_url_encoded(content_type) {
-        return url_encoded(bytes).map(Some);
+        // A form escapes its own spaces, so these are the line end of a file or of `echo`.
+        return url_encoded(bytes.trim_ascii_end()).map(Some);
     }
     let Ok(boundary) = multer::parse_boundary(content_type) else { return Ok(None) };
     // The whole body is at hand, so the parser never waits.

@@ -151,6 +151,14 @@ fn only_methods_that_carry_a_body_deliver() {
 }
 
 #[test]
+fn the_line_end_after_a_form_is_no_part_of_its_last_value() {
+    assert_eq!(
+        any_source().json(&form("a=1&b=paid+%0A \r\n")),
+        json!({ "a": "1", "b": "paid \n" })
+    );
+}
+
+#[test]
 fn xml_that_is_called_a_form_stays_its_text() {
     let xml = r#"<a b="1">x+y&amp;z</a>"#;
     assert_eq!(any_source().json(&form(xml)), xml);
