@@ -94,6 +94,12 @@ impl<'a> EventView<'a> {
         Some(key)
     }
 
+    /// The body, if it is text that no path can go into, as JSON or XML with a fault is.
+    pub fn plain_text(&self) -> Option<Cow<'a, str>> {
+        let is_plain = self.finder.inside(&Node::Sent(self.event)).is_none();
+        is_plain.then(|| self.event.as_str()).flatten()
+    }
+
     /// The work that has been done on this delivery since the last call, counted in comparisons.
     pub fn take_steps(&self) -> usize {
         self.finder.steps.take()

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 
 use super::fold::Folded;
 use super::sightings::{Sighting, keep};
-use super::term::Term;
-use super::walk;
+use super::term::{Likeness, Term};
+use super::walk::{self, Role, Text};
 use crate::event::view::EventView;
 
 /// Finds values whole, in any case. Being part of another says nothing: `ord_12` has `ord_1` in it.
@@ -39,7 +39,26 @@ impl<'v, 'e> Places<'v, 'e> {
                 }
             }
         });
+        if let Some(body) = self.view.plain_text() {
+            for (term, found) in &mut terms {
+                self.view.count_scan(body.len());
+                if let Some(place) = place_as_word(&body, &term.text) {
+                    let at = &|| "event".to_owned();
+                    let text = Text { written: &body, plain: None, role: Role::Value, at };
+                    keep(found, Likeness::Part, &text, place);
+                }
+            }
+        }
         self.view.count_steps(folding.slow_chars);
         self.values.iter().copied().zip(terms.into_iter().map(|(_, found)| found)).collect()
     }
+}
+
+/// In a body that is plain text, a value is whole if what is on each side could be no part of an id.
+fn place_as_word(text: &str, value: &str) -> Option<usize> {
+    let is_in_id = |c: char| c.is_alphanumeric() || "_-.@".contains(c);
+    text.match_indices(value).map(|(at, _)| at).find(|at| {
+        !text.get(..*at).unwrap_or_default().ends_with(is_in_id)
+            && !text.get(at + value.len()..).unwrap_or_default().starts_with(is_in_id)
+    })
 }

@@ -54,6 +54,8 @@ pub struct Near {
     pub moved: Moved,
     pub misspelt: Vec<Path>,
     pub filter_miss: Option<Miss>,
+    /// It is its own, with a body that no path can go into.
+    pub is_plain_text: bool,
     /// It came before the waiter, and served a wait that was over by then.
     pub was_used: bool,
     /// It came before the waiter, and a copy came after.
@@ -137,6 +139,7 @@ impl<'w> Wanted<'w> {
             moved: Moved::new(),
             misspelt: Vec::new(),
             filter_miss: None,
+            is_plain_text: false,
             was_used: is_early && take::was_used_before(tx, row, waiter)?,
             was_sent_again: is_early && row.copied_after.is_some_and(|last| last >= waiter.seq),
         };
@@ -144,6 +147,7 @@ impl<'w> Wanted<'w> {
             && row.details.written_by.is_none()
             && self.taken.binary_search(&row.seq).is_err();
         if could_be_missed && let Some(places) = self.places_if_own(view) {
+            near.is_plain_text = view.plain_text().is_some_and(|text| !text.is_empty());
             near.fit = self.account_for_values(&mut near, view, &places);
             near.fit = self.in_context(&near, row.matched > 0);
         }
@@ -211,8 +215,9 @@ impl<'w> Wanted<'w> {
             _ if !near.moved.is_empty() => Fit::Moved,
             _ if ids_among(expected).is_empty() => Fit::Unrelated,
             [only] if only.missing && only.found_at.is_some() => Fit::Unmatchable,
-            _ if absent.iter().any(|it| it.found_at.is_some()) => Fit::Refers,
-            _ => Fit::Related,
+            _ if absent.iter().all(|it| it.found_at.is_none()) => Fit::Related,
+            _ if near.is_plain_text => Fit::Unmatchable,
+            _ => Fit::Refers,
         }
     }
 

@@ -99,7 +99,8 @@ impl Miss<'_, '_> {
             _ => {
                 let of_paths = self.near.shown.paths.iter().filter_map(|it| self.of_path(it));
                 let of_filter = self.near.filter_miss.iter().map(|miss| {
-                    Cause::FilterFailed(self.about(&format!("failed the filter: {miss}.")))
+                    let why = if miss.actual.is_none() { self.why_unread() } else { "" };
+                    Cause::FilterFailed(self.about(&format!("failed the filter: {miss}.{why}")))
                 });
                 of_paths.chain(of_filter).collect()
             }
@@ -146,9 +147,10 @@ impl Miss<'_, '_> {
         }
         let Some(found_at) = self.near.moved.get(path).cloned() else {
             let what = format!(
-                "{}. That is at {}, but in another spelling, or where no path can read it.{when}",
+                "{}. That is at {}, but in another spelling, or where no path can read it.{}{when}",
                 difference(check),
-                found_at.as_ref()?
+                found_at.as_ref()?,
+                self.why_unread()
             );
             return Some(Cause::PathMissing(self.about(&what)));
         };
@@ -162,6 +164,12 @@ impl Miss<'_, '_> {
         ));
         let path = path.clone();
         Some(Cause::ValueElsewhere(ElsewhereCause { message, delivery_id, path, found_at, cures }))
+    }
+
+    fn why_unread(&self) -> &'static str {
+        let why = " Its body is plain text: not valid JSON, not sent as a form, and not well-formed \
+                   XML without a DTD.";
+        if self.near.is_plain_text { why } else { "" }
     }
 
     fn about(&self, what: &str) -> DeliveryCause {

@@ -141,6 +141,27 @@ fn a_value_in_a_string_in_xml_or_in_the_query_has_a_path_that_cures_it() {
 }
 
 #[test]
+fn a_body_that_no_path_can_go_into_is_named_as_the_cause() {
+    let by_match = json!({ "match": { "event.paid.order": "ord_1", "event.paid.ok": true } });
+    let by_filter = json!({ "match": { "webhook.id": "shop" }, "filter": "event.paid.ok == true" });
+    for (fields, body, kind) in [
+        (&by_match, r#"{"paid": {"order": "ord_1", "ok": true,}}"#, "path_missing"),
+        (&by_match, "<!DOCTYPE paid><paid><order>ord_1</order></paid>", "path_missing"),
+        (&by_filter, r#"{"paid": {"ok": true, "n": NaN}}"#, "filter_failed"),
+        (&by_match, r#"{"paid": {"order": "ord_12", "ok": true,}}"#, "not_yet"),
+    ] {
+        let world = World::new(1);
+        let shop = Shop::open(&world);
+        let waiter = shop.wait_with("", fields.clone());
+        shop.deliver(body);
+        let explained = explain(&waiter);
+        assert_eq!(kinds(&explained), [kind], "{body}");
+        let names_it = text(&explained["summary"]).contains("Its body is plain text");
+        assert_eq!(names_it, kind != "not_yet", "{explained}");
+    }
+}
+
+#[test]
 fn each_kind_of_miss_is_named_and_cured() {
     let order = json!({ "event.order": "ord_1" });
     for (expected, event, kind) in [
