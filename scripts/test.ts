@@ -63,6 +63,7 @@ const STEPS: Steps = {
     nodeTests("engines", () => {
       setUpTemporal();
       setUpPostgres();
+      installPackages("tests/engines/vercel");
     }),
   dashboard: () => nodeTests("dashboard", setUpChromium),
   cli: () => nodeTests("cli"),

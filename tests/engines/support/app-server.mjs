@@ -8,7 +8,7 @@ export async function serveCalls(calls, route) {
     const [, area, name] = new URL(request.url).pathname.split("/");
     if (area !== "calls") return route(request);
     try {
-      const call = name === "ping" ? () => true : calls[name];
+      const call = { ping() {}, beforeKill() {}, ...calls }[name];
       return Response.json({ value: await call(...(await request.json())) });
     } catch (error) {
       return Response.json({ error: String(error) });

@@ -11,7 +11,8 @@ import { callbackOf, orderIds } from "./orders.mjs";
 
 /**
  * Starts `script`, which passes its calls to `serveCalls` of app-server.mjs. They include
- * `start(workflow, input)`, which gives a run's id, and `outcome(id)`.
+ * `start(workflow, input)`, which gives a run's id, and `outcome(id)`. A restart waits for
+ * `beforeKill()`, if there is one.
  */
 export async function startApp(script, { cwd, env }) {
   const port = await freePort();
@@ -65,7 +66,11 @@ export async function startApp(script, { cwd, env }) {
     },
     /** Kills the process, does `meanwhile`, and starts another. */
     restart(meanwhile) {
-      launched = launched.then(kill).then(meanwhile).then(launch);
+      launched = launched
+        .then(() => post("beforeKill", []))
+        .then(kill)
+        .then(meanwhile)
+        .then(launch);
       return launched;
     },
     stop: kill,

@@ -5,12 +5,14 @@ import { accepted, callbackOf, orderIds } from "./orders.mjs";
 
 /**
  * Resumes a run on an engine whose address hookwait does not have. Its orchestrator `private` names
- * only the relay `office`, and `hookwait listen` forwards to `engine.url`.
+ * only the relay `office`, and `hookwait listen` forwards to `engine.url`. An adapter with no
+ * orchestrator has the options `engine.behindRelay` in its place.
  */
 export function relayed(rig, hookwait, engine) {
   test("a run that only a listener can reach is resumed once one connects", async (t) => {
     const [orderId] = orderIds(1);
-    const run = engine.scenario({ scenario: "one", orderId, adapter: { orchestrator: "private" } });
+    const adapter = engine.behindRelay ?? { orchestrator: "private" };
+    const run = engine.scenario({ scenario: "one", orderId, adapter });
     const { id } = await rig.suspended(orderId);
     await rig.pay(orderId);
     await callbackOf(rig, id, ({ lastError }) => /Nobody is listening/.test(lastError));
