@@ -1,16 +1,30 @@
 /** How a provider that has no preset signs its requests. The Worker checks every field. */
 
-type ValueSource =
+type RequestField =
   | { from: "header"; name: string; fallback?: string[] }
-  | { from: "signatureField"; field: string }
-  | { from: "body"; path: string }
+  | { from: "query"; name: string }
+  | { from: "body"; path: string };
+
+type SignedField = RequestField | { from: "signatureField"; field: string };
+
+type ValueSource =
+  | SignedField
   | { from: "url" }
-  | { from: "constant"; value: string };
+  | { from: "constant"; value: string }
+  | { from: "optional"; value: SignedField; before?: string; after?: string };
+
+type SignaturePlace =
+  | { signatureHeader: string; additionalSignatureHeaders?: string[] }
+  | { signatureQuery: string }
+  | { signaturePath: string };
+
+interface SecretFormat {
+  encoding?: "utf8" | "base64" | "hex" | "sha1";
+  stripPrefix?: string;
+}
 
 interface Signed {
   encoding: "hex" | "base64" | "base64url";
-  signatureHeader: string;
-  additionalSignatureHeaders?: string[];
   signature?: {
     itemSeparator?: string;
     groupSeparator?: string;
@@ -29,9 +43,9 @@ interface Signed {
 }
 
 interface Hmac extends Signed {
-  scheme: "hmac";
-  algorithm: "sha1" | "sha256" | "sha512";
-  secret?: { encoding?: "utf8" | "base64" | "hex"; stripPrefix?: string };
+  scheme: "hmac" | "digest";
+  algorithm: "sha1" | "sha256" | "sha384" | "sha512";
+  secret?: SecretFormat;
 }
 
 /** The form in which a provider hands out its public key. */
@@ -39,13 +53,50 @@ export type PublicKeyEncoding = "pem" | "spki-der-base64" | "raw-hex" | "raw-bas
 
 interface Asymmetric extends Signed {
   scheme: "asymmetric";
-  algorithm: "ed25519" | "ecdsa-p256" | "ecdsa-p384" | "rsa-sha256";
+  algorithm: "ed25519" | "ecdsa-p256" | "ecdsa-p384" | "rsa-sha256" | "rsa-sha1";
   prehash?: "sha256";
   publicKeyEncoding?: PublicKeyEncoding;
 }
 
+type ClaimValue = string | number | boolean;
+
+interface Jwt {
+  scheme: "jwt";
+  token: RequestField;
+  algorithms: ("HS256" | "HS384" | "HS512" | "RS256" | "ES256" | "ES384" | "EdDSA")[];
+  claims?: Record<string, ClaimValue | ClaimValue[]>;
+  bodyHashClaim?: string;
+  urlClaim?: string;
+  timestamp?: {
+    claim: string;
+    unit?: "seconds" | "milliseconds" | "either";
+    toleranceSeconds: number;
+  };
+  certificateExtensions?: string[];
+  secret?: SecretFormat;
+}
+
+type PublishedKeys = (
+  | { jwksUrl: string; namedIn?: RequestField }
+  | { keyUrl: string; namedIn?: RequestField }
+  | { certificateFolders: string[]; namedIn: RequestField }
+) & { unpinned?: boolean };
+
+type Challenge = ({ method: "GET" | "HEAD" | "OPTIONS" | "POST" } | { verified: true }) & {
+  when: RequestField;
+  equals?: string;
+  echo?: RequestField;
+  inJson?: string;
+  inHeader?: string;
+};
+
+interface Wrapped {
+  path: string;
+  format: "base64" | "jwt";
+}
+
 type Token =
-  | { scheme: "shared-secret"; placement: "header" | "body"; fieldName: string }
+  | { scheme: "shared-secret"; placement: "header" | "body" | "element"; fieldName: string }
   | { scheme: "shared-secret"; placement: "bearer" | "basic" }
   | { scheme: "url-secret"; placement: "query"; paramName: string };
 
@@ -57,8 +108,13 @@ export interface ReceptionOptions {
   ignoreQuery?: boolean;
 }
 
-/** What any custom source may add: dedupe, batches, handshakes and answers. */
+/** What any custom source may add: keys, pins, wrappings, dedupe, batches, handshakes and answers. */
 export interface CustomSourceOptions extends ReceptionOptions {
+  keys?: PublishedKeys;
+  pins?: { source: RequestField; oneOf: string[] }[];
+  requireUrlToken?: boolean;
+  envelope?: Wrapped;
+  wrapped?: Wrapped[];
   idempotencyField?: { from: "header" | "body"; name: string };
   eventTypeHeader?: string;
   formPayload?: { field: string };
@@ -76,6 +132,9 @@ export interface CustomSourceOptions extends ReceptionOptions {
     matchValue?: string;
   };
   verifyToken?: string;
+  challenges?: Challenge[];
+  echoHeaders?: string[];
+  offeredSecretHeader?: string;
   response?: {
     acceptedStatus?: 200 | 202 | 204;
     acceptedBody?: "json" | "empty";
@@ -85,4 +144,5 @@ export interface CustomSourceOptions extends ReceptionOptions {
 }
 
 /** A whole custom source: one way to verify, and its options. */
-export type CustomSourceConfig = (Hmac | Asymmetric | Token) & CustomSourceOptions;
+export type CustomSourceConfig = (((Hmac | Asymmetric) & SignaturePlace) | Jwt | Token) &
+  CustomSourceOptions;

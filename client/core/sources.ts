@@ -49,13 +49,35 @@ interface PresetOptions {
   publicKeyEncoding?: PublicKeyEncoding;
   endpointId?: string;
   /** The same keys sign every fal account's webhooks, so the user id is what makes one yours. */
-  userId: string;
+  userId?: string;
   jwksUrl?: string;
+  /** The id that PayPal gave the webhook. */
+  webhookId?: string;
+  /** The SNS topic, or several with commas between them. */
+  topicArn?: string;
+  /** The address that the Pub/Sub subscription pushes as, or several with commas between them. */
+  serviceAccount?: string;
+  /** The Pub/Sub subscription's audience, if it is not the URL that is pushed to. */
+  audience?: string;
+  /** The Wise subscription, or several with commas between them. */
+  subscriptionId?: string;
+  /** The App Store app, or several with commas between them. */
+  bundleId?: string;
+  /** Your Plaid client id. */
+  clientId?: string;
+  environment?: "production" | "sandbox";
 }
 
 type Presets = typeof presets;
 
 type Options<TNames extends keyof PresetOptions> = Pick<PresetOptions, TNames> & ReceptionOptions;
+
+/** The options that name the user's account, where a provider's keys sign for all its customers. */
+type Pins<TPreset> = TPreset extends {
+  required: readonly (infer TName extends keyof PresetOptions)[];
+}
+  ? Required<Pick<PresetOptions, TName>>
+  : unknown;
 
 /** The options can be left out unless one of them is required. */
 type Helper<TOptions, TDefault> =
@@ -65,7 +87,7 @@ type Helper<TOptions, TDefault> =
 
 type Helpers = {
   -readonly [TName in keyof Presets]: Helper<
-    Options<Presets[TName]["options"][number]>,
+    Options<Presets[TName]["options"][number]> & Pins<Presets[TName]>,
     TName extends keyof DefaultEvents ? DefaultEvents[TName] : unknown
   >;
 };

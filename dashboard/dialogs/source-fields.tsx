@@ -14,26 +14,39 @@ const SOURCES: Option[] = [
   ...Object.values(presets).map(({ name }): Option => [name, name]),
   [CUSTOM, "Another, which I describe"],
 ];
-const OPTIONS: Record<OptionName, { label: string; placeholder?: string; required?: true }> = {
+const OPTIONS: Record<OptionName, { label: string; placeholder?: string }> = {
   toleranceSeconds: { label: "Oldest signature, in seconds", placeholder: "The provider's usual" },
-  userId: { label: "Your user id at the provider", required: true },
+  userId: { label: "Your user id at the provider" },
   jwksUrl: { label: "Where its keys are published", placeholder: "The provider's usual" },
-  verifyToken: { label: "Token for the provider's check of the URL" },
+  verifyToken: { label: "Token that the provider must show" },
   headerPrefix: { label: "Prefix of its headers", placeholder: "x-hookdeck" },
   publicKeyEncoding: { label: "Form of the public key", placeholder: "raw-hex" },
   endpointId: { label: "The sender's id for this endpoint", placeholder: "Seldom needed" },
+  webhookId: { label: "The provider's id for this webhook" },
+  topicArn: { label: "Your topic's ARN", placeholder: "arn:aws:sns:us-east-1:123456789012:orders" },
+  serviceAccount: { label: "The service account that pushes" },
+  audience: { label: "The subscription's audience", placeholder: "This endpoint's URL" },
+  subscriptionId: { label: "Your subscriptions' ids, with commas between them" },
+  bundleId: { label: "Your app's bundle id", placeholder: "com.example.app" },
+  clientId: { label: "Your client id at the provider" },
+  environment: { label: "Production or sandbox", placeholder: "production" },
 };
 
 /** Advice from the API, with each option that it names called what these fields call it. */
 export function withOptionLabels(advice: string): string {
-  return Object.entries(OPTIONS).reduce(
-    (text, [name, { label }]) => text.replaceAll(name, `“${label}”`),
-    advice,
-  );
+  // A name with no capital is also an ordinary word.
+  return Object.entries(OPTIONS)
+    .filter(([name]) => /[A-Z]/.test(name))
+    .reduce((text, [name, { label }]) => text.replaceAll(name, `“${label}”`), advice);
 }
 
 function optionsOf(source: string): readonly OptionName[] {
   return Object.values(presets).find(({ name }) => name === source)?.options ?? [];
+}
+
+function isRequired(source: string, option: OptionName): boolean {
+  const preset = Object.values(presets).find(({ name }) => name === source);
+  return !!preset && "required" in preset && preset.required.some((name) => name === option);
 }
 
 /** With a `current` source, choosing none keeps that one and its options. */
@@ -52,7 +65,7 @@ export function SourceFields({ current }: { current: string | undefined }): JSX.
         onChoice={setSource}
       />
       {optionsOf(source).map((name) => (
-        <TextField key={name} name={name} {...OPTIONS[name]} />
+        <TextField key={name} name={name} required={isRequired(source, name)} {...OPTIONS[name]} />
       ))}
       {source === CUSTOM && (
         <TextArea

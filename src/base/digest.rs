@@ -1,9 +1,9 @@
 //! Hashes and MACs over a message given in parts, so that a large body is never joined first.
 
 use hmac::{EagerHash, Hmac, KeyInit, Mac};
-use sha2::{Digest, Sha256, Sha512};
+use sha2::{Digest, Sha256, Sha384, Sha512};
 
-/// The hash functions that an HMAC can use.
+/// The hash functions that signatures can use.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 pub enum Hash {
@@ -11,6 +11,8 @@ pub enum Hash {
     Sha1,
     /// SHA-256.
     Sha256,
+    /// SHA-384.
+    Sha384,
     /// SHA-512.
     Sha512,
 }
@@ -24,6 +26,19 @@ pub fn sha256(parts: &[&[u8]]) -> [u8; 32] {
     parts.iter().fold(Sha256::new(), Digest::chain_update).finalize().into()
 }
 
+/// The hash of the parts, one after another.
+pub fn hash(hash: Hash, parts: &[&[u8]]) -> Vec<u8> {
+    fn with<D: Digest>(parts: &[&[u8]]) -> Vec<u8> {
+        parts.iter().fold(D::new(), Digest::chain_update).finalize().to_vec()
+    }
+    match hash {
+        Hash::Sha1 => with::<sha1::Sha1>(parts),
+        Hash::Sha256 => sha256(parts).to_vec(),
+        Hash::Sha384 => with::<Sha384>(parts),
+        Hash::Sha512 => with::<Sha512>(parts),
+    }
+}
+
 /// The HMAC of the parts, one after another.
 pub fn hmac(hash: Hash, key: &[u8], parts: &[&[u8]]) -> Vec<u8> {
     #[cfg(target_arch = "wasm32")]
@@ -33,6 +48,7 @@ pub fn hmac(hash: Hash, key: &[u8], parts: &[&[u8]]) -> Vec<u8> {
     match hash {
         Hash::Sha1 => hmac_with::<sha1::Sha1>(key, parts),
         Hash::Sha256 => hmac_with::<Sha256>(key, parts),
+        Hash::Sha384 => hmac_with::<Sha384>(key, parts),
         Hash::Sha512 => hmac_with::<Sha512>(key, parts),
     }
 }

@@ -1,5 +1,6 @@
 //! HTTP as the core sees it: plain values, free of any runtime's types.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 /// Header values by lower-case name. A repeated header's values are joined with `, `.
@@ -11,7 +12,7 @@ pub struct Response {
     /// The HTTP status.
     pub status: u16,
     /// By lower-case name, in the order in which they are sent.
-    pub headers: Vec<(&'static str, String)>,
+    pub headers: Vec<(Cow<'static, str>, String)>,
     /// Empty for none.
     pub body: Vec<u8>,
 }
@@ -35,13 +36,17 @@ impl Response {
 
     /// A response with a body of any type.
     pub fn with_body(status: u16, content_type: &str, body: impl Into<Vec<u8>>) -> Self {
-        Self { status, headers: vec![("content-type", content_type.to_owned())], body: body.into() }
+        Self {
+            status,
+            headers: vec![("content-type".into(), content_type.to_owned())],
+            body: body.into(),
+        }
     }
 
     /// Adds a header.
     #[must_use]
-    pub fn header(mut self, name: &'static str, value: impl Into<String>) -> Self {
-        self.headers.push((name, value.into()));
+    pub fn header(mut self, name: impl Into<Cow<'static, str>>, value: impl Into<String>) -> Self {
+        self.headers.push((name.into(), value.into()));
         self
     }
 }

@@ -47,6 +47,14 @@ pub const SIGNATURE_CANDIDATES: usize = 128;
 pub const PUBLIC_KEY_SIGNATURES: usize = 4;
 /// Keys taken from a provider's published set. A forged request is tried with each.
 pub const KEY_SET_KEYS: usize = 16;
+/// The id of a key, or the file name of a certificate, that a request asks us to fetch.
+pub const KEY_NAME_BYTES: usize = 128;
+/// A token's header, which is parsed for anyone. Apple's holds three certificates in 4 KiB.
+pub const TOKEN_HEADER_BYTES: usize = 16 * KIB;
+/// Entries in each list of a custom source, such as its claims, pins and handshakes.
+pub const SOURCE_LIST_ENTRIES: usize = 16;
+/// The shortest `verifyToken` that is all that ties a request to one account.
+pub const URL_TOKEN_CHARS: usize = 16;
 /// Alternatives to one header in a custom source.
 pub const SPARE_HEADERS: usize = 4;
 /// Texts and placeholders in a custom signing template. Each field of the body costs a scan.

@@ -15,3 +15,4 @@ pub mod socket;
 pub mod sql;
 pub mod throttle;
 pub mod time;
+pub mod unicode;

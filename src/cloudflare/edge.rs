@@ -13,7 +13,7 @@ use super::sockets::{self, WebSocket};
 use super::tasks::{self, Pending, resolved};
 use super::{reply, requests};
 use crate::base::error::Result;
-use crate::base::http::Response;
+use crate::base::http::{Headers, Response};
 use crate::base::runtime::Runtime;
 use crate::edge::{Address, EdgeRuntime};
 use crate::edge::{Edge, Request, StaticFile};
@@ -178,8 +178,14 @@ impl EdgeRuntime for Platform<EdgeRole> {
         Ok(js::property(&identity, "email").as_string().filter(|email| !email.is_empty()))
     }
 
-    async fn get(&self, url: &str, limit: usize) -> Option<Vec<u8>> {
+    async fn fetch(
+        &self,
+        url: &str,
+        headers: &Headers,
+        body: Option<&str>,
+        limit: usize,
+    ) -> Option<Vec<u8>> {
         self.role.outlive_caller();
-        outbound::fetch(url, &Default::default(), None, limit).await
+        outbound::fetch(url, headers, body, limit).await
     }
 }

@@ -1,6 +1,7 @@
 //! What the edge asks of the platform.
 
 use crate::base::error::Result;
+use crate::base::http::Headers;
 use crate::base::runtime::{Bytes, Runtime};
 use crate::base::socket::Socket;
 use crate::model::ids::ObjectName;
@@ -53,6 +54,13 @@ pub trait EdgeRuntime: Runtime {
     /// says so itself: no header is believed.
     fn visitor_email(&self) -> impl Future<Output = Result<Option<String>>>;
 
-    /// Fetches a URL, and gives the body of a 200 answer of at most `limit` bytes.
-    fn get(&self, url: &str, limit: usize) -> impl Future<Output = Option<Vec<u8>>>;
+    /// Fetches a URL, by POST if there is a `body`, and gives the body of a 200 answer of at most
+    /// `limit` bytes. A redirect is not followed.
+    fn fetch(
+        &self,
+        url: &str,
+        headers: &Headers,
+        body: Option<&str>,
+        limit: usize,
+    ) -> impl Future<Output = Option<Vec<u8>>>;
 }

@@ -3,9 +3,8 @@
 
 use super::presets::{self, Preset};
 use super::request::{Batch, Field};
-use super::scheme::{Algorithm, Carrier, Part, Proof, Signature, Token};
+use super::scheme::{Algorithm, Framed, Jwt, Part, Proof, Signature, Timestamp, Token};
 use super::verify::Source;
-use crate::base::digest::Hash;
 use crate::base::time::format_duration;
 
 /// What users are told of one preset. Its sentences are Markdown.
@@ -30,6 +29,8 @@ pub struct PresetSummary {
     pub evidence: &'static str,
     /// The options that a config can give it, such as `toleranceSeconds`.
     pub options: Vec<&'static str>,
+    /// Those of them that it must give.
+    pub required_options: Vec<&'static str>,
     /// The filter that skips progress reports on a waiter's own URL.
     pub final_status_filter: Option<&'static str>,
 }
@@ -60,6 +61,7 @@ fn summary(preset: &Preset) -> PresetSummary {
         signed_afresh: preset.retries.signed_afresh,
         evidence: if source.own_urls_only() { "" } else { preset.evidence.into() },
         options: preset.option_names(),
+        required_options: preset.required.iter().map(Into::into).collect(),
         final_status_filter: source.final_status_filter,
     }
 }
@@ -68,6 +70,7 @@ fn proofs(source: &Source) -> String {
     // Standard Webhooks' public-key form signs the same things as its MAC.
     let mut proofs: Vec<_> = source.proofs.iter().collect();
     proofs.dedup_by_key(|proof| proof.signature().map(|it| &it.message).ok_or(describe(proof)));
+    proofs.dedup_by_key(|proof| describe(proof));
     proofs.into_iter().map(describe).collect::<Vec<_>>().join(", or ")
 }
 
@@ -78,35 +81,51 @@ fn describe(proof: &Proof) -> String {
         Proof::Token(Token::Header(name) | Token::Query(name) | Token::Event(name)) => {
             format!("the secret itself in `{name}`")
         }
+        Proof::Token(Token::EachElement(_, name)) => {
+            format!("per item, the secret itself in `{name}`")
+        }
         Proof::Token(Token::AnyHeader) => "the secret itself in any header".to_owned(),
         Proof::Token(Token::Bearer) => "the secret itself as a bearer token".to_owned(),
         Proof::Token(Token::Basic) => "the secret itself as a Basic password".to_owned(),
         Proof::Twilio => "HMAC-SHA1 or -SHA256 of URL, and form fields or body".to_owned(),
-        Proof::Netlify => "HS256 token over body".to_owned(),
+        Proof::Jwt(jwt) => token(jwt),
         Proof::UrlAlone => "nothing".to_owned(),
     }
 }
 
 fn signed(signature: &Signature) -> String {
     let algorithm = match signature.algorithm {
-        Algorithm::Hmac(Hash::Sha1) => "HMAC-SHA1".to_owned(),
-        Algorithm::Hmac(Hash::Sha256) => "HMAC-SHA256".to_owned(),
-        Algorithm::Hmac(Hash::Sha512) => "HMAC-SHA512".to_owned(),
+        Algorithm::Hmac(hash) => format!("HMAC-{}", <&str>::from(hash).to_uppercase()),
+        Algorithm::Digest(_) => "keyed hash".to_owned(),
         Algorithm::Public { algorithm, .. } => algorithm.to_string(),
     };
     let name = |part: &Part| match part {
         Part::Text(_) => None,
         Part::Body | Part::BodySha256Hex => Some("body".to_owned()),
+        Part::BodyCrc32 => Some("the body's CRC-32".to_owned()),
         Part::Timestamp => Some("time".to_owned()),
         Part::Method => Some("method".to_owned()),
         Part::Url | Part::UnescapedUrl => Some("URL".to_owned()),
-        Part::Field(field) => Some(code(field)),
+        Part::Field(field) | Part::Framed(Framed { field, .. }) => Some(code(field)),
     };
     let parts = signature.message.iter().filter_map(name).collect::<Vec<_>>().join(", ");
-    let only = if matches!(signature.carrier, Carrier::Event(_)) { " **only**" } else { "" };
-    let tolerance = signature.timestamp.as_ref().and_then(|timestamp| timestamp.tolerance_ms);
-    let within = tolerance.map(|ms| format!(" (±{})", format_duration(ms))).unwrap_or_default();
-    format!("{algorithm} of {parts}{only}{within}")
+    let only = if signature.covers_body() { "" } else { " **only**" };
+    format!("{algorithm} of {parts}{only}{}", within(signature.timestamp.as_ref()))
+}
+
+fn token(jwt: &Jwt) -> String {
+    let algorithm = jwt.algorithms.first().map_or("", |it| it.name());
+    let covers = match (jwt.covers_event(), jwt.url_claim.is_some()) {
+        (true, true) => " over URL, body",
+        (true, false) => " over body",
+        (false, _) => ", which does **not** cover the body",
+    };
+    format!("{algorithm} token{covers}{}", within(jwt.timestamp.as_ref()))
+}
+
+fn within(timestamp: Option<&Timestamp>) -> String {
+    let tolerance = timestamp.and_then(|timestamp| timestamp.tolerance_ms);
+    tolerance.map(|ms| format!(" (±{})", format_duration(ms))).unwrap_or_default()
 }
 
 fn duplicates(source: &Source) -> String {

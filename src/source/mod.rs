@@ -27,6 +27,6 @@ mod verify;
 
 pub use event_type::event_type;
 pub use request::{INGEST_PATH, Refusal, Unverified, form};
-pub use scheme::Key;
+pub use scheme::{Key, KeyRequest, keys_in};
 pub use sign::SignedRequest;
 pub use verify::{Arrival, Event, Provisioning, Source, Verified};

@@ -10,6 +10,8 @@ import { verifiers } from "./providers/verifiers.mjs";
 
 /** Their senders are their own packages already. */
 const SIGNED_BY_PACKAGE = [
+  "braintree",
+  "cloudinary",
   "github",
   "notion",
   "retell",

@@ -4,6 +4,7 @@ import { describe, test } from "node:test";
 import * as trigger from "@trigger.dev/core/webhooks";
 import { evidenceByPreset } from "./providers/documented.mjs";
 import { otherSenders } from "./providers/other-senders.mjs";
+import { pinnedSenders } from "./providers/pinned-senders.mjs";
 import { checkProvider, connect, post } from "./providers/provider.mjs";
 import { signAsFal } from "./providers/senders/ai.mjs";
 import { senders } from "./providers/senders.mjs";
@@ -25,7 +26,8 @@ describe("each preset takes its provider's deliveries and no others", TOGETHER, 
 
   test("no preset is left out", () => {
     const documented = [...evidenceByPreset().keys()];
-    assert.deepEqual(documented, [...Object.keys(senders), "approval", "unsigned"].sort());
+    const tested = Object.keys({ ...senders, ...pinnedSenders });
+    assert.deepEqual(documented, [...tested, "approval", "unsigned"].sort());
   });
 
   test("unsigned takes a POST to a waiter's own URL, and nothing else", async () => {

@@ -22,6 +22,7 @@ mod messages;
 mod number;
 mod routes;
 mod search;
+mod signers;
 mod simulator;
 mod source;
 mod sql;

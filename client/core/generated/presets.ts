@@ -2,6 +2,10 @@
 
 /** Each preset and the options that it takes, under the name of its helper. */
 export const presets = {
+  adobeSign: {
+    name: "adobe-sign",
+    options: [],
+  },
   adyen: {
     name: "adyen",
     options: [],
@@ -22,6 +26,11 @@ export const presets = {
     name: "amazon-eventbridge",
     options: [],
   },
+  amazonSns: {
+    name: "amazon-sns",
+    options: ["toleranceSeconds", "topicArn"],
+    required: ["topicArn"],
+  },
   anthropic: {
     name: "anthropic",
     options: ["toleranceSeconds"],
@@ -30,12 +39,21 @@ export const presets = {
     name: "apify",
     options: [],
   },
+  appStore: {
+    name: "app-store",
+    options: ["toleranceSeconds", "bundleId", "environment"],
+    required: ["bundleId"],
+  },
   appStoreConnect: {
     name: "app-store-connect",
     options: [],
   },
   approval: {
     name: "approval",
+    options: [],
+  },
+  asana: {
+    name: "asana",
     options: [],
   },
   ashby: {
@@ -62,6 +80,10 @@ export const presets = {
     name: "azure-devops",
     options: [],
   },
+  azureEventGrid: {
+    name: "azure-event-grid",
+    options: [],
+  },
   baseten: {
     name: "baseten",
     options: [],
@@ -74,9 +96,17 @@ export const presets = {
     name: "bland",
     options: [],
   },
+  boldsign: {
+    name: "boldsign",
+    options: ["toleranceSeconds"],
+  },
   box: {
     name: "box",
     options: ["toleranceSeconds"],
+  },
+  braintree: {
+    name: "braintree",
+    options: [],
   },
   brex: {
     name: "brex",
@@ -118,6 +148,11 @@ export const presets = {
     name: "checkr",
     options: [],
   },
+  circle: {
+    name: "circle",
+    options: ["verifyToken"],
+    required: ["verifyToken"],
+  },
   circleci: {
     name: "circleci",
     options: [],
@@ -132,6 +167,10 @@ export const presets = {
   },
   cloudflareStream: {
     name: "cloudflare-stream",
+    options: ["toleranceSeconds"],
+  },
+  cloudinary: {
+    name: "cloudinary",
     options: ["toleranceSeconds"],
   },
   coinbase: {
@@ -194,6 +233,10 @@ export const presets = {
     name: "dwolla",
     options: [],
   },
+  easypost: {
+    name: "easypost",
+    options: [],
+  },
   elevenlabs: {
     name: "elevenlabs",
     options: ["toleranceSeconds"],
@@ -209,6 +252,7 @@ export const presets = {
   fal: {
     name: "fal",
     options: ["toleranceSeconds", "userId", "jwksUrl"],
+    required: ["userId"],
   },
   fastspring: {
     name: "fastspring",
@@ -241,6 +285,11 @@ export const presets = {
   gocardless: {
     name: "gocardless",
     options: [],
+  },
+  googlePubsub: {
+    name: "google-pubsub",
+    options: ["serviceAccount", "audience"],
+    required: ["serviceAccount"],
   },
   granola: {
     name: "granola",
@@ -310,6 +359,10 @@ export const presets = {
     name: "lithic",
     options: ["toleranceSeconds"],
   },
+  livekit: {
+    name: "livekit",
+    options: [],
+  },
   lob: {
     name: "lob",
     options: ["toleranceSeconds"],
@@ -322,9 +375,17 @@ export const presets = {
     name: "mailgun",
     options: ["toleranceSeconds"],
   },
+  mercadoPago: {
+    name: "mercado-pago",
+    options: [],
+  },
   mercury: {
     name: "mercury",
     options: ["toleranceSeconds"],
+  },
+  messagebird: {
+    name: "messagebird",
+    options: [],
   },
   meta: {
     name: "meta",
@@ -333,6 +394,10 @@ export const presets = {
   metronome: {
     name: "metronome",
     options: ["toleranceSeconds"],
+  },
+  microsoftGraph: {
+    name: "microsoft-graph",
+    options: [],
   },
   middesk: {
     name: "middesk",
@@ -344,6 +409,10 @@ export const presets = {
   },
   mollie: {
     name: "mollie",
+    options: [],
+  },
+  monday: {
+    name: "monday",
     options: [],
   },
   mux: {
@@ -360,6 +429,14 @@ export const presets = {
   },
   notion: {
     name: "notion",
+    options: [],
+  },
+  nylas: {
+    name: "nylas",
+    options: [],
+  },
+  okta: {
+    name: "okta",
     options: [],
   },
   onfido: {
@@ -382,6 +459,15 @@ export const presets = {
     name: "pagerduty",
     options: [],
   },
+  pandadoc: {
+    name: "pandadoc",
+    options: [],
+  },
+  paypal: {
+    name: "paypal",
+    options: ["toleranceSeconds", "webhookId"],
+    required: ["webhookId"],
+  },
   paystack: {
     name: "paystack",
     options: ["toleranceSeconds"],
@@ -389,6 +475,11 @@ export const presets = {
   persona: {
     name: "persona",
     options: ["toleranceSeconds"],
+  },
+  plaid: {
+    name: "plaid",
+    options: ["toleranceSeconds", "clientId", "verifyToken", "environment"],
+    required: ["clientId", "verifyToken"],
   },
   plain: {
     name: "plain",
@@ -404,6 +495,10 @@ export const presets = {
   },
   postmark: {
     name: "postmark",
+    options: [],
+  },
+  qstash: {
+    name: "qstash",
     options: [],
   },
   quickbooks: {
@@ -446,6 +541,10 @@ export const presets = {
     name: "revolut",
     options: ["toleranceSeconds"],
   },
+  salesforce: {
+    name: "salesforce",
+    options: [],
+  },
   sanity: {
     name: "sanity",
     options: ["toleranceSeconds"],
@@ -457,6 +556,11 @@ export const presets = {
   sentry: {
     name: "sentry",
     options: [],
+  },
+  shipengine: {
+    name: "shipengine",
+    options: ["toleranceSeconds", "verifyToken"],
+    required: ["verifyToken"],
   },
   shippo: {
     name: "shippo",
@@ -490,6 +594,10 @@ export const presets = {
     name: "stripe",
     options: ["toleranceSeconds"],
   },
+  sumsub: {
+    name: "sumsub",
+    options: [],
+  },
   supabase: {
     name: "supabase",
     options: [],
@@ -513,6 +621,10 @@ export const presets = {
   telnyx: {
     name: "telnyx",
     options: ["toleranceSeconds"],
+  },
+  trello: {
+    name: "trello",
+    options: [],
   },
   twilio: {
     name: "twilio",
@@ -542,9 +654,18 @@ export const presets = {
     name: "veriff",
     options: [],
   },
+  vonage: {
+    name: "vonage",
+    options: ["toleranceSeconds"],
+  },
   whatsapp: {
     name: "whatsapp",
     options: ["verifyToken"],
+  },
+  wise: {
+    name: "wise",
+    options: ["subscriptionId"],
+    required: ["subscriptionId"],
   },
   woocommerce: {
     name: "woocommerce",

@@ -5,7 +5,7 @@ mod verifiers;
 
 use data_encoding::{BASE64, HEXLOWER};
 
-use self::key_sets::{KeySets, published_keys};
+use self::key_sets::{KeySets, confirm};
 use self::verifiers::{Active, Verifiers, cached_verifier, fresh_verifier};
 use crate::base::codec::MessageWriter;
 use crate::base::error::{Error, Result};
@@ -68,7 +68,11 @@ pub async fn serve(
                         match store(cx, object, &url, &request_id, version, active, verified)
                             .await?
                         {
-                            Some(response) => return Ok(response),
+                            Some(response) => {
+                                return Ok(active
+                                    .source
+                                    .with_echoes(&cx.request.headers, response));
+                            }
                             None => None,
                         }
                     }
@@ -125,18 +129,32 @@ async fn verify<R: EdgeRuntime>(
     now: i64,
 ) -> Result<Verification> {
     let url = format!("{}{}", cx.origin()?, cx.url.path_and_query);
+    let (source, method, headers) = (&active.source, &cx.request.method, &cx.request.headers);
     let with = |keys: &[Key]| {
-        let (method, headers) = (&cx.request.method, &cx.request.headers);
-        let request = Unverified { method, url: &url, headers, body: &body.read_all() };
-        active.source.verify(&request, keys, now)
+        source.verify(&Unverified { method, url: &url, headers, body: &body.read_all() }, keys, now)
     };
-    let Some(key_set) = active.source.key_set_url() else { return Ok(with(&active.keys)) };
-    match with(&published_keys(cx, key_sets, &active.source, key_set, false).await?) {
-        Err(Refusal::SignatureMismatch) => {
-            Ok(with(&published_keys(cx, key_sets, &active.source, key_set, true).await?))
-        }
-        verification => Ok(verification),
+    if !source.has_published_keys() {
+        return Ok(with(&active.keys));
     }
+    // Nothing is fetched for a request that is answered or refused before its proof is reached.
+    match with(&[]) {
+        Err(Refusal::NoSecret) => {}
+        verification => return Ok(verification),
+    }
+    let wanted = source.key_request(
+        &Unverified { method, url: &url, headers, body: &body.read_all() },
+        &active.keys,
+    );
+    let wanted = match wanted {
+        Ok(wanted) => wanted,
+        Err(refusal) => return Ok(Err(refusal)),
+    };
+    // Boxed, so that other sources' requests do not carry the state of a fetch.
+    let verification = Box::pin(key_sets.verify(cx, &wanted, &active.unknown_keys, with)).await?;
+    if let Ok(Verified::Confirmation { url, .. }) = &verification {
+        Box::pin(confirm(cx, url)).await?;
+    }
+    Ok(verification)
 }
 
 /// `None` if the object says that the verifier is stale. A handshake asks it too.
@@ -151,7 +169,9 @@ async fn store(
 ) -> Result<Option<Response>> {
     let mut payloads = MessageWriter::default();
     let (content, handshake) = match verified {
-        Verified::Handshake(response) => (Content::Handshake, Some(response)),
+        Verified::Handshake(response) | Verified::Confirmation { response, .. } => {
+            (Content::Handshake, Some(response))
+        }
         Verified::OfferedSecret(secret) => (Content::OfferedSecret(secret), None),
         Verified::Events(arrival) => {
             let events = arrival.events.into_iter().map(|event| IncomingEvent {

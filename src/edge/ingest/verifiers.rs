@@ -12,6 +12,7 @@ use std::rc::Rc;
 
 use lru::LruCache;
 
+use super::key_sets::UnknownKeys;
 use crate::base::digest::constant_time_eq;
 use crate::base::error::{Error, Result};
 use crate::base::limits::{VERIFIER_REFRESH_MS, VERIFIERS};
@@ -36,6 +37,7 @@ pub struct Verifier {
 pub struct Active {
     pub source: Source,
     pub keys: Vec<Key>,
+    pub unknown_keys: UnknownKeys,
     url_nonce: Vec<u8>,
     first_waiter: i64,
 }
@@ -47,7 +49,8 @@ impl Verifier {
                 let source = Source::parse(&source).map_err(Error::unavailable)?;
                 // One that is left from before a change of source may be of no use to this one.
                 let keys = secrets.iter().filter_map(|secret| source.key(secret).ok()).collect();
-                Ok::<_, Error>(Active { source, keys, url_nonce, first_waiter })
+                let unknown_keys = UnknownKeys::default();
+                Ok::<_, Error>(Active { source, keys, unknown_keys, url_nonce, first_waiter })
             });
         Ok(Self { version: state.version, active: active.transpose()? })
     }

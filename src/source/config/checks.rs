@@ -3,7 +3,9 @@
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use crate::base::limits::{PATH_BYTES, SECOND_MS, SPARE_HEADERS};
+use crate::base::limits::{
+    PATH_BYTES, SECOND_MS, SOURCE_LIST_ENTRIES, SPARE_HEADERS, URL_TOKEN_CHARS,
+};
 use crate::source::request::Field;
 
 /// The error for a `problem` with one field.
@@ -35,6 +37,42 @@ pub fn header_name(field: &str, name: &str) -> Result<String, String> {
         return Err(fault(field, "not a header name: it holds a space, a colon or the like"));
     }
     Ok(name.to_ascii_lowercase())
+}
+
+/// As [`header_name`], for a header of our answer whose value a stranger chooses. The others would
+/// let that stranger speak to a browser in the dashboard's name.
+pub fn answer_header(field: &str, name: &str) -> Result<String, String> {
+    const FOR_BROWSERS: [&str; 6] =
+        ["access-control-", "content-", "location", "refresh", "set-cookie", "transfer-"];
+    let name = header_name(field, name)?;
+    if FOR_BROWSERS.iter().any(|start| name.starts_with(start)) {
+        return Err(fault(field, "cannot be a header that a browser acts on"));
+    }
+    Ok(name)
+}
+
+/// Each of `entries` built, unless there are too many.
+pub fn short_list<T, U>(
+    field: &str,
+    entries: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
+    build: impl FnMut(T) -> Result<U, String>,
+) -> Result<Vec<U>, String> {
+    let entries = entries.into_iter();
+    if entries.len() > SOURCE_LIST_ENTRIES {
+        return Err(fault(field, &format!("takes {SOURCE_LIST_ENTRIES} entries at most")));
+    }
+    entries.map(build).collect()
+}
+
+/// A `verifyToken` that is all that keeps other customers' events out.
+pub fn url_token(token: &str) -> Result<String, String> {
+    if token.trim().chars().count() < URL_TOKEN_CHARS {
+        return Err(fault(
+            "verifyToken",
+            &format!("must have {URL_TOKEN_CHARS} characters or more"),
+        ));
+    }
+    Ok(token.trim().to_owned())
 }
 
 /// A timestamp's tolerance, in milliseconds.

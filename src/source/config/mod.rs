@@ -3,10 +3,13 @@
 //!
 //! Start with `parse`, which chooses between a preset's `options` and a `custom` config.
 
+mod challenges;
 mod checks;
 mod custom;
+mod jwt;
 mod options;
 mod parse;
 mod reception;
 mod signed;
 mod template;
+mod trust;

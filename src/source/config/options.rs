@@ -3,9 +3,9 @@
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::checks::{fault, header_name, not_blank, read, tolerance_ms};
-use crate::source::presets::{self, Preset};
-use crate::source::scheme::{KeyFormat, PublicAlgorithm, PublicKeyEncoding};
+use super::checks::{fault, header_name, not_blank, read, tolerance_ms, url_token};
+use crate::source::presets::{self, Given, Preset, Setting, sns_origin};
+use crate::source::scheme::{KeyFormat, KeyPlace, PublicAlgorithm, PublicKeyEncoding};
 use crate::source::verify::{Source, UnsignedHandshake};
 
 #[derive(Deserialize)]
@@ -16,13 +16,11 @@ struct Options {
     header_prefix: Option<String>,
     public_key_encoding: Option<PublicKeyEncoding>,
     endpoint_id: Option<String>,
-    user_id: Option<String>,
     jwks_url: Option<String>,
 }
 
 /// The preset's source with `options` applied. An option that it does not take is refused.
 pub fn from_preset(preset: &Preset, options: Map<String, Value>) -> Result<Source, String> {
-    let mut source = preset.source();
     let known = preset.option_names();
     if let Some(unknown) = options.keys().find(|name| !known.contains(&name.as_str())) {
         let takes = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
@@ -31,12 +29,36 @@ pub fn from_preset(preset: &Preset, options: Map<String, Value>) -> Result<Sourc
             &format!("not an option of {}, which takes {takes}", preset.name),
         ));
     }
-    if source.account.is_some() && options.get("userId").is_none_or(Value::is_null) {
-        let why = "required, because the same keys sign every customer's webhooks";
-        return Err(fault("userId", why));
-    }
+    let mut source = preset.source_from(&given(preset, &options)?);
     read::<Options>(options)?.apply(&mut source)?;
     Ok(source)
+}
+
+/// The options that a pinned preset is built from, each checked.
+fn given(preset: &Preset, options: &Map<String, Value>) -> Result<Given, String> {
+    let mut given = Given::default();
+    for (name, value) in options.iter().filter(|_| !preset.required.is_empty()) {
+        match value {
+            Value::String(text) => drop(given.0.insert(name.clone(), not_blank(name, text)?)),
+            Value::Null => {}
+            _ if name == "toleranceSeconds" => {}
+            _ => return Err(fault(name, "must be text")),
+        }
+    }
+    if let Some(missing) = preset.required.iter().find(|it| given.list(**it).is_empty()) {
+        let why = "required, because the same keys sign every customer's webhooks";
+        return Err(fault(missing.into(), &format!("{why}. {}", preset.setup)));
+    }
+    if !given.text(Setting::VerifyToken).is_empty() {
+        url_token(given.text(Setting::VerifyToken))?;
+    }
+    if given.list(Setting::TopicArn).iter().any(|arn| sns_origin(arn).is_none()) {
+        return Err(fault("topicArn", "must be like `arn:aws:sns:us-east-1:123456789012:orders`"));
+    }
+    if !["", "production", "sandbox"].contains(&&*given.text(Setting::Environment).to_lowercase()) {
+        return Err(fault("environment", "must be `production` or `sandbox`"));
+    }
+    Ok(given)
 }
 
 impl Options {
@@ -48,12 +70,9 @@ impl Options {
         if let Some(encoding) = self.public_key_encoding {
             source.key_format = KeyFormat::Public(PublicAlgorithm::Ed25519, encoding);
         }
-        if let (Some(user_id), Some((_, account))) = (self.user_id, &mut source.account) {
-            *account = not_blank("userId", &user_id)?;
-        }
-        if let Some(url) = self.jwks_url {
+        if let (Some(url), Some(keys)) = (self.jwks_url, &mut source.published_keys) {
             let url = url::Url::parse(&url).map_err(|_| fault("jwksUrl", "not a URL"))?;
-            source.key_set_url = Some(url.into());
+            keys.place = KeyPlace::Set(url.into());
         }
         if let Some(token) = self.verify_token {
             set_verify_token(source, not_blank("verifyToken", &token)?);

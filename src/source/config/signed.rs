@@ -1,9 +1,9 @@
-//! The two custom schemes that carry a signature in a header: `hmac` and `asymmetric`.
+//! The custom schemes that carry a signature: `hmac`, `digest` and `asymmetric`.
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::checks::{fault, header_names, read, tolerance_ms};
+use super::checks::{body_path, fault, header_names, not_blank, read, tolerance_ms};
 use super::template::{self, TEMPLATE, ValueSource};
 use crate::base::digest::Hash;
 use crate::source::request::Field;
@@ -12,12 +12,14 @@ use crate::source::scheme::{
     PublicKeyEncoding, Signature, TimeFormat, Timestamp,
 };
 
-/// What both schemes take. Each takes its own fields out first.
+/// What all three schemes take. Each takes its own fields out first.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 struct Signed {
     encoding: Encoding,
-    signature_header: String,
+    signature_header: Option<String>,
+    signature_query: Option<String>,
+    signature_path: Option<String>,
     #[serde(default)]
     additional_signature_headers: Vec<String>,
     #[serde(default)]
@@ -46,6 +48,7 @@ struct Asymmetric {
 enum HashName {
     Sha1,
     Sha256,
+    Sha384,
     Sha512,
 }
 
@@ -55,9 +58,10 @@ enum Prehash {
     Sha256,
 }
 
+/// How a shared secret is read.
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
-struct SecretTransform {
+pub struct SecretTransform {
     encoding: SecretEncoding,
     strip_prefix: String,
 }
@@ -69,6 +73,7 @@ enum SecretEncoding {
     Utf8,
     Base64,
     Hex,
+    Sha1,
 }
 
 #[derive(Default, Deserialize)]
@@ -95,7 +100,7 @@ struct TimestampConfig {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Unit {
+pub enum Unit {
     Seconds,
     Milliseconds,
     Either,
@@ -109,22 +114,32 @@ enum Format {
     HttpDate,
 }
 
-/// The proof and key format of an `hmac` config.
-pub fn hmac(mut fields: Map<String, Value>) -> Result<(Proof, KeyFormat), String> {
+/// The proof and key format of an `hmac` or `digest` config.
+pub fn with_secret(
+    mut fields: Map<String, Value>,
+    algorithm: fn(Hash) -> Algorithm,
+) -> Result<(Proof, KeyFormat), String> {
     let own: Hmac = read(take(&mut fields, &["algorithm", "secret"]))?;
     let hash = match own.algorithm {
         HashName::Sha1 => Hash::Sha1,
         HashName::Sha256 => Hash::Sha256,
+        HashName::Sha384 => Hash::Sha384,
         HashName::Sha512 => Hash::Sha512,
     };
-    let secret = own.secret.unwrap_or_default();
-    let encoding = match secret.encoding {
-        SecretEncoding::Utf8 => None,
-        SecretEncoding::Base64 => Some(Encoding::Base64),
-        SecretEncoding::Hex => Some(Encoding::Hex),
-    };
-    let proof = read::<Signed>(fields)?.proof(Algorithm::Hmac(hash))?;
-    Ok((proof, KeyFormat::Encoded { prefix: secret.strip_prefix, encoding }))
+    let proof = read::<Signed>(fields)?.proof(algorithm(hash))?;
+    Ok((proof, own.secret.unwrap_or_default().key_format()))
+}
+
+impl SecretTransform {
+    pub fn key_format(self) -> KeyFormat {
+        let encoding = match self.encoding {
+            SecretEncoding::Utf8 => None,
+            SecretEncoding::Base64 => Some(Encoding::Base64),
+            SecretEncoding::Hex => Some(Encoding::Hex),
+            SecretEncoding::Sha1 => return KeyFormat::HashedText,
+        };
+        KeyFormat::Encoded { prefix: self.strip_prefix, encoding }
+    }
 }
 
 /// The proof and key format of an `asymmetric` config.
@@ -147,14 +162,24 @@ fn take(fields: &mut Map<String, Value>, names: &[&str]) -> Map<String, Value> {
 
 impl Signed {
     fn proof(self, algorithm: Algorithm) -> Result<Proof, String> {
-        let headers = header_names(
-            ("signatureHeader", &self.signature_header),
-            ("additionalSignatureHeaders", &self.additional_signature_headers),
-        )?;
+        let others = self.additional_signature_headers;
+        let carrier = match (self.signature_header, self.signature_query, self.signature_path) {
+            (Some(name), None, None) => Carrier::Headers(header_names(
+                ("signatureHeader", &name),
+                ("additionalSignatureHeaders", &others),
+            )?),
+            (None, Some(name), None) if others.is_empty() => {
+                Carrier::Query(not_blank("signatureQuery", &name)?)
+            }
+            (None, None, Some(path)) if others.is_empty() => {
+                Carrier::Event(vec![body_path("signaturePath", path)?])
+            }
+            _ => return Err(fault("signatureHeader", "give it, signatureQuery or signaturePath")),
+        };
         let mut signature = Signature {
             algorithm,
             encoding: self.encoding,
-            carrier: Carrier::Headers(headers),
+            carrier,
             layout: self.signature.layout(self.encoding)?,
             message: vec![Part::Body],
             timestamp: None,
@@ -166,7 +191,15 @@ impl Signed {
         if !signature.covers_body() && !signature.fields().any(Field::is_in_event) {
             return Err(fault(TEMPLATE, "signs nothing of the event: add {body}"));
         }
-        Ok(Proof::Signature(signature))
+        match signature.carrier {
+            Carrier::Event(_) if signature.covers_body() => {
+                Err(fault("signaturePath", "a signature that is in the body can sign only fields"))
+            }
+            Carrier::Query(_) if signature.message.contains(&Part::Url) => {
+                Err(fault("signatureQuery", "a signature that is in the URL cannot sign the URL"))
+            }
+            _ => Ok(Proof::Signature(signature)),
+        }
     }
 }
 
@@ -216,7 +249,7 @@ impl TimestampConfig {
         let Part::Field(field) = self.source.part("timestamp.source", signature)? else {
             return Err(fault(
                 "timestamp.source",
-                "must be a header, a signatureField or the body",
+                "must be a header, a signatureField, the query or the body",
             ));
         };
         let (format, punctuation) = match (self.format, self.unit) {

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::checks::{event_field, fault, header_names, read};
+use super::checks::{event_field, fault, header_names, not_blank, read};
 use crate::base::limits::SIGNED_PARTS;
 use crate::source::request::Field;
-use crate::source::scheme::{Carrier, Layout, Part, Signature};
+use crate::source::scheme::{Carrier, Framed, Layout, Part, Signature};
 
 /// The template's field, as errors name it.
 pub const TEMPLATE: &str = "signingString.template";
@@ -28,7 +28,17 @@ pub enum ValueSource {
     Body {
         path: String,
     },
+    Query {
+        name: String,
+    },
     Url {},
+    Optional {
+        value: Box<ValueSource>,
+        #[serde(default)]
+        before: String,
+        #[serde(default)]
+        after: String,
+    },
     Constant {
         value: String,
     },
@@ -55,20 +65,39 @@ pub fn message(signing_string: Value, signature: &Signature) -> Result<Vec<Part>
 }
 
 impl ValueSource {
+    /// The place in a request. `at` is this config's own field.
+    pub fn field(self, at: &str) -> Result<Field, String> {
+        match self {
+            Self::Body { path } => event_field(&format!("{at}.path"), path),
+            Self::Query { name } => not_blank(&format!("{at}.name"), &name).map(Field::Query),
+            Self::Header { name, fallback } => {
+                let (name_at, fallback_at) = (format!("{at}.name"), format!("{at}.fallback"));
+                header_names((&name_at, &name), (&fallback_at, &fallback)).map(Field::Header)
+            }
+            _ => Err(fault(&format!("{at}.from"), "must be header, query or body")),
+        }
+    }
+
     /// The value as a part of `signature`'s message. `at` is this config's own field.
     pub fn part(self, at: &str, signature: &Signature) -> Result<Part, String> {
         Ok(Part::Field(match self {
             Self::Url {} => return Ok(Part::Url),
             Self::Constant { value } => return Ok(Part::Text(value)),
-            Self::Body { path } => event_field(&format!("{at}.path"), path)?,
-            Self::Header { name, fallback } => {
-                let (name_at, fallback_at) = (format!("{at}.name"), format!("{at}.fallback"));
-                let names = header_names((&name_at, &name), (&fallback_at, &fallback))?;
-                if matches!(&signature.carrier, Carrier::Headers(own) if own.first() == names.first())
+            Self::Optional { value, before, after } => {
+                let Part::Field(field) = value.part(&format!("{at}.value"), signature)? else {
+                    return Err(fault(&format!("{at}.value"), "must be a field of the request"));
+                };
+                return Ok(Part::Framed(Framed { before, field, after, in_lower_case: false }));
+            }
+            Self::Body { .. } | Self::Query { .. } | Self::Header { .. } => {
+                let field = self.field(at)?;
+                if let (Carrier::Headers(own), Field::Header(names)) = (&signature.carrier, &field)
+                    && own.first() == names.first()
                 {
-                    return Err(fault(&name_at, "is the signature's header: use a signatureField"));
+                    let problem = "is the signature's header: use a signatureField";
+                    return Err(fault(&format!("{at}.name"), problem));
                 }
-                Field::Header(names)
+                field
             }
             Self::SignatureField { field } => match &signature.layout {
                 Layout { item_separator: Some(_), label: Some(label), .. }
@@ -90,6 +119,8 @@ impl ValueSource {
 impl Template {
     fn parts(self, signature: &Signature) -> Result<Vec<Part>, String> {
         let mut known = BTreeMap::new();
+        known.insert("bodySha256".to_owned(), Part::BodySha256Hex);
+        known.insert("bodyCrc32".to_owned(), Part::BodyCrc32);
         if signature.timestamp.is_some() {
             known.insert("timestamp".to_owned(), Part::Timestamp);
         }

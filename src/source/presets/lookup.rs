@@ -19,6 +19,7 @@ static KINDS: &[&[Preset]] = &[
     kinds::meetings::PRESETS,
     kinds::messaging::PRESETS,
     kinds::payments::PRESETS,
+    kinds::queues::PRESETS,
     kinds::screening::PRESETS,
 ];
 

@@ -2,6 +2,7 @@
 
 use strum::IntoStaticStr;
 
+use super::given::{Given, Setting};
 use super::retries::Retries;
 use crate::source::verify::{Provisioning, Source};
 
@@ -13,9 +14,17 @@ pub struct Preset {
     pub setup: &'static str,
     pub evidence: Evidence,
     pub retries: Retries,
-    describe: fn() -> Source,
+    /// The options that a config must give.
+    pub required: &'static [Setting],
+    describe: Describe,
     /// Beside `toleranceSeconds`, which every preset with a timestamp takes.
     settings: &'static [Setting],
+}
+
+#[derive(Clone, Copy)]
+enum Describe {
+    Alone(fn() -> Source),
+    From(fn(&Given) -> Source),
 }
 
 /// The strongest thing that a preset has been checked against.
@@ -35,19 +44,6 @@ pub enum Evidence {
     ThirdParty,
 }
 
-/// An option that a config can give beside `preset`.
-#[derive(Clone, Copy, IntoStaticStr)]
-#[strum(serialize_all = "camelCase")]
-pub enum Setting {
-    ToleranceSeconds,
-    VerifyToken,
-    HeaderPrefix,
-    PublicKeyEncoding,
-    EndpointId,
-    UserId,
-    JwksUrl,
-}
-
 /// A row. `describe` builds the source, and runs only when the preset is used.
 pub const fn preset(
     name: &'static str,
@@ -57,7 +53,31 @@ pub const fn preset(
     setup: &'static str,
     describe: fn() -> Source,
 ) -> Preset {
-    Preset { name, provisioning, setup, evidence, retries, describe, settings: &[] }
+    Preset {
+        name,
+        provisioning,
+        setup,
+        evidence,
+        retries,
+        required: &[],
+        describe: Describe::Alone(describe),
+        settings: &[],
+    }
+}
+
+/// The row of a provider that signs for all its customers with the same keys. It cannot be used
+/// without the `required` options, which name the user's account.
+pub const fn pinned(
+    name: &'static str,
+    provisioning: Provisioning,
+    evidence: Evidence,
+    retries: Retries,
+    setup: &'static str,
+    required: &'static [Setting],
+    describe: fn(&Given) -> Source,
+) -> Preset {
+    let row = preset(name, provisioning, evidence, retries, setup, Source::default);
+    Preset { required, describe: Describe::From(describe), ..row }
 }
 
 impl Preset {
@@ -68,8 +88,17 @@ impl Preset {
 
     /// The source, before any option is applied.
     pub fn source(&self) -> Source {
+        self.source_from(&Given::default())
+    }
+
+    /// The source for one account, before the options that any preset may take are applied.
+    pub fn source_from(&self, given: &Given) -> Source {
+        let described = match self.describe {
+            Describe::Alone(describe) => describe(),
+            Describe::From(describe) => describe(given),
+        };
         let Self { name, provisioning, setup, .. } = *self;
-        let mut source = Source { name, provisioning, setup: setup.into(), ..(self.describe)() };
+        let mut source = Source { name, provisioning, setup: setup.into(), ..described };
         self.retries.cover(&mut source);
         source
     }
@@ -77,6 +106,6 @@ impl Preset {
     /// The options that the preset takes, as a config spells them.
     pub fn option_names(&self) -> Vec<&'static str> {
         let tolerance = self.source().timestamp().map(|_| Setting::ToleranceSeconds);
-        tolerance.into_iter().chain(self.settings.iter().copied()).map(Into::into).collect()
+        tolerance.iter().chain(self.required).chain(self.settings).map(Into::into).collect()
     }
 }

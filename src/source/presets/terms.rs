@@ -1,7 +1,9 @@
 //! The words that the tables of presets are written in.
 
+pub use super::given::Setting;
 pub use super::preset::Evidence::{Docs, Example, Sdk, ThirdParty};
-pub use super::preset::{Preset, Setting, preset};
+pub use super::preset::{Preset, preset};
+pub use super::proof_terms::*;
 pub use super::retries::{BY_SVIX, ONCE, RESIGNED, UNKNOWN, resigned, retried};
 use crate::base::digest::Hash;
 pub use crate::base::digest::Hash::{Sha1, Sha512};
@@ -296,7 +298,7 @@ impl Source {
     }
 
     pub(super) fn handshake(mut self, when: Field, equals: &str, reply: Reply) -> Self {
-        self.handshakes.push(Handshake { when, equals: equals.to_owned(), reply });
+        self.handshakes.push(Handshake { when, equals: Some(equals.to_owned()), reply });
         self
     }
 

@@ -27,8 +27,8 @@ pub struct Decoded<'a> {
     /// Valid JSON. A plain JSON body is borrowed.
     pub text: Cow<'a, str>,
     pub body_hash: [u8; 32],
-    /// A retry of a multipart body may have another boundary, and so another hash.
-    multipart: bool,
+    /// A retry may then have another boundary or wrapping, and so another hash.
+    is_made_of_parts: bool,
 }
 
 /// Where in the body an event was found.
@@ -36,7 +36,7 @@ pub struct Decoded<'a> {
 pub enum Origin {
     /// It is the body, which has this hash. Bytes that decode to the same text still differ in it.
     Body([u8; 32]),
-    /// It is made of a multipart body's parts.
+    /// It is made of a multipart body's parts, or was wrapped in the body.
     Parts,
     Element,
 }
@@ -63,13 +63,13 @@ impl<'a> Body<'a> {
         let bytes = self.request.body;
         check_escaped_size(&exact_alloc::lossy(bytes))?;
         let text = form::to_json(&form::url_encoded(bytes)?).into();
-        Ok(Decoded { text, body_hash: digest::sha256(&[bytes]), multipart: false })
+        Ok(Decoded { text, body_hash: digest::sha256(&[bytes]), is_made_of_parts: false })
     }
 
     fn decode(&self) -> Result<Decoded<'a>, Refusal> {
         let Some(inflated) = inflate(self.request)? else { return self.read(self.request.body) };
-        let Decoded { text, body_hash, multipart } = self.read(&inflated)?;
-        Ok(Decoded { text: text.into_owned().into(), body_hash, multipart })
+        let Decoded { text, body_hash, is_made_of_parts } = self.read(&inflated)?;
+        Ok(Decoded { text: text.into_owned().into(), body_hash, is_made_of_parts })
     }
 
     fn read<'b>(&self, bytes: &'b [u8]) -> Result<Decoded<'b>, Refusal> {
@@ -79,13 +79,13 @@ impl<'a> Body<'a> {
         let text = charset::decode(bytes, content_type);
         // Before the content type, which senders get wrong and signatures do not cover.
         if is_json(&text)? {
-            return Ok(Decoded { text, body_hash, multipart: false });
+            return Ok(Decoded { text, body_hash, is_made_of_parts: false });
         }
         check_escaped_size(&text)?;
         // Many HTTP clients call any body a form, unless they are told otherwise.
         if form::is_url_encoded(content_type) && xml::is_readable(&text) {
             let text = exact_alloc::to_string(&text).into();
-            return Ok(Decoded { text, body_hash, multipart: false });
+            return Ok(Decoded { text, body_hash, is_made_of_parts: false });
         }
         // A form's fields borrow from the text. Parts are copied, so for those it is freed first.
         let text = (!form::is_multipart(content_type)).then_some(text);
@@ -96,8 +96,8 @@ impl<'a> Body<'a> {
             (_, Some(fields)) => form::to_json(fields),
             (_, None) => exact_alloc::to_string(&exact_alloc::lossy(bytes)),
         };
-        let multipart = fields.is_some() && form::is_multipart(content_type);
-        Ok(Decoded { text: text.into(), body_hash, multipart })
+        let is_made_of_parts = fields.is_some() && form::is_multipart(content_type);
+        Ok(Decoded { text: text.into(), body_hash, is_made_of_parts })
     }
 
     fn payload<'b>(
@@ -116,9 +116,14 @@ impl Decoded<'_> {
         Json::trusted(&self.text)
     }
 
+    /// Puts a payload, as valid JSON, in the place of the body that wrapped it.
+    pub fn replace_with(&mut self, payload: String) {
+        (self.text, self.is_made_of_parts) = (payload.into(), true);
+    }
+
     /// Where the event is, if this body is one event.
     pub fn origin(&self) -> Origin {
-        if self.multipart { Origin::Parts } else { Origin::Body(self.body_hash) }
+        if self.is_made_of_parts { Origin::Parts } else { Origin::Body(self.body_hash) }
     }
 }
 

@@ -12,6 +12,8 @@ pub enum Field {
     Header(Vec<String>),
     /// The first of these dotted paths that has a value.
     Event(Vec<String>),
+    /// A parameter of the query.
+    Query(String),
     /// A named item of the signature header, such as Stripe's `t`.
     Item(String),
 }
@@ -41,6 +43,7 @@ impl Field {
             Self::Event(paths) => paths
                 .iter()
                 .find_map(|path| scope.event?.scalar_at(path).filter(|text| !text.is_empty())),
+            Self::Query(name) => scope.request.query(name).filter(|text| !text.is_empty()),
             Self::Item(name) => {
                 let item = scope.items.iter().find(|(item, text)| item == name && !text.is_empty());
                 item.map(|(_, text)| Cow::Borrowed(*text))
@@ -57,7 +60,7 @@ impl Field {
     pub fn name(&self) -> &str {
         match self {
             Self::Header(names) | Self::Event(names) => names.first().map_or("", String::as_str),
-            Self::Item(name) => name,
+            Self::Query(name) | Self::Item(name) => name,
         }
     }
 }

@@ -10,9 +10,11 @@ pub mod form;
 mod refusal;
 mod unverified;
 mod whatsapp;
+mod wrapped;
 
 pub use batch::{Batch, List};
 pub use body::{Body, Decoded, Origin};
 pub use field::{Field, Scope};
 pub use refusal::Refusal;
 pub use unverified::{DELIVERY_METHODS, INGEST_PATH, Unverified};
+pub use wrapped::{Wrapped, Wrapping};

@@ -15,15 +15,17 @@ pub enum Refusal {
     SignatureMismatch,
     /// The signature would hold with the text of a secret that the source decodes.
     SecretNotDecoded,
+    /// The request names a key or certificate that is not where the provider keeps its own.
+    UntrustedKey,
     /// The signature holds, but its time is missing or unreadable.
     BadTimestamp,
     /// The signature holds, but its time is outside the tolerance.
     StaleTimestamp,
-    /// The signature holds, but for another of the provider's customers.
+    /// The signature holds, but for another of the provider's customers, or another URL.
     WrongAccount,
     /// The endpoint has no key to check with.
     NoSecret,
-    /// A GET handshake showed the wrong token.
+    /// A GET handshake, or a URL that must hold the verify token, showed the wrong one.
     VerifyTokenMismatch,
     /// The body does not inflate as its `Content-Encoding` says.
     BadEncoding,
@@ -68,6 +70,11 @@ impl Refusal {
                  decodes it from base64. Use the sender's own preset, such as polar. If it has none, \
                  encode the whole secret in base64, and set that as the secret."
             }
+            Self::UntrustedKey => {
+                "The request names a key or certificate that is not where this source's provider \
+                 keeps its own, so it was not fetched. Check that the source names the right \
+                 provider and account."
+            }
             Self::BadTimestamp => {
                 "The signature is right, but its timestamp is missing or in another format than the \
                  source describes."
@@ -77,15 +84,16 @@ impl Refusal {
                  again, check the sender's clock, or raise the source's toleranceSeconds."
             }
             Self::WrongAccount => {
-                "The signature is right, but for another of the provider's accounts. Check the \
-                 source's userId."
+                "The signature is right, but for another account or another URL. Check the source's \
+                 option that names your account, and that PUBLIC_URL is the origin the sender calls."
             }
             Self::NoSecret => {
                 "This endpoint has no secret yet. Set one, then send the event again."
             }
             Self::VerifyTokenMismatch => {
                 "The verify token does not match. Give the source a verifyToken, and the provider \
-                 the same one."
+                 the same one. Unless the provider asks for it, end the webhook's URL in \
+                 `?token=` and the token."
             }
             Self::BadEncoding => {
                 "The body cannot be inflated as its Content-Encoding says. Send it whole, as gzip, \

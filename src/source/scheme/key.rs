@@ -1,9 +1,6 @@
 //! What proofs are checked with: a shared secret or a public key.
 
-use data_encoding::BASE64URL_NOPAD;
-
 use super::public_key::PublicKey;
-use crate::base::limits::KEY_SET_KEYS;
 
 /// A decoded secret or public key. It has no `Debug`, so that it cannot reach a log.
 #[derive(Clone)]
@@ -17,7 +14,10 @@ enum Material {
         bytes: Vec<u8>,
         other_bytes: Option<Vec<u8>>,
     },
-    Public(Box<PublicKey>),
+    Public {
+        key: Box<PublicKey>,
+        id: Option<String>,
+    },
 }
 
 impl Key {
@@ -40,7 +40,7 @@ impl Key {
     pub(in crate::source) fn text(&self) -> Option<&str> {
         match &self.0 {
             Material::Secret { text, .. } => Some(text),
-            Material::Public(_) => None,
+            Material::Public { .. } => None,
         }
     }
 
@@ -48,7 +48,7 @@ impl Key {
     pub(in crate::source) fn mac_key(&self) -> Option<&[u8]> {
         match &self.0 {
             Material::Secret { bytes, .. } => Some(bytes),
-            Material::Public(_) => None,
+            Material::Public { .. } => None,
         }
     }
 
@@ -56,7 +56,7 @@ impl Key {
     pub(super) fn mac_keys(&self) -> impl Iterator<Item = &[u8]> {
         let other = match &self.0 {
             Material::Secret { other_bytes, .. } => other_bytes.as_deref(),
-            Material::Public(_) => None,
+            Material::Public { .. } => None,
         };
         self.mac_key().into_iter().chain(other)
     }
@@ -64,25 +64,33 @@ impl Key {
     pub(in crate::source) fn public(&self) -> Option<&PublicKey> {
         match &self.0 {
             Material::Secret { .. } => None,
-            Material::Public(key) => Some(key),
+            Material::Public { key, .. } => Some(key),
         }
+    }
+
+    /// What the provider calls a key that it publishes.
+    pub fn id(&self) -> Option<&str> {
+        match &self.0 {
+            Material::Secret { .. } => None,
+            Material::Public { id, .. } => id.as_deref(),
+        }
+    }
+
+    /// Whether this can be the key that a request calls `id`. Either may go without one.
+    pub fn may_be(&self, id: Option<&str>) -> bool {
+        self.id().zip(id).is_none_or(|(own, id)| own == id)
+    }
+
+    pub(super) fn with_id(mut self, given: Option<&str>) -> Self {
+        if let Material::Public { id, .. } = &mut self.0 {
+            *id = given.map(str::to_owned);
+        }
+        self
     }
 }
 
 impl From<PublicKey> for Key {
     fn from(key: PublicKey) -> Self {
-        Self(Material::Public(Box::new(key)))
+        Self(Material::Public { key: Box::new(key), id: None })
     }
-}
-
-/// The Ed25519 keys in a JSON Web Key Set.
-pub fn keys_from_set(document: &[u8]) -> Vec<Key> {
-    let set: serde_json::Value = serde_json::from_slice(document).unwrap_or_default();
-    let decode = |key: &serde_json::Value| {
-        let x = key.get("x")?.as_str()?.trim_end_matches('=');
-        let is_ed25519 = key.get("crv").is_none_or(|curve| curve == "Ed25519");
-        PublicKey::ed25519(&BASE64URL_NOPAD.decode(x.as_bytes()).ok()?).filter(|_| is_ed25519)
-    };
-    let keys = set.get("keys").and_then(serde_json::Value::as_array).into_iter().flatten();
-    keys.filter_map(decode).map(Key::from).take(KEY_SET_KEYS).collect()
 }

@@ -2,9 +2,12 @@
 
 use serde::Deserialize;
 
+use super::certificate::Certificate;
 use super::encoding::Encoding;
 use super::key::Key;
 use super::public_key::{PublicAlgorithm, PublicKey};
+use crate::base::digest::{self, Hash};
+use crate::base::unicode;
 
 const STANDARD_SECRET_PREFIX: &str = "whsec_";
 const STANDARD_PUBLIC_KEY_PREFIX: &str = "whpk_";
@@ -31,6 +34,10 @@ pub enum KeyFormat {
     HeaderText,
     /// Text in which WordPress decodes HTML's five special characters.
     HtmlText,
+    /// Text, in Unicode's normal form KD.
+    DecomposedText,
+    /// Text, whose SHA-1 is the key.
+    HashedText,
     /// What follows an optional prefix, decoded.
     Encoded {
         prefix: String,
@@ -43,6 +50,8 @@ pub enum KeyFormat {
     /// For a sender that signs with the text of some secrets, and as `Standard` with others.
     StandardAndText,
     Public(PublicAlgorithm, PublicKeyEncoding),
+    /// The certificate at the root of the chain that requests carry.
+    RootCertificate,
     None,
 }
 
@@ -54,6 +63,7 @@ impl KeyFormat {
         let bytes = match self {
             Self::None => return Err("this source takes no secret".to_owned()),
             Self::Public(algorithm, encoding) => return public_key(*algorithm, *encoding, text),
+            Self::RootCertificate => return root_certificate(text),
             Self::Standard if text.starts_with(STANDARD_PUBLIC_KEY_PREFIX) => {
                 let raw = text.trim_start_matches(STANDARD_PUBLIC_KEY_PREFIX);
                 return public_key(PublicAlgorithm::Ed25519, PublicKeyEncoding::RawBase64, raw);
@@ -75,8 +85,10 @@ impl KeyFormat {
             }
             Self::Text | Self::ShortText | Self::HeaderText => text.into(),
             Self::HtmlText => decode_html(text).into(),
+            Self::DecomposedText => unicode::nfkd(text).into(),
+            Self::HashedText => digest::hash(Hash::Sha1, &[text.as_bytes()]),
         };
-        if bytes.is_empty() {
+        if bytes.is_empty() || text.is_empty() {
             return Err("the secret is empty".to_owned());
         }
         Ok(Key::secret(text, bytes))
@@ -85,13 +97,17 @@ impl KeyFormat {
     /// A new secret in this format, where one can be made.
     pub fn generate(&self, random: &[u8; 32]) -> Option<String> {
         let (prefix, encoding) = match self {
-            Self::Text | Self::HeaderText | Self::HtmlText => ("", Encoding::Hex),
+            Self::Text
+            | Self::HeaderText
+            | Self::HtmlText
+            | Self::DecomposedText
+            | Self::HashedText => ("", Encoding::Hex),
             Self::Standard | Self::StandardOrText | Self::StandardAndText => {
                 (STANDARD_SECRET_PREFIX, Encoding::Base64)
             }
             Self::Encoded { prefix, encoding } => (&**prefix, encoding.unwrap_or(Encoding::Hex)),
             Self::ShortText => return Some(Encoding::Hex.encode(random.first_chunk::<20>()?)),
-            Self::Public(..) | Self::None => return None,
+            Self::Public(..) | Self::RootCertificate | Self::None => return None,
         };
         Some(format!("{prefix}{}", encoding.encode(random)))
     }
@@ -139,8 +155,15 @@ fn public_key(
     })
 }
 
-/// The bytes in a PEM block. Lines are not checked: forms and env files join or escape them.
-fn unarmor(text: &str) -> Option<Vec<u8>> {
+fn root_certificate(text: &str) -> Result<Key, String> {
+    let certificate = unarmor(text).and_then(|der| Certificate::from_der(&der));
+    let problem =
+        "this source takes the sender's root certificate in PEM form, and this is not one";
+    certificate.map(|it| it.key.into()).ok_or_else(|| problem.to_owned())
+}
+
+/// The bytes in the first PEM block. Lines are not checked: forms and env files join or escape them.
+pub(super) fn unarmor(text: &str) -> Option<Vec<u8>> {
     let content = text.split("-----").nth(2).unwrap_or(text).replace("\\n", "");
     Encoding::Base64.decode(&content.split_whitespace().collect::<String>())
 }

@@ -1,9 +1,11 @@
 //! The ways in which a request shows who sent it.
 
+use super::jwt::Jwt;
 use super::key::Key;
 use super::signature::{Carrier, Signature};
+use super::timestamp::Timestamp;
 use super::token::Token;
-use super::{netlify, twilio};
+use super::twilio;
 use crate::source::request::{Body, Field, List, Refusal};
 
 /// One way in which a sender shows that a request is its own.
@@ -12,8 +14,8 @@ pub enum Proof {
     /// Every element of a batch carries a signature of its own.
     EachElement(List, Signature),
     Token(Token),
+    Jwt(Jwt),
     Twilio,
-    Netlify,
     /// None but knowing the URL.
     UrlAlone,
 }
@@ -69,7 +71,10 @@ impl Proof {
                 as_form: twilio::signs_form(body.request),
                 ..by(Some(twilio::check(body.request, keys)?))
             },
-            Self::Netlify => by(Some(netlify::check(body.request, keys)?)),
+            Self::Jwt(jwt) => {
+                let (key, signed_time) = jwt.check(body, keys, now_ms)?;
+                Proven { signed_time, ..by(Some(key)) }
+            }
             Self::UrlAlone => by(None),
         })
     }
@@ -82,9 +87,20 @@ impl Proof {
         }
     }
 
-    pub fn signature_mut(&mut self) -> Option<&mut Signature> {
+    /// The time that this proof checks.
+    pub fn timestamp(&self) -> Option<&Timestamp> {
         match self {
-            Self::Signature(signature) | Self::EachElement(_, signature) => Some(signature),
+            Self::Jwt(jwt) => jwt.timestamp.as_ref(),
+            _ => self.signature()?.timestamp.as_ref(),
+        }
+    }
+
+    pub fn timestamp_mut(&mut self) -> Option<&mut Timestamp> {
+        match self {
+            Self::Signature(signature) | Self::EachElement(_, signature) => {
+                signature.timestamp.as_mut()
+            }
+            Self::Jwt(jwt) => jwt.timestamp.as_mut(),
             _ => None,
         }
     }
@@ -96,16 +112,27 @@ impl Proof {
                 field.is_in_event() && signature.covers_body()
             }
             Self::Signature(signature) | Self::EachElement(_, signature) => signature.covers(field),
-            Self::Twilio | Self::Netlify => field.is_in_event(),
+            Self::Jwt(jwt) => field.is_in_event() && jwt.covers_event(),
+            Self::Twilio => field.is_in_event(),
             Self::Token(_) | Self::UrlAlone => false,
         }
     }
 
     /// Whether the query's field `name` is a part of this proof, and so must not be stored.
     pub fn travels_in_query(&self, name: &str) -> bool {
-        match self {
-            Self::Token(Token::Query(field)) => field == name,
-            Self::Twilio => name == twilio::BODY_HASH_PARAMETER,
+        // A retry may have a time of its own.
+        if matches!(self.timestamp(), Some(Timestamp { field: Field::Query(field), .. }) if field == name)
+        {
+            return true;
+        }
+        match (self, self.signature().map(|signature| &signature.carrier)) {
+            (
+                Self::Token(Token::Query(field))
+                | Self::Jwt(Jwt { place: Field::Query(field), .. }),
+                _,
+            )
+            | (_, Some(Carrier::Query(field))) => field == name,
+            (Self::Twilio, _) => name == twilio::BODY_HASH_PARAMETER,
             _ => false,
         }
     }
@@ -114,7 +141,8 @@ impl Proof {
     pub fn travels_in_header(&self, name: &str) -> bool {
         match (self, self.signature().map(|signature| &signature.carrier)) {
             (Self::Token(Token::Header(header)), _) => header == name,
-            (_, Some(Carrier::Headers(headers))) => headers.iter().any(|header| header == name),
+            (Self::Jwt(Jwt { place: Field::Header(headers), .. }), _)
+            | (_, Some(Carrier::Headers(headers))) => headers.iter().any(|header| header == name),
             _ => false,
         }
     }

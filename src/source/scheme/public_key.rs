@@ -2,12 +2,13 @@
 
 use p256::ecdsa::signature::Verifier;
 use p256::ecdsa::signature::hazmat::PrehashVerifier;
+use rsa::BoxedUint;
 use rsa::pkcs1::DecodeRsaPublicKey;
 use rsa::pkcs8::DecodePublicKey;
 use serde::Deserialize;
 use strum::Display;
 
-use crate::base::digest;
+use crate::base::digest::{self, Hash};
 
 /// The key of a sender that signs with a private one.
 #[derive(Clone)]
@@ -32,6 +33,9 @@ pub enum PublicAlgorithm {
     #[serde(rename = "rsa-sha256")]
     #[strum(to_string = "RSA")]
     Rsa,
+    #[serde(rename = "rsa-sha1")]
+    #[strum(to_string = "RSA")]
+    RsaSha1,
 }
 
 impl PublicKey {
@@ -48,17 +52,51 @@ impl PublicKey {
             ),
             PublicAlgorithm::P256 => DecodePublicKey::from_public_key_der(der).ok().map(Self::P256),
             PublicAlgorithm::P384 => DecodePublicKey::from_public_key_der(der).ok().map(Self::P384),
-            PublicAlgorithm::Rsa => rsa::PublicKey::from_public_key_der(der)
-                .ok()
-                .or_else(|| rsa::PublicKey::from_pkcs1_der(der).ok())
-                .map(Self::Rsa),
+            PublicAlgorithm::Rsa | PublicAlgorithm::RsaSha1 => {
+                rsa::PublicKey::from_public_key_der(der)
+                    .ok()
+                    .or_else(|| rsa::PublicKey::from_pkcs1_der(der).ok())
+                    .map(Self::Rsa)
+            }
+        }
+    }
+
+    /// A key of any kind that we know.
+    pub(super) fn from_any_der(der: &[u8]) -> Option<Self> {
+        use PublicAlgorithm::{Ed25519, P256, P384, Rsa};
+        [Rsa, P256, P384, Ed25519].into_iter().find_map(|kind| Self::from_der(kind, der))
+    }
+
+    /// From a modulus and an exponent, both big-endian.
+    pub(super) fn rsa(modulus: &[u8], exponent: &[u8]) -> Option<Self> {
+        let [modulus, exponent] = [modulus, exponent].map(BoxedUint::from_be_slice_vartime);
+        rsa::PublicKey::new(modulus, exponent).ok().map(Self::Rsa)
+    }
+
+    /// The usual algorithm for a key of this kind.
+    pub(super) fn algorithm(&self) -> PublicAlgorithm {
+        match self {
+            Self::Ed25519(_) => PublicAlgorithm::Ed25519,
+            Self::P256(_) => PublicAlgorithm::P256,
+            Self::P384(_) => PublicAlgorithm::P384,
+            Self::Rsa(_) => PublicAlgorithm::Rsa,
         }
     }
 
     /// Whether any of `signatures` is this key's over `message`. ECDSA's may be DER or `r‖s`.
-    pub fn signed(&self, message: &[&[u8]], signatures: &[Vec<u8>]) -> bool {
+    pub fn signed(
+        &self,
+        algorithm: PublicAlgorithm,
+        message: &[&[u8]],
+        signatures: &[Vec<u8>],
+    ) -> bool {
         let mut signatures = signatures.iter().map(Vec::as_slice);
         match self {
+            Self::Rsa(key) if algorithm == PublicAlgorithm::RsaSha1 => {
+                let hash = digest::hash(Hash::Sha1, message);
+                signatures.any(|it| key.pkcs1v15_verify_prehash::<sha1::Sha1>(&hash, it).is_ok())
+            }
+            _ if algorithm != self.algorithm() => false,
             Self::Ed25519(key) => {
                 let message = message.concat();
                 signatures

@@ -26,6 +26,8 @@ pub struct Signature {
 #[derive(Clone, Copy)]
 pub enum Algorithm {
     Hmac(Hash),
+    /// A plain hash of the message, and then the secret.
+    Digest(Hash),
     /// With `prehash`, what is signed is the message's SHA-256.
     Public {
         algorithm: PublicAlgorithm,
@@ -38,6 +40,7 @@ pub enum Algorithm {
 pub enum Carrier {
     Headers(Vec<String>),
     Event(Vec<String>),
+    Query(String),
 }
 
 /// How a carrier's text is divided. By default all of it is the signature.
@@ -64,12 +67,24 @@ pub enum Part {
     Text(String),
     Body,
     BodySha256Hex,
+    /// In decimal. Whoever has one signed body can make another with the same CRC.
+    BodyCrc32,
     Timestamp,
     Method,
     Url,
     /// The URL with the escapes of reserved characters decoded, or failing that, as sent.
     UnescapedUrl,
     Field(Field),
+    Framed(Framed),
+}
+
+/// A field between two texts, which are left out with it when it is missing.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Framed {
+    pub before: String,
+    pub field: Field,
+    pub after: String,
+    pub in_lower_case: bool,
 }
 
 /// The key that verified, and the timestamp's text if the signature covers it.
@@ -110,7 +125,9 @@ impl Signature {
 
     /// Whether the message holds the body, or the body's hash.
     pub fn covers_body(&self) -> bool {
-        self.message.iter().any(|part| matches!(part, Part::Body | Part::BodySha256Hex))
+        self.message
+            .iter()
+            .any(|part| matches!(part, Part::Body | Part::BodySha256Hex | Part::BodyCrc32))
     }
 
     /// Whether a change to `field` would break the signature.
@@ -121,7 +138,7 @@ impl Signature {
     /// The fields that the message is made from.
     pub fn fields(&self) -> impl Iterator<Item = &Field> {
         self.message.iter().filter_map(|part| match part {
-            Part::Field(field) => Some(field),
+            Part::Field(field) | Part::Framed(Framed { field, .. }) => Some(field),
             Part::Timestamp => self.timestamp.as_ref().map(|timestamp| &timestamp.field),
             _ => None,
         })
@@ -140,12 +157,18 @@ impl Signature {
             Part::BodySha256Hex => {
                 Encoding::Hex.encode(&digest::sha256(&[body])).into_bytes().into()
             }
+            Part::BodyCrc32 => {
+                let mut crc = flate2::Crc::new();
+                crc.update(body);
+                crc.sum().to_string().into_bytes().into()
+            }
             Part::Timestamp => {
                 self.timestamp.as_ref().map(|it| read(&it.field)).unwrap_or_default()
             }
             Part::Method => scope.request.method.as_bytes().into(),
             Part::Url | Part::UnescapedUrl => url.as_bytes().into(),
             Part::Field(field) => read(field),
+            Part::Framed(framed) => framed.text(scope).unwrap_or_default().into_bytes().into(),
         };
         self.message.iter().map(piece).collect()
     }
@@ -155,11 +178,12 @@ impl Signature {
         let mut texts = items.iter().filter(|(item, _)| *item == name).peekable();
         texts.peek().ok_or(Refusal::MissingSignature)?;
         let most = match self.algorithm {
-            Algorithm::Hmac(_) => SIGNATURE_CANDIDATES,
+            Algorithm::Hmac(_) | Algorithm::Digest(_) => SIGNATURE_CANDIDATES,
             Algorithm::Public { .. } => PUBLIC_KEY_SIGNATURES,
         };
-        // A signature may follow its key's id and a colon, as Paystack's does.
-        let decoded = texts.filter_map(|(_, text)| self.encoding.decode(text.rsplit(':').next()?));
+        // A signature may follow its key's id and a colon or a bar, as Paystack's and Braintree's do.
+        let decoded =
+            texts.filter_map(|(_, text)| self.encoding.decode(text.rsplit([':', '|']).next()?));
         let signatures: Vec<_> = decoded.take(most).collect();
         if signatures.is_empty() { Err(Refusal::SignatureMismatch) } else { Ok(signatures) }
     }
@@ -185,18 +209,33 @@ impl Signature {
 impl Algorithm {
     /// Whether any of `signatures` was made with `key`.
     pub fn signed(self, key: &Key, message: &[&[u8]], signatures: &[Vec<u8>]) -> bool {
+        let Self::Public { algorithm, prehash } = self else {
+            let mut macs = key.mac_keys().filter_map(|secret| self.mac(secret, message));
+            let is_shown =
+                |mac: Vec<u8>| signatures.iter().any(|it| digest::constant_time_eq(it, &mac));
+            return macs.any(is_shown);
+        };
+        key.public().is_some_and(|key| match prehash {
+            true => key.signed(algorithm, &[&digest::sha256(message)], signatures),
+            false => key.signed(algorithm, message, signatures),
+        })
+    }
+
+    /// The signature that a shared secret makes. `None` where it takes a private key.
+    pub fn mac(self, secret: &[u8], message: &[&[u8]]) -> Option<Vec<u8>> {
         match self {
-            Self::Hmac(hash) => key.mac_keys().any(|key| {
-                let mac = digest::hmac(hash, key, message);
-                signatures.iter().any(|signature| digest::constant_time_eq(signature, &mac))
-            }),
-            Self::Public { prehash: false, .. } => {
-                key.public().is_some_and(|key| key.signed(message, signatures))
-            }
-            Self::Public { prehash: true, .. } => {
-                key.public().is_some_and(|key| key.signed(&[&digest::sha256(message)], signatures))
-            }
+            Self::Hmac(hash) => Some(digest::hmac(hash, secret, message)),
+            Self::Digest(hash) => Some(digest::hash(hash, &[message, &[secret]].concat())),
+            Self::Public { .. } => None,
         }
+    }
+}
+
+impl Framed {
+    fn text(&self, scope: &Scope) -> Option<String> {
+        let value = self.field.read(scope)?;
+        let value = if self.in_lower_case { value.to_ascii_lowercase().into() } else { value };
+        Some([&self.before, &*value, &self.after].concat())
     }
 }
 
@@ -208,6 +247,10 @@ impl Carrier {
             }
             Self::Event(paths) => {
                 paths.iter().filter_map(|path| scope.event?.at(path)?.as_str()).collect()
+            }
+            // Base64 that a sender did not escape has plus signs, which a query reads as spaces.
+            Self::Query(name) => {
+                Vec::from_iter(scope.request.query(name).map(|it| it.replace(' ', "+").into()))
             }
         }
     }

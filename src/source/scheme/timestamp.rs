@@ -48,7 +48,8 @@ impl Timestamp {
 }
 
 impl TimeFormat {
-    fn parse(self, text: &str) -> Option<i64> {
+    /// Milliseconds since the epoch.
+    pub(super) fn parse(self, text: &str) -> Option<i64> {
         match self {
             Self::Seconds => parse_unix(text)?.checked_mul(SECOND_MS),
             Self::Milliseconds => parse_unix(text),

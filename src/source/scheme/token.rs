@@ -6,7 +6,8 @@ use super::encoding::Encoding;
 use super::key::Key;
 use crate::base::digest;
 use crate::base::limits::SIGNATURE_CANDIDATES;
-use crate::source::request::{Body, Refusal, Unverified};
+use crate::event::Json;
+use crate::source::request::{Body, List, Refusal, Unverified};
 
 /// Where the secret is shown.
 pub enum Token {
@@ -19,40 +20,51 @@ pub enum Token {
     Query(String),
     /// A field of the event, by name or by dotted path.
     Event(String),
+    /// That field, in every element of a batch.
+    EachElement(List, String),
 }
 
 impl Token {
     /// The key whose secret the request shows.
     pub fn check<'k>(&self, body: &Body, keys: &'k [Key]) -> Result<&'k Key, Refusal> {
-        let shown = self.shown(body)?;
-        if shown.is_empty() {
-            return Err(Refusal::MissingSignature);
-        }
-        let is_shown = |secret| shown.iter().any(|text| same_secret(text, secret));
-        keys.iter().find(|key| key.text().is_some_and(is_shown)).ok_or(Refusal::SignatureMismatch)
-    }
-
-    fn shown<'a>(&self, body: &'a Body) -> Result<Vec<Cow<'a, str>>, Refusal> {
         let request = body.request;
-        Ok(match self {
+        let shown = match self {
             Self::Header(name) => request.header(name).into_iter().map(Cow::from).collect(),
             Self::AnyHeader => {
                 request.headers.values().take(SIGNATURE_CANDIDATES).map(Cow::from).collect()
             }
             Self::Bearer => authorization(request, "bearer").into_iter().map(Cow::from).collect(),
             Self::Basic => basic(request).unwrap_or_default(),
-            Self::Query(name) => {
-                // A secret pasted into a URL keeps its plus signs, which a query reads as spaces.
-                let spellings = |text: Cow<'a, str>| [text.replace(' ', "+").into(), text];
-                request.query(name).into_iter().flat_map(spellings).collect()
+            Self::Query(name) => Self::in_query(request, name),
+            Self::Event(name) => in_event(body.json()?, name),
+            Self::EachElement(list, name) => {
+                let mut key = Err(Refusal::MissingSignature);
+                for element in list.elements(body.json()?)?.unwrap_or_default() {
+                    key = Ok(shown_key(&in_event(element, name), keys)?);
+                }
+                return key;
             }
-            Self::Event(name) => {
-                let event = body.json()?;
-                let value = event.get(name).or_else(|| event.at(name));
-                value.and_then(|value| value.scalar()).into_iter().collect()
-            }
-        })
+        };
+        shown_key(&shown, keys)
     }
+
+    /// A secret pasted into a URL keeps its plus signs, which a query reads as spaces.
+    pub fn in_query<'a>(request: &'a Unverified, name: &str) -> Vec<Cow<'a, str>> {
+        let spellings = |text: Cow<'a, str>| [text.replace(' ', "+").into(), text];
+        request.query(name).into_iter().flat_map(spellings).collect()
+    }
+}
+
+fn shown_key<'k>(shown: &[Cow<str>], keys: &'k [Key]) -> Result<&'k Key, Refusal> {
+    if shown.is_empty() {
+        return Err(Refusal::MissingSignature);
+    }
+    let is_shown = |secret| shown.iter().any(|text| same_secret(text, secret));
+    keys.iter().find(|key| key.text().is_some_and(is_shown)).ok_or(Refusal::SignatureMismatch)
+}
+
+fn in_event<'a>(event: Json<'a>, name: &str) -> Vec<Cow<'a, str>> {
+    Vec::from_iter(event.get(name).or_else(|| event.at(name)).and_then(Json::scalar))
 }
 
 /// Whether two secrets are equal. Compares hashes, so that the time taken does not tell the

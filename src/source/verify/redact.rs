@@ -107,7 +107,7 @@ pub fn headers(proofs: &[Proof], headers: &Headers, keys: &[Key]) -> Headers {
 /// the event, so whoever read it could send it again with the rest changed.
 pub fn event<'a>(proofs: &[Proof], mut json: Cow<'a, str>) -> Cow<'a, str> {
     for proof in proofs {
-        if let Proof::Token(Token::Event(name)) = proof {
+        if let Proof::Token(Token::Event(name) | Token::EachElement(_, name)) = proof {
             let event = Json::trusted(&json);
             if event.get(name).is_some() && event.members().is_some() {
                 json = edit::with_member(event, name, None).into();
@@ -128,13 +128,11 @@ pub fn event<'a>(proofs: &[Proof], mut json: Cow<'a, str>) -> Cow<'a, str> {
 
 /// Masks the secrets wherever the event holds them. A sender that is given its secret in a URL or a
 /// field may repeat that anywhere in its event.
-pub fn echoed_secrets<'a>(proofs: &[Proof], keys: &[Key], mut json: Cow<'a, str>) -> Cow<'a, str> {
-    let is_sent = proofs.iter().any(|proof| matches!(proof, Proof::Token(_)));
-    let secrets = keys
-        .iter()
-        .filter_map(Key::text)
-        .filter(|it| is_sent && it.len() >= DISTINCTIVE_SECRET_BYTES);
-    for secret in secrets {
+pub fn echoed_secrets<'a, 's>(
+    secrets: impl Iterator<Item = &'s str>,
+    mut json: Cow<'a, str>,
+) -> Cow<'a, str> {
+    for secret in secrets.filter(|it| it.len() >= DISTINCTIVE_SECRET_BYTES) {
         let in_url: String = form_urlencoded::byte_serialize(secret.as_bytes()).collect();
         for spelling in [secret, &in_url] {
             let masked = json.contains(spelling).then(|| json.replace(spelling, MASK));
@@ -145,6 +143,7 @@ pub fn echoed_secrets<'a>(proofs: &[Proof], keys: &[Key], mut json: Cow<'a, str>
     json
 }
 
-fn without<'a>(json: Cow<'a, str>, path: &str) -> Cow<'a, str> {
+/// The event without what is at a dotted path.
+pub fn without<'a>(json: Cow<'a, str>, path: &str) -> Cow<'a, str> {
     edit::without_path(Json::trusted(&json), path).map_or(json, Cow::Owned)
 }

@@ -5,13 +5,14 @@ use std::borrow::Cow;
 use serde::Serialize;
 
 use super::answer::Answers;
-use super::handshake::Handshake;
+use super::handshake::{Handshake, with_echo};
 use super::identity::Identity;
+use super::pin::Pin;
 use super::redact;
 use super::unsigned_handshake::UnsignedHandshake;
-use crate::base::http::Response;
-use crate::source::request::{Batch, Refusal};
-use crate::source::scheme::{Key, KeyFormat, Proof, Timestamp, keys_from_set};
+use crate::base::http::{Headers, Response};
+use crate::source::request::{Batch, Body, Refusal, Scope, Unverified, Wrapped};
+use crate::source::scheme::{Key, KeyFormat, KeyRequest, Proof, PublishedKeys, Timestamp};
 
 /// How one sender signs, wraps and repeats its events, and what it expects to be told.
 #[derive(Default)]
@@ -20,15 +21,24 @@ pub struct Source {
     pub(in crate::source) provisioning: Provisioning,
     pub(in crate::source) setup: Cow<'static, str>,
     pub(in crate::source) key_format: KeyFormat,
-    pub(in crate::source) key_set_url: Option<String>,
+    pub(in crate::source) published_keys: Option<PublishedKeys>,
     /// Any one of these authenticates a request.
     pub(in crate::source) proofs: Vec<Proof>,
-    /// A signed header and the value it must have, where one key signs for every customer.
-    pub(in crate::source) account: Option<(&'static str, String)>,
+    pub(in crate::source) pins: Vec<Pin>,
+    /// What the query must hold, where one key signs for every customer and no pin tells them apart.
+    pub(in crate::source) url_token: Option<String>,
     pub(in crate::source) unsigned_handshakes: Vec<UnsignedHandshake>,
     pub(in crate::source) handshakes: Vec<Handshake>,
     /// The form field that holds the event as JSON.
     pub(in crate::source) payload_field: Option<String>,
+    /// The member of the body that holds the event.
+    pub(in crate::source) envelope: Option<Wrapped>,
+    /// Members of an event that are opened where they stand.
+    pub(in crate::source) wrapped: Vec<Wrapped>,
+    /// Members of an event that are credentials, besides those that hold its proof.
+    pub(in crate::source) removed_members: &'static [&'static str],
+    /// Headers of a request that the sender wants back, whenever it is not refused.
+    pub(in crate::source) echoed_headers: Vec<String>,
     pub(in crate::source) batch: Option<Batch>,
     pub(in crate::source) identity: Identity,
     pub(in crate::source) answers: Answers,
@@ -105,20 +115,45 @@ impl Source {
         self.key_format.generate(random)
     }
 
-    /// Where the sender publishes its keys, for [`Source::keys_from_set`].
-    pub fn key_set_url(&self) -> Option<&str> {
-        self.key_set_url.as_deref()
+    /// Whether requests are verified with keys that are fetched, and not with the endpoint's own.
+    pub fn has_published_keys(&self) -> bool {
+        self.published_keys.is_some()
     }
 
-    /// The usable keys in the JSON Web Key Set fetched from [`Source::key_set_url`].
-    pub fn keys_from_set(&self, document: &[u8]) -> Vec<Key> {
-        keys_from_set(document)
+    /// The URLs at or under which keys are fetched.
+    pub fn key_urls(&self) -> &[String] {
+        self.published_keys.as_ref().map_or(&[], |keys| keys.place.urls())
+    }
+
+    /// The fetch that gives the keys for `request`. `secrets` are the endpoint's, the newest first.
+    pub fn key_request(
+        &self,
+        request: &Unverified,
+        secrets: &[Key],
+    ) -> Result<KeyRequest, Refusal> {
+        let keys = self.published_keys.as_ref().ok_or(Refusal::NoSecret)?;
+        let body = Body::new(request, self.payload_field.as_deref());
+        let name = match (&keys.named_in, self.proofs.first()) {
+            (Some(field), _) => {
+                let event = field.is_in_event().then(|| body.json()).transpose()?;
+                field.read(&Scope::new(request, event)).map(Cow::into_owned)
+            }
+            (None, Some(Proof::Jwt(jwt))) => jwt.key_id(&body)?,
+            (None, _) => None,
+        };
+        keys.place.request(name, secrets)
     }
 
     /// The answer to a request that was taken. `delivery_id` is `None` when nothing was recorded,
     /// as on a settled waiter's URL.
     pub fn accepted(&self, delivery_id: Option<&str>) -> Response {
         self.answers.accepted(delivery_id)
+    }
+
+    /// The answer to a request that was not refused, with the headers that the sender wants back.
+    pub fn with_echoes(&self, headers: &Headers, response: Response) -> Response {
+        let sent = self.echoed_headers.iter().filter_map(|name| headers.get_key_value(name));
+        sent.fold(response, |response, (name, text)| with_echo(response, name, text))
     }
 
     /// The answer to a request that was refused, with the status that the sender expects.
@@ -128,8 +163,7 @@ impl Source {
 
     /// Changes each signed time's tolerance, and has duplicates known for at least that long.
     pub(in crate::source) fn set_tolerance(&mut self, change_ms: impl Fn(i64) -> i64) {
-        let signatures = self.proofs.iter_mut().filter_map(Proof::signature_mut);
-        let timestamps = signatures.filter_map(|signature| signature.timestamp.as_mut());
+        let timestamps = self.proofs.iter_mut().filter_map(Proof::timestamp_mut);
         for tolerance_ms in timestamps.filter_map(|timestamp| timestamp.tolerance_ms.as_mut()) {
             *tolerance_ms = change_ms(*tolerance_ms);
             self.identity.least_window_ms = self.identity.least_window_ms.max(*tolerance_ms);
@@ -138,6 +172,6 @@ impl Source {
 
     /// The time that requests carry, if any proof checks one.
     pub(in crate::source) fn timestamp(&self) -> Option<&Timestamp> {
-        self.proofs.iter().find_map(|proof| proof.signature()?.timestamp.as_ref())
+        self.proofs.iter().find_map(Proof::timestamp)
     }
 }

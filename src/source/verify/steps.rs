@@ -1,18 +1,19 @@
-//! Verifying a request: authenticate it, decode it, answer a handshake, then split, redact and
-//! identify its events.
+//! Verifying a request: authenticate it, decode it, check its pins, answer a handshake, then
+//! split, redact and identify its events.
 //!
 //! Nothing is inflated or parsed before it is verified, unless the proof is inside the body or the
 //! body is a small unsigned handshake.
 
 use std::borrow::Cow;
 
+use super::pin::check_url_token;
 use super::redact;
 use super::source::Source;
 use super::url_extras::UrlExtras;
 use super::verified::{Arrival, Event, Verified};
 use crate::event::Json;
-use crate::source::request::{Body, Decoded, Origin, Refusal, Scope, Unverified};
-use crate::source::scheme::{Key, KeyFormat, Proven, check_any};
+use crate::source::request::{Body, Decoded, Origin, Refusal, Scope, Unverified, Wrapped};
+use crate::source::scheme::{Key, KeyFormat, Proof, Proven, check_any};
 
 impl Source {
     /// Checks a request against `keys`, the newest first, and reads its events.
@@ -36,11 +37,15 @@ impl Source {
         if request.method == "GET" {
             decoded.text = query.clone().map_or("{}".into(), Cow::Owned);
         }
+        if let Some(payload) = self.envelope.as_ref().and_then(|it| it.payload(decoded.json())) {
+            decoded.replace_with(payload);
+        }
 
         let scope = Scope::new(request, Some(decoded.json()));
+        self.pins.iter().try_for_each(|pin| pin.check(&scope))?;
         let answer = self.handshakes.iter().find_map(|it| it.answer(&scope, proven.key));
-        if let Some(response) = answer {
-            return Ok(Verified::Handshake(response));
+        if let Some(handshake) = answer {
+            return Ok(handshake);
         }
 
         let body_hash = decoded.body_hash;
@@ -58,17 +63,14 @@ impl Source {
         keys: &'a [Key],
         now_ms: i64,
     ) -> Result<Proven<'a>, Refusal> {
+        if let Some(token) = &self.url_token {
+            check_url_token(body.request, token)?;
+        }
         if keys.is_empty() && !self.own_urls_only() {
             return Err(Refusal::NoSecret);
         }
-        let proven = check_any(&self.proofs, body, keys, now_ms)
-            .map_err(|refusal| self.with_hint(refusal, body, keys, now_ms))?;
-        match &self.account {
-            Some((header, own)) if body.request.header(header) != Some(own) => {
-                Err(Refusal::WrongAccount)
-            }
-            _ => Ok(proven),
-        }
+        check_any(&self.proofs, body, keys, now_ms)
+            .map_err(|refusal| self.with_hint(refusal, body, keys, now_ms))
     }
 
     /// Some senders follow Standard Webhooks in all but decoding the secret.
@@ -92,8 +94,7 @@ impl Source {
     ) -> Result<Vec<Event>, Refusal> {
         let shows_id = !self.identity.id.iter().any(|id| redact::removes_field(&self.proofs, id));
         let event = |json: Cow<str>, origin| {
-            let json =
-                redact::echoed_secrets(&self.proofs, keys, redact::event(&self.proofs, json));
+            let json = self.stored_form(json, keys);
             let scope = Scope::new(request, Some(Json::trusted(&json)));
             let known_as = self.identity.of(&scope, origin, proven);
             let key_at_url = known_as.key_at(url_additions);
@@ -112,5 +113,17 @@ impl Source {
         }
         let origin = decoded.origin();
         Ok(vec![event(decoded.text, origin)])
+    }
+
+    /// An event with its wrapped members opened, and without its credentials.
+    fn stored_form<'a>(&self, json: Cow<'a, str>, keys: &[Key]) -> Cow<'a, str> {
+        let open = |json: Cow<'a, str>, wrapped: &Wrapped| {
+            wrapped.opened_in(Json::trusted(&json)).map_or(json, Cow::Owned)
+        };
+        let json = redact::event(&self.proofs, self.wrapped.iter().fold(json, open));
+        let json = self.removed_members.iter().copied().fold(json, redact::without);
+        let is_sent = self.proofs.iter().any(|proof| matches!(proof, Proof::Token(_)));
+        let secrets = keys.iter().filter(|_| is_sent).filter_map(Key::text);
+        redact::echoed_secrets(secrets.chain(self.url_token.as_deref()), json)
     }
 }

@@ -2,12 +2,13 @@
 
 use serde::Deserialize;
 
+use super::handshake::Handshake;
 use super::verified::Verified;
 use crate::base::digest::{self, Hash};
 use crate::base::http::Response;
 use crate::base::limits::UNSIGNED_HANDSHAKE_BYTES;
 use crate::event::Json;
-use crate::source::request::{DELIVERY_METHODS, Refusal, Unverified, form};
+use crate::source::request::{DELIVERY_METHODS, Refusal, Scope, Unverified, form};
 use crate::source::scheme::{Encoding, Key, PublicKey, same_secret};
 
 /// A request that the sender does not sign, recognised before any proof is checked.
@@ -18,8 +19,12 @@ pub enum UnsignedHandshake {
         parameters: GetHandshake,
         verify_token: Option<String>,
     },
+    /// A request by this method, which is answered even before the endpoint has a secret.
+    Open(&'static str, Handshake),
     /// Notion's first request, which holds the secret.
     Offer,
+    /// A first request with the secret in this header.
+    OfferIn(String),
     /// Standard Webhooks' `webhook-challenge`. The answer is made with a key derived for this
     /// purpose, so it can never pass for a delivery's signature.
     Challenge {
@@ -44,11 +49,20 @@ impl UnsignedHandshake {
             Self::Get { parameters, verify_token } if request.method == "GET" => {
                 parameters.answer(request, verify_token.as_deref())?
             }
-            Self::Get { .. } => return None,
+            Self::Open(method, handshake) if request.method == *method => {
+                let answer = handshake.answer(&Scope::new(request, small_json(request)), None);
+                return answer.filter(is_small).map(Ok);
+            }
+            Self::Get { .. } | Self::Open(..) => return None,
             _ if !DELIVERY_METHODS.contains(&request.method) => return None,
             Self::Ping(field) => is_ping(request, field).then(|| Ok(Response::empty(200)))?,
             Self::Offer => {
                 return offered_secret(request).map(|it| it.map(Verified::OfferedSecret));
+            }
+            Self::OfferIn(header) => {
+                let secret =
+                    request.header(header).filter(|it| it.len() <= UNSIGNED_HANDSHAKE_BYTES);
+                return secret.map(|it| Ok(Verified::OfferedSecret(it.to_owned())));
             }
             Self::Challenge { endpoint_id } => {
                 answer_challenge(request.header("webhook-challenge")?, keys, endpoint_id.as_deref())
@@ -77,6 +91,11 @@ impl GetHandshake {
             _ => Err(Refusal::VerifyTokenMismatch),
         })
     }
+}
+
+/// An echo repeats a stranger's text.
+fn is_small(answer: &Verified) -> bool {
+    matches!(answer, Verified::Handshake(it) if it.body.len() <= UNSIGNED_HANDSHAKE_BYTES)
 }
 
 fn small_json<'a>(request: &Unverified<'a>) -> Option<Json<'a>> {

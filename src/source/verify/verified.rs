@@ -8,6 +8,13 @@ pub enum Verified {
     Events(Arrival),
     /// Not a delivery: a handshake, a ping or an empty batch, with its answer.
     Handshake(Response),
+    /// A handshake that is complete only once we have called the sender.
+    Confirmation {
+        /// What to GET.
+        url: String,
+        /// The answer, if that succeeds.
+        response: Response,
+    },
     /// A secret that the sender proposes. Nothing vouches for it until an operator does.
     OfferedSecret(String),
 }

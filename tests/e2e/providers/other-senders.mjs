@@ -1,6 +1,7 @@
 import { sign } from "node:crypto";
 import { WebhookAsymmetricSigner } from "standardwebhooks";
 import twilio from "twilio";
+import { otherProofSenders } from "./proof-senders.mjs";
 import { senders } from "./senders.mjs";
 import { base64, encodedSecret, hex, keyPair, rawKey, textSecret } from "./signing.mjs";
 import { basic, inQuery, mac, standard, standardStyle, token, v1 } from "./styles.mjs";
@@ -9,6 +10,7 @@ const json = JSON.stringify;
 
 /** The other ways in which some presets' providers sign: a name, the source, and its sender. */
 export const otherSenders = [
+  ...otherProofSenders,
   [
     "adyen, for platforms",
     "adyen",

@@ -10,6 +10,7 @@
 //   accepted, refused  the answers that the provider needs, if not the usual ones
 //   repeatsAreNew      the same request again is another event
 
+import { proofSenders } from "./proof-senders.mjs";
 import { ai } from "./senders/ai.mjs";
 import { banking } from "./senders/banking.mjs";
 import { billing } from "./senders/billing.mjs";
@@ -44,4 +45,5 @@ export const senders = {
   ...messaging,
   ...payments,
   ...screening,
+  ...proofSenders,
 };

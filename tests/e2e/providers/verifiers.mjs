@@ -40,6 +40,7 @@ import { WebhooksHelper as Square } from "square";
 import { TelnyxWebhook } from "telnyx/lib/webhooks";
 // Its entry point needs the rest of Sinch's SDK.
 import { validateWebhookSignature as verifyAsSinch } from "./node_modules/@sinch/sdk-client/dist/utils/authorization.helper.js";
+import { proofVerifiers } from "./proof-senders.mjs";
 
 const apiKey = "unused";
 const asRequest = ({ url, headers, body }) => new Request(url, { method: "POST", headers, body });
@@ -48,6 +49,7 @@ const discord = ({ secret, headers, body }) =>
   verifyAsDiscord(body, headers["x-signature-ed25519"], headers["x-signature-timestamp"], secret);
 
 export const verifiers = {
+  ...proofVerifiers,
   adyen({ secret, body }) {
     const [{ NotificationRequestItem: item }] = JSON.parse(body).notificationItems;
     return new AdyenValidator.default().validateHMAC(item, secret);

@@ -3,15 +3,15 @@
 use std::sync::LazyLock;
 
 use hookwait::base::http::Headers;
-use hookwait::source::{Key, Refusal, Source, Unverified, Verified, catalog};
+use hookwait::source::{Key, Refusal, Source, Unverified, Verified, catalog, keys_in};
 use serde_json::{Value, json};
 
 pub const NOW_MS: i64 = 1_800_000_000_000;
 const URL: &str = "https://hooks.example.com/webhooks/v1/ingest/abc";
 
-const ED25519_KEY: &str = "5866666666666666666666666666666666666666666666666666666666666666";
-const ED25519_KEY_SET: &str =
-    r#"{"keys":[{"kty":"OKP","crv":"Ed25519","x":"WGZmZmZmZmZmZmZmZmZmZmZmZmZmZmZmZmZmZmZmZmY"}]}"#;
+/// A value that every option which names an account takes.
+const PIN: &str = "arn:aws:sns:us-east-1:1:a";
+const ED25519_KEY: &str = "WGZmZmZmZmZmZmZmZmZmZmZmZmZmZmZmZmZmZmZmZmY";
 const P256_KEY: &str = "MFkwEwYHKoZIzj0CAQYIKoZIzj0DAQcDQgAEExYzpD2KgnRz7GnW6dfqPLdAUc\
                         aBoZ8WyzV7+WdSlC9ejHQSZPAYtIDGkgpTYjyLHhvCPdBL1KFYxqocPxsXSg==";
 
@@ -40,9 +40,11 @@ pub fn endpoint(choice: u8) -> &'static Endpoint {
 
 fn configs() -> Vec<Value> {
     let presets = catalog::entries().map(|entry| match entry.name {
-        "fal" => json!({ "preset": "fal", "userId": "u" }),
         "whatsapp" => json!({ "preset": "whatsapp", "verifyToken": "a" }),
-        name => json!(name),
+        name => {
+            let pins = entry.required_options.iter().map(|option| (*option, PIN));
+            Value::from_iter(pins.chain([("preset", name)]))
+        }
     });
     let custom = [
         json!({ "scheme": "shared-secret", "placement": "body", "fieldName": "a.token" }),
@@ -57,23 +59,43 @@ fn configs() -> Vec<Value> {
             "idempotencyField": { "from": "body", "name": "a" },
             "handshake": { "matchPath": "type", "matchValue": "a", "respondPath": "a" },
         }),
+        json!({
+            "scheme": "jwt", "token": { "from": "body", "path": "a.b" }, "algorithms": ["HS512"],
+            "claims": { "aud": "a" }, "wrapped": [{ "path": "a", "format": "jwt" }],
+        }),
+        json!({
+            "scheme": "digest", "algorithm": "sha1", "encoding": "base64url",
+            "signatureQuery": "a", "signingString": "raw", "batch": {},
+            "envelope": { "path": "a", "format": "base64" },
+            "wrapped": [{ "path": "a.b", "format": "base64" }],
+        }),
     ];
     presets.chain(custom).collect()
+}
+
+/// One of each kind that a preset checks with. Nobody here holds their private keys.
+pub fn public_keys() -> Vec<Key> {
+    let modulus = "_".repeat(172);
+    let set = json!({ "keys": [
+        { "crv": "Ed25519", "x": ED25519_KEY },
+        { "publicKey": P256_KEY },
+        { "kty": "RSA", "n": modulus, "e": "AQAB" },
+    ]});
+    keys_in(set.to_string().as_bytes(), NOW_MS).filter(|keys| keys.len() == 3).unwrap()
 }
 
 impl Endpoint {
     fn new(config: &Value) -> Self {
         let source = Source::parse(config).unwrap();
-        let keys_from = |seed| match source.generate_secret(&[seed; 32]) {
+        let secret_from =
+            |seed| source.generate_secret(&[seed; 32]).filter(|_| !source.has_published_keys());
+        let keys_from = |seed| match secret_from(seed) {
             Some(secret) => vec![source.key(&secret).unwrap()],
-            None if source.key_set_url().is_some() => {
-                source.keys_from_set(ED25519_KEY_SET.as_bytes())
-            }
-            None => [ED25519_KEY, P256_KEY].iter().flat_map(|key| source.key(key)).collect(),
+            None if source.own_urls_only() => Vec::new(),
+            None => public_keys(),
         };
         let (keys, other_keys) = (keys_from(0xA7), keys_from(0x3C));
-        assert!(!keys.is_empty() || source.own_urls_only(), "{config} has no key");
-        let secret = source.generate_secret(&[0xA7; 32]).unwrap_or_default();
+        let secret = secret_from(0xA7).unwrap_or_default();
         Self { source, secret, keys, other_keys }
     }
 

@@ -18,8 +18,13 @@ export const presets = {{
     generated::assert_current("client/core/generated/presets.ts", &text);
 }
 
-fn member(PresetSummary { name, options, .. }: PresetSummary) -> String {
-    format!("  {}: {{\n    name: {name:?},\n    options: {options:?},\n  }},\n", helper_name(name))
+fn member(PresetSummary { name, options, required_options, .. }: PresetSummary) -> String {
+    let required = match required_options.as_slice() {
+        [] => String::new(),
+        names => format!("    required: {names:?},\n"),
+    };
+    let helper = helper_name(name);
+    format!("  {helper}: {{\n    name: {name:?},\n    options: {options:?},\n{required}  }},\n")
 }
 
 /// The preset's name in camel case.

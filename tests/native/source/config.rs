@@ -109,7 +109,7 @@ fn a_signed_config_that_could_never_verify_is_refused() {
         assert_refused(custom(changes), words);
     }
     assert_refused(
-        json!({"scheme": "hmac", "algorithm": "sha1", "encoding": "hex"}),
+        json!({"scheme": "hmac", "algorithm": "sha1", "encoding": "hex", "signingString": "raw"}),
         "signatureHeader",
     );
 }

@@ -11,8 +11,10 @@ mod layouts;
 mod presets;
 mod secrets;
 mod signatures;
+mod tokens;
 mod urls;
 mod vectors;
+mod wrappings;
 
 use hookwait::base::digest::{self, Hash};
 use hookwait::base::http::{Headers, Response};

@@ -1,23 +1,39 @@
 //! What holds for every preset.
 
+use std::sync::LazyLock;
+
 use hookwait::base::limits::{DAY_MS, HOUR_MS};
 use hookwait::event::filter::Filter;
 use hookwait::event::{EventView, Json, Webhook};
-use hookwait::source::{catalog, event_type};
+use hookwait::source::catalog::{self, PresetSummary};
+use hookwait::source::event_type;
 
 use super::*;
 
-const PUBLIC_KEY_PRESETS: [&str; 5] =
-    ["discord", "discord-interactions", "fal", "sendgrid", "telnyx"];
+/// Only the provider can sign for it.
+fn has_public_key(name: &str) -> bool {
+    let source = ready(name).source;
+    source.has_published_keys()
+        || (source.needs_secret() && source.generate_secret(&[0; 32]).is_none())
+}
 
 fn can_sign(name: &str) -> bool {
-    !PUBLIC_KEY_PRESETS.contains(&name) && name != "approval"
+    !has_public_key(name) && name != "approval"
+}
+
+/// A preset's config, with a value that any of its required options takes.
+fn with_pins(name: &str) -> Value {
+    static PRESETS: LazyLock<Vec<PresetSummary>> = LazyLock::new(|| catalog::entries().collect());
+    let mut config = json!({ "preset": name });
+    for option in &PRESETS.iter().find(|it| it.name == name).unwrap().required_options {
+        config[option] = json!("arn:aws:sns:us-east-1:123456789012:orders");
+    }
+    config
 }
 
 /// With a secret that it made itself, if it can make one.
 fn ready(name: &str) -> Endpoint {
-    let config = if name == "fal" { json!({"preset": name, "userId": "u"}) } else { json!(name) };
-    let receiver = endpoint(config);
+    let receiver = endpoint(with_pins(name));
     let secret = receiver.source.generate_secret(&[0xfb; 32]);
     receiver.secrets(&Vec::from_iter(secret.as_deref()))
 }
@@ -77,9 +93,26 @@ fn a_tolerance_that_is_given_replaces_the_presets_and_duplicates_are_known_for_a
 fn no_test_event_can_be_made_without_the_private_key() {
     let key = ed25519_dalek::SigningKey::from_bytes(&[1; 32]).verifying_key();
     let hex = data_encoding::HEXLOWER.encode(key.as_bytes());
-    for name in ["discord", "fal"] {
+    for name in catalog::entries().map(|it| it.name).filter(|it| has_public_key(it)) {
         let error = ready(name).source.sign(&hex, URL, &Headers::new(), "{}", NOW_MS, "m1");
         assert!(error.unwrap_err().contains("private key"));
+    }
+}
+
+#[test]
+fn keys_that_sign_for_every_customer_are_not_used_without_a_pin() {
+    for entry in catalog::entries() {
+        let is_shared = ready(entry.name).source.has_published_keys()
+            || ["app-store", "wise"].contains(&entry.name);
+        assert_eq!(!entry.required_options.is_empty(), is_shared, "{}", entry.name);
+        for option in entry.required_options {
+            for missing in [Value::Null, json!(""), json!(" , "), json!(7)] {
+                let mut config = with_pins(entry.name);
+                config[option] = missing;
+                let error = Source::parse(&config).err().unwrap_or_default();
+                assert!(error.starts_with(&format!("source.{option}: ")), "{config}: {error}");
+            }
+        }
     }
 }
 
@@ -109,7 +142,7 @@ fn no_mangled_request_panics_or_yields_broken_json() {
         bytes.remove(random.usize(..bytes.len()));
         String::from_utf8_lossy(&bytes).into_owned()
     };
-    for name in catalog::entries().map(|it| it.name).filter(|it| !PUBLIC_KEY_PRESETS.contains(it)) {
+    for name in catalog::entries().map(|it| it.name).filter(|it| !has_public_key(it)) {
         let receiver = ready(name);
         let secret = receiver.secrets.first().map_or("", String::as_str);
         for _ in 0..100 {

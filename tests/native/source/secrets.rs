@@ -1,5 +1,7 @@
 //! Secrets: which are usable, and that none is stored.
 
+use hookwait::source::keys_in;
+
 use super::*;
 
 #[test]
@@ -125,9 +127,8 @@ fn a_key_set_yields_its_usable_ed25519_keys() {
     let key = ed25519_dalek::SigningKey::from_bytes(&[1; 32]).verifying_key();
     let x = data_encoding::BASE64URL.encode(key.as_bytes());
     let set = json!({"keys": [{"crv": "P-256", "x": x}, {"x": "short"}, {"kty": "RSA"}, {"crv": "Ed25519", "x": x}]});
-    let fal = endpoint(json!({"preset": "fal", "userId": "u"})).source;
-    assert_eq!(fal.keys_from_set(set.to_string().as_bytes()).len(), 1);
-    assert_eq!(fal.keys_from_set(b"<html>").len(), 0);
+    assert_eq!(keys_in(set.to_string().as_bytes(), NOW_MS).unwrap().len(), 1);
+    assert!(keys_in(b"<html>", NOW_MS).is_none());
 }
 
 #[test]

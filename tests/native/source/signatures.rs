@@ -149,7 +149,7 @@ fn netlify_s_token_must_be_signed_and_be_netlify_s() {
     let refusal =
         |token| endpoint("netlify").refusal(&post("{}").header("x-webhook-signature", token));
     assert_eq!(refusal(signed(unsigned("HS256", "netlify"))), None);
-    assert_eq!(refusal(signed(unsigned("HS256", "other"))), MISMATCH);
+    assert_eq!(refusal(signed(unsigned("HS256", "other"))), Some(Refusal::WrongAccount));
     assert_eq!(refusal(unsigned("none", "netlify") + "."), MISMATCH);
 }
 

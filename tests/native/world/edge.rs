@@ -8,7 +8,7 @@ use std::rc::Rc;
 use futures_channel::oneshot;
 use futures_util::future::{Either, LocalBoxFuture, select};
 use hookwait::base::error::{Error, Result};
-use hookwait::base::http::Response;
+use hookwait::base::http::{Headers, Response};
 use hookwait::base::limits::DEAD_REQUEST_MS;
 use hookwait::base::runtime::{Bytes, Runtime};
 use hookwait::edge::{self, Edge};
@@ -17,6 +17,7 @@ use hookwait::edge::{Address, EdgeRuntime};
 use super::http::{Reply, Request};
 use super::invocation::{Buffer, Invocation};
 use super::platform::{Part, Platform};
+use super::providers::Fetch;
 use super::sender;
 use super::socket::Wire;
 
@@ -144,10 +145,20 @@ impl EdgeRuntime for Invocation<EdgeRole> {
         Ok(self.role.visitor.clone())
     }
 
-    /// No provider publishes its keys in this world.
-    async fn get(&self, _url: &str, _limit: usize) -> Option<Vec<u8>> {
+    async fn fetch(
+        &self,
+        url: &str,
+        headers: &Headers,
+        body: Option<&str>,
+        limit: usize,
+    ) -> Option<Vec<u8>> {
         let _fetch = self.budget.fetch_outside();
-        None
+        let providers = &self.platform.providers;
+        let (url, headers, body) = (url.to_owned(), headers.clone(), body.map(str::to_owned));
+        providers.fetches.borrow_mut().push(Fetch { url: url.clone(), headers, body });
+        self.sleep(providers.delay_ms.get()).await;
+        let document = providers.documents.borrow().get(&url).cloned();
+        document.map(String::into_bytes).filter(|it| it.len() <= limit)
     }
 }
 

@@ -92,7 +92,7 @@ impl From<Response> for Reply {
     fn from(Response { status, headers, body }: Response) -> Self {
         Self {
             status,
-            headers: headers.into_iter().map(|(name, value)| (name.to_owned(), value)).collect(),
+            headers: headers.into_iter().map(|(name, value)| (name.into_owned(), value)).collect(),
             body: serde_json::from_slice(&body).unwrap_or_default(),
             text: String::from_utf8(body).unwrap(),
         }

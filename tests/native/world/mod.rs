@@ -14,6 +14,7 @@ mod invocation;
 mod object;
 mod old_release;
 mod platform;
+mod providers;
 mod receiver;
 mod sender;
 mod socket;

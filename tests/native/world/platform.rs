@@ -18,6 +18,7 @@ use super::START_MS;
 use super::executor::{Executor, Group};
 use super::faults::Faults;
 use super::object::Object;
+use super::providers::Providers;
 use super::receiver::Receiver;
 use super::sender::{self, Kept, SenderObject};
 use super::witness::{TurnWitness, Witness};
@@ -69,6 +70,7 @@ pub struct Platform {
     /// Of the riders whose messages have been read since the last call to an object.
     pub labels_read: Rc<RefCell<Vec<usize>>>,
     pub receiver: Receiver,
+    pub providers: Providers,
     pub witness: RefCell<Option<Witness>>,
     /// False if a rehearsal of a create or a replay could differ from the real turn, as it does
     /// when the answer depends on what an object remembers of its room or its searches.
@@ -101,6 +103,7 @@ impl Platform {
             long_polls: Allowance::default(),
             labels_read: Rc::default(),
             receiver: Receiver::default(),
+            providers: Providers::default(),
             witness: RefCell::default(),
             can_rehearse_storing: true.into(),
             turn_witness: RefCell::default(),

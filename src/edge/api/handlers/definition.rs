@@ -149,9 +149,10 @@ impl EndpointRequest {
     ) -> Result<(Definition, Option<String>)> {
         let source =
             Source::parse(&self.source).map_err(|problem| Code::InvalidRequest.error(problem))?;
-        if let Some(url) = source.key_set_url() {
+        let field = if source.name() == "custom" { "source.keys" } else { "source.jwksUrl" };
+        for url in source.key_urls() {
             public_url(url, *settings.allow_loopback.get()?)
-                .map_err(|problem| Error::invalid("source.jwksUrl", problem))?;
+                .map_err(|problem| Error::invalid(field, problem))?;
         }
         let secret = self.secret.map(|secret| trimmed_secret(&secret)).transpose()?;
         if let Some(secret) = &secret {

@@ -46,9 +46,9 @@ pub static PRESETS: &[Preset] = &[
         || by(hmac("x-extend-request-signature").over([text("v0:"), Time, text(":"), Body])
                 .timed(header("x-extend-request-timestamp"), Seconds))
             .id(event("eventId"))),
-    preset("fal", Provider, ThirdParty, retried(2 * HOURS),
+    pinned("fal", Provider, ThirdParty, retried(2 * HOURS),
         "None: fal publishes its keys. Set `userId` to the `X-Fal-Webhook-User-Id` of your account.",
-        fal).takes(&[Setting::UserId, Setting::JwksUrl]),
+        &[Setting::UserId], fal).takes(&[Setting::JwksUrl]),
     preset("firecrawl", Provider, Docs, UNKNOWN,
         "Account settings > Advanced: the webhook secret.",
         || by(hmac("x-firecrawl-signature").labelled("sha256"))
@@ -88,7 +88,7 @@ pub static PRESETS: &[Preset] = &[
             .final_when("event.message.type == null || event.message.type == 'end-of-call-report'")),
 ];
 
-fn fal() -> Source {
+fn fal(given: &Given) -> Source {
     const USER: &str = "x-fal-webhook-user-id";
     let id = header("x-fal-webhook-request-id");
     let lines = [Part::Field(id.clone()), Part::Field(header(USER)), Time, Part::BodySha256Hex];
@@ -96,9 +96,8 @@ fn fal() -> Source {
         .public(Ed25519)
         .over(lines.map(|line| vec![line]).join(&text("\n")))
         .timed(header("x-fal-webhook-timestamp"), Seconds);
-    Source {
-        key_set_url: Some("https://rest.fal.ai/.well-known/jwks.json".to_owned()),
-        account: Some((USER, String::new())),
-        ..by(signature).keyed(KeyFormat::None).id(id)
-    }
+    by(signature)
+        .keys_at(KeyPlace::Set("https://rest.fal.ai/.well-known/jwks.json".into()), None)
+        .pin(header(USER), [given.text(Setting::UserId)])
+        .id(id)
 }

@@ -4,6 +4,9 @@ use crate::source::presets::terms::*;
 
 #[rustfmt::skip]
 pub static PRESETS: &[Preset] = &[
+    pinned("app-store", Provider, Sdk, retried(157 * HOURS),
+        "The certificate Apple Root CA - G3, from apple.com/certificateauthority, in PEM form. Set `bundleId` to your app's.",
+        &[Setting::BundleId], app_store).takes(&[Setting::Environment]),
     preset("autumn", Provider, Docs, BY_SVIX,
         "The endpoint's `whsec_` secret, in the dashboard's webhook settings.",
         standard),
@@ -74,3 +77,24 @@ pub static PRESETS: &[Preset] = &[
             .accepts_silently()
             .refuses_with(401).refuses_silently()),
 ];
+
+/// The extensions mark Apple's certificate for signing receipts, and the authority that issues it.
+fn app_store(given: &Given) -> Source {
+    let mut token = jwt(event("signedPayload"), &[Es256]).timed("signedDate", Milliseconds);
+    token.chain_marks = vec!["1.2.840.113635.100.6.11.1".into(), "1.2.840.113635.100.6.2.1".into()];
+    let environment = if given.is_sandbox() { "Sandbox" } else { "Production" };
+    by(token)
+        .keyed(KeyFormat::RootCertificate)
+        .enveloped("signedPayload", Wrapping::Jwt)
+        .pin(
+            first_in_event(&["data.bundleId", "summary.bundleId", "appData.bundleId"]),
+            given.list(Setting::BundleId),
+        )
+        .pin(
+            first_in_event(&["data.environment", "summary.environment", "appData.environment"]),
+            [environment],
+        )
+        .opening("data.signedTransactionInfo", Wrapping::Jwt)
+        .opening("data.signedRenewalInfo", Wrapping::Jwt)
+        .id(event("notificationUUID"))
+}

@@ -8,6 +8,12 @@ pub static PRESETS: &[Preset] = &[
         "You choose it, under Users and Access > Integrations > Webhooks.",
         || by(hmac("x-apple-signature").labelled("hmacsha256"))
             .id(event("data.id")).id_recurs()),
+    preset("asana", Provider, ThirdParty, retried(DAYS),
+        "`X-Hook-Secret`, in the answer to the API call that creates the webhook. Asana also sends it in its first request, for you to confirm here.",
+        || by(hmac("x-hook-signature"))
+            .unsigned_handshake(UnsignedHandshake::OfferIn("x-hook-secret".into()))
+            .echoes_header("x-hook-secret")
+            .array_at("events")),
     preset("azure-devops", Integrator, ThirdParty, UNKNOWN,
         "You choose it, as the service hook's password for basic authentication.",
         || by(Token::Basic)
@@ -63,4 +69,13 @@ pub static PRESETS: &[Preset] = &[
         || by(hmac("linear-signature").timed(event("webhookTimestamp"), Milliseconds))
             .id(header("linear-delivery")).attempt_in("webhookTimestamp")
             .kind_in(&["linear-event"])),
+    preset("monday", Either, ThirdParty, retried(30 * MINUTES),
+        "The app's signing secret. For a webhook that no app made, choose one and add it to the URL as `?token=<secret>`.",
+        || by(jwt(header("authorization"), &[Hs256])).or(token_in_url())
+            .challenge("POST", event("challenge"), None, Reply::EchoInJson(event("challenge"), "challenge".into()))
+            .id(event("event.triggerUuid"))),
+    preset("trello", Provider, ThirdParty, UNKNOWN,
+        "The Power-Up's API key page: its secret.",
+        || by(hmac("x-trello-webhook").hash(Sha1).base64().over([Body, Part::Url]))
+            .id(event("action.id")).id_recurs()),
 ];

@@ -9,10 +9,22 @@ pub static PRESETS: &[Preset] = &[
         || by(hmac("aftership-hmac-sha256").or_in("as-signature-hmac-sha256").base64())
             .or(hmac("am-webhook-signature").labelled("hmac-sha256").base64())
             .id(first_in_event(&["event_id", "id"]))),
+    preset("easypost", Integrator, Sdk, UNKNOWN,
+        "You choose it, and pass it as the webhook's `webhook_secret`.",
+        || by(hmac("x-hmac-signature").labelled("hmac-sha256-hex"))
+            .keyed(KeyFormat::DecomposedText)
+            .id(event("id"))),
     preset("lob", Provider, ThirdParty, retried(28 * HOURS),
         "The secret on the webhook's page in the dashboard.",
         || by(hmac("lob-signature").over([Time, text("."), Body]).timed(header("lob-signature-timestamp"), Unix))
             .id(event("id")).id_recurs()),
+    pinned("shipengine", Provider, Docs, RESIGNED,
+        "None: ShipEngine publishes its keys. Choose a `verifyToken`, and add it to the webhook's URL as `?token=`.",
+        &[Setting::VerifyToken],
+        |given| by(hmac("x-shipengine-rsa-sha256-signature").public(Rsa).base64().over([Time, text("."), Body])
+                .timed(header("x-shipengine-timestamp"), Iso8601))
+            .keys_at(KeyPlace::Set("https://api.shipengine.com/jwks".into()), Some(header("x-shipengine-rsa-sha256-key-id")))
+            .pin_url(given.text(Setting::VerifyToken))),
     preset("shippo", Either, ThirdParty, UNKNOWN,
         "The HMAC secret that Shippo issues on request. Otherwise you choose it, and end the URL with `?token=<secret>`.",
         || by(stripe_style("shippo-auth-signature")).or(Token::Query("token".into()))),

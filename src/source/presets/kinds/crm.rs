@@ -28,6 +28,13 @@ pub static PRESETS: &[Preset] = &[
         || by(hmac("plain-request-signature")
                 .timed(event("webhookMetadata.webhookDeliveryAttemptTimestamp"), Iso8601))
             .id(event("id"))),
+    preset("salesforce", Integrator, Docs, retried(DAYS),
+        "You choose it, and add it to the outbound message's URL as `?token=<secret>`.",
+        // A retry that has the record's newer data is a new event.
+        || by(token_in_url())
+            .array_at("Envelope.Body.notifications.Notification")
+            .id(event("Notification.Id"))
+            .accepts_with(Response::with_body(200, "text/xml", SALESFORCE_ACK))),
     preset("zendesk", Provider, Docs, retried(10 * MINUTES),
         "Admin Center > Webhooks: the webhook's signing secret.",
         // Its users write the body's template, and it may be empty.
@@ -35,3 +42,9 @@ pub static PRESETS: &[Preset] = &[
                 .timed(header("x-zendesk-webhook-signature-timestamp"), Iso8601))
             .id(header("x-zendesk-webhook-invocation-id")).bodies_repeat()),
 ];
+
+/// Salesforce takes any other answer for a failure.
+const SALESFORCE_ACK: &str = "\
+    <Envelope xmlns=\"http://schemas.xmlsoap.org/soap/envelope/\"><Body>\
+    <notificationsResponse xmlns=\"http://soap.sforce.com/2005/09/outbound\"><Ack>true</Ack>\
+    </notificationsResponse></Body></Envelope>";

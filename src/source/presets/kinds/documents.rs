@@ -4,11 +4,23 @@ use crate::source::presets::terms::*;
 
 #[rustfmt::skip]
 pub static PRESETS: &[Preset] = &[
+    preset("adobe-sign", Integrator, Docs, UNKNOWN,
+        "You choose it, and add it to the webhook's URL as `?token=<secret>`.",
+        || by(token_in_url())
+            .echoes_header("x-adobesign-clientid")
+            .id(event("webhookNotificationId"))),
     preset("airtable", Provider, ThirdParty, retried(DAYS),
         "`macSecretBase64`, in the answer to the API call that creates the webhook.",
         || by(hmac("x-airtable-content-mac").labelled("hmac-sha256"))
             .keyed(decoded(Base64))
             .accepts_silently()),
+    preset("boldsign", Provider, ThirdParty, retried(34 * HOURS),
+        "API > Webhooks: the webhook's secret key.",
+        // `s1` is the signature under the key before the last change.
+        || by(stripe_style("x-boldsign-signature").labelled("s0"))
+            .or(stripe_style("x-boldsign-signature").labelled("s1"))
+            .challenge("POST", header("x-boldsign-event"), Some("Verification"), Reply::Fixed(Response::empty(200)))
+            .id(event("event.id"))),
     preset("box", Provider, Sdk, retried(2 * HOURS),
         "Developer Console > Webhooks > Manage signature keys: the primary or the secondary key.",
         || by(hmac("box-signature-primary").or_in("box-signature-secondary").base64().over([Body, Time])
@@ -39,11 +51,23 @@ pub static PRESETS: &[Preset] = &[
                 .timed(event("event.event_time"), Seconds).within(36 * HOURS))
             .payload_in("json")
             .accepts_with(Response::text(200, "Hello API Event Received"))),
+    preset("microsoft-graph", Integrator, Docs, retried(4 * HOURS),
+        "You choose it, and pass it as the subscription's `clientState`.",
+        // Two changes to one resource can look the same.
+        || by(Token::EachElement(List { path: Some("value".into()), wrapper: None }, "clientState".into()))
+            .challenge("POST", query("validationToken"), None, Reply::Echo(query("validationToken")))
+            .array_at("value")
+            .every_request_is_new()),
     preset("notion", Provider, Sdk, retried(DAYS),
         "Notion sends it in its first request. Confirm it here, then paste it into Notion.",
         || by(hmac("x-notion-signature").labelled("sha256"))
             .unsigned_handshake(UnsignedHandshake::Offer)
             .id(event("id"))),
+    preset("pandadoc", Provider, ThirdParty, UNKNOWN,
+        "Dev Center > Configuration > Webhooks: the subscription's shared key.",
+        || by(hmac("").in_query("signature"))
+            .array()
+            .id(header("x-pandadoc-webhook-event-id"))),
     preset("sanity", Integrator, Sdk, retried(30 * MINUTES),
         "You choose it, under the project's API > Webhooks.",
         // Its users write the body's projection.

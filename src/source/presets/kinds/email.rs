@@ -10,6 +10,11 @@ pub static PRESETS: &[Preset] = &[
     preset("mailgun", Provider, Docs, retried(8 * HOURS),
         "Sending > Webhooks: the HTTP webhook signing key.",
         mailgun),
+    preset("nylas", Provider, ThirdParty, retried(20 * MINUTES),
+        "The `webhook_secret` that is shown once, when the webhook is created.",
+        || by(hmac("x-nylas-signature"))
+            .challenge("GET", query("challenge"), None, Reply::Echo(query("challenge")))
+            .id(event("id"))),
     preset("postmark", Integrator, Docs, UNKNOWN,
         "You choose it, as the webhook's Basic password or the value of a custom header.",
         || shown_in_any_header().or(Token::Basic)

@@ -11,6 +11,15 @@ pub static PRESETS: &[Preset] = &[
         "You choose it, under Project Settings > Webhooks.",
         // The header's `t=` item is not signed. The body's time is.
         || by(hmac("x-infisical-signature").listed(";").timed(event("timestamp"), Milliseconds))),
+    preset("okta", Integrator, ThirdParty, UNKNOWN,
+        "You choose it, as the event hook's authentication secret, with `Authorization` as its field.",
+        || {
+            let challenge = || header("x-okta-verification-challenge");
+            by(token_in("authorization")).keyed(KeyFormat::HeaderText)
+                .challenge("GET", challenge(), None, Reply::EchoInJson(challenge(), "verification".into()))
+                .array_at("data.events")
+                .id(event("uuid"))
+        }),
     preset("tailscale", Provider, Docs, retried(DAYS),
         "The secret shown once, when the endpoint is added in the admin console.",
         || by(stripe_style("tailscale-webhook-signature"))

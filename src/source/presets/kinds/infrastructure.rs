@@ -18,7 +18,7 @@ pub static PRESETS: &[Preset] = &[
             .id(event("id")).id_recurs().attempt_in("webhook_metadata.attempt")),
     preset("netlify", Integrator, ThirdParty, UNKNOWN,
         "You choose it, as the JWS secret token of a deploy or form notification.",
-        || by(Proof::Netlify)
+        || by(jwt(header("x-webhook-signature"), &[Hs256]).claims("iss", ["netlify"]).body_hash_in("sha256"))
             .kind_in(&["x-netlify-event"])),
     preset("pagerduty", Provider, Example, retried(2 * DAYS),
         "The secret shown once, when the webhook subscription is created.",

@@ -23,6 +23,14 @@ pub static PRESETS: &[Preset] = &[
         || by(hmac("x-line-signature").base64())
             .array_at("events")
             .id(event("webhookEventId"))),
+    preset("messagebird", Provider, Sdk, RESIGNED,
+        "Developers > API settings: the signing key.",
+        // Its status reports are GETs.
+        || {
+            let token = jwt(header("messagebird-signature-jwt"), &[Hs256, Hs384, Hs512])
+                .claims("iss", ["MessageBird"]).body_hash_in("payload_hash").url_in("url_hash");
+            Source { accepts_get: true, ..by(token) }
+        }),
     preset("meta", Provider, ThirdParty, retried(36 * HOURS),
         "App settings > Basic: the app secret. Give Meta and this source the same `verifyToken`.",
         meta).takes(&[Setting::VerifyToken]),
@@ -61,6 +69,9 @@ pub static PRESETS: &[Preset] = &[
             .id(header("i-twilio-idempotency-token"))
             .accepts_with(Response::with_body(200, "text/xml", "<Response/>"))
             .final_when(TWILIO_FINAL)),
+    preset("vonage", Provider, Sdk, UNKNOWN,
+        "Dashboard > API settings: the signature secret.",
+        || by(jwt(header("authorization"), &[Hs256]).body_hash_in("payload_hash").timed("iat", Seconds))),
     preset("whatsapp", Provider, Docs, retried(7 * DAYS),
         "App settings > Basic: the app secret. Give Meta and this source the same `verifyToken`.",
         meta).takes(&[Setting::VerifyToken]),

@@ -15,4 +15,5 @@ pub mod media;
 pub mod meetings;
 pub mod messaging;
 pub mod payments;
+pub mod queues;
 pub mod screening;

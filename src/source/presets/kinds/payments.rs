@@ -11,6 +11,9 @@ pub static PRESETS: &[Preset] = &[
         "Account > Settings > API Credentials and Keys: the signature key.",
         || by(hmac("x-anet-signature").labelled("sha512").hash(Sha512))
             .id(event("notificationId"))),
+    preset("braintree", Provider, Sdk, UNKNOWN,
+        "Settings > API: the private key of any one of the account's API keys.",
+        braintree),
     preset("btcpay", Either, Docs, retried(62 * MINUTES),
         "The store's Settings > Webhooks: the webhook's secret.",
         || by(hmac("btcpay-sig").labelled("sha256"))
@@ -22,6 +25,14 @@ pub static PRESETS: &[Preset] = &[
         "Developers > Webhooks: the configuration's signature key, or its authorization header key.",
         || by(hmac("cko-signature")).or(token_in("authorization"))
             .id(event("id")).attempt_in("action_invocations")),
+    pinned("circle", Provider, ThirdParty, UNKNOWN,
+        "An API key, with which Circle's public key is fetched. Choose a `verifyToken`, and add it to the subscription's URL as `?token=`.",
+        &[Setting::VerifyToken],
+        |given| by(hmac("x-circle-signature").public(P256).base64())
+            .keys_at(KeyPlace::ById { url: format!("https://api.circle.com/v2/notifications/publicKey/{KEY_ID}"), credentials: Credentials::Bearer },
+                Some(header("x-circle-key-id")))
+            .pin_url(given.text(Setting::VerifyToken))
+            .id(event("notificationId"))),
     preset("coinbase", Provider, ThirdParty, UNKNOWN,
         "The secret returned once, when the Developer Platform subscription is created.",
         || by(stripe_style("x-webhook-signature").or_in("x-hook0-signature").labelled("v0"))
@@ -39,11 +50,17 @@ pub static PRESETS: &[Preset] = &[
             .array_at("events")
             .id(event("id"))
             .refuses_with(498)),
+    preset("mercado-pago", Provider, Sdk, UNKNOWN,
+        "Your integrations > the application > Webhooks: the secret signature.",
+        mercado_pago),
     preset("mollie", Either, Docs, retried(26 * HOURS),
         "Developers > Webhooks: the signing secret. For a payment's `webhookUrl`, you choose it, and end that URL with `?secret=<secret>`.",
         // A signed body can be the payment itself, and an unsigned one is only the payment's id.
         || by(hmac("x-mollie-signature").listed(",").labelled("sha256")).or(Token::Query("secret".into()))
             .id(event("id")).id_recurs().unsigned_requests_are_new()),
+    pinned("paypal", Provider, Docs, retried(3 * DAYS),
+        "None: PayPal publishes its certificates. Set `webhookId` to the id that the Developer Dashboard shows for the webhook.",
+        &[Setting::WebhookId], paypal),
     preset("paystack", Provider, Docs, retried(3 * DAYS),
         "The webhook's `whsec_` signing secret, or for the older signature, the `sk_` secret key.",
         || by(stripe_style("paystack-signature").hash(Sha512))
@@ -90,4 +107,52 @@ fn adyen() -> Source {
         .batched(Batch::List(items))
         .accepts_with(Response::text(200, "[accepted]"));
     fields.into_iter().fold(source, Source::id)
+}
+
+/// The signed payload ends in a line feed, which is often lost on its way.
+fn braintree() -> Source {
+    let over = |end| {
+        hmac_in_event(&["bt_signature"], [Part::Field(event("bt_payload")), text(end)])
+            .hash(Sha1)
+            .listed("&")
+    };
+    by(over(""))
+        .or(over("\n"))
+        .keyed(KeyFormat::HashedText)
+        .enveloped("bt_payload", Wrapping::Base64)
+}
+
+/// Its docs put the id in lower case, and its SDK signs it as it comes. They also disagree on the
+/// time's unit, so that is not checked.
+fn mercado_pago() -> Source {
+    let signature = |in_lower_case| {
+        let id = Framed { in_lower_case, ..framed("id:", query("data.id"), ";") };
+        let others =
+            [framed("request-id:", header("x-request-id"), ";"), framed("ts:", item("ts"), ";")];
+        let message: Vec<_> = [id].into_iter().chain(others).map(Part::from).collect();
+        hmac("x-signature").listed(",").labelled("v1").over(message)
+    };
+    let pins = vec![Pin::Repeats { field: event("data.id"), signed: query("data.id") }];
+    Source { pins, ..by(signature(true)).or(signature(false)).id(event("id")) }
+}
+
+/// The webhook's id is signed but not sent, so another customer's signature does not match.
+fn paypal(given: &Given) -> Source {
+    let webhook = text(&format!("|{}|", given.text(Setting::WebhookId)));
+    let signature = hmac("paypal-transmission-sig")
+        .public(Rsa)
+        .base64()
+        .over([
+            Part::Field(header("paypal-transmission-id")),
+            text("|"),
+            Time,
+            webhook,
+            Part::BodyCrc32,
+        ])
+        .timed(header("paypal-transmission-time"), Iso8601);
+    let folder = |host| format!("https://{host}.paypal.com/v1/notifications/certs/");
+    let folders = ["api", "api-m", "api.sandbox", "api-m.sandbox"].map(folder);
+    by(signature)
+        .keys_at(KeyPlace::Folders(folders.into()), Some(header("paypal-cert-url")))
+        .id(event("id"))
 }

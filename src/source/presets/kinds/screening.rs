@@ -22,6 +22,9 @@ pub static PRESETS: &[Preset] = &[
         "Dashboard > Webhooks: the webhook's `wbhsec_` secret.",
         || by(stripe_style("persona-signature").repeated(" "))
             .id(event("data.id")).id_recurs()),
+    preset("sumsub", Either, ThirdParty, UNKNOWN,
+        "Dev space > Webhooks: the webhook's secret key. Any of its three algorithms will do.",
+        || by(hmac("x-payload-digest")).or(hmac("x-payload-digest").hash(Sha512)).or(hmac("x-payload-digest").hash(Sha1))),
     preset("veriff", Provider, ThirdParty, UNKNOWN,
         "The integration's shared secret key, not its API key.",
         || by(hmac("x-hmac-signature"))),

@@ -1,31 +1,16 @@
-//! Test events, signed as a source's sender would sign them.
+//! Making each kind of proof with a secret.
 
-use serde::Serialize;
-
-use super::request::edit::{self, quote};
-use super::request::{Body, Field, List, Scope, Unverified, form};
-use super::scheme::{
-    Algorithm, Carrier, Encoding, Proof, Signature, TimeFormat, Timestamp, Token, netlify, twilio,
-};
-use super::verify::Source;
+use super::request::{SignedRequest, first};
 use crate::base::digest::{self, Hash};
 use crate::base::http::Headers;
 use crate::event::Json;
+use crate::source::request::edit::quote;
+use crate::source::request::{Body, Field, List, Scope, Wrapping};
+use crate::source::scheme::{Carrier, Encoding, Jwt, KeyFormat, Proof, Signature, twilio};
+use crate::source::verify::{Pin, Source};
 
 const NEEDS_PRIVATE_KEY: &str =
     "this source is verified with a public key, and only the sender holds the private key";
-
-/// A test event, ready to be sent with POST.
-#[derive(Debug, Serialize)]
-#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
-pub struct SignedRequest {
-    /// Where to send it, with any query parameter that the proof needs.
-    pub url: String,
-    /// The caller's headers and the proof's, by lower-case name.
-    pub headers: Headers,
-    /// The caller's body, with the proof in it if that is where the sender puts it.
-    pub body: String,
-}
 
 struct Signer<'a> {
     mac_key: &'a [u8],
@@ -54,13 +39,19 @@ impl Source {
         if self.own_urls_only() {
             return Ok(request);
         }
-        if self.key_set_url.is_some() {
+        if self.has_published_keys()
+            || matches!(self.key_format, KeyFormat::RootCertificate | KeyFormat::Public(..))
+        {
             return Err(NEEDS_PRIVATE_KEY.to_owned());
         }
         let secret = secret.trim();
         let key = self.key(secret)?;
         let signer =
             Signer { mac_key: key.mac_key().ok_or(NEEDS_PRIVATE_KEY)?, now_ms, message_id };
+        self.fill_in_pins(&mut request)?;
+        if let Some(envelope) = self.envelope.as_ref().filter(|it| it.format == Wrapping::Base64) {
+            request.wrap(envelope);
+        }
         let fits = |proof: &&Proof| match proof {
             Proof::EachElement(list, _) => request.elements(list).is_some(),
             _ => true,
@@ -78,21 +69,30 @@ impl Source {
             }
             Some(Proof::Token(token)) => request.show(token, secret)?,
             Some(Proof::Twilio) => signer.sign_as_twilio(&mut request)?,
-            Some(Proof::Netlify) => {
-                let token = netlify::token(signer.mac_key, body.as_bytes());
-                request.set_header(netlify::SIGNATURE_HEADER, token);
-            }
+            Some(Proof::Jwt(jwt)) => signer.issue(jwt, &mut request)?,
             Some(Proof::UrlAlone) | None => {}
         }
         Ok(request)
+    }
+
+    /// Gives a request what the source requires of it, unless the caller gave another value. A
+    /// URL's token is a stored secret, and so is the caller's to give.
+    fn fill_in_pins(&self, request: &mut SignedRequest) -> Result<(), String> {
+        for pin in &self.pins {
+            let (field, value) = match pin {
+                Pin::OneOf(field, values) => (field, values.first().cloned()),
+                Pin::Repeats { field, signed } => (signed, request.read(field)),
+            };
+            if let Some(value) = value.filter(|_| request.read(field).is_none()) {
+                request.set(field, &value)?;
+            }
+        }
+        Ok(())
     }
 }
 
 impl Signer<'_> {
     fn sign(&self, signature: &Signature, request: &mut SignedRequest) -> Result<(), String> {
-        let Algorithm::Hmac(hash) = signature.algorithm else {
-            return Err(NEEDS_PRIVATE_KEY.into());
-        };
         let items = self.fill_in(signature, request)?;
         let mut items: Vec<_> = items.iter().map(|(name, value)| (*name, value.as_str())).collect();
 
@@ -101,7 +101,8 @@ impl Signer<'_> {
         let scope = Scope { request: &unverified, event: body.json().ok(), items: &items };
         let pieces = signature.pieces(&scope, unverified.url);
         let message: Vec<&[u8]> = pieces.iter().map(AsRef::as_ref).collect();
-        let mac = signature.encoding.encode(&digest::hmac(hash, self.mac_key, &message));
+        let mac = signature.algorithm.mac(self.mac_key, &message).ok_or(NEEDS_PRIVATE_KEY)?;
+        let mac = signature.encoding.encode(&mac);
 
         let text = match &signature.layout.label {
             None => items.iter().map(|(_, value)| (*value).to_owned()).chain([mac]).collect(),
@@ -115,8 +116,23 @@ impl Signer<'_> {
         match &signature.carrier {
             Carrier::Headers(names) => request.set_header(first(names), text),
             Carrier::Event(paths) => request.set_in_event(first(paths), &quote(&text))?,
+            Carrier::Query(name) => request.set_in_query(name, &text),
         }
         Ok(())
+    }
+
+    fn issue(&self, jwt: &Jwt, request: &mut SignedRequest) -> Result<(), String> {
+        let mut claims = Default::default();
+        if jwt.place.is_in_event() {
+            let problem = "the body must be a JSON object, to be the token's claims";
+            claims = serde_json::from_str(&request.body).or(Err(problem))?;
+            request.body = "{}".to_owned();
+        }
+        let token = jwt.issue(claims, &request.unverified(), self.mac_key, self.now_ms);
+        let is_bearer = jwt.place.name() == "authorization";
+        let token =
+            [if is_bearer { "Bearer " } else { "" }, &token.ok_or(NEEDS_PRIVATE_KEY)?].concat();
+        request.set(&jwt.place, &token)
     }
 
     /// Writes the time, and the ids that the message needs. Returns the signature header's items.
@@ -130,6 +146,7 @@ impl Signer<'_> {
             let time = timestamp.format.write(self.now_ms);
             match &timestamp.field {
                 Field::Header(names) => request.set_header(first(names), time),
+                Field::Query(name) => request.set_in_query(name, &time),
                 Field::Item(name) => items.push((name.as_str(), time)),
                 Field::Event(_) => request.set_time_in_event(timestamp, time)?,
             }
@@ -175,96 +192,4 @@ impl Signer<'_> {
         request.set_header(twilio::SIGNATURE_HEADER, Encoding::Base64.encode(&mac));
         Ok(())
     }
-}
-
-impl SignedRequest {
-    fn new(url: &str, headers: &Headers, body: &str) -> Self {
-        let lower_case = |(name, value): (&String, &String)| (name.to_lowercase(), value.clone());
-        let mut headers: Headers = headers.iter().map(lower_case).collect();
-        let content_type = match Json::parse(body) {
-            Ok(_) => "application/json",
-            Err(_) if body.contains('=') && !body.trim().contains(' ') => form::URL_ENCODED,
-            Err(_) => "text/plain",
-        };
-        headers.entry("content-type".to_owned()).or_insert_with(|| content_type.to_owned());
-        Self { url: url.to_owned(), headers, body: body.to_owned() }
-    }
-
-    fn unverified(&self) -> Unverified<'_> {
-        let Self { url, headers, body } = self;
-        Unverified { method: "POST", url, headers, body: body.as_bytes() }
-    }
-
-    fn elements(&self, list: &List) -> Option<Vec<Json<'_>>> {
-        list.elements(Json::parse(&self.body).ok()?).ok()?
-    }
-
-    fn show(&mut self, token: &Token, secret: &str) -> Result<(), String> {
-        match token {
-            Token::Header(name) => self.set_header(name, secret),
-            Token::AnyHeader => self.set_header("x-webhook-secret", secret),
-            Token::Bearer => self.set_header("authorization", format!("Bearer {secret}")),
-            Token::Basic => {
-                let pair = Encoding::Base64.encode(format!("hookwait:{secret}").as_bytes());
-                self.set_header("authorization", format!("Basic {pair}"));
-            }
-            Token::Query(name) => self.set_in_query(name, secret),
-            Token::Event(path) => self.set_in_event(path, &quote(secret))?,
-        }
-        Ok(())
-    }
-
-    fn set_header(&mut self, name: &str, value: impl Into<String>) {
-        self.headers.insert(name.to_owned(), value.into());
-    }
-
-    fn default_header(&mut self, field: &Field, value: &str) {
-        if let Field::Header(names) = field
-            && field.read(&Scope::new(&self.unverified(), None)).is_none()
-        {
-            self.set_header(first(names), value);
-        }
-    }
-
-    fn default_in_event(&mut self, field: &Field, value: &str) -> Result<(), String> {
-        let event = Json::parse(&self.body).ok();
-        if field.is_in_event() && field.read(&Scope::new(&self.unverified(), event)).is_none() {
-            self.set_in_event(field.name(), &quote(value))?;
-        }
-        Ok(())
-    }
-
-    /// Other parameters keep their spelling, which a signature may cover.
-    fn set_in_query(&mut self, name: &str, value: &str) {
-        let (path, query) = self.url.split_once('?').unwrap_or((&self.url, ""));
-        let is_other =
-            |pair: &&str| !pair.is_empty() && form::field(pair.as_bytes(), name).is_none();
-        let others = query.split('&').filter(is_other).collect::<Vec<_>>().join("&");
-        let query =
-            form_urlencoded::Serializer::for_suffix(others, 0).append_pair(name, value).finish();
-        self.url = format!("{path}?{query}");
-    }
-
-    fn set_in_event(&mut self, path: &str, json: &str) -> Result<(), String> {
-        let object = Json::parse(&self.body).ok().filter(|event| event.members().is_some());
-        let object = object.ok_or(format!("the body must be a JSON object, to hold `{path}`"))?;
-        self.body = edit::with_path(object, path, Some(json));
-        Ok(())
-    }
-
-    /// Keeps the JSON type of a time that is already there, and adds none that may be left out.
-    fn set_time_in_event(&mut self, timestamp: &Timestamp, time: String) -> Result<(), String> {
-        let path = timestamp.field.name();
-        let old = Json::parse(&self.body).ok().and_then(|event| event.at(path));
-        if old.is_none() && !timestamp.required {
-            return Ok(());
-        }
-        let is_number = !matches!(timestamp.format, TimeFormat::Iso8601 | TimeFormat::HttpDate)
-            && old.and_then(Json::as_str).is_none();
-        self.set_in_event(path, &if is_number { time } else { quote(&time) })
-    }
-}
-
-fn first(names: &[String]) -> &str {
-    names.first().map_or("", String::as_str)
 }
