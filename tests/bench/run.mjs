@@ -10,6 +10,7 @@ import { endpoints } from "./rows/endpoints.mjs";
 import { batch, fanout, hang, hangLarge } from "./rows/fan-out.mjs";
 import { large, million, unmatched } from "./rows/ingest.mjs";
 import { lookback } from "./rows/lookback.mjs";
+import { peers } from "./rows/peers.mjs";
 import { relay } from "./rows/relay.mjs";
 import { latency, resume } from "./rows/resume.mjs";
 import { search } from "./rows/search.mjs";
@@ -21,6 +22,7 @@ const ROWS = {
   unmatched,
   million,
   resume,
+  peers,
   latency,
   large,
   fanout,

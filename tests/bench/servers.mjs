@@ -17,7 +17,7 @@ export const BUILD_FILES = filesOf(BUILD);
 
 const API_PREFIX = "/api/v1/webhooks";
 const KEY = randomBytes(24).toString("hex");
-const CALLBACK_SECRET = `whsec_${randomBytes(32).toString("base64")}`;
+export const CALLBACK_SECRET = `whsec_${randomBytes(32).toString("base64")}`;
 const AUTHORIZATION = { authorization: `Bearer ${KEY}` };
 const VARS = {
   HOOKWAIT_API_KEY: KEY,

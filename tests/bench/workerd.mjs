@@ -39,8 +39,12 @@ export class Workerd {
     return `http://127.0.0.1:${this.port}`;
   }
 
+  get pid() {
+    return this.#child.pid;
+  }
+
   cpuMs() {
-    return cpuMsOf(this.#child.pid);
+    return cpuMsOf(this.pid);
   }
 
   async start() {

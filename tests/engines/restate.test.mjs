@@ -1,40 +1,20 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:http2";
-import { createRequire } from "node:module";
 import { after, describe, test } from "node:test";
 import * as restate from "@restatedev/restate-sdk";
 import { webhooksFor } from "hookwait/restate";
 import { checkout } from "../../examples/restate/checkout.ts";
-import { eventually, freePort, startReceiver, startWorker } from "../e2e/support/index.mjs";
+import { eventually, startReceiver, startWorker } from "../e2e/support/index.mjs";
 import { conformance, races, SIDE_BY_SIDE } from "./support/conformance.mjs";
 import { backendWaiter, isReadOf, orderIds } from "./support/orders.mjs";
-import { startServer } from "./support/process.mjs";
 import { relayed } from "./support/relayed.mjs";
+import { startRestate } from "./support/restate-server.mjs";
 import { startRig } from "./support/rig.mjs";
 import { runScenario } from "./support/scenarios.mjs";
 
-const BINARY = createRequire(import.meta.url).resolve(
-  `@restatedev/restate-server-${process.platform}-${process.arch}/bin/restate-server`,
-);
-
-const [node, admin, ingress] = (await Promise.all([freePort(), freePort(), freePort()])).map(
-  (port) => `127.0.0.1:${port}`,
-);
-const server = await startServer(
-  BINARY,
-  [],
-  {
-    RESTATE_DISABLE_TELEMETRY: "true",
-    RESTATE_LISTEN_MODE: "tcp",
-    RESTATE_DEFAULT_NUM_PARTITIONS: "1",
-    RESTATE_BIND_ADDRESS: node,
-    RESTATE_ADVERTISED_ADDRESS: `http://${node}`,
-    RESTATE_ADMIN__BIND_ADDRESS: admin,
-    RESTATE_INGRESS__BIND_ADDRESS: ingress,
-  },
-  async () => (await fetch(`http://${ingress}/restate/health`)).ok,
-);
+const server = await startRestate({ RESTATE_DEFAULT_NUM_PARTITIONS: "1" });
+const { admin, ingress } = server;
 
 const logged = [];
 let executions = 0;

@@ -21,6 +21,7 @@ export async function startServer(program, args, env, isReady) {
   const died = closed.then(() => Promise.reject(new Error(`${program} stopped:\n${output}`)));
   await Promise.race([eventually(isReady), died]);
   return {
+    pid: child.pid,
     async stop() {
       kill();
       await closed;
