@@ -43,6 +43,8 @@ export interface DbosWebhooks extends RunWebhooks {
 }
 
 const executions = new WeakMap<object, Execution>();
+/** Errors that do not say so, but came of a workflow's being cancelled. */
+const cancellations = new WeakSet<Error>();
 
 /** Gives a workflow its waiters. Call it in the workflow, outside any step. */
 export function webhooksFor(options: DbosOptions & ApiOptions): DbosWebhooks {
@@ -111,9 +113,11 @@ async function wake({ path, headers, body }: RelayCall): Promise<void> {
 /** One run of a workflow's code, from its start or from a recovery. */
 class Execution {
   readonly turns: Turns;
+  readonly #workflowId: string;
   #hasWarned = false;
 
   constructor(workflowId: string) {
+    this.#workflowId = workflowId;
     this.turns = new Turns({
       sleep: (ms) => this.#alone(() => DBOS.recv(TOPIC, ms / 1_000)).then(callersOf),
       interrupt: () =>
@@ -132,11 +136,18 @@ class Execution {
   /** Warns of a step that begins meanwhile, which DBOS would object to only in a recovery. */
   async #alone<T>(begin: () => Promise<T>): Promise<T> {
     const [ending, nextTurn] = [begin(), functionIDGet()];
-    const result = await ending;
+    const result = await ending.catch(async (error) => {
+      // A step that ends after a cancel is told only that this execution no longer owns the workflow.
+      if (error instanceof DbosErrors.DBOSWorkflowConflictError) {
+        const found = await runWithTopContext({}, () => DBOS.getWorkflowStatus(this.#workflowId));
+        if (found?.status === "CANCELLED") cancellations.add(error);
+      }
+      throw error;
+    });
     if (functionIDGet() !== nextTurn && !this.#hasWarned) {
       this.#hasWarned = true;
       DBOS.logger.warn(
-        `Workflow ${DBOS.workflowID} began a step during a call to hookwait, so it may fail if it ` +
+        `Workflow ${this.#workflowId} began a step during a call to hookwait, so it may fail if it ` +
           "is recovered. Await that call first, or take the step with webhooks.runStep",
       );
     }
@@ -152,5 +163,7 @@ async function performFor(workflowId: string, options: ApiOptions, call: Call): 
 }
 
 function isCancellation(error: unknown): boolean {
-  return error instanceof DbosErrors.DBOSWorkflowCancelledError;
+  return (
+    error instanceof DbosErrors.DBOSWorkflowCancelledError || cancellations.has(error as Error)
+  );
 }

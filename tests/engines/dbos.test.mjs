@@ -4,7 +4,15 @@ import { after, describe, test } from "node:test";
 import { eventually, startWorker } from "../e2e/support/index.mjs";
 import { killed, startApp } from "./support/app.mjs";
 import { conformance, SIDE_BY_SIDE } from "./support/conformance.mjs";
-import { accepted, backendWaiter, callbackOf, orderIds, statusOf } from "./support/orders.mjs";
+import {
+  accepted,
+  backendWaiter,
+  callbackOf,
+  isAttachOf,
+  isCreateOf,
+  orderIds,
+  statusOf,
+} from "./support/orders.mjs";
 import { startPostgres } from "./support/postgres.mjs";
 import { startRig } from "./support/rig.mjs";
 
@@ -21,6 +29,7 @@ after(async () => {
 
 const scenario = (input) => app.run("scenario", input);
 const dbos = (...call) => app.call("dbos", ...call);
+const stepsOf = (runId) => dbos("listWorkflowSteps", runId);
 const warnings = () => app.log().match(/Workflow \S+ began a step during/g);
 
 describe("on DBOS", SIDE_BY_SIDE, () => {
@@ -45,14 +54,28 @@ describe("on DBOS", SIDE_BY_SIDE, () => {
     deaf: { relay: "unheard" },
     // A new execution takes the workflow over, as in a recovery, and the others go on undisturbed.
     async restart(runId) {
+      // Unlike a process that has died, the old execution would finish a step that it had begun.
+      await eventually(async () => (await stepsOf(runId)).at(-1).name === "DBOS.sleep");
       const before = await app.call("executions", runId);
       await app.call("resume", runId);
       await eventually(async () => (await app.call("executions", runId)) > before);
     },
     // A `recv` also records its deadline, as a sleep.
     steps: async (runId) =>
-      (await dbos("listWorkflowSteps", runId)).filter(({ name }) => name !== "DBOS.sleep").length,
+      (await stepsOf(runId)).filter(({ name }) => name !== "DBOS.sleep").length,
     cancel: (runId) => dbos("cancelWorkflow", runId),
+  });
+
+  test("a workflow that is cancelled during a step has its waiter cancelled", async () => {
+    const [orderId] = orderIds(1);
+    rig.intercept(isCreateOf(orderId), async (create) => {
+      const answer = await create();
+      const cancelling = (attach) => dbos("cancelWorkflow", orderId).then(attach);
+      rig.intercept(isAttachOf(JSON.parse(answer.body).id), cancelling);
+      return answer;
+    });
+    await assert.rejects(scenario({ scenario: "one", orderId, runId: orderId }), /cancelled/i);
+    await eventually(async () => (await statusOf(rig, orderId)) === "cancelled");
   });
 
   test("a workflow id full of URL syntax is woken", async () => {
