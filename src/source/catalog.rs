@@ -151,7 +151,7 @@ fn duplicates(source: &Source) -> String {
     }
     let each = match &source.batch {
         Some(Batch::List(_)) => "batch: ",
-        Some(Batch::WhatsApp) => "nested batch: ",
+        Some(Batch::Meta) => "nested batch: ",
         None => "",
     };
     let when = if identity.id_needs_signature { "if signed: " } else { each };

@@ -40,7 +40,7 @@ pub const fn resigned(seconds: i64) -> Retries {
 impl Retries {
     /// Widens the source's tolerance and duplicate window to cover these retries.
     pub(super) fn cover(self, source: &mut Source) {
-        // Retries that are only assumed do not count here, as a longer window can drop a real event.
+        // An assumed span widens the window only by way of a tolerance, as it can drop a real event.
         source.identity.least_window_ms = self.span_ms.map_or(0, with_margin);
         let oldest_ms = with_margin(self.span_ms.unwrap_or(ASSUMED_SPAN_MS));
         source.set_tolerance(

@@ -3,15 +3,15 @@
 use std::borrow::Cow;
 
 use super::edit::quote;
+use super::meta;
 use super::refusal::Refusal;
-use super::whatsapp;
 use crate::base::limits::BATCH_ELEMENTS;
 use crate::event::{Json, xml};
 
 /// How a sender packs several events into one body.
 pub enum Batch {
     List(List),
-    WhatsApp,
+    Meta,
 }
 
 /// An array of events, or an XML element that is repeated.
@@ -32,8 +32,8 @@ impl Batch {
                 let texts = |elements: Vec<Json<'a>>| elements.into_iter().map(Json::text);
                 Ok(list.elements(body)?.map(|elements| texts(elements).map(Cow::from).collect()))
             }
-            Self::WhatsApp => {
-                let updates = whatsapp::updates(body)?;
+            Self::Meta => {
+                let updates = meta::updates(body)?;
                 Ok(Some(updates.into_iter().map(Cow::from).collect()))
             }
         }

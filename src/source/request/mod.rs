@@ -7,9 +7,9 @@ mod charset;
 pub mod edit;
 mod field;
 pub mod form;
+mod meta;
 mod refusal;
 mod unverified;
-mod whatsapp;
 mod wrapped;
 
 pub use batch::{Batch, List};

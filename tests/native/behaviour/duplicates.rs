@@ -28,8 +28,9 @@ fn an_event_with_an_id_is_known_for_seven_days() {
 }
 
 #[test]
-fn an_event_with_no_id_is_known_by_its_body_for_six_hours() {
-    assert_window(json!({}), json!({ "order": 1 }), 6 * HOUR_MS);
+fn an_event_with_no_id_is_known_by_its_body_for_as_long_as_it_is_retried() {
+    // Stripe retries for three days.
+    assert_window(json!({}), json!({ "order": 1 }), 73 * HOUR_MS);
 }
 
 #[test]

@@ -98,7 +98,7 @@ fn discord() -> Source {
         .refuses_with(401)
 }
 
-/// Messenger, Instagram, Pages and WhatsApp are sent for alike.
+/// One scheme serves Messenger, Instagram, Pages and WhatsApp.
 fn meta() -> Source {
     let parameters = GetHandshake {
         match_param: Some("hub.mode".to_owned()),
@@ -108,5 +108,5 @@ fn meta() -> Source {
     };
     by(hmac("x-hub-signature-256").labelled("sha256"))
         .unsigned_handshake(UnsignedHandshake::Get { parameters, verify_token: None })
-        .batched(Batch::WhatsApp)
+        .batched(Batch::Meta)
 }
