@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { createClient } from "hookwait";
+import { presets as rows } from "../../client/core/generated/presets.ts";
 import { startWorker } from "../e2e/support/index.mjs";
 
 const worker = await startWorker();
@@ -16,7 +17,9 @@ const letters = (name) => name.replaceAll("-", "").toLowerCase();
 
 test("the Worker accepts every helper as the preset of that name", async () => {
   for (const [name, helper] of Object.entries(helpers)) {
-    const { source } = await apply(name, name === "fal" ? helper({ userId: "u1" }) : helper());
+    // A topic's ARN is a value that every required option takes.
+    const pins = rows[name].required?.map((option) => [option, "arn:aws:sns:us-east-1:1:orders"]);
+    const { source } = await apply(name, helper(pins && Object.fromEntries(pins)));
     assert.equal(letters(source), letters(name));
   }
 });

@@ -5,6 +5,7 @@ import * as trigger from "@trigger.dev/core/webhooks";
 import { evidenceByPreset } from "./providers/documented.mjs";
 import { otherSenders } from "./providers/other-senders.mjs";
 import { pinnedSenders } from "./providers/pinned-senders.mjs";
+import { braintreeTesting } from "./providers/proof-senders.mjs";
 import { checkProvider, connect, post } from "./providers/provider.mjs";
 import { signAsFal } from "./providers/senders/ai.mjs";
 import { senders } from "./providers/senders.mjs";
@@ -28,6 +29,25 @@ describe("each preset takes its provider's deliveries and no others", TOGETHER, 
     const documented = [...evidenceByPreset().keys()];
     const tested = Object.keys({ ...senders, ...pinnedSenders });
     assert.deepEqual(documented, [...tested, "approval", "unsigned"].sort());
+  });
+
+  test("a waiter matches inside Braintree's own sample of a notification", async () => {
+    const { endpoint, key } = await connect(app, "braintree");
+    const match = { "event.notification.subject.subscription.id": "sub-7" };
+    const waiter = await endpoint.create({ match });
+    const sample = await braintreeTesting(key).sampleNotification(
+      "subscription_went_past_due",
+      "sub-7",
+    );
+    await post({ url: endpoint.url, body: new URLSearchParams(sample) });
+    assert.match((await app.read(waiter)).result.output.event, /<kind>subscription_went_past_due</);
+  });
+
+  test("a waiter matches on the id that Mercado Pago signs", async () => {
+    const provider = await connect(app, "mercado-pago");
+    const waiter = await provider.endpoint.create({ match: { "query.data.id": "123456" } });
+    await provider.deliver({ event: {} });
+    assert.ok((await app.read(waiter)).result.ok);
   });
 
   test("unsigned takes a POST to a waiter's own URL, and nothing else", async () => {

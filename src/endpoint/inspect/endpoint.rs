@@ -58,6 +58,8 @@ fn setup_steps(config: &Config, source: &Source, url: &str) -> String {
     }
     let mut steps = vec![if source.own_urls_only() {
         "Create a waiter with no match, and give its url to the sender.".to_owned()
+    } else if source.needs_url_token() {
+        format!("Give the provider this URL, with the source's verifyToken: {url}?token=...")
     } else {
         format!("Give the provider this URL: {url}")
     }];

@@ -84,6 +84,11 @@ impl Source {
         !matches!(self.key_format, KeyFormat::None)
     }
 
+    /// Whether the provider's URL must end in the source's `verifyToken`.
+    pub fn needs_url_token(&self) -> bool {
+        self.url_token.is_some()
+    }
+
     /// Whether the URL is the only credential, so that the endpoint's shared URL takes nothing.
     pub fn own_urls_only(&self) -> bool {
         self.is_approval || self.proofs.iter().any(|proof| matches!(proof, Proof::UrlAlone))

@@ -165,3 +165,7 @@ webhooks.fal({ userId: "u1" });
 webhooks.github({ toleranceSeconds: 60 });
 // @ts-expect-error: fal needs a user id
 webhooks.fal();
+webhooks.whatsapp();
+webhooks.plaid({ clientId: "c1", verifyToken: "t", environment: "sandbox" });
+// @ts-expect-error: only the token in its URL ties Plaid's events to one account
+webhooks.plaid({ clientId: "c1" });

@@ -44,7 +44,7 @@ const cloudinaryWith = (signature_algorithm) => ({
   }),
 });
 
-export const SALESFORCE_ACK =
+const SALESFORCE_ACK =
   '<Envelope xmlns="http://schemas.xmlsoap.org/soap/envelope/"><Body>' +
   '<notificationsResponse xmlns="http://soap.sforce.com/2005/09/outbound"><Ack>true</Ack>' +
   "</notificationsResponse></Body></Envelope>";

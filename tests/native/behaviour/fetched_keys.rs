@@ -255,6 +255,8 @@ fn plaids_key_is_fetched_with_the_secret_and_only_for_a_url_with_the_token() {
     };
     providers.publish(CALL, json!({"key": with(key.jwk("k-1"), json!({"expired_at": null}))}));
     let query = format!("?token={TOKEN}");
+    let shown = world.get("/endpoints/e").text;
+    assert!(shown.contains("?token=...") && !shown.contains(TOKEN), "{shown}");
     assert_eq!(outcome(send("", "k-1")), refused("verify_token_mismatch"));
     assert_eq!(outcome(send("?token=another-customers", "k-1")), refused("verify_token_mismatch"));
     assert_eq!(outcome(send(&query, "k\",\"x")), refused("untrusted_key"));
