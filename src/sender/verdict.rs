@@ -7,7 +7,7 @@ use super::step_functions;
 use crate::base::limits::{ATTEMPT_MS, SECOND_MS};
 use crate::event::shorten;
 use crate::model::engine::Engine;
-use crate::model::messages::sender::{RUN_NOT_WAITING, Verdict};
+use crate::model::messages::sender::{CONNECTION_FAILED, NO_ANSWER, RUN_NOT_WAITING, Verdict};
 use crate::model::target::{Run, Target};
 
 impl Answer {
@@ -38,8 +38,10 @@ impl Answer {
             }
             Self::AwsRefused { status, error_type } => step_functions::verdict(status, &error_type),
             Self::Moved { status, .. } => not_followed(status),
-            Self::Unreachable => Verdict::retry("The connection failed"),
-            Self::TimedOut => Verdict::retry(format!("No answer in {} s", ATTEMPT_MS / SECOND_MS)),
+            Self::Unreachable => Verdict::retry(CONNECTION_FAILED),
+            Self::TimedOut => {
+                Verdict::retry(format!("{NO_ANSWER} in {} s", ATTEMPT_MS / SECOND_MS))
+            }
             Self::EventRefused(message) => {
                 let error: String = message.chars().take(200).collect();
                 if error.contains("instance.not_found") {

@@ -10,11 +10,11 @@ use crate::base::limits::{ATTEMPT_MS, CALLBACK_LEASE_MS, FAILING_MS};
 use crate::base::runtime::random;
 use crate::endpoint::latency;
 use crate::endpoint::room::evictor;
-use crate::endpoint::store::callbacks::{CallbackSpec, Recipient};
+use crate::endpoint::store::callbacks::{Callback, CallbackSpec, Recipient};
 use crate::endpoint::store::deferred::{self, Deferral};
 use crate::endpoint::store::{Tx, callbacks, unless_unreadable};
 use crate::model::api::AlertKind;
-use crate::model::messages::sender::{RUN_NOT_WAITING, Verdict};
+use crate::model::messages::sender::{CONNECTION_FAILED, NO_ANSWER, RUN_NOT_WAITING, Verdict};
 use crate::model::status::WaiterStatus;
 
 /// An attempt that has ended.
@@ -63,8 +63,9 @@ pub fn record(tx: &mut Tx, attempt: &Attempt, outage: Option<&mut Outage>) -> Re
     };
     let [jitter] = random(tx.host);
     let scheduled = retry::next_attempt(&callback, verdict, tx.now, jitter);
-    let is_unwanted =
-        matches!(verdict, Verdict::NoSuchRun { .. }) && may_find_no_run(&callback.spec, error);
+    let finds_no_run = matches!(verdict, Verdict::NoSuchRun { .. });
+    let is_repeat = finds_no_run && repeats_a_lost_answer(&callback);
+    let is_unwanted = is_repeat || (finds_no_run && may_find_no_run(&callback.spec, error));
     if is_unwanted && scheduled.is_none() {
         // A wrong URL or namespace looks the same, so it leaves a trace.
         tx.warn(
@@ -72,7 +73,9 @@ pub fn record(tx: &mut Tx, attempt: &Attempt, outage: Option<&mut Outage>) -> Re
             1,
             json!({ "destination": callback.destination, "error": error }),
         );
-        return cancel::end(tx, &[seq], error);
+        let note =
+            if is_repeat { ", most likely by the first call, whose answer was lost" } else { "" };
+        return cancel::end(tx, &[seq], &format!("{error}{note}"));
     }
     let mut deferral = None;
     if let (Verdict::Retry { not_before_ms, .. }, Some(outage)) = (verdict, outage) {
@@ -111,4 +114,16 @@ fn may_find_no_run(CallbackSpec { target, recipient, .. }: &CallbackSpec, error:
     );
     // Only the sender has seen enough of a sealed URL to tell that it is an adapter's.
     error.starts_with(RUN_NOT_WAITING) || (target.takes_one_call() && is_failure)
+}
+
+/// A task refuses the repeat of a call that it took. Only a second attempt is taken for one: over a
+/// longer outage the task may well have timed out, and then an event has reached nobody.
+fn repeats_a_lost_answer(Callback { spec, attempts, round, created_at, .. }: &Callback) -> bool {
+    let is_first_round = round.started_at == *created_at;
+    let is_lost = match &round.last_error {
+        Some(error) => error == CONNECTION_FAILED || error.starts_with(NO_ANSWER),
+        // The object restarted before it could record the answer.
+        None => true,
+    };
+    spec.target.takes_one_call() && *attempts == 2 && is_first_round && is_lost
 }

@@ -149,5 +149,9 @@ impl Verdict {
     }
 }
 
+/// The last error of an attempt whose connection failed, before or after its request was taken.
+pub const CONNECTION_FAILED: &str = "The connection failed";
+/// How the last error begins when an attempt has run out of time.
+pub const NO_ANSWER: &str = "No answer";
 /// How the last error begins when a callback that only wakes a run has found no run to wake.
 pub const RUN_NOT_WAITING: &str = "The run has ended, or is not waiting yet";

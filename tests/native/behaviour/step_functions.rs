@@ -162,6 +162,34 @@ fn only_an_event_that_finds_its_task_ended_is_a_failure() {
 }
 
 #[test]
+fn only_a_prompt_repeat_after_a_lost_answer_is_taken_to_have_ended_its_task() {
+    let ended = || Reaction::Throw("TaskTimedOut".into());
+    for (earlier, is_redelivered, status) in [
+        (vec![Reaction::Hang], false, "cancelled"),
+        (vec![Reaction::Unreachable], false, "cancelled"),
+        (vec![Reaction::Unreachable, Reaction::Unreachable], false, "failed"),
+        (vec![Reaction::Throw("ThrottlingException".into())], false, "failed"),
+        (vec![], true, "failed"),
+    ] {
+        let world = world_with(json!({}));
+        let shop = Shop::open(&world);
+        let waiter = shop.wait_with(1, task());
+        let mut earlier = earlier.into_iter();
+        world.on_callback(move |_| earlier.next().unwrap_or_else(ended));
+        shop.pay(1);
+        world.advance(MINUTE_MS);
+        if is_redelivered {
+            waiter.post("redeliver", json!({})).ok();
+            world.advance(MINUTE_MS);
+        }
+        let callback = waiter.callback();
+        assert_eq!(callback["status"], status, "{callback}");
+        assert!(world.received().len() > 1);
+        assert_eq!(text(&callback["lastError"]).contains("answer was lost"), status == "cancelled");
+    }
+}
+
+#[test]
 fn a_stream_and_a_group_call_only_when_they_end() {
     let world = world_with(json!({}));
     let shop = Shop::open(&world);
