@@ -1,7 +1,7 @@
 /** A relay's listener: takes each call from the connection, and reports what came of it. */
 
 import { type Api, segment } from "./api.ts";
-import { type Frame, type Reader, type SocketOptions, stayConnected } from "./socket.ts";
+import { type Frame, type Reader, type SocketOptions, stayConnected, tell } from "./socket.ts";
 
 /** One attempt at a callback: the POST that hookwait would have made itself. */
 export interface RelayCall {
@@ -47,11 +47,11 @@ export async function answerCalls(
   function newReader(send: (frame: Frame) => void): Reader {
     async function work({ id, path, headers, timeoutMs }: CallFrame, body: RelayCall["body"]) {
       const call = { path, headers, body };
-      options.onCall?.(call);
+      void tell(options.onCall, call);
       const answer = await within(timeoutMs, (signal) => answerer(call, signal));
       const report = { type: "answer", id, ...answer, cause: undefined };
       send(report);
-      options.onAnswer?.(call, answer);
+      void tell(options.onAnswer, call, answer);
     }
     return {
       ...assembler((frame, body) => {

@@ -7,6 +7,7 @@ import { pause } from "./pause.ts";
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 2_000;
 const READY_WITHIN_MS = 10_000;
+const DIAGNOSE_WITHIN_MS = 2_000;
 
 /** The part of the standard `WebSocket` that is used. */
 export interface Socket {
@@ -58,18 +59,49 @@ export async function stayConnected(
 ): Promise<void> {
   if (!WebSocket) throw new TypeError("This needs Node 22 or later, or the option WebSocket");
   let failures = 0;
+  let hasOpened = false;
   const onReady = (): void => {
-    failures = 0;
-    onConnect?.();
+    [failures, hasOpened] = [0, true];
+    void tell(onConnect);
   };
   while (!signal?.aborted) {
     const socket = new WebSocket(...api.socketArguments(channel.path, channel.query));
     const cause = await read(socket, channel, { baseURL: api.baseURL, signal, onReady });
     if (!cause || signal?.aborted) return;
     if (!isTransient(cause)) throw cause;
-    if (failures === 0) onDisconnect?.(cause);
+    if (failures === 0) {
+      const isUnexplained = !hasOpened && cause instanceof ApiConnectionError;
+      void tell(onDisconnect, isUnexplained ? await explained(cause, api) : cause);
+    }
     const retryMs = Math.min(FIRST_RETRY_MS * 2 ** failures++, LONGEST_RETRY_MS);
     await pause(retryMs * (0.5 + Math.random() / 2), signal).catch(() => {});
+  }
+}
+
+/** Calls an observer. What it throws is logged, and changes nothing about what it observes. */
+export async function tell<T extends unknown[]>(
+  observer: ((...news: T) => unknown) | undefined,
+  ...news: T
+): Promise<void> {
+  try {
+    await observer?.(...news);
+  } catch (error) {
+    console.error("A function that watches a hookwait listener threw:", error);
+  }
+}
+
+/** The standard WebSocket never says why it did not open, so a plain request is made to find out. */
+async function explained({ message }: HookwaitError, api: Api): Promise<HookwaitError> {
+  try {
+    const init = { redirect: "manual", signal: AbortSignal.timeout(DIAGNOSE_WITHIN_MS) } as const;
+    const { ok, status, body } = await api.fetch(`${api.baseURL}/health`, init);
+    await body?.cancel();
+    const advice = ok ? ", so check that no proxy stops WebSockets" : "";
+    return new ApiConnectionError(`${message}: /health answers ${status}${advice}`);
+  } catch (cause) {
+    // Node's fetch keeps the reason one level down, and for several addresses gives only a code.
+    const reason = ((cause as Error).cause ?? cause) as Error & { code?: string };
+    return new ApiConnectionError(`${message}: ${reason.message || reason.code}`, { cause });
   }
 }
 

@@ -132,6 +132,27 @@ describe("a listener in this process", { concurrency: true }, () => {
     assert.equal(arrived()[0].body.waiterId, ids[0]);
   });
 
+  test("says why its first connection does not open", async (t) => {
+    const [guard, proxy, gone] = await Promise.all(
+      [403, 200, 200].map((status) => startReceiver(() => status)),
+    );
+    t.after(() => Promise.all([guard.close(), proxy.close()]));
+    await gone.close();
+    for (const [{ url: baseURL }, reason] of [
+      [guard, /\/health answers 403$/],
+      [proxy, /no proxy stops WebSockets/],
+      [gone, /ECONNREFUSED/],
+    ]) {
+      const stopping = new AbortController();
+      await createClient({ baseURL, accessToken: "key" }).listen("any", {
+        signal: stopping.signal,
+        onCallback() {},
+        onDisconnect: (cause) => stopping.abort(cause),
+      });
+      assert.match(stopping.signal.reason.message, reason);
+    }
+  });
+
   test("throws if its key or its options are wrong", async () => {
     const stranger = createClient({ baseURL: worker.url, accessToken: "wrong+/=?" });
     const onCallback = () => {};
@@ -222,6 +243,26 @@ describe("on a connection that the test drives", () => {
     assert.deepEqual(
       logged.mock.calls.map((call) => call.arguments[1]),
       ["status 404", "timeout"],
+    );
+  });
+
+  test("a function that watches, and throws, is logged and stops nothing", async (t) => {
+    const logged = t.mock.method(console, "error", () => {});
+    const { sockets, pass } = await drive(t, {
+      onCallback() {},
+      onCall: () => assert.fail("onCall"),
+      onAnswer: async () => assert.fail("onAnswer"),
+      onDisconnect: () => assert.fail("onDisconnect"),
+    });
+    sockets[0].call("");
+    await pass(0);
+    sockets[0].dispatchEvent(new Event("close"));
+    for (const ms of [0, 250]) await pass(ms);
+    assert.deepEqual(sockets[0].sent, ['{"type":"answer","id":"1","status":204}', "closed"]);
+    assert.equal(sockets.length, 2);
+    assert.deepEqual(
+      logged.mock.calls.flatMap((call) => call.arguments[1]?.message ?? []),
+      ["onCall", "onAnswer", "onDisconnect"],
     );
   });
 
