@@ -1,11 +1,7 @@
 /** `hookwait/dbos`: waiters in a DBOS workflow. */
 
 import { DBOS, Error as DbosErrors, type StepConfig } from "@dbos-inc/dbos-sdk";
-import {
-  functionIDGet,
-  getCurrentContextStore,
-  runWithTopContext,
-} from "@dbos-inc/dbos-sdk/internal/context";
+import { getCurrentContextStore, runWithTopContext } from "@dbos-inc/dbos-sdk/internal/context";
 import type { ApiOptions } from "../core/api.ts";
 import { HookwaitError, invalid } from "../core/errors.ts";
 import { listenWith } from "../core/listen.ts";
@@ -61,7 +57,7 @@ export function webhooksFor(options: DbosOptions & ApiOptions): DbosWebhooks {
   new WaiterApi(options);
 
   const { workflowId } = context;
-  const execution = executions.get(context) ?? new Execution(workflowId);
+  const execution = executions.get(context) ?? new Execution(workflowId, context);
   executions.set(context, execution);
   // Recovery replays the same workflow, so an attempt is the whole run.
   const run = ["dbos", workflowId];
@@ -70,6 +66,7 @@ export function webhooksFor(options: DbosOptions & ApiOptions): DbosWebhooks {
   const engine: Engine = {
     scopes: { run, attempt: run },
     parksLosers: true,
+    watchDemand: (isWaiting) => execution.demands.push(isWaiting),
     step: (name, call) =>
       execution
         .runStep(() => performFor(workflowId, options, call), { name, ...RETRIES })
@@ -113,30 +110,47 @@ async function wake({ path, headers, body }: RelayCall): Promise<void> {
 /** One run of a workflow's code, from its start or from a recovery. */
 class Execution {
   readonly turns: Turns;
+  /** For each deployment, whether the workflow's code needs a wait there. */
+  readonly demands: (() => boolean)[] = [];
   readonly #workflowId: string;
-  #hasWarned = false;
+  #isBeginning = false;
 
-  constructor(workflowId: string) {
+  constructor(workflowId: string, context: { curWFFunctionId?: number | undefined }) {
     this.#workflowId = workflowId;
-    this.turns = new Turns({
-      sleep: (ms) => this.#alone(() => DBOS.recv(TOPIC, ms / 1_000)).then(callersOf),
-      interrupt: () =>
-        void runWithTopContext({}, () => DBOS.send(workflowId, {}, TOPIC)).catch((error) =>
-          DBOS.logger.error(error),
-        ),
+    this.turns = new Turns(async (ms) =>
+      // The steps that went ahead of this sleep may have ended every wait that it was for.
+      this.#isWaiting ? callersOf(await this.#own(() => DBOS.recv(TOPIC, ms / 1_000))) : undefined,
+    );
+
+    // Every step begins by counting itself here. One beside the adapter's could, in a recovery, draw
+    // the number of a `recv` that has no record yet, and so be run a second time.
+    let count = context.curWFFunctionId ?? 0;
+    Object.defineProperty(context, "curWFFunctionId", {
+      get: () => count,
+      set: (next) => {
+        if (!this.#isBeginning && (this.turns.isBusy || this.#isWaiting)) throw overlap();
+        count = next;
+      },
     });
   }
 
   readonly runStep: DbosWebhooks["runStep"] = async (work, config) => {
     // In a step it would wait for its own turn to end.
     if (!DBOS.isInWorkflow()) throw invalid("Call this in the workflow, not in one of its steps");
-    return this.turns.take(() => this.#alone(() => DBOS.runStep(work, config)));
+    if (this.turns.isMidTurn) throw overlap();
+    return this.turns.take(() => this.#own(() => DBOS.runStep(work, config)));
   };
 
-  /** Warns of a step that begins meanwhile, which DBOS would object to only in a recovery. */
-  async #alone<T>(begin: () => Promise<T>): Promise<T> {
-    const [ending, nextTurn] = [begin(), functionIDGet()];
-    const result = await ending.catch(async (error) => {
+  get #isWaiting(): boolean {
+    return this.demands.some((isWaiting) => isWaiting());
+  }
+
+  /** Makes a call to DBOS whose turn has come. */
+  #own<T>(begin: () => Promise<T>): Promise<T> {
+    this.#isBeginning = true;
+    const ending = begin();
+    this.#isBeginning = false;
+    return ending.catch(async (error) => {
       // A step that ends after a cancel is told only that this execution no longer owns the workflow.
       if (error instanceof DbosErrors.DBOSWorkflowConflictError) {
         const found = await runWithTopContext({}, () => DBOS.getWorkflowStatus(this.#workflowId));
@@ -144,15 +158,15 @@ class Execution {
       }
       throw error;
     });
-    if (functionIDGet() !== nextTurn && !this.#hasWarned) {
-      this.#hasWarned = true;
-      DBOS.logger.warn(
-        `Workflow ${this.#workflowId} began a step during a call to hookwait, so it may fail if it ` +
-          "is recovered. Await that call first, or take the step with webhooks.runStep",
-      );
-    }
-    return result;
   }
+}
+
+/** No `HookwaitError`, so that code which handles a wait's failure does not go on as after one. */
+function overlap(): Error {
+  return new Error(
+    "This workflow's own DBOS calls overlap a call to hookwait, so a recovery could repeat a step " +
+      "or swap two. Await each in turn, or take your steps with webhooks.runStep",
+  );
 }
 
 /** A workflow's id can be used again once it is deleted, or in another database. Its start cannot. */

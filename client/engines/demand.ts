@@ -51,6 +51,8 @@ export class Demand {
   }
 
   #observe<T>(promise: Promise<T>, interest: Interest): Promise<T> {
+    // A wait that its run has left behind fails with the run. Unhandled, that would end the process.
+    promise.catch(() => {});
     // An `await` calls no `then`, but it does read `constructor`.
     const get = (): PromiseConstructor => {
       interest.awaits++;

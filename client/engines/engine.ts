@@ -18,6 +18,8 @@ export interface Engine {
    * Only for an engine on which steps end in the same order on replay.
    */
   parksLosers?: true;
+  /** With `parksLosers`: is given a way to tell whether the run's code needs any wait just now. */
+  watchDemand?(isWaiting: () => boolean): void;
   /** Performs the call once, retrying what it throws, and gives the same outcome on replay. */
   step(name: string, call: Call): Promise<Outcome>;
   /** An idempotency key for a create that has none. `name` is unique within the run. */

@@ -6,13 +6,8 @@
 
 import { withResolvers } from "./promises.ts";
 
-/** How the engine sleeps. */
-export interface Sleeper {
-  /** Gives the ids of the waiters that called, if it knows them. */
-  sleep(ms: number): Promise<string[] | undefined>;
-  /** Ends the open sleep early, without taking a turn. */
-  interrupt(): void;
-}
+/** How the engine sleeps. It gives the ids of the waiters that called, if it knows them. */
+export type Sleeper = (ms: number) => Promise<string[] | undefined>;
 
 /** The steps and sleeps of one execution, in single file. */
 export class Turns {
@@ -20,46 +15,61 @@ export class Turns {
   readonly #steps: (() => Promise<void>)[] = [];
   /** The sleeps that have been asked for end together, at the soonest of their times. */
   #sleep: { wakeAt: number; end: PromiseWithResolvers<string[] | undefined> } | undefined;
-  #state: "idle" | "busy" | "asleep" = "idle";
+  #isDraining = false;
+  #isMidTurn = false;
 
   constructor(sleeper: Sleeper) {
     this.#sleeper = sleeper;
   }
 
+  /** Code that runs now was not set going by a turn's end, so a replay may run it at another point. */
+  get isMidTurn(): boolean {
+    return this.#isMidTurn;
+  }
+
+  /** Whether a turn is under way, or a step is in line for one. */
+  get isBusy(): boolean {
+    return this.#isMidTurn || this.#steps.length > 0;
+  }
+
   /** Calls `step` once every earlier one has ended. */
   take<T>(step: () => Promise<T>): Promise<T> {
     const { promise, resolve, reject } = withResolvers<T>();
-    this.#steps.push(() => step().then(resolve, reject));
-    this.#goOn();
+    this.#steps.push(() => this.#turn(step).then(resolve, reject));
+    void this.#drain();
     return promise;
   }
 
   sleep(ms: number): Promise<string[] | undefined> {
     this.#sleep ??= { wakeAt: Infinity, end: withResolvers() };
     this.#sleep.wakeAt = Math.min(this.#sleep.wakeAt, Date.now() + ms);
-    this.#goOn();
+    void this.#drain();
     return this.#sleep.end.promise;
   }
 
-  #goOn(): void {
-    if (this.#state === "asleep") this.#sleeper.interrupt();
-    if (this.#state === "idle") void this.#drain();
-    this.#state = "busy";
+  async #turn<T>(work: () => Promise<T>): Promise<T> {
+    this.#isMidTurn = true;
+    try {
+      return await work();
+    } finally {
+      this.#isMidTurn = false;
+    }
   }
 
   async #drain(): Promise<void> {
+    if (this.#isDraining) return;
+    this.#isDraining = true;
     for (;;) {
       // After every promise reaction, so that the code behind one step has asked for its next.
       await new Promise((resolve) => setImmediate(resolve));
       const [step, sleep] = [this.#steps.shift(), this.#sleep];
       if (step) await step();
       else if (sleep) {
-        [this.#sleep, this.#state] = [undefined, "asleep"];
+        this.#sleep = undefined;
         const ms = Math.max(0, sleep.wakeAt - Date.now());
-        await this.#sleeper.sleep(ms).then(sleep.end.resolve, sleep.end.reject);
-        this.#state = "busy";
+        await this.#turn(() => this.#sleeper(ms)).then(sleep.end.resolve, sleep.end.reject);
       } else break;
     }
-    this.#state = "idle";
+    this.#isDraining = false;
   }
 }

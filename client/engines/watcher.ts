@@ -69,6 +69,7 @@ export class Watcher {
     this.#engine = engine;
     this.#graceMs = graceMs;
     this.#suffix = suffix;
+    engine.watchDemand?.(() => this.#demand.isAnyNeeded);
   }
 
   /** The text of the answer, with a line for each item, or undefined if `forMs` passes first. */

@@ -30,7 +30,13 @@ after(async () => {
 const scenario = (input) => app.run("scenario", input);
 const dbos = (...call) => app.call("dbos", ...call);
 const stepsOf = (runId) => dbos("listWorkflowSteps", runId);
-const warnings = () => app.log().match(/Workflow \S+ began a step during/g);
+const namesOf = async (runId) => (await stepsOf(runId)).map(({ name }) => name);
+
+/** A `recv` records its deadline as a sleep at once, and itself, one place earlier, when it ends. */
+async function isAsleep(runId) {
+  const [before, last] = (await stepsOf(runId)).slice(-2);
+  return last?.name === "DBOS.sleep" && before.functionID < last.functionID - 1;
+}
 
 describe("on DBOS", SIDE_BY_SIDE, () => {
   // This comes first, since DBOS takes up to ten seconds to tell a sleeping workflow of a cancel.
@@ -55,14 +61,12 @@ describe("on DBOS", SIDE_BY_SIDE, () => {
     // A new execution takes the workflow over, as in a recovery, and the others go on undisturbed.
     async restart(runId) {
       // Unlike a process that has died, the old execution would finish a step that it had begun.
-      await eventually(async () => (await stepsOf(runId)).at(-1).name === "DBOS.sleep");
+      await eventually(() => isAsleep(runId));
       const before = await app.call("executions", runId);
       await app.call("resume", runId);
       await eventually(async () => (await app.call("executions", runId)) > before);
     },
-    // A `recv` also records its deadline, as a sleep.
-    steps: async (runId) =>
-      (await stepsOf(runId)).filter(({ name }) => name !== "DBOS.sleep").length,
+    steps: async (runId) => (await namesOf(runId)).filter((name) => name !== "DBOS.sleep").length,
     cancel: (runId) => dbos("cancelWorkflow", runId),
   });
 
@@ -108,6 +112,33 @@ describe("on DBOS", SIDE_BY_SIDE, () => {
     assert.match(app.log(), /not for a DBOS workflow/);
   });
 
+  test("a plain step beside a wait is refused before it runs", async () => {
+    const [runId] = orderIds(1);
+    const { id } = await backendWaiter(rig, runId);
+    await assert.rejects(app.run("stepBeside", { waiterId: id, runId }), /own DBOS calls overlap/);
+    assert.ok(!(await namesOf(runId)).includes("charge"));
+    // The wait that was left behind fails then, and must not take the application with it.
+    await rig.pay(runId);
+  });
+
+  test("a call that follows a plain step, while another branch waits, is refused", async () => {
+    const [runId] = orderIds(1);
+    const { id } = await backendWaiter(rig, runId);
+    const refusal = assert.rejects(app.run("callBeside", { waiterId: id, runId }), /overlap/);
+    await eventually(() => isAsleep(runId));
+    await dbos("send", runId, "now", "go");
+    await refusal;
+    assert.equal(await statusOf(rig, runId), "waiting");
+  });
+
+  test("a sleep whose waits have all ended is not begun, and is in no step's way", async () => {
+    const ids = orderIds(2);
+    const waiterIds = await Promise.all(ids.map(async (id) => (await backendWaiter(rig, id)).id));
+    await app.run("neverAsleep", { waiterIds, runId: ids[0] });
+    const others = (await namesOf(ids[0])).filter((name) => !name.startsWith("hookwait"));
+    assert.deepEqual(others, ["a", "b"]);
+  });
+
   test("a call with no relay, or in a step, is refused", async () => {
     const [noRelay, ...inSteps] = await app.run("misused", {});
     assert.match(noRelay, /needs `relay`/);
@@ -125,15 +156,4 @@ test("every scenario above replays from its steps, and takes no new one", async 
       assert.deepEqual(await app.call("rerun", workflowID), { output, added: 0 }),
     ),
   );
-  assert.equal(warnings(), null);
-});
-
-test("a workflow whose own steps overlap a wait is warned, and is not held up", async () => {
-  const [runId] = orderIds(1);
-  const { id } = await backendWaiter(rig, runId);
-  const run = app.run("overlapping", { waiterId: id, runId });
-  await rig.suspended(runId);
-  await dbos("send", runId, "now", "go");
-  assert.equal(await run, "WebhookWaiterCancelledError");
-  assert.deepEqual(await eventually(warnings), [`Workflow ${runId} began a step during`]);
 });

@@ -27,6 +27,12 @@ def test_calls_that_overlap_are_refused_since_a_replay_could_swap_them(server, a
     assert run.result() == {"failed": "ApiError"}
 
 
+def test_a_step_beside_a_wait_is_refused_since_a_replay_could_repeat_it(server, app):
+    id = server.api("POST", "/endpoints/jobs/waiters", {})["id"]
+    run = Run(server, app, "asynchronous", "step_beside", id)
+    assert run.result() == {"failed": "ApiError"}
+
+
 def test_a_cancelled_workflow_can_keep_its_waiters_to_be_resumed(server, app):
     run = Run(server, app, "blocking", "wait", waking="kept")
     [waiter] = run.waiters()

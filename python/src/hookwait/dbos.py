@@ -4,14 +4,14 @@ import asyncio
 import logging
 import sys
 import uuid
-from collections.abc import Callable, Collection, Coroutine
-from contextlib import suppress
-from contextvars import Context
+from collections.abc import Callable, Collection, Coroutine, Iterator
+from contextlib import closing, contextmanager, suppress
+from contextvars import Context, ContextVar
 from functools import cache
 from typing import Any, TypeVar
 from urllib.parse import parse_qs, urlencode, urlsplit
 
-from dbos import DBOS, StepOptions
+from dbos import DBOS, DBOSContextEnsure, StepOptions
 from dbos import error as dbos_error
 
 from ._blocking_waiters import Waiters
@@ -38,6 +38,7 @@ _RETRIES: StepOptions = {
     "should_retry": lambda error: isinstance(error, HookwaitError),
 }
 _default_client = cache(Client)
+_has_turn = ContextVar("hookwait_has_turn", default=False)
 
 
 def webhooks_for(
@@ -85,6 +86,41 @@ def _topic(wait: str) -> str:
     return f"hookwait.{wait}"
 
 
+@contextmanager
+def _sole_turn() -> Iterator[None]:
+    """Refuses every step that another task of this workflow begins meanwhile, ours or the user's.
+
+    DBOS knows a step by its turn. In a recovery, one that overlapped could draw the turn of a
+    `recv` that has no record yet, and so be run a second time.
+    """
+    with DBOSContextEnsure() as context:
+        usual: Any = type(context)
+        context.__class__ = _reserved(usual)
+        _has_turn.set(True)
+        try:
+            yield
+        finally:
+            _has_turn.set(False)
+            context.__class__ = usual
+
+
+@cache
+def _reserved(usual: Any) -> Any:
+    """The class of a workflow's context while a task has the turn. A step counts itself there."""
+
+    def set_attribute(self: Any, name: str, value: Any) -> None:
+        is_step = name == "function_id" and value > self.function_id
+        is_second_call = name == "__class__" and value is not usual
+        if is_second_call or (is_step and not _has_turn.get()):
+            raise invalid(
+                "A DBOS workflow can do nothing else during a call to hookwait. Await each call in "
+                "turn, and wait for several waiters with any, all or as_completed"
+            )
+        usual.__setattr__(self, name, value)
+
+    return type(usual.__name__, (usual,), {"__setattr__": set_attribute})
+
+
 class _Dbos(Engine):
     def __init__(self, client: Client | None, keep_on_cancel: bool) -> None:
         super().__init__()
@@ -94,7 +130,6 @@ class _Dbos(Engine):
         self._api = (client or _default_client())._api
         self._keep_on_cancel = keep_on_cancel
         self._scope: str | None = None
-        self._is_busy = False
 
     def waiters(self, relay: str | None, poll: bool | Duration) -> AsyncWaiters:
         if not relay and poll is False:
@@ -136,23 +171,14 @@ class _Dbos(Engine):
         return sleep
 
     async def _alone(self, operation: Coroutine[Any, Any, T]) -> T:
-        """DBOS knows a step by its turn, and calls that overlap would take theirs in any order."""
-        if self._is_busy:
-            operation.close()
-            raise invalid(
-                "A DBOS workflow cannot make two calls to hookwait at once. Await each in turn, "
-                "and wait for several waiters with any, all or as_completed"
-            )
-        self._is_busy = True
         try:
-            return await operation
+            with closing(operation), _sole_turn():
+                return await operation
         # A cancel also takes the workflow from its owner, and that may be noticed first.
         except (dbos_error.DBOSWorkflowCancelledError, dbos_error.DBOSWorkflowConflictIDError):
             if not self._keep_on_cancel:
                 await self._outside(self._cancel_waiters)
             raise
-        finally:
-            self._is_busy = False
 
     def _cancel_waiters(self) -> None:
         status = DBOS.get_workflow_status(self._id)

@@ -21,14 +21,28 @@ async function scenario(input) {
   }).finally(() => ended.add(input.runId));
 }
 
-/** Breaks DBOS's rule: it goes on with steps of its own, which `go` holds up, while it waits. */
-async function overlapping({ waiterId }) {
+/** Breaks DBOS's rule with a step of its own, and leaves its wait behind. */
+async function stepBeside({ waiterId }) {
+  const paid = connect().waiter.wait(waiterId).unwrap();
+  await DBOS.runStep(async () => {}, { name: "charge" });
+  return paid;
+}
+
+/** Breaks it with a branch that goes on whenever `go` comes. */
+function callBeside({ waiterId }) {
   const { waiter } = connect();
-  const waiting = waiter.wait(waiterId);
-  await DBOS.recv("go");
-  await DBOS.sleep(1);
-  await waiter.cancel(waiterId);
-  return (await waiting).error.name;
+  return Promise.all([DBOS.recv("go").then(() => waiter.cancel(waiterId)), waiter.wait(waiterId)]);
+}
+
+/** Its first look asks for a sleep, and its second ends every wait before that can begin. */
+async function neverAsleep({ waiterIds: [first, second] }) {
+  const { waiter } = connect();
+  const cancelBoth = async () => {
+    for (const id of [second, first]) await waiter.cancel(id);
+    await waiter.wait(second);
+  };
+  await Promise.all([waiter.wait(first), cancelBoth()]);
+  for (const name of ["a", "b"]) await DBOS.runStep(async () => {}, { name });
 }
 
 async function misused() {
@@ -44,7 +58,7 @@ async function misused() {
 }
 
 const workflows = { checkout };
-for (const each of [scenario, overlapping, misused]) {
+for (const each of [scenario, stepBeside, callBeside, neverAsleep, misused]) {
   workflows[each.name] = DBOS.registerWorkflow(each);
 }
 await import("../../../examples/dbos/launch.ts");

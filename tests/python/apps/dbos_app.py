@@ -45,11 +45,17 @@ def blocking(scenario, argument, waking):
     return finish(getattr(scenarios, scenario)(Awaitable(webhooks_for(**WAKING[waking])), argument))
 
 
+async def charge():
+    await DBOS.run_step_async({"name": "charge"}, lambda: None)
+
+
 @DBOS.workflow()
 async def asynchronous(scenario, argument, waking):
     webhooks = async_webhooks_for(**WAKING[waking])
     if scenario == "wait_together":
         return await asyncio.gather(*(scenarios.wait_by_id(webhooks, id) for id in argument))
+    if scenario == "step_beside":
+        await asyncio.gather(scenarios.wait_by_id(webhooks, argument), charge())
     return await getattr(scenarios, scenario)(webhooks, argument)
 
 
