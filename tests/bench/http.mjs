@@ -40,5 +40,6 @@ export function request(method, url, headers, body = "") {
   const length = Buffer.byteLength(body);
   const all = { host, "content-type": "application/json", "content-length": length, ...headers };
   const lines = Object.entries(all).map(([name, value]) => `${name}: ${value}\r\n`);
-  return Buffer.from(`${method} ${pathname}${search} HTTP/1.1\r\n${lines.join("")}\r\n${body}`);
+  const head = `${method} ${pathname}${search} HTTP/1.1\r\n${lines.join("")}\r\n`;
+  return Buffer.concat([Buffer.from(head), Buffer.from(body)]);
 }

@@ -27,12 +27,15 @@ export async function cpuMsOnceQuiet(pids) {
   return now;
 }
 
+/** Whether a process's main thread is working, or waiting for a core or the disk. */
+export const isRunning = (pid) => ["R", "D"].includes(statusOf(pid).state);
+
 function statusOf(pid) {
   try {
     // The fields of proc_pid_stat(5) that follow the program's name, which may hold spaces.
     const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1).split(" ");
     const ticks = fields.slice(11, 15).reduce((sum, field) => sum + Number(field), 0);
-    return { pid: Number(pid), parent: Number(fields[1]), ticks };
+    return { pid: Number(pid), state: fields[0], parent: Number(fields[1]), ticks };
   } catch {
     // It ended after it was listed.
     return [];

@@ -16,6 +16,7 @@ import { latency, resume } from "./rows/resume.mjs";
 import { search } from "./rows/search.mjs";
 import { soak } from "./rows/soak.mjs";
 import { backlog, crowd, deletion, history, upgrade } from "./rows/stalls.mjs";
+import { WIDE_ROWS } from "./rows/wide/index.mjs";
 import { WORKERD_VERSION } from "./workerd.mjs";
 
 const ROWS = {
@@ -41,16 +42,18 @@ const ROWS = {
   search,
   cost,
   bundle,
+  ...WIDE_ROWS,
 };
 
-const unknown = options.names.find((name) => !Object.hasOwn(ROWS, name));
+const names = options.names.flatMap((name) => (name === "wide" ? Object.keys(WIDE_ROWS) : name));
+const unknown = names.find((name) => !Object.hasOwn(ROWS, name));
 if (unknown !== undefined) {
-  console.error(`No row "${unknown}". Rows: ${Object.keys(ROWS).join(" ")}\n${USAGE}`);
+  console.error(`No row "${unknown}". Rows: ${Object.keys(ROWS).join(" ")} wide\n${USAGE}`);
   process.exit(2);
 }
 
 const results = [];
-for (const name of options.names.length > 0 ? options.names : Object.keys(ROWS)) {
+for (const name of names.length > 0 ? names : Object.keys(ROWS)) {
   console.error(`\n== ${name}`);
   const started = performance.now();
   try {

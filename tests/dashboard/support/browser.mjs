@@ -1,22 +1,11 @@
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
 import { after } from "node:test";
-import { chromium } from "playwright-core";
 import { deploy } from "../../e2e/support/deployment.mjs";
 import { eventually } from "../../e2e/support/index.mjs";
+import { launchChromium } from "./chromium.mjs";
 
 /** Longer than any pause between refreshes of a small record. */
 const REFRESH_MS = 21_000;
-
-function launchChromium() {
-  const candidates = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
-  return chromium.launch({
-    executablePath: process.env.CHROMIUM ?? candidates.find(existsSync),
-    // No test can make the browser reach past this machine.
-    args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
-  });
-}
 
 export async function signIn(page, key) {
   await page.getByLabel("API key").fill(key);
