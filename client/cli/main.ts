@@ -6,69 +6,50 @@ import { packageVersion } from "../local/package-root.ts";
 import { handOver, recentNode } from "../local/toolchain.mjs";
 import { UserFacingError } from "../local/user-facing-error.ts";
 import { type Command, helpOf, parseArguments, UsageError } from "./command.ts";
-import { apply } from "./commands/apply.ts";
-import { callbacks, cancelCallbacks, redeliver } from "./commands/callbacks.ts";
-import { deliveries } from "./commands/deliveries.ts";
-import { deploy } from "./commands/deploy.ts";
-import { dev } from "./commands/dev.ts";
-import { endpoints } from "./commands/endpoints.ts";
-import { erase } from "./commands/erase.ts";
-import { events } from "./commands/events.ts";
-import { explain } from "./commands/explain.ts";
-import { init } from "./commands/init.ts";
-import { createKey, currentKey, deleteKey, keys } from "./commands/keys.ts";
-import { listen } from "./commands/listen.ts";
-import { overview } from "./commands/overview.ts";
-import { cancel, rematch, resolve } from "./commands/repairs.ts";
-import { replay } from "./commands/replay.ts";
-import { reseal } from "./commands/reseal.ts";
-import { search } from "./commands/search.ts";
-import { secret } from "./commands/secret.ts";
-import { send } from "./commands/send.ts";
-import { tail } from "./commands/tail.ts";
-import { waiters } from "./commands/waiters.ts";
 import { columns, indented, print, reportFailure } from "./terminal.ts";
 
-const COMMANDS = new Map<string, Command>(
+/** Each is loaded only when it is wanted, so that the program starts sooner. */
+const COMMANDS = new Map<string, () => Promise<Command>>(
   Object.entries({
-    dev,
-    init,
-    deploy,
-    apply,
-    secret,
-    reseal,
-    send,
-    listen,
-    overview,
-    search,
-    endpoints,
-    waiters,
-    events,
-    deliveries,
-    callbacks,
-    tail,
-    explain,
-    resolve,
-    rematch,
-    cancel,
-    redeliver,
-    replay,
-    "callbacks cancel": cancelCallbacks,
-    erase,
-    keys,
-    "keys create": createKey,
-    "keys delete": deleteKey,
-    "keys current": currentKey,
+    dev: async () => (await import("./commands/dev.ts")).dev,
+    init: async () => (await import("./commands/init.ts")).init,
+    deploy: async () => (await import("./commands/deploy.ts")).deploy,
+    apply: async () => (await import("./commands/apply.ts")).apply,
+    secret: async () => (await import("./commands/secret.ts")).secret,
+    reseal: async () => (await import("./commands/reseal.ts")).reseal,
+    send: async () => (await import("./commands/send.ts")).send,
+    listen: async () => (await import("./commands/listen.ts")).listen,
+    overview: async () => (await import("./commands/overview.ts")).overview,
+    search: async () => (await import("./commands/search.ts")).search,
+    endpoints: async () => (await import("./commands/endpoints.ts")).endpoints,
+    waiters: async () => (await import("./commands/waiters.ts")).waiters,
+    events: async () => (await import("./commands/events.ts")).events,
+    deliveries: async () => (await import("./commands/deliveries.ts")).deliveries,
+    callbacks: async () => (await import("./commands/callbacks.ts")).callbacks,
+    tail: async () => (await import("./commands/tail.ts")).tail,
+    explain: async () => (await import("./commands/explain.ts")).explain,
+    resolve: async () => (await import("./commands/repairs.ts")).resolve,
+    rematch: async () => (await import("./commands/repairs.ts")).rematch,
+    cancel: async () => (await import("./commands/repairs.ts")).cancel,
+    redeliver: async () => (await import("./commands/callbacks.ts")).redeliver,
+    replay: async () => (await import("./commands/replay.ts")).replay,
+    "callbacks cancel": async () => (await import("./commands/callbacks.ts")).cancelCallbacks,
+    erase: async () => (await import("./commands/erase.ts")).erase,
+    keys: async () => (await import("./commands/keys.ts")).keys,
+    "keys create": async () => (await import("./commands/keys.ts")).createKey,
+    "keys delete": async () => (await import("./commands/keys.ts")).deleteKey,
+    "keys current": async () => (await import("./commands/keys.ts")).currentKey,
   }),
 );
 
-function usage(): string[] {
+async function usage(): Promise<string[]> {
+  const summaries = [...COMMANDS].map(async ([name, load]) => [name, (await load()).summary]);
   return [
     "Sleep a workflow run until a verified webhook arrives.",
     "",
     "Usage: hookwait <command> [options]",
     "",
-    ...indented(columns([...COMMANDS].map(([name, { summary }]) => [name, summary]))),
+    ...indented(columns(await Promise.all(summaries))),
     "",
     "Commands go to HOOKWAIT_URL with HOOKWAIT_API_KEY, or else to this folder's `hookwait dev`.",
     "`hookwait <command> --help` lists a command's options.",
@@ -78,9 +59,9 @@ function usage(): string[] {
 async function main([name = "help", ...args]: string[]): Promise<void> {
   if (name === "help" && args[0]) return main([...args, "--help"]);
   if (COMMANDS.has(`${name} ${args[0]}`)) return main([`${name} ${args[0]}`, ...args.slice(1)]);
-  if (["help", "--help", "-h"].includes(name)) return print(usage());
+  if (["help", "--help", "-h"].includes(name)) return print(await usage());
   if (["--version", "-v"].includes(name)) return print(packageVersion());
-  const command = COMMANDS.get(name);
+  const command = await COMMANDS.get(name)?.();
   if (!command) throw new UsageError(`No command "${name}"`, "`hookwait --help` lists them.");
   if (args.includes("--help") || args.includes("-h")) return print(helpOf(name, command));
 

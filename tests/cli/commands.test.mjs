@@ -529,3 +529,12 @@ test("tail, lists and the overview work past 100 endpoints, and take a tenant", 
   assert.match(overview, /^Endpoints +102\nIn trouble +1$/m);
   assert.match(overview, /HEALTH\nmany-keyless .* has no secret\n$/);
 });
+
+test("a command loads no other command, and no package", async (t) => {
+  const hook = `import { registerHooks } from "node:module";
+    registerHooks({ load: (url, context, next) => (console.error(url), next(url, context)) });`;
+  const watching = ["--import", `data:text/javascript,${encodeURIComponent(hook)}`];
+  const cli = [process.execPath, ...watching, join(ROOT, "dist/cli/main.js")];
+  const { stderr } = await newProject(t, { cli }).run(["keys", "--help"]);
+  assert.deepEqual(stderr.match(/(?<=cli\/commands\/|node_modules\/).*/g), ["keys.js"]);
+});
