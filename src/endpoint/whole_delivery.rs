@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use super::ids;
 use super::store::deliveries::{self, Delivery};
 use super::store::{Tx, first_resumed};
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::event::{EventView, Json};
 use crate::model::api::{DeliveryId, Output};
 
@@ -35,12 +35,13 @@ impl WholeDelivery {
     }
 
     pub fn get(tx: &Tx, seq: i64) -> Result<Self> {
-        Self::of(tx, deliveries::get(tx.db, seq)?)
+        Self::find(tx, seq)?.ok_or_else(|| Error::not_found("delivery"))
     }
 
     /// `None` if it has been erased or dropped.
     pub fn find(tx: &Tx, seq: i64) -> Result<Option<Self>> {
-        deliveries::find(tx.db, seq)?.map(|row| Self::of(tx, row)).transpose()
+        let found = deliveries::find_with_event(tx.db, seq)?;
+        found.map(|(row, event)| Self::new(tx, row, event)).transpose()
     }
 
     /// Whether a waiter that it resumed now would be its [`first_resumed`].

@@ -57,6 +57,9 @@ impl Path {
     /// `event` alone. Only a filter's `contains` takes it.
     pub(super) const WHOLE_EVENT: Self = Self(Namespace::WholeEvent);
 
+    /// `webhook.deliveryId`.
+    pub const DELIVERY_ID: Self = Self(Namespace::Webhook(WebhookField::DeliveryId));
+
     /// Reads a path, refusing one that could never match.
     pub fn parse(text: &str) -> Result<Self, PathError> {
         if text.len() > PATH_BYTES {

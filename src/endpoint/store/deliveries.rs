@@ -12,7 +12,7 @@ use crate::base::codec::RawJson;
 use crate::base::error::{Error, Result};
 use crate::base::http::Headers;
 use crate::base::limits::{CHUNK_BYTES, SCAN_ROWS};
-use crate::base::sql::{FromRow, Row, params, stored_as_text};
+use crate::base::sql::{FromRow, Row, Stored, params, stored_as_text};
 use crate::event::{EventView, Json, Webhook};
 use crate::model::api::{Author, DeliveryId, EndpointSnapshot, WaiterId};
 use crate::model::ids::RowRef;
@@ -152,12 +152,24 @@ impl FromRow for Delivery {
             batch: row.take()?,
             details: row.json()?,
         };
-        if delivery.batch.is_some() {
-            let own: ElementDetails = row.json()?;
+        if let Some(Stored::<ElementDetails>(own)) = row.take()? {
             delivery.details.external_id = own.external_id.into_owned();
             delivery.details.subscribers = own.subscribers.into_owned();
         }
         Ok(delivery)
+    }
+}
+
+/// A delivery, and as much of its event as is in its row.
+struct WithEvent(Delivery, Option<Vec<u8>>);
+
+impl Record for WithEvent {
+    const TABLE: Table = Table::Deliveries;
+}
+
+impl FromRow for WithEvent {
+    fn from_row(row: &mut Row) -> Result<Self> {
+        Ok(Self(Delivery::from_row(row)?, row.take()?))
     }
 }
 
@@ -236,15 +248,30 @@ pub fn count_never_told(db: &Database, seq: i64) -> Result<()> {
     db.sql.write("UPDATE deliveries SET never_told = never_told + 1 WHERE seq = ?", params![seq])
 }
 
+macro_rules! select_one {
+    ($more_columns:literal) => {
+        concat!(
+            "SELECT seq, nonce, created_at, outcome, matched, own_url_of, replay_of, dedupe_key,
+                dedupe_until, copies, copied_after, size, batch,
+                iif(batch IS NULL, details, (SELECT details FROM batches WHERE batches.seq = batch)),
+                iif(batch IS NULL, NULL, details)",
+            $more_columns,
+            " FROM deliveries WHERE seq = ? AND size IS NOT NULL"
+        )
+    };
+}
+
 pub fn find(db: &Database, seq: i64) -> Result<Option<Delivery>> {
-    db.record(
-        "SELECT seq, nonce, created_at, outcome, matched, own_url_of, replay_of, dedupe_key,
-            dedupe_until, copies, copied_after, size, batch,
-            iif(batch IS NULL, details, (SELECT details FROM batches WHERE batches.seq = batch)),
-            iif(batch IS NULL, NULL, details)
-         FROM deliveries WHERE seq = ? AND size IS NOT NULL",
-        params![seq],
-    )
+    db.record(select_one!(""), params![seq])
+}
+
+/// As [`find`] and then [`event`], with one statement fewer.
+pub fn find_with_event(db: &Database, seq: i64) -> Result<Option<(Delivery, String)>> {
+    let Some(WithEvent(delivery, start)) = db.record(select_one!(", event"), params![seq])? else {
+        return Ok(None);
+    };
+    let event = completed(db, &delivery, start)?;
+    Ok(Some((delivery, event)))
 }
 
 pub fn get(db: &Database, seq: i64) -> Result<Delivery> {
@@ -277,7 +304,12 @@ pub fn by_dedupe_key(db: &Database, key: &[u8], since: i64, now: i64) -> Result<
 /// The event's JSON text.
 pub fn event(db: &Database, delivery: &Delivery) -> Result<String> {
     let first = "SELECT event FROM deliveries WHERE seq = ?";
-    let mut bytes: Vec<u8> = db.sql.value(first, params![delivery.seq])?.unwrap_or_default();
+    completed(db, delivery, db.sql.value(first, params![delivery.seq])?)
+}
+
+/// The event whose `start` is in the delivery's row.
+fn completed(db: &Database, delivery: &Delivery, start: Option<Vec<u8>>) -> Result<String> {
+    let mut bytes = start.unwrap_or_default();
     bytes.reserve_exact(delivery.size.saturating_sub(bytes.len()));
     for position in 0..delivery.size.saturating_sub(1) / CHUNK_BYTES {
         let chunk = "SELECT bytes FROM chunks WHERE delivery = ? AND position = ?";

@@ -49,12 +49,12 @@ fn paid_order(shop: &Shop, fields: Value) -> Value {
     waiter.read()["result"]["output"]["event"]["order"].take()
 }
 
-/// Counts, from now on, the events that are read from storage.
+/// Counts, from now on, the events that are read from storage one at a time.
 fn count_reads(world: &World) -> Rc<Cell<usize>> {
     let reads = Rc::new(Cell::new(0));
     let counted = Rc::clone(&reads);
     world.fail_sql("shop", move |statement| {
-        counted.update(|count| count + usize::from(statement.starts_with("SELECT event FROM")));
+        counted.update(|count| count + usize::from(statement.contains(" event FROM deliveries")));
         false
     });
     reads
@@ -105,8 +105,9 @@ fn a_large_window_is_indexed_in_slices_and_then_costs_one_read() {
     // Each millisecond has one run of the alarm at most. All ten creates come in the first.
     let mut answers = Vec::new();
     while answers.len() < creates.len() {
+        let indexed = shop.rows("lookback_keys");
         world.advance(1);
-        assert!(reads.take() <= 750);
+        assert!(shop.rows("lookback_keys") - indexed <= 750);
         answers.extend(creates.iter_mut().filter_map(|it| it.reply()));
     }
     assert!(answers.into_iter().all(|reply| reply.ok()["status"] == "resumed"));

@@ -1,7 +1,7 @@
 //! What an operation costs does not follow how much the endpoint holds. Cost is counted in steps
 //! of SQLite's virtual machine, so a statement that stops using its index shows at once.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
@@ -163,4 +163,60 @@ fn listing_what_needs_attention_does_not_pass_over_what_is_finished() {
     for ((path, small), (_, large)) in list_costs_after(20).into_iter().zip(list_costs_after(600)) {
         assert!(large <= small + 150, "{path}: {small} steps, then {large}");
     }
+}
+
+/// How many of the statements that `operation` runs read deliveries or batches.
+fn delivery_reads(world: &World, operation: impl FnOnce()) -> usize {
+    let count = Rc::new(Cell::new(0));
+    let seen = Rc::clone(&count);
+    world.fail_sql("shop", move |statement| {
+        let is_read = ["FROM deliveries", "FROM batches"].iter().any(|it| statement.contains(it));
+        seen.update(|count| count + usize::from(is_read));
+        false
+    });
+    operation();
+    count.get()
+}
+
+#[test]
+fn a_first_lookback_reads_its_window_in_blocks() {
+    for is_batch in [false, true] {
+        let world = World::new(1);
+        let shop = Shop::for_batches(&world, json!({}));
+        let event = |order| json!({ "order": order });
+        let send = |body: Value| world.send(shop.signed_batch(&body.to_string())).ok();
+        let first = match is_batch {
+            true => send((0..1_000).map(event).collect()),
+            false => (0..1_000).map(|order| send(event(order))).reduce(|first, _| first).unwrap(),
+        };
+        let expected = json!({ "event.order": 0, "webhook.id": "shop" });
+        let reads = delivery_reads(&world, || {
+            let waiter = shop.wait_with(0, json!({ "match": expected, "lookback": "1h" }));
+            assert_eq!(waiter.read()["deliveryId"], first["deliveryId"]);
+        });
+        assert!(reads < 100, "{reads} statements");
+    }
+}
+
+#[test]
+fn a_first_lookback_finds_what_a_block_leaves_out() {
+    let world = World::new(1);
+    let shop = Shop::open(&world);
+    let (small, large) = (shop.pay(1), shop.deliver(padded_payment(2, 20_000)));
+    for (expected, delivery) in
+        [(json!({ "webhook.deliveryId": small }), &small), (json!({ "event.order": 2 }), &large)]
+    {
+        let waiter = shop.wait_with(0, json!({ "match": expected, "lookback": "1h" }));
+        assert_eq!(&text(&waiter.read()["deliveryId"]), delivery);
+    }
+}
+
+#[test]
+fn a_filter_that_must_read_every_delivery_takes_one_statement_for_each() {
+    let world = World::new(1);
+    let shop = Shop::open(&world);
+    (0..200).for_each(|order| drop(shop.pay(order)));
+    let erasure = json!({ "filter": "event.order < 0", "dryRun": true });
+    let reads = delivery_reads(&world, || drop(world.api("POST", "/erasures", erasure).ok()));
+    assert!((200..250).contains(&reads), "{reads} statements");
 }

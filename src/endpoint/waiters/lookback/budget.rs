@@ -33,8 +33,11 @@ impl Budget {
             return Ok(None);
         }
         let delivery = unless_unreadable(WholeDelivery::find(tx, candidate.seq))?.flatten();
-        let bytes = delivery.as_ref().map_or(0, WholeDelivery::output_bytes);
-        self.0 = self.0.saturating_sub(READ_BYTES + bytes);
+        self.pay_for_read(delivery.as_ref().map_or(0, WholeDelivery::output_bytes));
         Ok(delivery)
+    }
+
+    pub fn pay_for_read(&mut self, bytes: usize) {
+        self.0 = self.0.saturating_sub(READ_BYTES + bytes);
     }
 }

@@ -5,7 +5,8 @@ use std::rc::Rc;
 
 use data_encoding::BASE64_NOPAD;
 
-use super::budget::{Budget, PAGE_ROWS};
+use super::budget::Budget;
+use super::skim::Skimmer;
 use crate::base::error::Result;
 use crate::base::limits::{HOUR_MS, LOOKBACK_SHAPE_IDLE_MS, LOOKBACK_SHAPES};
 use crate::base::time::earliest;
@@ -13,6 +14,7 @@ use crate::endpoint::ids;
 use crate::endpoint::store::deliveries::Delivery;
 use crate::endpoint::store::lookback_keys::{self, Coverage, IndexedShape, Key};
 use crate::endpoint::store::paging::Span;
+use crate::endpoint::store::texts::{self, BLOCK_ROWS};
 use crate::endpoint::store::{Tx, unless_unreadable};
 use crate::endpoint::waiters::criteria::text_at;
 use crate::endpoint::whole_delivery::WholeDelivery;
@@ -104,22 +106,24 @@ pub fn prepare(
 /// Works backwards, so that one number says how far it has come, whichever search it was for.
 fn backfill(tx: &mut Tx, shape: &mut IndexedShape, first: i64, budget: &mut Budget) -> Result<()> {
     let mut keys = Vec::new();
+    let mut skimmer = Skimmer::new(&shape.paths);
     while shape.first_delivery > first && !budget.is_spent() {
         shape.missed_through = tx.state.counters.evicted_through.min(Some(shape.added_at));
         let span =
-            Span { seqs: first..shape.first_delivery, is_newest_first: true, count: PAGE_ROWS };
+            Span { seqs: first..shape.first_delivery, is_newest_first: true, count: BLOCK_ROWS };
         let page = lookback_keys::all_deliveries(tx.db, &span)?;
-        for candidate in &page {
+        let block = texts::deliveries(tx.db, &span)?;
+        for (candidate, row) in page.iter().zip(block.rows()) {
             if budget.is_spent() {
                 return insert(tx, &keys);
             }
-            if let Some(delivery) = budget.read(tx, *candidate)? {
-                let shapes = std::slice::from_ref(&*shape);
-                keys.extend(keys_of(tx, shapes, &delivery.row, &delivery.view())?);
+            let look = |view: &EventView| key_in(tx, shape, view);
+            if let Some(key) = skimmer.read(tx, *candidate, &row, budget, look)?.flatten() {
+                keys.push(Key { key: key?, seq: candidate.seq, at: candidate.arrived_at });
             }
             shape.first_delivery = candidate.seq;
         }
-        if page.len() < PAGE_ROWS {
+        if page.len() < BLOCK_ROWS {
             shape.first_delivery = first;
         }
         budget.pay_for_page(&page);
@@ -131,12 +135,15 @@ fn keys_of(tx: &Tx, shapes: &[IndexedShape], row: &Delivery, view: &EventView) -
     if row.own_url_of.is_some() || row.replay_of.is_some() {
         return Ok(Vec::new());
     }
-    let key_in = |shape: &IndexedShape| {
-        let values: Vec<_> =
-            shape.paths.iter().map(|path| text_at(view, path)).collect::<Option<_>>()?;
-        Some(key(tx, shape, &values).map(|key| Key { key, seq: row.seq, at: row.created_at }))
-    };
-    shapes.iter().filter_map(key_in).collect()
+    let keys = shapes.iter().filter_map(|shape| key_in(tx, shape, view));
+    keys.map(|key| Ok(Key { key: key?, seq: row.seq, at: row.created_at })).collect()
+}
+
+/// `None` if the delivery lacks one of the shape's values.
+fn key_in(tx: &Tx, shape: &IndexedShape, view: &EventView) -> Option<Result<String>> {
+    let values: Vec<_> =
+        shape.paths.iter().map(|path| text_at(view, path)).collect::<Option<_>>()?;
+    Some(key(tx, shape, &values))
 }
 
 fn key(tx: &Tx, shape: &IndexedShape, values: &[impl serde::Serialize]) -> Result<String> {

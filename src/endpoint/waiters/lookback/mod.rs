@@ -9,4 +9,5 @@ mod budget;
 pub mod index;
 pub mod queue;
 mod search;
+mod skim;
 mod window;
