@@ -20,7 +20,7 @@ pub enum Hash {
 /// The SHA-256 of the parts, one after another.
 pub fn sha256(parts: &[&[u8]]) -> [u8; 32] {
     #[cfg(target_arch = "wasm32")]
-    if let Some(hash) = super::native_digest::native_sha256(parts) {
+    if let Some(Ok(hash)) = super::native_crypto::native_hash("sha256", parts).map(Vec::try_into) {
         return hash;
     }
     parts.iter().fold(Sha256::new(), Digest::chain_update).finalize().into()
@@ -31,9 +31,13 @@ pub fn hash(hash: Hash, parts: &[&[u8]]) -> Vec<u8> {
     fn with<D: Digest>(parts: &[&[u8]]) -> Vec<u8> {
         parts.iter().fold(D::new(), Digest::chain_update).finalize().to_vec()
     }
+    #[cfg(target_arch = "wasm32")]
+    if let Some(hash) = super::native_crypto::native_hash(hash.into(), parts) {
+        return hash;
+    }
     match hash {
         Hash::Sha1 => with::<sha1::Sha1>(parts),
-        Hash::Sha256 => sha256(parts).to_vec(),
+        Hash::Sha256 => with::<Sha256>(parts),
         Hash::Sha384 => with::<Sha384>(parts),
         Hash::Sha512 => with::<Sha512>(parts),
     }
@@ -42,7 +46,7 @@ pub fn hash(hash: Hash, parts: &[&[u8]]) -> Vec<u8> {
 /// The HMAC of the parts, one after another.
 pub fn hmac(hash: Hash, key: &[u8], parts: &[&[u8]]) -> Vec<u8> {
     #[cfg(target_arch = "wasm32")]
-    if let Some(mac) = super::native_digest::native_hmac(hash.into(), key, parts) {
+    if let Some(mac) = super::native_crypto::native_hmac(hash.into(), key, parts) {
         return mac;
     }
     match hash {

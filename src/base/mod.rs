@@ -9,7 +9,7 @@ pub mod http;
 pub mod input;
 pub mod limits;
 #[cfg(target_arch = "wasm32")]
-mod native_digest;
+pub(crate) mod native_crypto;
 pub mod runtime;
 pub mod socket;
 pub mod sql;

@@ -83,6 +83,37 @@ impl PublicKey {
         }
     }
 
+    /// What the runtime's own crypto says of a signature, if it can say. It hashes the message for
+    /// each signature, so it is not given a list. Ed25519 is fast in WASM, and stricter there.
+    #[cfg(target_arch = "wasm32")]
+    fn runtime_verdict(
+        &self,
+        algorithm: PublicAlgorithm,
+        message: &[&[u8]],
+        signature: &[u8],
+    ) -> Option<bool> {
+        use p256::pkcs8::{EncodePublicKey, LineEnding};
+
+        let (hash, pem, signature) = match (self, algorithm) {
+            (Self::P256(key), PublicAlgorithm::P256) => {
+                let signature = p256_signature(signature)?.to_der().as_bytes().to_vec();
+                (Hash::Sha256, key.to_public_key_pem(LineEnding::LF), signature)
+            }
+            (Self::P384(key), PublicAlgorithm::P384) => {
+                let signature = p384_signature(signature)?.to_der().as_bytes().to_vec();
+                (Hash::Sha384, key.to_public_key_pem(LineEnding::LF), signature)
+            }
+            (Self::Rsa(key), PublicAlgorithm::Rsa) => {
+                (Hash::Sha256, key.to_public_key_pem(LineEnding::LF), signature.to_vec())
+            }
+            (Self::Rsa(key), PublicAlgorithm::RsaSha1) => {
+                (Hash::Sha1, key.to_public_key_pem(LineEnding::LF), signature.to_vec())
+            }
+            _ => return None,
+        };
+        crate::base::native_crypto::native_verify(hash.into(), &pem.ok()?, message, &signature)
+    }
+
     /// Whether any of `signatures` is this key's over `message`. ECDSA's may be DER or `r‖s`.
     pub fn signed(
         &self,
@@ -90,6 +121,12 @@ impl PublicKey {
         message: &[&[u8]],
         signatures: &[Vec<u8>],
     ) -> bool {
+        #[cfg(target_arch = "wasm32")]
+        if let [signature] = signatures
+            && let Some(verdict) = self.runtime_verdict(algorithm, message, signature)
+        {
+            return verdict;
+        }
         let mut signatures = signatures.iter().map(Vec::as_slice);
         match self {
             Self::Rsa(key) if algorithm == PublicAlgorithm::RsaSha1 => {
@@ -104,17 +141,15 @@ impl PublicKey {
                     .any(|signature| key.verify_strict(&message, &signature).is_ok())
             }
             Self::P256(key) => {
-                use p256::ecdsa::Signature;
                 let hash = digest::sha256(message);
                 signatures
-                    .flat_map(|bytes| Signature::from_der(bytes).or(Signature::from_slice(bytes)))
+                    .filter_map(p256_signature)
                     .any(|signature| key.verify_prehash(&hash, &signature).is_ok())
             }
             Self::P384(key) => {
-                use p384::ecdsa::Signature;
                 let message = message.concat();
                 signatures
-                    .flat_map(|bytes| Signature::from_der(bytes).or(Signature::from_slice(bytes)))
+                    .filter_map(p384_signature)
                     .any(|signature| key.verify(&message, &signature).is_ok())
             }
             Self::Rsa(key) => {
@@ -123,4 +158,12 @@ impl PublicKey {
             }
         }
     }
+}
+
+fn p256_signature(bytes: &[u8]) -> Option<p256::ecdsa::Signature> {
+    p256::ecdsa::Signature::from_der(bytes).or(p256::ecdsa::Signature::from_slice(bytes)).ok()
+}
+
+fn p384_signature(bytes: &[u8]) -> Option<p384::ecdsa::Signature> {
+    p384::ecdsa::Signature::from_der(bytes).or(p384::ecdsa::Signature::from_slice(bytes)).ok()
 }
