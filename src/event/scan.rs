@@ -6,6 +6,8 @@
 use memchr::memchr2;
 use wide::u8x16;
 
+const BLOCK: usize = 64;
+
 /// Whether JSON allows `c` as space between values.
 pub fn is_space(c: char) -> bool {
     matches!(c, ' ' | '\t' | '\n' | '\r')
@@ -36,7 +38,7 @@ pub fn nests_deeper_than(text: &str, limit: usize) -> bool {
     if memchr::memchr2_iter(b'[', b'{', text.as_bytes()).nth(limit).is_none() {
         return false;
     }
-    find_depth(text.as_bytes(), |depth| depth > limit).is_some()
+    find_depth(text.as_bytes(), limit + 1).is_some()
 }
 
 /// Every number in `text`, at any depth.
@@ -51,44 +53,85 @@ pub fn numbers(text: &str) -> impl Iterator<Item = &str> {
 }
 
 fn container_end(bytes: &[u8]) -> usize {
-    find_depth(bytes, |depth| depth == 0).unwrap_or(bytes.len())
+    find_depth(bytes, 0).unwrap_or(bytes.len())
 }
 
-/// The offset just after the first bracket that brings the nesting to a wanted depth.
+/// The offset just after the first bracket that brings the nesting to the `wanted` depth.
 ///
 /// Passing over a large value is most of what a large event costs, so this looks at a block of
-/// bytes at once. In each mask, bit `n` stands for the block's byte `n`.
-fn find_depth(bytes: &[u8], wanted: impl Fn(usize) -> bool) -> Option<usize> {
-    const BLOCK: u32 = 16;
-    let (mut at, mut depth, mut was_in_string) = (0, 0_usize, false);
-    while let Some(rest) = bytes.get(at..).filter(|rest| !rest.is_empty()) {
-        let padded = || std::array::from_fn(|n| rest.get(n).copied().unwrap_or(0));
-        let block = u8x16::from_array(rest.first_chunk().copied().unwrap_or_else(padded));
-        let mask = |byte| block.simd_eq(u8x16::splat(byte)).to_bitmask();
-        // A backslash ends the block, and the next one starts after the byte that it escapes.
-        let length = mask(b'\\').trailing_zeros().min(BLOCK);
-        let counted = (1 << length) - 1;
-        // A byte is in a string if an odd number of quotes come up to it.
-        let mut in_string = (mask(b'"') & counted) ^ u32::from(was_in_string);
-        in_string ^= in_string << 1;
-        in_string ^= in_string << 2;
-        in_string ^= in_string << 4;
-        in_string ^= in_string << 8;
-
-        let opening = mask(b'[') | mask(b'{');
-        let mut brackets = (opening | mask(b']') | mask(b'}')) & counted & !in_string;
+/// bytes at once, and at single brackets only where the block has enough to get there.
+fn find_depth(bytes: &[u8], wanted: usize) -> Option<usize> {
+    let (blocks, rest) = bytes.as_chunks::<BLOCK>();
+    let (mut depth, mut strings) = (0_usize, Strings::default());
+    let mut search = |block: &[u8; BLOCK]| {
+        let (opening, closing) = strings.brackets_outside(block);
+        let (opened, closed) = (opening.count_ones() as usize, closing.count_ones() as usize);
+        if !(depth.saturating_sub(closed)..=depth + opened).contains(&wanted) {
+            depth = (depth + opened).saturating_sub(closed);
+            return None;
+        }
+        let mut brackets = opening | closing;
         while brackets != 0 {
             let n = brackets.trailing_zeros();
             depth = if opening >> n & 1 == 1 { depth + 1 } else { depth.saturating_sub(1) };
-            if wanted(depth) {
-                return Some(at + n as usize + 1);
+            if depth == wanted {
+                return Some(n as usize + 1);
             }
             brackets &= brackets - 1;
         }
-        was_in_string = in_string >> (BLOCK - 1) & 1 == 1;
-        at += if length < BLOCK { length + 2 } else { BLOCK } as usize;
+        None
+    };
+    let mut padded = [0; BLOCK];
+    for index in 0..=blocks.len() {
+        let block = blocks.get(index).unwrap_or_else(|| {
+            padded.iter_mut().zip(rest).for_each(|(place, byte)| *place = *byte);
+            &padded
+        });
+        if let Some(end) = search(block) {
+            return Some(index * BLOCK + end);
+        }
     }
     None
+}
+
+/// What one block leaves to the next. In each mask, bit `n` stands for a block's byte `n`.
+#[derive(Default)]
+struct Strings {
+    is_open: bool,
+    is_escaping: bool,
+}
+
+impl Strings {
+    /// The block's opening and closing brackets that are in no string.
+    #[inline(always)]
+    fn brackets_outside(&mut self, block: &[u8; BLOCK]) -> (u64, u64) {
+        let (mut quotes, mut backslashes, mut opening, mut closing) = (0, 0, 0, 0);
+        for (index, lanes) in block.as_chunks().0.iter().enumerate() {
+            let lanes = u8x16::from_array(*lanes);
+            let mask = |lanes: u8x16, byte| {
+                u64::from(lanes.simd_eq(u8x16::splat(byte)).to_bitmask()) << (16 * index)
+            };
+            // A square bracket differs from a curly one by this bit alone.
+            let curled = lanes | u8x16::splat(0x20);
+            quotes |= mask(lanes, b'"');
+            backslashes |= mask(lanes, b'\\');
+            opening |= mask(curled, b'{');
+            closing |= mask(curled, b'}');
+        }
+        let mut escaped = u64::from(std::mem::take(&mut self.is_escaping));
+        backslashes &= !escaped;
+        while backslashes != 0 {
+            let first = 1 << backslashes.trailing_zeros();
+            self.is_escaping = first << 1 == 0;
+            escaped |= first << 1;
+            backslashes &= !(first | first << 1);
+        }
+        // A byte is in a string if an odd number of quotes come up to it.
+        let quotes = (quotes & !escaped) ^ u64::from(self.is_open);
+        let in_string = [1, 2, 4, 8, 16, 32].into_iter().fold(quotes, |sum, by| sum ^ sum << by);
+        self.is_open = in_string >> (BLOCK - 1) == 1;
+        (opening & !in_string, closing & !in_string)
+    }
 }
 
 /// The first wanted byte from `at` on that is outside every string.
