@@ -57,10 +57,29 @@ pub fn hmac(hash: Hash, key: &[u8], parts: &[&[u8]]) -> Vec<u8> {
     }
 }
 
-#[expect(clippy::expect_used, reason = "HMAC takes a key of any length")]
 fn hmac_with<D: EagerHash>(key: &[u8], parts: &[&[u8]]) -> Vec<u8> {
-    let mac = Hmac::<D>::new_from_slice(key).expect("any key length");
-    parts.iter().fold(mac, Mac::chain_update).finalize().into_bytes().to_vec()
+    parts.iter().fold(keyed::<D>(key), Mac::chain_update).finalize().into_bytes().to_vec()
+}
+
+#[expect(clippy::expect_used, reason = "HMAC takes a key of any length")]
+fn keyed<D: EagerHash>(key: &[u8]) -> Hmac<D> {
+    Hmac::new_from_slice(key).expect("any key length")
+}
+
+/// A key for many short messages. Taking it in is half of the work, and is done once.
+#[derive(Clone)]
+pub struct KeyedSha256(Hmac<Sha256>);
+
+impl KeyedSha256 {
+    /// Takes the key in.
+    pub fn new(key: &[u8]) -> Self {
+        Self(keyed(key))
+    }
+
+    /// The HMAC of the parts, one after another.
+    pub fn hmac(&self, parts: &[&[u8]]) -> [u8; 32] {
+        parts.iter().fold(self.0.clone(), Mac::chain_update).finalize().into_bytes().into()
+    }
 }
 
 /// Compares in time that depends on the lengths alone.

@@ -9,7 +9,7 @@
 use data_encoding::{BASE32_NOPAD_NOCASE, HEXLOWER};
 use serde::{Deserialize, Serialize};
 
-use crate::base::digest::{Hash, constant_time_eq, hmac, sha256};
+use crate::base::digest::{KeyedSha256, constant_time_eq, sha256};
 use crate::base::error::{Error, Result};
 use crate::base::runtime::{Host, random};
 use crate::base::sql::{FromValue, Param, ToParam, Value};
@@ -135,9 +135,14 @@ impl RowRef {
 
 /// `HOOKWAIT_ID_KEY`, which makes and checks every id's MAC.
 #[derive(Clone)]
-pub struct IdKey(pub String);
+pub struct IdKey(KeyedSha256);
 
 impl IdKey {
+    /// The key that this secret is.
+    pub fn new(secret: &str) -> Self {
+        Self(KeyedSha256::new(secret.as_bytes()))
+    }
+
     /// The id of a row. The same row always gets the same one.
     pub fn mint(&self, kind: Kind, object: ObjectName, seq: i64, nonce: &[u8]) -> String {
         let mut bytes = vec![FORMAT];
@@ -187,10 +192,8 @@ impl IdKey {
         kind.prefix().to_owned() + &BASE32_NOPAD_NOCASE.encode(&bytes).to_ascii_lowercase()
     }
 
-    fn mac(&self, kind: Kind, signed: &[u8]) -> Vec<u8> {
-        let parts = [kind.prefix().as_bytes(), b":", signed];
-        let mut mac = hmac(Hash::Sha256, self.0.as_bytes(), &parts);
-        mac.truncate(MAC_BYTES);
-        mac
+    fn mac(&self, kind: Kind, signed: &[u8]) -> [u8; MAC_BYTES] {
+        let mac = self.0.hmac(&[kind.prefix().as_bytes(), b":", signed]);
+        mac.first_chunk().copied().unwrap_or_default()
     }
 }

@@ -64,7 +64,7 @@ impl Settings {
             v.to_ascii_lowercase().parse().ok()
         });
         let waiter_key = vars.text("HOOKWAIT_WAITER_KEY");
-        let id_key = Setting(vars.secret("HOOKWAIT_ID_KEY").map(IdKey));
+        let id_key = Setting(vars.secret("HOOKWAIT_ID_KEY").map(|it| IdKey::new(&it)));
         let alert_url = vars
             .text("ALERT_URL")
             .map(|url| alert_url(&url, allow_loopback.0 == Ok(true), id_key.get().ok()));

@@ -23,13 +23,16 @@ pub struct Takers {
 
 pub fn endpoint_snapshot(tx: &Tx) -> Result<EndpointSnapshot> {
     let config = tx.config();
-    Ok(EndpointSnapshot {
-        id: ids::endpoint(tx)?,
-        declared_id: config.declared_id.clone(),
-        metadata: config.definition.metadata_or_empty()?,
-        tenant_id: config.definition.tenant_id.clone(),
-        external_ref: config.definition.external_ref.clone(),
-    })
+    let make = || {
+        Ok(EndpointSnapshot {
+            id: ids::endpoint(tx)?,
+            declared_id: config.declared_id.clone(),
+            metadata: config.definition.metadata_or_empty()?,
+            tenant_id: config.definition.tenant_id.clone(),
+            external_ref: config.definition.external_ref.clone(),
+        })
+    };
+    tx.state.parsed.snapshot.get_or_init(make).clone()
 }
 
 /// What all the events of a request have in common. `owner` is the waiter whose URL it came to.

@@ -11,6 +11,7 @@ use super::documents;
 use crate::base::error::{Error, Result};
 use crate::event::filter::Filter;
 use crate::model::access::Scope;
+use crate::model::api::EndpointSnapshot;
 use crate::model::ids::ObjectName;
 use crate::model::messages::endpoint::Definition;
 use crate::model::seal::{DataKey, Fingerprints};
@@ -123,6 +124,8 @@ pub struct ParsedConfig {
     pub filters: Vec<Result<Option<Filter>>>,
     /// Opened when first needed. `None` for each that the master key does not open.
     pub data_keys: OnceCell<Vec<Option<DataKey>>>,
+    /// Made for the first delivery.
+    pub snapshot: OnceCell<Result<EndpointSnapshot>>,
 }
 
 impl ParsedConfig {
@@ -133,6 +136,7 @@ impl ParsedConfig {
             source: Source::parse(source).map_err(Error::unavailable),
             filters: subscribers.iter().map(|it| checked_filter(it.filter.as_deref())).collect(),
             data_keys: OnceCell::new(),
+            snapshot: OnceCell::new(),
             config,
         })
     }

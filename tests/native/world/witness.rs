@@ -126,7 +126,7 @@ fn newest_delivery(object: &Object) -> Option<(i64, Vec<u8>)> {
 /// The answer that the request which stored this delivery has coming.
 fn accepted(object: &Object, seq: i64, nonce: &[u8]) -> Value {
     let Address::Endpoint(name) = object.address else { unreachable!() };
-    let id = IdKey(ID_KEY.into()).mint(Kind::Delivery, name, seq, nonce);
+    let id = IdKey::new(ID_KEY).mint(Kind::Delivery, name, seq, nonce);
     json!({ "Accepted": { "delivery_id": id } })
 }
 
