@@ -30,16 +30,16 @@ pub fn opening(tx: &Tx, callback: &Callback) -> Result<Opening> {
     let (spec, r#type) = (&callback.spec, callback_type(&callback.spec.recipient));
     let mut resolved_by = None;
     let told = spec.recipient.waiters().iter().map(|seq| {
-        let waiter = waiters::get(tx.db, *seq)?;
+        let waiter = waiters::labels(tx.db, *seq)?;
         // A waiter that is resolved has its callbacks to itself.
         resolved_by = waiter.details.resolved_by.filter(|_| r#type == CallbackType::Resumed);
-        let is_stream = waiter.stream.is_some();
+        let is_stream = waiter.is_stream;
         let place = |delivery| stream_events::place_of(tx.db, *seq, delivery);
         let has_count = is_stream && r#type != CallbackType::Event;
         Ok(CallbackWaiter {
             n: callback.delivery.filter(|_| is_stream).map(place).transpose()?.flatten(),
             event_count: has_count.then(|| stream_events::count(tx.db, *seq)).transpose()?,
-            waiter_id: ids::waiter(tx, &waiter)?,
+            waiter_id: ids::waiter_at(tx, *seq, &waiter.nonce)?,
             tags: waiter.details.tags,
             context: waiter.details.context,
         })

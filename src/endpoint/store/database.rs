@@ -4,6 +4,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
+use super::live_keys::LiveKeys;
 use crate::base::error::{Code, Result};
 use crate::base::sql::{Db, FromRow, Param, Sql, stored_as_text};
 
@@ -32,6 +33,7 @@ pub struct Database {
     pub(super) sql: Db,
     /// Met by the open transaction, which sets them aside as it ends.
     pub(super) unreadable: RefCell<BTreeSet<(Table, i64)>>,
+    pub(super) live_keys: RefCell<LiveKeys>,
 }
 
 /// A row of one of the [`Table`]s, selected with its `seq` first.
@@ -49,7 +51,7 @@ pub struct Slice<T> {
 
 impl Database {
     pub(super) fn new(sql: Box<dyn Sql>) -> Self {
-        Self { sql: Db::new(sql), unreadable: RefCell::default() }
+        Self { sql: Db::new(sql), unreadable: RefCell::default(), live_keys: RefCell::default() }
     }
 
     pub fn used_bytes(&self) -> i64 {

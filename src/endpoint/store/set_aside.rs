@@ -50,6 +50,7 @@ pub fn put_back(db: &Database, table: Table, seq: i64) -> Result<Moved> {
     let mut moved = Moved { rows: 1, live_waiters: 0 };
     match table {
         Table::Waiters => {
+            db.live_keys.take();
             let show = "UPDATE waiters SET status = 'waiting'
                         WHERE seq = ? AND status = 'set_aside' RETURNING seq";
             moved.live_waiters = db.sql.write_counting(show, params![seq])? * slots(db, seq)?;

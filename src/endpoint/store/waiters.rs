@@ -254,6 +254,7 @@ impl FromRow for Candidate {
 }
 
 pub fn insert(db: &Database, waiter: &Waiter, keys: &Keys) -> Result<()> {
+    keys.match_key.inspect(|key| db.live_keys.borrow_mut().add(key));
     db.sql.write(
         "INSERT INTO waiters (seq, nonce, url_nonce, status, probe, key, key_until, created_at,
             expires_at, filter, targets, details, stream)
@@ -324,6 +325,7 @@ pub fn count_late_delivery(db: &Database, seq: i64) -> Result<()> {
 }
 
 pub fn save_match_key(db: &Database, seq: i64, match_key: &str) -> Result<()> {
+    db.live_keys.borrow_mut().add(match_key);
     db.sql.write("UPDATE waiters SET probe = ? WHERE seq = ?", params![match_key, seq])
 }
 
@@ -360,6 +362,38 @@ pub fn find(db: &Database, seq: i64) -> Result<Option<Waiter>> {
 
 pub fn get(db: &Database, seq: i64) -> Result<Waiter> {
     find(db, seq)?.ok_or_else(|| Error::not_found("waiter"))
+}
+
+/// What a callback tells of one of its waiters, which is much quicker to read than all of it.
+pub struct Labels {
+    pub nonce: Vec<u8>,
+    pub is_stream: bool,
+    pub details: LabelDetails,
+}
+
+/// That part of its [`Details`].
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct LabelDetails {
+    pub tags: Vec<String>,
+    pub context: Option<RawJson>,
+    pub resolved_by: Option<Author>,
+}
+
+impl Record for Labels {
+    const TABLE: Table = Table::Waiters;
+}
+
+impl FromRow for Labels {
+    fn from_row(row: &mut Row) -> Result<Self> {
+        let _seq: i64 = row.take()?;
+        Ok(Self { nonce: row.take()?, is_stream: row.take()?, details: row.json()? })
+    }
+}
+
+pub fn labels(db: &Database, seq: i64) -> Result<Labels> {
+    let labels = "SELECT seq, nonce, stream IS NOT NULL, details FROM waiters WHERE seq = ?";
+    db.record(labels, params![seq])?.ok_or_else(|| Error::not_found("waiter"))
 }
 
 pub fn by_id(db: &Database, id: &RowRef) -> Result<Waiter> {

@@ -2,17 +2,18 @@
 //! shape and the values that it expects. A delivery computes one key for each shape and looks them
 //! up, so its cost does not follow the number of waiters.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use data_encoding::BASE64_NOPAD;
+use sha2::Digest;
 
 use super::criteria::text_at;
-use crate::base::digest::sha256;
 use crate::base::error::{Limit, Result};
 use crate::endpoint::room::remove;
 use crate::endpoint::store::shapes::{self, Shape};
-use crate::endpoint::store::{Tx, waiters};
+use crate::endpoint::store::{Tx, live_keys, waiters};
 use crate::event::{EventView, Path};
 
 /// 144 bits: no sender can find two events with one key.
@@ -21,12 +22,14 @@ const HASH_BYTES: usize = 18;
 /// Starts with the shape's id, so that its waiters are one range of the index. The paths are hashed
 /// in, since an id passes to another shape while overdue waiters may still carry it.
 pub fn key(shape: &Shape, values: &[impl AsRef<str>]) -> String {
-    let mut text = shape.json.clone();
+    let (mut hasher, mut digits) = (shape.hasher.clone(), itoa::Buffer::new());
     for value in values.iter().map(AsRef::as_ref) {
-        text.extend([&value.len().to_string(), ":", value]);
+        [digits.format(value.len()), ":", value].into_iter().for_each(|part| hasher.update(part));
     }
-    let hash = sha256(&[text.as_bytes()]);
-    format!("{}:{}", shape.id, BASE64_NOPAD.encode(hash.split_at(HASH_BYTES).0))
+    let mut key = String::with_capacity(2 * HASH_BYTES);
+    key.extend([digits.format(shape.id), ":"]);
+    BASE64_NOPAD.encode_append(hasher.finalize().split_at(HASH_BYTES).0, &mut key);
+    key
 }
 
 /// The shape's key for the values that a delivery has at `paths`, which stand in for its own.
@@ -56,7 +59,20 @@ pub fn of_waiter(tx: &mut Tx, expected: &BTreeMap<Path, String>, limit: i64) -> 
 
 /// The delivery's keys that are worth following.
 pub fn of_delivery(tx: &Tx, view: &EventView) -> Result<Vec<String>> {
-    let key = |shape: &Shape| read_at(shape, &shape.paths, view);
-    let keys: Vec<_> = tx.state.shapes.iter().filter_map(key).collect();
+    // Shapes have most of their paths in common.
+    let mut texts: Vec<(&Path, Option<Cow<str>>)> = Vec::new();
+    let mut keys = Vec::with_capacity(tx.state.shapes.len());
+    for shape in tx.state.shapes.iter() {
+        let values = shape.paths.iter().map(|path| {
+            let known = texts.iter().find(|(it, _)| *it == path).map(|(_, text)| text.clone());
+            known.unwrap_or_else(|| {
+                let text = text_at(view, path);
+                texts.push((path, text.clone()));
+                text
+            })
+        });
+        keys.extend(values.collect::<Option<Vec<_>>>().map(|values| key(shape, &values)));
+    }
+    live_keys::sift(tx.db, &mut keys, tx.state.counters.waiting.try_into().unwrap_or(0))?;
     if keys.len() <= 1 { Ok(keys) } else { waiters::awaited(tx.db, &keys) }
 }

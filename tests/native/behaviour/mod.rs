@@ -20,6 +20,7 @@ mod forgeries;
 mod groups;
 mod idempotency;
 mod keys;
+mod live_keys;
 mod long_lists;
 mod lookback;
 mod many_endpoints;
