@@ -325,6 +325,10 @@ pub const KEY_SET_BYTES: usize = 64 * KIB;
 pub const FETCHES_IN_FLIGHT: usize = 6;
 /// Callbacks queued behind each of a sender's fetches: 48 in all, of the free plan's 50.
 pub const JOBS_PER_SLOT: usize = 8;
+/// How long a callback may be queued behind others at a quick destination, so that they share a sender.
+pub const QUEUED_JOBS_MS: i64 = 40;
+/// How long a sender keeps an outcome back, for others of its batch to go with it.
+pub const OUTCOMES_GATHER_MS: i64 = 10;
 /// What the free plan allows one invocation of a sender. Following a redirect takes one more.
 pub const FETCHES_PER_BATCH: usize = 50;
 /// Calls to senders before an endpoint yields to its alarm, of the 1,000 that are allowed.

@@ -3,7 +3,9 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use futures_util::future::join_all;
+use futures_channel::mpsc;
+use futures_util::StreamExt;
+use futures_util::future::{join, join_all};
 use serde_json::value::RawValue;
 
 use super::call::{Attempt, call_for};
@@ -13,7 +15,7 @@ use super::runtime::{Answer, Call, SenderRuntime};
 use crate::base::allowance::Share;
 use crate::base::codec;
 use crate::base::error::{Error, Result};
-use crate::base::limits::{ATTEMPT_MS, FETCHES_PER_BATCH, SEND_BATCH_START_MS};
+use crate::base::limits::{ATTEMPT_MS, FETCHES_PER_BATCH, OUTCOMES_GATHER_MS, SEND_BATCH_START_MS};
 use crate::base::runtime::{Bytes, within};
 use crate::model::messages::sender::{Job, Outcome, SendBatch, Verdict};
 
@@ -66,16 +68,32 @@ impl<R: SenderRuntime, B: Bytes> AcceptedBatch<R, B> {
         }
     }
 
-    /// Attempts every job, writes each outcome as it comes, and gives the slots back.
-    pub async fn run(self, write_line: impl Fn(Vec<u8>)) {
-        join_all((0..self.slots).map(|_| self.use_slot(&write_line))).await;
+    /// Attempts every job, writes the outcomes as they come, and gives the slots back.
+    pub async fn run(self, write_lines: impl Fn(Vec<u8>)) {
+        let (lines, mut unwritten) = mpsc::unbounded();
+        let slots = (0..self.slots).map(|_| self.use_slot(lines.clone()));
+        let sending = join_all(slots);
+        drop(lines);
+        // Each write costs the endpoint a commit, so those that come close together share one.
+        let writing = async {
+            while let Some(mut chunk) = unwritten.next().await {
+                let gathering = async {
+                    while let Some(line) = unwritten.next().await {
+                        chunk.extend(line);
+                    }
+                };
+                within(&self.connections.runtime, OUTCOMES_GATHER_MS, gathering).await;
+                write_lines(chunk);
+            }
+        };
+        join(sending, writing).await;
     }
 
-    async fn use_slot(&self, write_line: &impl Fn(Vec<u8>)) {
+    async fn use_slot(&self, lines: mpsc::UnboundedSender<Vec<u8>>) {
         while let Some((index, job)) = self.next_job() {
             let attempt = self.attempt(&job).await;
             let verdict = attempt.unwrap_or_else(|error| Verdict::retry(error.message));
-            write_line(Outcome { job: index, verdict }.to_line());
+            drop(lines.unbounded_send(Outcome { job: index, verdict }.to_line()));
         }
         self.busy_slots.update(|busy| busy - 1);
     }

@@ -76,9 +76,13 @@ impl<'a> BatchWriter<'a> {
         }
     }
 
-    /// Takes more than one job for each slot only when more are `due` than all the senders can start.
+    /// Takes more than one job for each slot when more are `due` than all the senders can start, or
+    /// when the destination is so quick that another hand-over would cost more than the wait.
     fn deepen(&mut self, due: usize) {
-        self.depth = due.div_ceil(self.capacity.all_free_slots).max(1);
+        let Capacity { all_free_slots, quick_depth, was_busy, .. } = *self.capacity;
+        let in_one_batch =
+            due.div_ceil(self.free_slots).min(if was_busy { 1 } else { quick_depth });
+        self.depth = due.div_ceil(all_free_slots).max(in_one_batch).max(1);
     }
 
     /// A sender holds the message, and a whole body for each slot.

@@ -4,11 +4,11 @@
 //! is bookkeeping to avoid refusals: the senders enforce the limits. A relay's one object
 //! stands for all of its senders.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use crate::base::limits::{
-    ALL_DESTINATIONS_BYTES, CALLBACK_LEASE_MS, DESTINATION_BYTES, FETCHES_IN_FLIGHT, SECOND_MS,
-    SEND_BATCH_BYTES,
+    ALL_DESTINATIONS_BYTES, CALLBACK_LEASE_MS, DESTINATION_BYTES, FETCHES_IN_FLIGHT, JOBS_PER_SLOT,
+    QUEUED_JOBS_MS, SECOND_MS, SEND_BATCH_BYTES,
 };
 use crate::base::time::earliest;
 use crate::endpoint::store::due_times::DueTimes;
@@ -23,6 +23,8 @@ const SENDERS: usize = 256;
 const SLOW_MS: i64 = SECOND_MS;
 /// When memory is short, a destination may have one part in this many of what is left.
 const SHARES: usize = 8;
+/// Destinations whose speed is remembered.
+const QUICK_DESTINATIONS: usize = 8;
 
 pub type BatchId = u64;
 
@@ -80,6 +82,8 @@ pub struct Capacity {
     pub own_bytes: usize,
     /// What every destination's hold.
     pub all_bytes: usize,
+    /// How many jobs a slot can get through in no time to speak of, going by the last batch.
+    pub quick_depth: usize,
     /// The sender refused the last batch, and may well refuse this one.
     pub was_busy: bool,
 }
@@ -114,6 +118,8 @@ pub struct OpenBatches {
     bytes: usize,
     last_id: BatchId,
     backoffs: BTreeMap<(String, usize), Backoff>,
+    /// The latest destinations whose last batch was quick, each with its [`Capacity::quick_depth`].
+    quick: VecDeque<(String, usize)>,
 }
 
 impl OpenBatches {
@@ -158,6 +164,18 @@ impl OpenBatches {
             .get(&sender)
             .map_or(FIRST_BACKOFF_MS, |last| LONGEST_BACKOFF_MS.min(2 * last.ms));
         self.backoffs.insert(sender, Backoff { until: now + ms, ms });
+    }
+
+    /// Notes how long the batch took, if every one of its jobs was attempted.
+    pub fn note_speed(&mut self, batch: &OpenBatch, now: i64) {
+        self.quick.retain(|(destination, _)| *destination != batch.destination);
+        let depth = batch.callbacks.len().div_ceil(batch.slots.max(1)) as i64;
+        let ms = (now - (batch.leased_until - CALLBACK_LEASE_MS)).max(1);
+        let quick_depth = ((QUEUED_JOBS_MS * depth / ms) as usize).min(JOBS_PER_SLOT);
+        if quick_depth > 1 && batch.callbacks.iter().all(Option::is_none) {
+            self.quick.push_front((batch.destination.clone(), quick_depth));
+            self.quick.truncate(QUICK_DESTINATIONS);
+        }
     }
 
     pub fn note_accepted(&mut self, id: BatchId) {
@@ -263,6 +281,8 @@ impl OpenBatches {
         };
         let (sender, free_slots) =
             free.into_iter().take(usable).enumerate().find(|(_, slots)| *slots > 0)?;
+        let quick = self.quick.iter().find(|(it, _)| it == destination);
+        let has_slow_batch = self.open_at(destination).any(|batch| batch.slow_at() <= now);
         (own_bytes < bytes).then(|| Capacity {
             destination: destination.to_owned(),
             sender,
@@ -276,6 +296,7 @@ impl OpenBatches {
             free_bytes: bytes - own_bytes,
             own_bytes,
             all_bytes: self.bytes,
+            quick_depth: quick.filter(|_| !has_slow_batch).map_or(1, |(_, depth)| *depth),
             was_busy: backoffs.clone().any(|((_, busy), _)| *busy == sender),
         })
     }

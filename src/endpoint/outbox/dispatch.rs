@@ -131,6 +131,7 @@ impl Dispatcher {
     pub fn on_ended(&mut self, id: BatchId, rest: &Verdict, now: i64) {
         let made_room = self.open.is_awaited(id);
         let Some(batch) = self.open.remove(id) else { return };
+        self.open.note_speed(&batch, now);
         if *rest == Verdict::Skipped {
             self.open.back_off(&batch, now);
         }

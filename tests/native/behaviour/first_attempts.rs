@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use hookwait::base::limits::CALLBACK_LEASE_MS;
+use hookwait::base::limits::{CALLBACK_LEASE_MS, QUEUED_JOBS_MS};
 
 use super::shop::*;
 use crate::world::Mishap;
@@ -78,4 +78,24 @@ fn those_that_find_no_free_slot_count_no_attempt_until_they_go() {
     let told: Vec<_> = world.received().iter().map(|it| text(&it.json()["waiterId"])).collect();
     assert_eq!(told, waiters.iter().map(|it| it.id.clone()).collect::<Vec<_>>());
     assert!(waiters.iter().all(|it| it.callback()["attempts"] == 1));
+}
+
+#[test]
+fn a_burst_shares_senders_only_at_a_destination_that_is_quick() {
+    for (ms, is_quick) in [(1, true), (200, false)] {
+        let world = World::new(1);
+        let shop = Shop::open(&world);
+        world.on_callback(move |_| Reaction::Slow { ms, status: 200 });
+        shop.wait_for("first");
+        shop.pay("first");
+        world.advance(SECOND_MS);
+        (0..36).for_each(|_| drop(shop.wait_for("all")));
+        let began = world.now();
+        shop.pay("all");
+        world.advance(SECOND_MS);
+        let senders =
+            world.platform.senders.borrow().keys().filter(|it| it.contains("app.")).count();
+        assert_eq!(senders, if is_quick { 1 } else { 6 });
+        assert!(world.received().iter().all(|call| call.at <= began + QUEUED_JOBS_MS));
+    }
 }
