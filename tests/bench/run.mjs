@@ -8,7 +8,7 @@ import { bundle } from "./rows/bundle.mjs";
 import { cost } from "./rows/cost.mjs";
 import { endpoints } from "./rows/endpoints.mjs";
 import { batch, fanout, hang, hangLarge } from "./rows/fan-out.mjs";
-import { large, million, unmatched } from "./rows/ingest.mjs";
+import { creates, large, million, unmatched } from "./rows/ingest.mjs";
 import { lookback } from "./rows/lookback.mjs";
 import { peers } from "./rows/peers.mjs";
 import { relay } from "./rows/relay.mjs";
@@ -21,6 +21,7 @@ import { WORKERD_VERSION } from "./workerd.mjs";
 
 const ROWS = {
   unmatched,
+  creates,
   million,
   resume,
   peers,

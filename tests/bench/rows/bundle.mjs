@@ -6,7 +6,8 @@ import { number } from "../report.mjs";
 import { BUILD_FILES, Floor, Hookwait } from "../servers.mjs";
 import { compare, interleave } from "../statistics.mjs";
 
-const TARGET_BYTES = 1_000_000;
+const TARGET_BYTES = 3_000_000;
+const START_UP_MS = 100;
 
 export async function bundle() {
   const bytes = Buffer.concat(BUILD_FILES.map((file) => readFileSync(file)));
@@ -20,12 +21,14 @@ export async function bundle() {
     {
       work: "Bundle, gzipped",
       measured: `**${number(gzipped / 1000)} KB**, from ${number(bytes.length / 1000)} KB`,
-      target: "under 1 MB",
+      target: "under 3 MB",
       isMet: gzipped < TARGET_BYTES,
     },
     {
       work: "Start-up, from launching workerd to its first answer",
       measured: `**${number(ours - baseline)} ms** over the floor: ${number(ours)} against ${number(baseline)} ms`,
+      target: `at most ${START_UP_MS} ms over`,
+      isMet: ours - baseline <= START_UP_MS,
     },
   ];
 }

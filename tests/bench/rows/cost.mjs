@@ -8,7 +8,6 @@ import { number } from "../report.mjs";
 import { checkCallbacks, startHookwait, waiterFor } from "../servers.mjs";
 
 const PAST_RETENTION_MS = 31 * 24 * 60 * 60 * 1000;
-const ROWS_TARGET = 15;
 const DOLLARS_PER_MILLION = {
   workerRequests: 0.3,
   objectRequests: 0.15,
@@ -27,15 +26,9 @@ export async function cost() {
   const lone = await bill.forEach(1, { waits: true });
   for (const [name, counts] of Object.entries({ busy, delivery, lone }))
     console.error(`For each, ${name}:`, counts);
-  // To a tenth, which leaves out the few rows that a whole run writes once.
-  const rows = Number((busy.rowsWritten - delivery.rowsWritten).toFixed(1));
   return [
-    {
-      work: "Rows written for one keyed waiter, its accepted callback and its purge",
-      measured: `**${rows.toFixed(1)}**`,
-      target: `at most ${ROWS_TARGET}`,
-      isMet: rows <= ROWS_TARGET,
-    },
+    rowsResult("Rows written for a wait on a busy endpoint, delivery and purge included", busy, 13),
+    rowsResult("The same for a lone wait", lone, 18),
     {
       work: "Rows written for one delivery and its purge",
       measured: delivery.rowsWritten.toFixed(1),
@@ -102,6 +95,12 @@ function mean(spent, count) {
     totals[name] = (totals[name] ?? 0) + value;
   assert(totals.rowsWritten >= count, "The meter saw no writes");
   return Object.fromEntries(Object.entries(totals).map(([name, total]) => [name, total / count]));
+}
+
+/** To a tenth, which leaves out the few rows that a whole run writes once. */
+function rowsResult(work, { rowsWritten, alarmsSet }, atMost) {
+  const rows = (rowsWritten + alarmsSet).toFixed(1);
+  return { work, measured: `**${rows}**`, target: `at most ${atMost}`, isMet: rows <= atMost };
 }
 
 function costResult(work, each) {

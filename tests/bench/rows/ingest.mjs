@@ -1,10 +1,10 @@
-/** Rates of deliveries that match no waiter. */
+/** Rates of creates, and of deliveries that match no waiter. */
 
 import assert from "node:assert/strict";
 import { startDestination } from "../destination.mjs";
 import { LARGE_BYTES, newOrders, SHAPES, SMALL_BYTES, signedEvents } from "../events.mjs";
 import { addLiveWaiters } from "../fill.mjs";
-import { elapsedMs, watchCpu } from "../load.mjs";
+import { elapsedMs, send, watchCpu } from "../load.mjs";
 import { options, rounds, sized } from "../options.mjs";
 import { profile } from "../profile.mjs";
 import { number, rateResult } from "../report.mjs";
@@ -19,11 +19,34 @@ const SAMPLES = 100;
 export function unmatched() {
   const live = sized(10_000);
   const work = `Unmatched 2 KB deliveries, ${number(live)} waiters live`;
-  return besideFloor("unmatched", work, live, SMALL);
+  return besideFloor("unmatched", live, [
+    { ...SMALL, work: `${work}, 64 connections`, connections: 64, target: 1.5 },
+    { ...SMALL, work: "The same, 16 connections", target: 1.1 },
+    { ...SMALL, work: "The same, 1 connection", count: sized(1_500), connections: 1, target: 0.8 },
+  ]);
 }
 
 export function large() {
-  return besideFloor("large", "500 KB deliveries", sized(1_000), LARGE);
+  return besideFloor("large", sized(1_000), [{ ...LARGE, work: "500 KB deliveries", target: 0.9 }]);
+}
+
+export async function creates() {
+  const [hookwait, { url }] = [await startHookwait(), await startDestination()];
+  const [count, connections] = [SMALL.count, 64];
+  const create = async () => {
+    const requests = newOrders(count).map((it) => hookwait.createRequest(waiterFor(it, { url })));
+    const cpuSince = watchCpu(hookwait, count);
+    const answers = await send(hookwait.port, requests, { connections });
+    const figures = { rate: (1000 * count) / elapsedMs(answers), ...cpuSince() };
+    assert(answers.every(({ json }) => json.status === "waiting" && !json.isCached));
+    return figures;
+  };
+  const floor = flood(await startFloor(), { ...SMALL, connections });
+  const runs = await interleave(ROUNDS, { hookwait: create, floor });
+  await profile("creates", hookwait, () => create);
+  assert.equal((await hookwait.stats()).liveWaiters, count * (ROUNDS + (options.profile ? 2 : 1)));
+  const rates = compare(runs.hookwait, runs.floor, "rate");
+  return [rateResult("Creates, 64 connections", rates, "the floor's inserts", 1)];
 }
 
 export async function million() {
@@ -47,31 +70,36 @@ export async function million() {
   await checkResumes(many, destination);
   const work = `Unmatched 2 KB deliveries, ${number(live)} waiters over ${SHAPES} shapes`;
   return [
-    rateResult(work, compare(runs.many, runs.ten, "rate"), "the rate with 10 waiters", 0.8),
+    rateResult(work, compare(runs.many, runs.ten, "rate"), "the rate with 10 waiters", 0.9),
     rateResult(work, compare(runs.many, runs.perShape, "rate"), "the rate with one of each shape"),
   ];
 }
 
-async function besideFloor(name, work, live, load) {
+async function besideFloor(name, live, loads) {
   const resume = { url: (await startDestination()).url };
   const start = (build) => withWaiters(newOrders(live), resume, 1, build);
-  const hookwait = await start();
-  const runs = await interleave(ROUNDS, {
-    hookwait: flood(hookwait, load),
-    floor: flood(await startFloor(), load),
-    ...(options.previous && { previous: flood(await start(options.previous), load) }),
-  });
-  await profile(name, hookwait, () => flood(hookwait, load));
+  const [hookwait, floor] = [await start(), await startFloor()];
+  const previous = options.previous && (await start(options.previous));
+  const results = [];
+  for (const load of loads) {
+    const runs = await interleave(ROUNDS, {
+      hookwait: flood(hookwait, load),
+      floor: flood(floor, load),
+      ...(previous && { previous: flood(previous, load) }),
+    });
+    const rates = compare(runs.hookwait, runs.floor, "rate");
+    results.push(rateResult(load.work, rates, "the floor", load.target), ...besidePrevious(runs));
+  }
+  await profile(name, hookwait, () => flood(hookwait, loads[0]));
   await checkUnmatched(hookwait, live);
-  const rates = compare(runs.hookwait, runs.floor, "rate");
-  return [rateResult(work, rates, "the floor", 0.7), ...besidePrevious(runs)];
+  return results;
 }
 
-function flood(server, { count, bytes }) {
+function flood(server, { count, bytes, connections }) {
   return async () => {
     const requests = signedEvents(server.ingestUrl, newOrders(count), { bytes });
     const cpuSince = watchCpu(server, count);
-    const answers = await server.deliver(requests);
+    const answers = await server.deliver(requests, { connections });
     return { rate: (1000 * count) / elapsedMs(answers), ...cpuSince() };
   };
 }

@@ -13,13 +13,13 @@ import { besidePrevious, compare, interleave, percentile } from "../statistics.m
 const AGAINST = "the floor with a POST";
 
 export async function resume() {
-  const load = { rounds: rounds(7), count: sized(2_000) };
+  const load = { rounds: rounds(7), count: sized(2_000), connections: 64 };
   const runs = await besideFloor("resume", load, (answers, callbacks) => ({
     rate: (1000 * answers.length) / elapsedMs(answers, callbacks),
   }));
-  const work = "Deliveries that each resume one waiter, callback included";
+  const work = "Deliveries that each resume one waiter, callback included, 64 connections";
   const rates = compare(runs.hookwait, runs.floor, "rate");
-  return [rateResult(work, rates, AGAINST, 0.5), ...besidePrevious(runs)];
+  return [rateResult(work, rates, AGAINST, 0.8), ...besidePrevious(runs)];
 }
 
 /** At a steady rate that both sides sustain. Flat out, this would only measure a queue. */
@@ -29,17 +29,22 @@ export async function latency() {
     const times = answers.map(({ sentAt }, index) => callbacks[index].at - sentAt);
     return { p50: percentile(times, 50), p99: percentile(times, 99) };
   });
-  return ["p50", "p99"].flatMap((figure) => {
+  return Object.entries({ p50: 1.4, p99: 2 }).flatMap(([figure, atMost]) => {
     const against = (baseline) => compare(runs.hookwait, baseline, figure);
     return [
-      slowdownResult(`Time from delivery to callback, ${figure}`, against(runs.floor), AGAINST, 2),
+      slowdownResult(
+        `Time from delivery to callback, ${figure}`,
+        against(runs.floor),
+        AGAINST,
+        atMost,
+      ),
       ...(runs.previous ? [slowdownResult("The same", against(runs.previous), PREVIOUS)] : []),
     ];
   });
 }
 
 /** `figuresOf` gets a run's answers and callbacks, both in the order of its events. */
-async function besideFloor(name, { rounds, count, everyMs }, figuresOf) {
+async function besideFloor(name, { rounds, count, ...pace }, figuresOf) {
   const destination = await startDestination();
   const hookwait = await startHookwait();
   const floor = await startFloor({ callbackUrl: destination.url });
@@ -47,7 +52,7 @@ async function besideFloor(name, { rounds, count, everyMs }, figuresOf) {
   async function run(server, orders, check) {
     const requests = signedEvents(server.ingestUrl, orders);
     const cpuSince = watchCpu(server, count);
-    const answers = await server.deliver(requests, { everyMs });
+    const answers = await server.deliver(requests, pace);
     const callbacks = await destination.take(count);
     const cpu = cpuSince();
     return { ...figuresOf(answers, await check(callbacks)), ...cpu };
