@@ -14,6 +14,7 @@ use super::tasks::{self, Pending, resolved};
 use super::{reply, requests};
 use crate::base::error::Result;
 use crate::base::http::{Headers, Response};
+use crate::base::limits::KIB;
 use crate::base::runtime::Runtime;
 use crate::edge::{Address, EdgeRuntime};
 use crate::edge::{Edge, Request, StaticFile};
@@ -81,7 +82,10 @@ pub fn serve(
         let (edge, platform) = (edge_for(&env), Platform { env, role });
         let Response { status, headers, body } = edge.handle(&platform, &request).await;
         headers.iter().for_each(|(name, value)| http::add_header(name, value));
-        http::response(status, &body, platform.role.client_socket.get())
+        match (1..=KIB).contains(&body.len()).then(|| str::from_utf8(&body)) {
+            Some(Ok(text)) => http::text_response(status, text),
+            _ => http::response(status, &body, platform.role.client_socket.get()),
+        }
     };
     requests::run(response, Box::pin(answer));
 }

@@ -15,6 +15,8 @@ extern "C" {
     pub fn add_header(name: &str, value: &str);
     #[wasm_bindgen(catch)]
     pub fn response(status: u16, body: &[u8], socket: Option<&JsValue>) -> Thrown<Response>;
+    #[wasm_bindgen(js_name = textResponse, catch)]
+    pub fn text_response(status: u16, body: &str) -> Thrown<Response>;
     #[wasm_bindgen(js_name = streamedResponse, catch)]
     pub fn streamed_response(body: &ReadableStream) -> Thrown<Response>;
     #[wasm_bindgen(js_name = discardBody)]

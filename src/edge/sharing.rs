@@ -4,6 +4,9 @@
 //! *rider*. When that call ends, the first rider becomes the *carrier*: it sends every rider's
 //! message in one call, and hands each its own reply. Whenever that does not work out, a rider sends
 //! its message alone, just as it would have at first.
+//!
+//! Just after a shared call, more of the burst is probably arriving. The first request then lets
+//! those that the runtime has already received catch up, and carries them.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -21,12 +24,16 @@ use crate::model::messages::endpoint::shared;
 
 /// Counted for a rider's own state, which stays for a while if its request dies.
 const RIDER_BYTES: usize = 8 * KIB;
+/// How soon after a shared call the next request is taken for part of the same burst.
+const BURST_GAP_MS: i64 = 3;
 
 /// The calls that one isolate has under way, by object.
 #[derive(Default)]
 pub struct SharedCalls {
     lines: RefCell<BTreeMap<ObjectName, Line>>,
     last_call: Cell<u64>,
+    /// Whose shared call ended last, and when.
+    last_shared: Cell<Option<(ObjectName, i64)>>,
     memory: Allowance,
 }
 
@@ -67,7 +74,9 @@ impl SharedCalls {
         on_riding: impl FnOnce(),
     ) -> Result<Vec<u8>> {
         let to = Address::Endpoint(object);
-        if !self.lines.borrow().contains_key(&object) {
+        let is_first = !self.lines.borrow().contains_key(&object);
+        let is_in_burst = |(last, at)| last == object && runtime.now() - at <= BURST_GAP_MS;
+        if is_first && !self.last_shared.get().is_some_and(is_in_burst) {
             let _call = self.begin_call(object);
             return runtime.call(to, message, repeatable).await;
         }
@@ -79,7 +88,7 @@ impl SharedCalls {
         let (message, progress) = (Box::new(runtime.hold(message)), Progress::Queued.into());
         let rider = Rc::new(Rider { message, progress, ring: Cell::new(None), _memory });
         if self.join(object, &rider) < RIDERS {
-            rider.wait(runtime, RIDER_WAIT_MS).await;
+            rider.wait(runtime, if is_first { 0 } else { RIDER_WAIT_MS }).await;
         }
         if matches!(*rider.progress.borrow(), Progress::Queued) {
             let call = self.begin_call(object);
@@ -87,6 +96,7 @@ impl SharedCalls {
                 return runtime.call(to, rider.message.read_all(), repeatable).await;
             }
             call.carry(runtime).await;
+            self.last_shared.set(Some((object, runtime.now())));
         } else if matches!(*rider.progress.borrow(), Progress::Carried) {
             // One that cannot be sent again has nothing to gain by giving up on its carrier.
             let patience = if repeatable { CARRIER_PATIENCE_MS } else { CARRIER_LIFE_MS };

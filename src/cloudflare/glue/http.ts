@@ -7,22 +7,28 @@
 const OBJECT_URL = "http://object/";
 const REPLY_HEADER = "reply";
 
-let headers: [string, string][] = [];
+let headers: Record<string, string> | undefined;
 
-/** Adds a header to the next request or response that is built. */
+/** Adds a header to the next request or response that is built. No name comes twice. */
 export function addHeader(name: string, value: string): void {
-  headers.push([name, value]);
+  headers ??= {};
+  headers[name] = value;
 }
 
-function takeHeaders(): [string, string][] {
+function takeHeaders(): Record<string, string> | undefined {
   const taken = headers;
-  headers = [];
+  headers = undefined;
   return taken;
 }
 
 export function response(status: number, body: Uint8Array, webSocket?: WebSocket): Response {
   const init = { status, headers: takeHeaders(), webSocket };
   return new Response(body.length > 0 ? body.slice() : null, init);
+}
+
+/** A short text is quicker to copy than bytes are. Its content type must be among the headers. */
+export function textResponse(status: number, body: string): Response {
+  return new Response(body, { status, headers: takeHeaders() });
 }
 
 export function streamedResponse(body: ReadableStream): Response {
