@@ -31,6 +31,13 @@ const STORIES = {
     assert.equal(first, second);
     return ["resumed"];
   },
+  // So many at once that they share calls to the endpoint.
+  async paidInABurst(order) {
+    await Promise.all(Array.from({ length: 6 }, () => create(order, { match: matchOf(order) })));
+    const ids = await Promise.all(Array.from({ length: 12 }, () => pay(order)));
+    assert.equal(new Set(ids).size, 1);
+    return ["resumed"];
+  },
   async paidAtItsOwnUrl(order) {
     await create(order, {});
     await pay(order, order.waiter.url);

@@ -170,7 +170,35 @@ for (const noWaitUntil of [false, true]) {
     assert.equal((await it.deliver(5 * MIB).answer).http, 200);
     it.assertNoErrorLine();
   });
+
+  test(`cancelled carriers ${fate} lose no other request its event`, async (t) => {
+    const it = await start(t);
+    await it.control({ slowObjects: true, noWaitUntil });
+    const deliveries = await times(200, () => it.deliver(KIB));
+    await it.until(({ arrived, longestMessage }) => arrived === 200 && longestMessage > 3 * KIB);
+    // A call's carrier is among the first of its requests, so most carriers are in the first half.
+    for (const delivery of deliveries.splice(0, 100)) delivery.cancel();
+    await it.control({ slowObjects: false });
+
+    const answers = await Promise.all(deliveries.map(({ answer }) => answer));
+    assert.deepEqual(new Set(answers.map(({ http }) => http)), new Set([200]));
+    const stored = await times(100, (n) => it.app.get(`/deliveries/${answers[n].deliveryId}`));
+    assert.deepEqual(
+      stored.map(({ event }) => event.n),
+      Array.from({ length: 100 }, (_, n) => 101 + n),
+    );
+    it.assertNoErrorLine();
+  });
 }
+
+test("after a trap the Worker and its objects start again, and have lost nothing", async (t) => {
+  const it = await start(t);
+  const waiter = await it.endpoint.create({ match: { "event.n": 2 } });
+  await it.control({ trapsOnce: true });
+  assert.notEqual((await it.deliver(100).answer)?.http, 200);
+  assert.equal((await it.deliver(100).answer).http, 200);
+  assert.equal(await it.app.statusOf(waiter), "resumed");
+});
 
 test("the most polls allowed fit, and cancelled ones make way for as many again", async (t) => {
   const it = await start(t);

@@ -16,6 +16,10 @@ const state = {
   stoppedAt: null,
   /** How far the clock is ahead. While it is behind, alarms wait for it to be put right. */
   skippedMs: 0,
+  /** Makes the clock throw once, which unwinds through WASM as a trap does. */
+  trapsOnce: false,
+  /** The longest message that has reached an object. */
+  longestMessage: 0,
   /** Requests that have reached the edge, that it has answered, and that objects are holding. */
   arrived: 0,
   answered: 0,
@@ -23,7 +27,13 @@ const state = {
 };
 
 const realNow = Date.now;
-Date.now = () => (state.stoppedAt ?? realNow()) + state.skippedMs;
+Date.now = () => {
+  if (state.trapsOnce) {
+    state.trapsOnce = false;
+    throw new WebAssembly.RuntimeError("unreachable");
+  }
+  return (state.stoppedAt ?? realNow()) + state.skippedMs;
+};
 
 export class EndpointObject {
   constructor(...given) {
@@ -32,6 +42,7 @@ export class EndpointObject {
 
   async fetch(request) {
     state.atObjects++;
+    state.longestMessage = Math.max(state.longestMessage, request.headers.get("content-length"));
     try {
       while (state.slowObjects) await scheduler.wait(50);
       return await this.endpoint.fetch(request);
