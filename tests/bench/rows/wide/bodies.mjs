@@ -10,7 +10,8 @@ import { startHookwait } from "../../servers.mjs";
 import { Growth, LINEAR, SCALES, serverCpu } from "./growth.mjs";
 import { bulk } from "./samples.mjs";
 
-const BYTES = sized(10_000, 500);
+/** Much more than a hundred times this, once it is written as a form, would be refused. */
+const BYTES = Math.min(10_000, sized(10_000, 500));
 const SECRET = randomUUID();
 const FORM = { "content-type": "application/x-www-form-urlencoded" };
 const XML = { "content-type": "application/xml" };
@@ -28,9 +29,7 @@ function xml(name, value) {
 const asXml = (parts, ref) => `<e xmlns="urn:shop">${xml("part", parts)}<ref>${ref}</ref></e>`;
 const asJson = (parts, ref) => json({ parts, ref });
 const asFields = (parts, ref) => [
-  ...parts.flatMap((part, n) =>
-    Object.entries(part).map(([key, value]) => [`${key}${n}`, json(value)]),
-  ),
+  ...parts.map((part, n) => [`part${n}`, json(part)]),
   ["ref", ref],
 ];
 const multipart = ([name, value]) =>

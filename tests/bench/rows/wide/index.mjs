@@ -4,8 +4,19 @@ import { bodies } from "./bodies.mjs";
 import { cli } from "./cli.mjs";
 import { clients } from "./clients.mjs";
 import { dashboard } from "./dashboard.mjs";
+import { relays } from "./relays.mjs";
 import { routes } from "./routes.mjs";
 import { schemes } from "./schemes.mjs";
 import { groups, streams } from "./waits.mjs";
 
-export const WIDE_ROWS = { routes, groups, streams, schemes, bodies, clients, cli, dashboard };
+export const WIDE_ROWS = {
+  routes,
+  groups,
+  streams,
+  relays,
+  schemes,
+  bodies,
+  clients,
+  cli,
+  dashboard,
+};
