@@ -159,6 +159,12 @@ impl EdgeRuntime for Platform<EdgeRole> {
         }
     }
 
+    async fn call_sender(&self, sender: &str, message: Vec<u8>) -> Result<Vec<u8>> {
+        self.role.outlive_caller();
+        let lines = reply::read(call_object(&self.env, "SENDERS", sender, &moved_out(message)));
+        lines.await.map_err(|thrown| js::failure("An object could not be reached", &thrown))
+    }
+
     async fn hand_over_socket(&self, sender: &str, pass: &str) -> Result<()> {
         let client = open_socket(&self.env, sender, pass).await;
         let client =

@@ -43,6 +43,9 @@ pub trait EdgeRuntime: Runtime {
         repeatable: bool,
     ) -> impl Future<Output = Result<Vec<u8>>>;
 
+    /// Hands a batch to the named sender's object, and gives all its lines. A busy one writes none.
+    fn call_sender(&self, sender: &str, message: Vec<u8>) -> impl Future<Output = Result<Vec<u8>>>;
+
     /// Has the named sender's object take the request's WebSocket, and tells it `pass`, which is
     /// ASCII. A 101 answer then completes the handshake.
     fn hand_over_socket(&self, sender: &str, pass: &str) -> impl Future<Output = Result<()>>;

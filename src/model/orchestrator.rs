@@ -114,10 +114,10 @@ impl Orchestrators {
         Ok(self.engines_behind.get(relay).map(String::as_str))
     }
 
-    /// Fails with the first entry that is wrong.
-    pub fn check(&self) -> Result<()> {
-        let entries = self.entries.as_ref().map_err(Error::clone)?;
-        entries.keys().try_for_each(|name| self.get(name).map(drop))
+    /// Every entry by name, or what is wrong with the first that is.
+    pub fn all(&self) -> Result<Vec<(&str, &Orchestrator)>> {
+        let entries = self.entries.as_ref().map_err(Error::clone)?.iter();
+        entries.map(|(name, it)| Ok((name.as_str(), it.as_ref().map_err(Error::clone)?))).collect()
     }
 }
 

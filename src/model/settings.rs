@@ -119,7 +119,7 @@ impl Settings {
         ] {
             number.get()?;
         }
-        self.orchestrators.check()
+        self.orchestrators.all().map(drop)
     }
 
     /// The relay that a destination's callbacks go through, if any.

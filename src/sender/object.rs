@@ -59,8 +59,8 @@ impl<R: SenderRuntime> Sender<R> {
         self.connections.vet().await;
         // From here to the answer nothing is awaited, so no listener can connect unnoticed.
         if self.connections.is_empty() {
-            let ticket =
-                waiting::add(&self.connections.runtime, batch.endpoint, &batch.destination)?;
+            let wait = |it| waiting::add(&self.connections.runtime, it, &batch.destination);
+            let ticket = batch.endpoint.map_or(Ok(0), wait)?;
             return Ok(Some(Channel::Nobody { ticket }));
         }
         let most = DESTINATION_BYTES + SEND_BATCH_BYTES;

@@ -13,7 +13,11 @@ import {
 import { readResponse } from "./support/receiver.mjs";
 
 const app = await deploy({
-  vars: { HOOKWAIT_WAITER_KEY: newKey(), HOOKWAIT_MASTER_KEY_PREVIOUS: newKey() },
+  vars: {
+    HOOKWAIT_WAITER_KEY: newKey(),
+    HOOKWAIT_MASTER_KEY_PREVIOUS: newKey(),
+    ORCHESTRATORS: { app: { type: "http", relay: "unheard" } },
+  },
 });
 const { worker } = app;
 const apiOperations = operations.filter(({ path }) => path.startsWith(API_PREFIX));
@@ -287,6 +291,8 @@ async function exerciseApproval() {
 }
 
 async function exerciseService() {
+  await api("GET", "/orchestrators");
+  await api("POST", "/orchestrators/app/probe");
   const { pagination } = await api("GET", "/endpoints?page[size]=1");
   await api("GET", `/endpoints?page[after]=${pagination.next}`);
   const { key } = await api("POST", `/keys/reseal?page[after]=${pagination.next}`);

@@ -1907,6 +1907,30 @@ export interface NearDelivery {
 }
 
 /**
+ * One entry, without its address or its secrets.
+ */
+export interface OrchestratorEntry {
+  /**
+   * What targets name it by.
+   */
+  name: string;
+  /**
+   * The kind of call that it takes, such as `http` or `temporal`.
+   */
+  type: string;
+}
+
+/**
+ * Every entry of `ORCHESTRATORS`.
+ */
+export interface OrchestratorList {
+  /**
+   * In order of name.
+   */
+  data: OrchestratorEntry[];
+}
+
+/**
  * The delivery that a run or a subscriber is given.
  */
 export interface Output {
@@ -2030,6 +2054,20 @@ export interface PendingCallbacks {
    * Calls to subscribers.
    */
   subscribers: number;
+}
+
+/**
+ * What came of calling an orchestrator for a run that does not exist.
+ */
+export interface Probe {
+  /**
+   * What happened instead, in the words of a callback's `lastError`.
+   */
+  problem: string | null;
+  /**
+   * It accepted the call, or answered as its engine does for a run that it does not know.
+   */
+  reached: boolean;
 }
 
 /**

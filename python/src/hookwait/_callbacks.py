@@ -50,7 +50,7 @@ async def verify_callback(api: HttpApi, body: bytes | str, headers: Headers) -> 
 async def read_callback(api: HttpApi, id: str, message: Any) -> VerifiedCallback:
     """Reads a body that is known to come from hookwait."""
     waiters: list[CallbackWaiter] = message.get("waiters", [])
-    if "waiterId" in message:
+    if "waiterId" in message and "waiters" not in message:  # A probe has both.
         fields = message.keys() & CallbackWaiter.__annotations__.keys()
         waiters = [cast(CallbackWaiter, {field: message[field] for field in fields})]
     if not message["ok"]:

@@ -16,7 +16,7 @@ use super::handlers::test_events::{self, SignRequest};
 use super::handlers::waiters::{
     self, AFTER_EVENT, AttachRequest, ENDED, PEEK, TAG, WAIT, WAIT_FOR_EVENT,
 };
-use super::handlers::{description, endpoints, metrics, reseal};
+use super::handlers::{description, endpoints, metrics, orchestrators, reseal};
 use super::lookup::ENDPOINT;
 use super::paging::{AFTER, BEFORE, ENDPOINTS_SIZE, SIZE};
 use super::query::STATUS;
@@ -350,6 +350,24 @@ table![
             .query(&[ENDPOINT, TENANT, STATUS, DESTINATION, DRY_RUN, AFTER])
             .body::<RedeliverRequest>(),
         callbacks::cancel
+    ),
+    (
+        Route::new("GET", "/orchestrators", json::<api::OrchestratorList>()).named(
+            Callbacks,
+            "listOrchestrators",
+            "List the entries of ORCHESTRATORS"
+        ),
+        orchestrators::list
+    ),
+    (
+        Route::new("POST", "/orchestrators/{orchestrator}/probe", json::<api::Probe>())
+            .named(Callbacks, "probeOrchestrator", "Check that an orchestrator can be reached")
+            .description(
+                "Calls it once as a callback would, for a run that does not exist. An `http` \
+                 orchestrator gets a signed `waiter.cancelled` with `\"probe\": true`, a made-up \
+                 `waiterId` and an empty list of `waiters`, and should answer 2xx."
+            ),
+        orchestrators::probe
     ),
     (
         Route::new("POST", "/keys", json::<api::CreatedKey>())

@@ -19,11 +19,12 @@ const ERRORS: [(u16, &str, &str); 7] = [
 ];
 
 /// Each parameter that a path can have, and what it means.
-const PATH_PARAMETERS: [(&str, &str); 5] = [
+const PATH_PARAMETERS: [(&str, &str); 6] = [
     ("endpoint", "The declared id, or the `wh_` id."),
     ("waiter", "A `waitpoint_` id."),
     ("delivery", "A `whd_` id."),
     ("key", "A `key_` id."),
+    ("orchestrator", "The name of an entry in `ORCHESTRATORS`."),
     ("opaque", "The end of an endpoint's `url`, or of a waiter's own."),
 ];
 

@@ -206,7 +206,7 @@ impl<'a> BatchWriter<'a> {
         };
         let relayed = tx.settings.relay_for(&batch.destination).map(|relay| Relayed {
             relay: relay.to_owned(),
-            endpoint: tx.state.parsed.object,
+            endpoint: Some(tx.state.parsed.object),
             destination: batch.destination.clone(),
             all_slots: capacity.all_slots,
             bytes: batch.bytes,

@@ -43,8 +43,8 @@ impl SendBatch {
 pub struct Relayed {
     /// The relay's name.
     pub relay: String,
-    /// Whom to tell when a listener connects, should there be none now.
-    pub endpoint: ObjectName,
+    /// Whom to tell when a listener connects, should there be none now. A probe does not wait.
+    pub endpoint: Option<ObjectName>,
     /// What that endpoint knows the batch's destination as.
     pub destination: String,
     /// How many calls the relay may have out, for all endpoints together.

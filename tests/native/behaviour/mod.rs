@@ -31,6 +31,7 @@ mod paging;
 mod pasted_secrets;
 mod patching;
 mod private_engines;
+mod probes;
 mod production_limits;
 mod query_cost;
 mod quota;

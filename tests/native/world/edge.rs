@@ -13,6 +13,7 @@ use hookwait::base::limits::DEAD_REQUEST_MS;
 use hookwait::base::runtime::{Bytes, Runtime};
 use hookwait::edge::{self, Edge};
 use hookwait::edge::{Address, EdgeRuntime};
+use hookwait::endpoint::Outcomes;
 
 use super::http::{Reply, Request};
 use super::invocation::{Buffer, Invocation};
@@ -123,6 +124,19 @@ impl EdgeRuntime for Invocation<EdgeRole> {
             let failure = || Error::unavailable("An object could not be reached");
             self.sleep(delays.next().ok_or_else(failure)?).await;
         }
+    }
+
+    async fn call_sender(&self, name: &str, message: Vec<u8>) -> Result<Vec<u8>> {
+        let (_fetch, (reply, replied)) = (self.budget.fetch_object(), oneshot::channel());
+        sender::hand_over(&self.platform, name.to_owned(), message.into(), reply);
+        let stream = replied.await.map_err(|_| Error::unavailable("It could not be reached"))?;
+        let mut lines = Vec::new();
+        if let Some(mut stream) = stream {
+            while let Some(chunk) = stream.next_chunk().await {
+                lines.extend(chunk);
+            }
+        }
+        Ok(lines)
     }
 
     async fn hand_over_socket(&self, name: &str, pass: &str) -> Result<()> {

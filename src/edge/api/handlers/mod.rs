@@ -12,6 +12,7 @@ pub mod keys;
 pub mod metrics;
 mod new_approval;
 pub mod new_waiter;
+pub mod orchestrators;
 pub mod overview;
 pub mod repairs;
 pub mod reseal;

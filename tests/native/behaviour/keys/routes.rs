@@ -64,6 +64,8 @@ const EXPECTED: &[(&str, &[&str], About, &str)] = &[
     ("GET /callbacks",                           &["read"],        Many,    ""),
     ("POST /callbacks/redeliver",                &[],              Many,    ""),
     ("POST /callbacks/cancel",                   &[],              Many,    ""),
+    ("GET /orchestrators",                       &[],              Nothing, ""),
+    ("POST /orchestrators/{orchestrator}/probe", &[],              Nothing, ""),
     ("POST /keys",                               &[],              Nothing, ""),
     ("GET /keys",                                &[],              Nothing, ""),
     ("DELETE /keys/{key}",                       &[],              Nothing, ""),
