@@ -119,7 +119,7 @@ async function exerciseWaiters(endpoint, receiver) {
   });
   await api("GET", `/waiters/${group.id}/explain`);
   const after = await endpoint.deliver(payment("paid"));
-  await api("GET", `/waiters/${group.id}`);
+  await api("GET", `/waiters/${group.id}?wait=1s&ended=0`);
   await api("POST", `${endpoint.path}/waiters`, {
     match: { "event.id": 1 },
     after,
