@@ -2,7 +2,7 @@
 
 use hookwait::base::limits::{EVENT_DEPTH, KEY_DOTS, STRING_LAYERS, XML_NODES};
 use hookwait::event::filter::Filter;
-use hookwait::event::{Json, Path};
+use hookwait::event::{Json, Path, xml};
 use serde_json::{Value, json};
 
 use crate::json_paths::with_view;
@@ -190,4 +190,40 @@ fn more_small_strings_than_are_kept_all_read_right() {
         assert!(passes("event any (m.a.@n == 11999) && event all (m.a.@n < 12000)"));
         assert!(passes("event.11998.m.a.@n == 11998 && event.11997.m.a.@n == 11997"));
     });
+}
+
+#[test]
+fn mangled_xml_is_read_and_cut_alike_or_not_at_all() {
+    const PIECES: [&str; 14] = [
+        "<",
+        ">",
+        "/",
+        "&",
+        "é",
+        "\u{feff}",
+        "&#x41;",
+        "&lt;",
+        "<b/>",
+        "<b>1</b>",
+        "</b>",
+        " c='é'",
+        "<![CDATA[<]]>",
+        "<!--x-->",
+    ];
+    let (mut random, mut readable) = (fastrand::Rng::with_seed(7), 0);
+    for _ in 0..3_000 {
+        let mut text = r#"<?xml version="1.0"?><p:a i="1"><b>x</b> <b>y</b></p:a>"#.to_owned();
+        for _ in 0..random.usize(1..4) {
+            let at = text.floor_char_boundary(random.usize(..=text.len()));
+            text.insert_str(at, random.choice(PIECES).unwrap());
+        }
+        let (event, cut) = (json!(text), xml::elements(&text, "a.b"));
+        readable += usize::from(cut.is_some());
+        let cut = cut.unwrap_or_default();
+        for position in 0..=cut.len() {
+            let alone = cut.get(position).and_then(|element| read(&json!(element), "b"));
+            assert_eq!(read(&event, &format!("a.b.{position}")), alone, "{text}");
+        }
+    }
+    assert!(readable > 100, "{readable}");
 }

@@ -1,6 +1,7 @@
 //! JSON Web Tokens: with a secret, with a public key, and with a chain of certificates.
 
 use data_encoding::BASE64;
+use hookwait::source::keys_in;
 
 use super::*;
 use crate::signers::{PLAIN, Signer, Terms, base64url, pem, sha256_hex};
@@ -176,6 +177,44 @@ fn an_app_store_notice_is_its_payload_with_the_inner_tokens_opened() {
     assert_eq!(event["data"]["signedTransactionInfo"], json!({"appAccountToken": "u-1"}));
     assert_eq!((event.get("more"), event.get("signedPayload")), (None, None));
     assert_eq!(app_store(json!({})).event(&request).external_id.unwrap(), "n-1");
+}
+
+/// One byte changed, and sometimes the end cut off.
+fn mangled(random: &mut fastrand::Rng, bytes: &[u8]) -> Vec<u8> {
+    let mut bytes = bytes.to_vec();
+    let at = random.usize(..bytes.len());
+    bytes[at] ^= 1 << random.u8(..8);
+    bytes.truncate(random.usize(at + 1..bytes.len() * 8));
+    bytes
+}
+
+#[test]
+fn no_mangled_certificate_is_part_of_a_chain() {
+    let (mut random, [.., leaf]) = (fastrand::Rng::with_seed(5), apple());
+    let (receiver, genuine) = (app_store(json!({})), chain(RECEIPTS, DEVELOPERS));
+    for round in 0..200 {
+        let mut x5c = genuine.clone();
+        let der = BASE64.decode(x5c[round % 2].as_str().unwrap().as_bytes()).unwrap();
+        let changed = mangled(&mut random, &der);
+        x5c[round % 2] = json!(BASE64.encode(&changed));
+        // The algorithm's name after the signed part decides nothing, so it may be anything.
+        let signed_end = 4 + 3 + usize::from(der[6]);
+        let is_intact = changed.get(4..signed_end) == der.get(4..signed_end);
+        let refusal = receiver.refusal(&notice(&leaf, x5c, json!({}), NOW_MS));
+        assert!(refusal.is_some() || is_intact, "round {round}");
+    }
+}
+
+#[test]
+fn no_mangled_document_panics_or_yields_more_keys() {
+    let (mut random, [root, ..]) = (fastrand::Rng::with_seed(6), apple());
+    let set = json!({"keys": [root.jwk("1"), Signer::rsa().jwk("2")]}).to_string();
+    let alone = json!({"data": {"publicKey": BASE64.encode(&root.spki())}}).to_string();
+    for (document, keys) in [(set, 2), (alone, 1), (pem(&root.certify(&root, PLAIN)), 1)] {
+        let count = |bytes: &[u8]| keys_in(bytes, NOW_MS).map_or(0, |keys| keys.len());
+        assert_eq!(count(document.as_bytes()), keys);
+        assert!((0..300).all(|_| count(&mangled(&mut random, document.as_bytes())) <= keys));
+    }
 }
 
 #[test]
