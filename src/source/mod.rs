@@ -29,4 +29,4 @@ pub use event_type::event_type;
 pub use request::{INGEST_PATH, Refusal, Unverified, form};
 pub use scheme::{Key, KeyRequest, keys_in};
 pub use sign::SignedRequest;
-pub use verify::{Arrival, Event, Provisioning, Source, Verified};
+pub use verify::{Arrival, Event, Provisioning, Source, Verified, WeakSignature};

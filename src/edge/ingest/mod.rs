@@ -182,8 +182,9 @@ async fn store(
                 dedupe_window_ms: event.dedupe_window_ms,
             });
             let body_hash = HEXLOWER.encode(&arrival.body_hash);
-            let (headers, query) = (arrival.headers, arrival.query);
-            (Content::Events { headers, query, body_hash, events: events.collect() }, None)
+            let Arrival { headers, query, weak_signature, .. } = arrival;
+            let events = events.collect();
+            (Content::Events { headers, query, body_hash, weak_signature, events }, None)
         }
     };
     let (url, request_id) = (url.clone(), Some(request_id.to_owned()));

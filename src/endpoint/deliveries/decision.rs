@@ -56,8 +56,13 @@ fn deliver(tx: &mut Tx, url: RowRef, decision: &Decision) -> Result<()> {
         key_without_query: None,
         dedupe_window_ms: 0,
     };
-    let content =
-        Content::Events { headers: Headers::new(), query: None, body_hash, events: vec![event] };
+    let content = Content::Events {
+        headers: Headers::new(),
+        query: None,
+        body_hash,
+        weak_signature: None,
+        events: vec![event],
+    };
     let request = Ingest { url, verifier_version: tx.config().version, request_id: None, content };
     let passed_over = &mut PassedOver::default();
     let mut work = Work { budget: Budget::slice(tx.host), passed_over, is_batch: false };

@@ -67,7 +67,7 @@ enum Taken {
 impl<'r> Intake<'r> {
     /// `None` for a handshake.
     pub fn of(request: &'r Ingest) -> Option<Self> {
-        let Content::Events { headers, query, body_hash, events } = &request.content else {
+        let Content::Events { headers, query, body_hash, events, .. } = &request.content else {
             return None;
         };
         Some(Self {
@@ -112,6 +112,9 @@ impl<'r> Intake<'r> {
                 return Ok(Ok(Some(Ingested::Stale)));
             }
             let owner = welcome::url_owner(tx, &request.url)?;
+            if let Some(refusal) = welcome::reused_signature(tx, request)? {
+                return Ok(Err(refusal));
+            }
             let mut details = record::details(tx, headers, body_hash, owner.as_ref())?;
             details.query = query.map(serde_json::from_str).transpose()?;
             let bytes: usize = headers.iter().map(|(name, value)| name.len() + value.len()).sum();

@@ -1,14 +1,16 @@
 //! Whether a request that the edge has verified is still welcome, and requests that bring no events.
 
 use super::admission;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Code, Error, Result};
 use crate::endpoint::admin::secrets;
-use crate::endpoint::store::Tx;
 use crate::endpoint::store::config::Status;
 use crate::endpoint::store::waiters::{self, Waiter};
+use crate::endpoint::store::{Tx, old_keys};
 use crate::endpoint::waiters::end;
+use crate::endpoint::{ids, tally};
 use crate::model::ids::RowRef;
 use crate::model::messages::endpoint::{Content, Ingest, Ingested};
+use crate::source::Refusal;
 
 /// Takes a ping, or an offer of a secret.
 pub fn handshake(tx: &mut Tx, request: &Ingest) -> Result<Ingested> {
@@ -40,4 +42,31 @@ pub(super) fn url_owner(tx: &mut Tx, url: &RowRef) -> Result<Option<Waiter>> {
     let owner = waiters::find(tx.db, url.seq)?
         .filter(|waiter| waiter.seq >= config.first_waiter && waiter.has_url(url));
     end::up_to_date(tx, owner.ok_or_else(Error::unknown_url)?).map(Some)
+}
+
+/// Gives a weak signature to the first body that comes with it, at any of the endpoint's URLs, and
+/// refuses every other. It is apart from duplicates, since a provider's retry has a signature of its
+/// own, which must be remembered though its event is not stored again.
+pub(super) fn reused_signature(tx: &mut Tx, request: &Ingest) -> Result<Option<Error>> {
+    /// No other kind of key has this scope.
+    const SCOPE: i64 = i64::MIN;
+    let Content::Events { weak_signature: Some(signature), body_hash, .. } = &request.content
+    else {
+        return Ok(None);
+    };
+    let [key, body] = [&signature.key, body_hash].map(|text| ids::scoped_key(tx, SCOPE, text));
+    match old_keys::body_of_signature(tx.db, &key, tx.now)? {
+        Some(first) if first != body => {
+            tally::refusals(tx, [(Refusal::SignatureMismatch.code().to_owned(), 1)].into());
+            let problem = "This signature has already come with another body.";
+            return Ok(Some(Code::InvalidRequest.error(problem)));
+        }
+        Some(_) => {}
+        None => {
+            let until = tx.now.saturating_add(signature.window_ms);
+            old_keys::keep_signature(tx.db, &key, &body, until)?;
+            tx.state.counters.eviction.note_key(until);
+        }
+    }
+    Ok(None)
 }

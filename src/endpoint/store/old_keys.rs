@@ -1,5 +1,6 @@
-//! The `old_keys` table: the dedupe keys of deliveries that are gone, and the idempotency keys of
-//! waits that were dropped early. Rows join at one end and leave at the other.
+//! The `old_keys` table: the dedupe keys of deliveries that are gone, the idempotency keys of waits
+//! that were dropped early, and weak signatures that have been used. Rows join at one end and leave
+//! at the other.
 
 use std::ops::Range;
 
@@ -44,6 +45,17 @@ pub fn keep_of_waiter(db: &Database, waiter: i64, now: i64, until: i64) -> Resul
 pub fn has_idempotency_key(db: &Database, key: &[u8], now: i64) -> Result<bool> {
     let known = "SELECT 1 FROM old_keys WHERE key = ? AND delivery IS NULL AND until > ? LIMIT 1";
     Ok(db.sql.value::<bool>(known, params![key, now])?.is_some())
+}
+
+/// The hash of the signature's body goes where a delivery's nonce would.
+pub fn keep_signature(db: &Database, key: &[u8], body: &[u8], until: i64) -> Result<()> {
+    let insert = "INSERT INTO old_keys (key, nonce, until) VALUES (?, ?, ?)";
+    db.sql.write(insert, params![key, body, until])
+}
+
+pub fn body_of_signature(db: &Database, key: &[u8], now: i64) -> Result<Option<Vec<u8>>> {
+    let body = "SELECT nonce FROM old_keys WHERE key = ? AND until > ? LIMIT 1";
+    db.sql.value(body, params![key, now])
 }
 
 pub fn count(db: &Database) -> Result<i64> {

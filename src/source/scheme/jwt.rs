@@ -117,7 +117,7 @@ impl Jwt {
         if !key_valid.contains(&signed_at) {
             return Err(Refusal::SignatureMismatch);
         }
-        Ok((key, time.map(Cow::into_owned)))
+        Ok(Checked { key, signed_time: time.map(Cow::into_owned), weak_message: None })
     }
 
     /// Whether a change to the event would be noticed.

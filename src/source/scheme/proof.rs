@@ -2,7 +2,7 @@
 
 use super::jwt::Jwt;
 use super::key::Key;
-use super::signature::{Carrier, Signature};
+use super::signature::{Carrier, Checked, Signature};
 use super::timestamp::Timestamp;
 use super::token::Token;
 use super::twilio;
@@ -25,6 +25,8 @@ pub struct Proven<'a> {
     pub proof: &'a Proof,
     pub key: Option<&'a Key>,
     pub signed_time: Option<String>,
+    /// As in [`Checked`].
+    pub weak_message: Option<[u8; 32]>,
     /// The body's form fields were signed, not its bytes, so it may be read in no other way.
     pub as_form: bool,
 }
@@ -53,16 +55,24 @@ impl Proof {
         keys: &'a [Key],
         now_ms: i64,
     ) -> Result<Proven<'a>, Refusal> {
-        let by = |key| Proven { proof: self, key, signed_time: None, as_form: false };
+        let by = |key| Proven {
+            proof: self,
+            key,
+            signed_time: None,
+            weak_message: None,
+            as_form: false,
+        };
+        let by_checked = |Checked { key, signed_time, weak_message }| Proven {
+            signed_time,
+            weak_message,
+            ..by(Some(key))
+        };
         Ok(match self {
-            Self::Signature(signature) => {
-                let (key, signed_time) = signature.check(body, None, keys, now_ms)?;
-                Proven { signed_time, ..by(Some(key)) }
-            }
+            Self::Signature(signature) => by_checked(signature.check(body, None, keys, now_ms)?),
             Self::EachElement(list, signature) => {
                 let mut signer = None;
                 for element in list.elements(body.json()?)?.unwrap_or_default() {
-                    signer = Some(signature.check(body, Some(element), keys, now_ms)?.0);
+                    signer = Some(signature.check(body, Some(element), keys, now_ms)?.key);
                 }
                 by(Some(signer.ok_or(Refusal::MissingSignature)?))
             }
@@ -71,10 +81,7 @@ impl Proof {
                 as_form: twilio::signs_form(body.request),
                 ..by(Some(twilio::check(body.request, keys)?))
             },
-            Self::Jwt(jwt) => {
-                let (key, signed_time) = jwt.check(body, keys, now_ms)?;
-                Proven { signed_time, ..by(Some(key)) }
-            }
+            Self::Jwt(jwt) => by_checked(jwt.check(body, keys, now_ms)?),
             Self::UrlAlone => by(None),
         })
     }

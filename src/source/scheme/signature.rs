@@ -87,8 +87,14 @@ pub struct Framed {
     pub in_lower_case: bool,
 }
 
-/// The key that verified, and the timestamp's text if the signature covers it.
-pub type Checked<'k> = (&'k Key, Option<String>);
+/// What is known once a signature has held.
+pub struct Checked<'k> {
+    pub key: &'k Key,
+    /// The timestamp's text, if the signature covers it.
+    pub signed_time: Option<String>,
+    /// The hash of what was signed, if other bodies can be made to give the same text.
+    pub weak_message: Option<[u8; 32]>,
+}
 
 impl Signature {
     /// Checks the signature against each key, and then its time. `element` is the batch element
@@ -111,16 +117,17 @@ impl Signature {
         if self.fields().any(Field::is_in_event) {
             scope.event = Some(event()?);
         }
-        let key = self.signer(&scope, &signatures, keys).ok_or(Refusal::SignatureMismatch)?;
+        let checked = self.signer(&scope, &signatures, keys).ok_or(Refusal::SignatureMismatch)?;
 
         // After the signature, so that only a genuine request is ever reported as stale.
-        let Some(timestamp) = &self.timestamp else { return Ok((key, None)) };
+        let Some(timestamp) = &self.timestamp else { return Ok(checked) };
         if timestamp.field.is_in_event() {
             scope.event = Some(event()?);
         }
         let time = timestamp.field.read(&scope);
         timestamp.check(time.as_deref(), now_ms)?;
-        Ok((key, time.filter(|_| self.covers(&timestamp.field)).map(Cow::into_owned)))
+        let signed_time = time.filter(|_| self.covers(&timestamp.field)).map(Cow::into_owned);
+        Ok(Checked { signed_time, ..checked })
     }
 
     /// Whether the message holds the body, or the body's hash.
@@ -193,7 +200,7 @@ impl Signature {
         scope: &Scope,
         signatures: &[Vec<u8>],
         keys: &'k [Key],
-    ) -> Option<&'k Key> {
+    ) -> Option<Checked<'k>> {
         let as_sent = scope.request.url;
         let unescaped = self.message.contains(&Part::UnescapedUrl).then(|| unescape_url(as_sent));
         let mut urls =
@@ -201,7 +208,10 @@ impl Signature {
         urls.find_map(|url| {
             let pieces = self.pieces(scope, url);
             let message: Vec<&[u8]> = pieces.iter().map(AsRef::as_ref).collect();
-            keys.iter().find(|key| self.algorithm.signed(key, &message, signatures))
+            let key = keys.iter().find(|key| self.algorithm.signed(key, &message, signatures))?;
+            let is_weak = self.message.contains(&Part::BodyCrc32);
+            let weak_message = is_weak.then(|| digest::sha256(&message));
+            Some(Checked { key, signed_time: None, weak_message })
         })
     }
 }

@@ -82,6 +82,7 @@ impl Source {
             let (field, value) = match pin {
                 Pin::OneOf(field, values) => (field, values.first().cloned()),
                 Pin::Repeats { field, signed } => (signed, request.read(field)),
+                Pin::OneLine(_) => continue,
             };
             if let Some(value) = value.filter(|_| request.read(field).is_none()) {
                 request.set(field, &value)?;

@@ -37,15 +37,14 @@ pub struct KnownAs {
     pub external_id: Option<String>,
     pub key: [u8; 32],
     pub window_ms: i64,
-    /// Only the sender's id counts, since it is signed and never recurs.
-    is_by_id: bool,
+    has_signed_id: bool,
 }
 
 impl KnownAs {
     /// The key once `additions` to the URL count too, if they do. They never count beside a signed
     /// id, or anyone who had seen a request could make it new by adding a query.
     pub fn key_at(&self, additions: Option<&str>) -> Option<[u8; 32]> {
-        let additions = additions.filter(|_| !self.is_by_id)?;
+        let additions = additions.filter(|_| !self.has_signed_id)?;
         Some(key_of(&[b"at URL", &self.key, additions.as_bytes()]))
     }
 }
@@ -60,16 +59,16 @@ impl Identity {
             // The news of an empty request is in its headers, or is that it came at all.
             let is_new = self.takes_repeats || scope.request.body.is_empty();
             let window_ms = if is_new { 0 } else { self.window_ms(false) };
-            return KnownAs { external_id: None, key, window_ms, is_by_id: false };
+            return KnownAs { external_id: None, key, window_ms, has_signed_id: false };
         };
-        let is_by_id = self.id_suffices(proven.proof, matches!(origin, Origin::Element));
-        let key = if is_by_id {
+        let has_signed_id = self.id_is_signed(proven.proof, matches!(origin, Origin::Element));
+        let key = if has_signed_id && !self.id_recurs {
             key_of(&[b"id", id.as_bytes()])
         } else {
             key_of(&[b"id and content", id.as_bytes(), &self.content(scope, origin)])
         };
         id.truncate(id.floor_char_boundary(EXTERNAL_ID_BYTES));
-        KnownAs { external_id: Some(id), key, window_ms: self.window_ms(true), is_by_id }
+        KnownAs { external_id: Some(id), key, window_ms: self.window_ms(true), has_signed_id }
     }
 
     /// For how long a copy of an event is a duplicate.
@@ -80,7 +79,11 @@ impl Identity {
 
     /// Whether the id alone tells events apart, under this proof.
     pub fn id_suffices(&self, proof: &Proof, of_element: bool) -> bool {
-        !self.id_recurs && self.id.iter().all(|field| proof.covers(field, of_element))
+        !self.id_recurs && self.id_is_signed(proof, of_element)
+    }
+
+    fn id_is_signed(&self, proof: &Proof, of_element: bool) -> bool {
+        self.id.iter().all(|field| proof.covers(field, of_element))
     }
 
     /// Joined as Adyen joins what it signs: a colon moved between two fields makes no new event.

@@ -20,4 +20,4 @@ pub use identity::Identity;
 pub use pin::{Pin, URL_TOKEN_PARAMETER};
 pub use source::{Provisioning, Source};
 pub use unsigned_handshake::{GetHandshake, UnsignedHandshake};
-pub use verified::{Arrival, Event, Verified};
+pub use verified::{Arrival, Event, Verified, WeakSignature};

@@ -96,10 +96,9 @@ pub fn removes_field(proofs: &[Proof], field: &Field) -> bool {
 
 /// The headers without those named as credentials. Also drops a header of any name that holds one
 /// of the secrets.
-pub fn headers(proofs: &[Proof], headers: &Headers, keys: &[Key]) -> Headers {
-    let kept = headers
-        .iter()
-        .filter(|(name, value)| !removes_header(proofs, name) && !holds_secret(keys, value));
+pub fn headers(headers: &Headers, keys: &[Key], is_removed: impl Fn(&str) -> bool) -> Headers {
+    let kept =
+        headers.iter().filter(|(name, value)| !is_removed(name) && !holds_secret(keys, value));
     kept.map(|(name, value)| (name.clone(), value.clone())).collect()
 }
 

@@ -37,6 +37,8 @@ pub struct Source {
     pub(in crate::source) wrapped: Vec<Wrapped>,
     /// Members of an event that are credentials, besides those that hold its proof.
     pub(in crate::source) removed_members: &'static [&'static str],
+    /// Headers that are credentials, though their names do not say so.
+    pub(in crate::source) removed_headers: &'static [&'static str],
     /// Headers of a request that the sender wants back, whenever it is not refused.
     pub(in crate::source) echoed_headers: Vec<String>,
     pub(in crate::source) batch: Option<Batch>,
@@ -107,6 +109,7 @@ impl Source {
     /// Whether this header is dropped as a credential, so that no waiter could match on it.
     pub fn removes_header(&self, lower_case_name: &str) -> bool {
         redact::removes_header(&self.proofs, lower_case_name)
+            || self.removed_headers.contains(&lower_case_name)
     }
 
     /// Decodes a secret or public key. The error never holds the secret.

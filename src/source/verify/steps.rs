@@ -6,14 +6,14 @@
 
 use std::borrow::Cow;
 
-use super::pin::check_url_token;
+use super::pin::{check_signed_query, check_url_token};
 use super::redact;
 use super::source::Source;
 use super::url_extras::UrlExtras;
-use super::verified::{Arrival, Event, Verified};
+use super::verified::{Arrival, Event, Verified, WeakSignature};
 use crate::event::Json;
 use crate::source::request::{Body, Decoded, Origin, Refusal, Scope, Unverified, Wrapped};
-use crate::source::scheme::{Key, KeyFormat, Proof, Proven, check_any};
+use crate::source::scheme::{Encoding, Key, KeyFormat, Proof, Proven, check_any};
 
 impl Source {
     /// Checks a request against `keys`, the newest first, and reads its events.
@@ -34,6 +34,7 @@ impl Source {
         let proven = self.authenticate(&body, keys, now_ms)?;
         let mut decoded = if proven.as_form { body.into_form()? } else { body.into_decoded()? };
         let UrlExtras { query, identity } = self.url_extras(request, keys)?;
+        check_signed_query(proven.proof, request, query.as_deref())?;
         if request.method == "GET" {
             decoded.text = query.clone().map_or("{}".into(), Cow::Owned);
         }
@@ -53,8 +54,18 @@ impl Source {
         if events.is_empty() {
             return Ok(Verified::Handshake(self.accepted(None)));
         }
-        let headers = redact::headers(&self.proofs, request.headers, keys);
-        Ok(Verified::Events(Arrival { headers, query, body_hash, events }))
+        let headers = redact::headers(request.headers, keys, |name| self.removes_header(name));
+        let weak_signature = self.weak_signature(&proven);
+        Ok(Verified::Events(Arrival { headers, query, body_hash, weak_signature, events }))
+    }
+
+    fn weak_signature(&self, proven: &Proven) -> Option<WeakSignature> {
+        let key = Encoding::Base64.encode(&proven.weak_message?);
+        let tolerance_ms = proven.proof.timestamp().and_then(|timestamp| timestamp.tolerance_ms);
+        Some(WeakSignature {
+            key,
+            window_ms: self.identity.window_ms(true).max(tolerance_ms.unwrap_or(0)),
+        })
     }
 
     fn authenticate<'a>(

@@ -1,5 +1,7 @@
 //! What comes of a request that a source did not refuse.
 
+use serde::{Deserialize, Serialize};
+
 use crate::base::http::{Headers, Response};
 
 /// What a request turned out to be.
@@ -28,8 +30,19 @@ pub struct Arrival {
     pub query: Option<String>,
     /// SHA-256 of the body, once inflated.
     pub body_hash: [u8; 32],
+    /// Set if the signature would fit other bodies too.
+    pub weak_signature: Option<WeakSignature>,
     /// The body's event, or each of a batch's. Never empty.
     pub events: Vec<Event>,
+}
+
+/// A signature that binds its body only by a checksum, and so may be used for one body alone.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct WeakSignature {
+    /// The hash of what was signed.
+    pub key: String,
+    /// How long its body must be remembered.
+    pub window_ms: i64,
 }
 
 /// One event, ready to be stored and matched.

@@ -124,11 +124,14 @@ export const proofSenders = {
       "x-trello-webhook": createHmac("sha1", key).update(body).update(url).digest("base64"),
     }),
   },
-  vonage: tokenIn(
-    "authorization",
-    ({ body }) => ({ exp: undefined, nbf: undefined, payload_hash: sha256(body) }),
-    "Bearer ",
-  ),
+  vonage: {
+    ...tokenIn(
+      "authorization",
+      ({ body }) => ({ exp: undefined, nbf: undefined, payload_hash: sha256(body) }),
+      "Bearer ",
+    ),
+    refused: 503,
+  },
 };
 
 /** As in other-senders.mjs. */

@@ -209,6 +209,30 @@ fn another_topics_message_is_refused_however_its_lines_are_divided() {
 }
 
 #[test]
+fn a_message_is_not_made_new_by_moving_its_subject_into_its_id() {
+    let world = World::new(1);
+    let (send, genuine) = (open_sns(&world), sns_message(&world, json!({"Subject": "s"})));
+    send(&genuine).ok();
+    let moved = with(genuine, json!({"MessageId": "m-1\nSubject\ns", "Subject": null}));
+    assert_eq!(outcome(send(&moved)), refused("signature_mismatch"));
+}
+
+#[test]
+fn a_message_may_be_hours_late_and_leaves_no_means_to_unsubscribe() {
+    let world = World::new(1);
+    let url = open(&world, json!({"source": {"preset": "amazon-sns", "topicArn": TOPIC}}));
+    let arn = format!("{TOPIC}:the-subscription");
+    let unsubscribe = format!("{SNS}/?Action=Unsubscribe&SubscriptionArn={arn}");
+    let message = with(sns_message(&world, json!({})), json!({"UnsubscribeURL": unsubscribe}));
+    world.advance(8 * HOUR_MS);
+    let request = Request::new("POST", &url, message.to_string())
+        .with_header("x-amz-sns-subscription-arn", &arn);
+    let id = text(&world.send(request).ok()["deliveryId"]);
+    let stored = world.get(&format!("/deliveries/{id}")).text;
+    assert!(stored.contains(TOPIC) && !stored.contains(&arn), "{stored}");
+}
+
+#[test]
 fn only_our_own_topics_subscription_is_confirmed_and_only_at_amazon() {
     let world = World::new(1);
     let (providers, send) = (&world.platform.providers, open_sns(&world));
@@ -282,4 +306,47 @@ fn plaids_key_is_fetched_with_the_secret_and_only_for_a_url_with_the_token() {
     );
     world.advance(HOUR_MS);
     assert_eq!(outcome(send(&query, "k-1")), refused("signature_mismatch"));
+}
+
+fn crc32(text: &str) -> u32 {
+    let mut crc = flate2::Crc::new();
+    crc.update(text.as_bytes());
+    crc.sum()
+}
+
+#[test]
+fn a_paypal_signature_serves_only_the_first_body_that_came_with_it() {
+    const CERTIFICATE: &str = "https://api.paypal.com/v1/notifications/certs/CERT-1";
+    let [genuine, other] = ["plumless", "buckeroo"].map(|id| format!(r#"{{"id":"{id}"}}"#));
+    assert_eq!(crc32(&genuine), crc32(&other));
+    for fields in [json!({}), json!({"dedupeWindow": "0s"})] {
+        let world = World::new(1);
+        let source = json!({"source": {"preset": "paypal", "webhookId": "W1"}});
+        let url = open(&world, with(source, fields.clone()));
+        world.platform.providers.publish(CERTIFICATE, certificate(&Signer::rsa(), PLAIN));
+        let waiter = world.api("POST", "/endpoints/e/waiters", json!({})).ok();
+        let time = text(&date(world.now()));
+        let send = |url: &str, transmission: &str, body: &str| {
+            let signed = format!("{transmission}|{time}|W1|{}", crc32(body));
+            let signature = BASE64.encode(&Signer::rsa().sign(&signed));
+            let request = Request::new("POST", url, body)
+                .with_header("paypal-transmission-id", transmission)
+                .with_header("paypal-transmission-time", &time)
+                .with_header("paypal-transmission-sig", &signature)
+                .with_header("paypal-cert-url", CERTIFICATE);
+            world.send(request).status
+        };
+        // PayPal may retry with the same signature, or with a new one.
+        assert_eq!(["t1", "t1", "t2"].map(|it| send(&url, it, &genuine)), [200; 3]);
+        let stored = || world.get("/deliveries").ok()["data"].as_array().unwrap().len();
+        let before = stored();
+        assert_eq!(before, if fields == json!({}) { 1 } else { 3 });
+
+        assert_eq!(send(&text(&waiter["url"]), "t1", &other), 400);
+        world.advance(3 * DAY_MS);
+        assert_eq!(["t1", "t2"].map(|it| send(&url, it, &other)), [400; 2]);
+        assert_eq!(stored(), before);
+        assert!(world.get("/endpoints/e/stats").text.contains("signature_mismatch"));
+        assert_eq!(send(&url, "t3", &other), 200);
+    }
 }

@@ -55,9 +55,11 @@ fn the_query_and_the_path_tell_events_apart_but_the_proof_does_not() {
 
 #[test]
 fn adding_to_the_url_cannot_make_an_event_with_a_signed_id_new() {
-    let stripe = endpoint("stripe");
-    let signed = |rest| stripe.signed(at(rest).body(r#"{"id":"evt_1"}"#));
-    assert!(stripe.same_event(&signed(""), &signed("/again?again=1")));
+    // Dwolla's id counts only together with the body.
+    for receiver in ["stripe", "dwolla"].map(endpoint) {
+        let signed = |rest| receiver.signed(at(rest).body(r#"{"id":"evt_1"}"#));
+        assert!(receiver.same_event(&signed(""), &signed("/again?again=1")));
+    }
 }
 
 #[test]

@@ -70,6 +70,26 @@ fn mercado_pagos_unsigned_body_must_name_the_payment_that_was_signed() {
 }
 
 #[test]
+fn nothing_that_is_added_to_a_query_can_hide_a_signed_field() {
+    let send = |added: &str| {
+        let header = format!("ts=17,v1={}", hex_mac("id:1;ts:17;"));
+        let request = post("{}").query(&format!("data.id=1&{added}"));
+        endpoint("mercado-pago").refusal(&request.header("x-signature", header))
+    };
+    assert_eq!(send("type=payment&data=more"), None);
+    for added in [r#"data={"id":"2"}"#, r#"data={"id":{}}"#, "data=<id>2</id>", "data.id=2"] {
+        assert_eq!(send(added), Some(Refusal::SignatureMismatch), "{added}");
+    }
+}
+
+#[test]
+fn signnows_access_token_is_not_kept() {
+    let signnow = endpoint("signnow");
+    let request = signnow.signed(post(r#"{"meta":{"event":"e","access_token":"t"}}"#));
+    assert_eq!(signnow.json(&request), json!({"meta": {"event": "e"}}));
+}
+
+#[test]
 fn a_custom_template_takes_a_crc_and_parts_that_may_be_missing() {
     let id = json!({"from": "optional", "value": {"from": "query", "name": "id"}, "before": "id:", "after": ";"});
     let receiver = endpoint(custom(

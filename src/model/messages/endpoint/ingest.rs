@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::http::Headers;
 use crate::model::ids::RowRef;
+use crate::source::WeakSignature;
 
 /// What the edge needs in order to verify an endpoint's requests.
 #[derive(Serialize, Deserialize)]
@@ -56,6 +57,9 @@ pub enum Content {
         query: Option<String>,
         /// A hash of the request's body.
         body_hash: String,
+        /// Set if the request's signature would fit other bodies too.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        weak_signature: Option<WeakSignature>,
         /// In the provider's order.
         events: Vec<IncomingEvent>,
     },

@@ -75,7 +75,7 @@ pub static PRESETS: &[Preset] = &[
             .id(header("idempotency-key")).bodies_repeat()),
     preset("signnow", Either, ThirdParty, UNKNOWN,
         "The event subscription's `secret_key`.",
-        || by(hmac("x-signnow-signature").base64())),
+        || Source { removed_members: &["meta.access_token"], ..by(hmac("x-signnow-signature").base64()) }),
     preset("tally", Integrator, ThirdParty, retried(32 * HOURS),
         "You choose it, as the signing secret under the form's Integrations > Webhooks.",
         || by(hmac("tally-signature").base64())

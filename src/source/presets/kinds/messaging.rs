@@ -71,7 +71,9 @@ pub static PRESETS: &[Preset] = &[
             .final_when(TWILIO_FINAL)),
     preset("vonage", Provider, Sdk, UNKNOWN,
         "Dashboard > API settings: the signature secret.",
-        || by(jwt(header("authorization"), &[Hs256]).body_hash_in("payload_hash").timed("iat", Seconds))),
+        // A fault of its own can leave a callback unsigned, and only a 5xx has that sent again.
+        || by(jwt(header("authorization"), &[Hs256]).body_hash_in("payload_hash").timed("iat", Seconds))
+            .refuses_with(503)),
     preset("whatsapp", Provider, Docs, retried(7 * DAYS),
         "App settings > Basic: the app secret. Give Meta and this source the same `verifyToken`.",
         meta).takes(&[Setting::VerifyToken]),

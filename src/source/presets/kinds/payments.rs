@@ -11,7 +11,7 @@ pub static PRESETS: &[Preset] = &[
         "Account > Settings > API Credentials and Keys: the signature key.",
         || by(hmac("x-anet-signature").labelled("sha512").hash(Sha512))
             .id(event("notificationId"))),
-    preset("braintree", Provider, Sdk, UNKNOWN,
+    preset("braintree", Provider, Sdk, retried(DAYS),
         "Settings > API: the private key of any one of the account's API keys.",
         braintree),
     preset("btcpay", Either, Docs, retried(62 * MINUTES),

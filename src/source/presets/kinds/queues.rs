@@ -33,12 +33,15 @@ fn amazon_sns(given: &Given) -> Source {
     const TYPES: [&str; 3] =
         ["Notification", "SubscriptionConfirmation", "UnsubscribeConfirmation"];
     let lines = SIGNED.map(|name| framed(&format!("{name}\n"), event(name), "\n").into());
-    let signature =
-        hmac_in_event(&["Signature"], lines).base64().timed(event("Timestamp"), Iso8601);
+    // The time is that of publishing, which a throttled subscription can fall hours behind.
+    let signature = hmac_in_event(&["Signature"], lines)
+        .base64()
+        .timed(event("Timestamp"), Iso8601)
+        .within(DAYS);
     let topics = given.list(Setting::TopicArn);
     let under = |path| topics.iter().filter_map(|arn| Some(sns_origin(arn)? + path)).collect();
     let confirm = Reply::Visit(event("SubscribeURL"), under("/?Action=ConfirmSubscription&"));
-    let source = by(signature.clone().public(RsaSha1))
+    let mut source = by(signature.clone().public(RsaSha1))
         .or(signature.public(Rsa))
         .keys_at(KeyPlace::Folders(under("/")), Some(event("SigningCertURL")))
         .pin(event("TopicArn"), &topics)
@@ -48,7 +51,11 @@ fn amazon_sns(given: &Given) -> Source {
         .handshake(event("Type"), "SubscriptionConfirmation", confirm)
         .handshake(event("Type"), "UnsubscribeConfirmation", Reply::Fixed(Response::empty(200)))
         .id(event("MessageId"));
-    Source { removed_members: &["UnsubscribeURL"], ..source }
+    let one_line = ["MessageId", "Subject", "SubscribeURL", "Token"];
+    source.pins.extend(one_line.map(|name| Pin::OneLine(event(name))));
+    // A subscription's ARN is all that it takes to end it.
+    let removed_headers = &["x-amz-sns-subscription-arn"];
+    Source { removed_members: &["UnsubscribeURL"], removed_headers, ..source }
 }
 
 /// Event Grid's own schema checks a URL by POST, and CloudEvents by OPTIONS.
