@@ -11,22 +11,22 @@ import { verifyCallback, webhooks } from "hookwait";
 const STRIPE_SECRET = "whsec_only_for_this_example";
 const orderId = `order_${randomUUID().slice(0, 8)}`;
 
-// The orchestrator: one route, which wakes a run when hookwait calls it.
-const orchestrator = createServer(async (request, response) => {
+// The engine: one route, which wakes a run when hookwait calls it.
+const engine = createServer(async (request, response) => {
   try {
     const callback = await verifyCallback({
       headers: request.headers,
       body: await buffer(request),
     });
     response.end(() => {
-      for (const { waiterId } of callback.waiters) orchestrator.emit(waiterId, callback.result);
+      for (const { waiterId } of callback.waiters) engine.emit(waiterId, callback.result);
     });
   } catch {
     response.writeHead(401).end();
   }
 });
-await once(orchestrator.listen(0, "127.0.0.1"), "listening");
-const { port } = /** @type {import("node:net").AddressInfo} */ (orchestrator.address());
+await once(engine.listen(0, "127.0.0.1"), "listening");
+const { port } = /** @type {import("node:net").AddressInfo} */ (engine.address());
 
 const stripe = webhooks.endpoint.define({ id: "checkout-example", source: webhooks.stripe() });
 const { url } = await webhooks.endpoint.apply(stripe, { secret: STRIPE_SECRET });
@@ -41,7 +41,7 @@ const waiter = await webhooks.waiter.create(stripe, {
   timeout: "30s",
   resume: { url: `http://127.0.0.1:${port}/resume` },
 });
-const woken = once(orchestrator, waiter.id, { signal: AbortSignal.timeout(60_000) });
+const woken = once(engine, waiter.id, { signal: AbortSignal.timeout(60_000) });
 console.log(`2. The run for ${orderId} sleeps on ${waiter.id}`);
 
 console.log(`3. A forged payment is refused: ${await sendPayment(orderId, "whsec_guessed")}`);
@@ -49,10 +49,10 @@ console.log(`4. Another order is paid, which wakes nothing: ${await sendPayment(
 console.log(`5. Stripe signs and sends the payment for ${orderId}: ${await sendPayment(orderId)}`);
 
 const [result] = await woken;
-orchestrator.close().closeAllConnections();
+engine.close().closeAllConnections();
 if (!result.ok) throw result.error;
 const { id, amount, metadata } = result.output.event.data.object;
-console.log("6. hookwait calls the orchestrator, which checks the callback's signature");
+console.log("6. hookwait calls the engine, which checks the callback's signature");
 console.log(`7. The run is resumed: ${id} paid ${amount} cents for ${metadata.orderId}`);
 
 /**

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { cpSync, existsSync, readFileSync, symlinkSync } from "node:fs";
+import { cpSync, existsSync, symlinkSync } from "node:fs";
 import { delimiter, join, resolve } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
@@ -77,8 +77,8 @@ test("from npm pack, with no Rust", async (t) => {
     assert.match(await succeeds(project.run(["deploy", "--dry-run"])), /Total Upload/);
   });
 
-  await t.test("the test in docs/testing.md passes, and its imports have types", async () => {
-    const [, source] = /```js\n(.*?)```/s.exec(readFileSync(join(ROOT, "docs/testing.md"), "utf8"));
+  await t.test("the example of a test passes, and its imports have types", async () => {
+    const source = project.read("node_modules/hookwait/examples/testing/payment.test.mjs");
     project.write("manual.test.js", source);
     assert.match(
       await succeeds(project.exec("node", "--test", "--test-reporter=tap")),

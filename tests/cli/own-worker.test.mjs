@@ -1,54 +1,19 @@
 import assert from "node:assert/strict";
-import { appendFileSync, mkdirSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { test } from "node:test";
 import { ownWorkers } from "../../client/local/own-workers.ts";
 import { eventually, freePort } from "../e2e/support/index.mjs";
-import { blocksOf, linkPackage, patternOf } from "./support/page.mjs";
-import { fails, newProject, succeeds } from "./support/project.mjs";
+import { blocksOf, WITH_A_WORKFLOW } from "./support/page.mjs";
+import { fails, newProject } from "./support/project.mjs";
+import { follow } from "./support/reader.mjs";
 
-const GUIDE = blocksOf("docs/local.md");
+const GUIDE = blocksOf(WITH_A_WORKFLOW[0]);
 const guideFile = (name) => GUIDE.find(({ file }) => file === name).code;
-const DEV = "npx hookwait dev\n";
 
-/** Does what the guide says. Only its install and its two ports are replaced. */
-async function followGuide(project) {
-  const port = await freePort();
-  let [dev, shop] = [];
-  const here = (text) =>
-    text.replace(/http:\/\/127\.0\.0\.1:878([78])/g, (_, last) =>
-      last === "7" ? `http://127.0.0.1:${port}` : shop,
-    );
-  // Each block has a new shell, so what the reader's second terminal keeps is repeated.
-  let exported = "";
-  const shell = (script) =>
-    succeeds(project.launch(["sh", "-ec", exported + here(script)]).finished);
-
-  for (const { language, file, code, shown } of GUIDE) {
-    if (file) {
-      appendFileSync(project.path(file), code);
-    } else if (/^npm init -y\nnpm install \S+\n$/.test(code)) {
-      linkPackage(project);
-    } else if (code === DEV) {
-      // Not by npx, which does not pass on the signal that ends it.
-      dev = project.start(["dev", "--port", String(port)]);
-      [, shop] = await dev.prints(/shop is running at (\S+)\n.*Ctrl-C/s);
-      assert.match(dev.output.stdout, patternOf(here(shown)));
-    } else {
-      assert.equal(language, "sh");
-      const fits = (stdout) => !shown || patternOf(shown).test(stdout);
-      // A reader is slower than a test, which may have to look again.
-      const lastLine = code.trim().split("\n").at(-1);
-      if (!fits(await shell(code))) await eventually(async () => fits(await shell(lastLine)));
-      exported += code.match(/^export .*\n/gm)?.join("") ?? "";
-    }
-  }
-  return { dev, shop, shell };
-}
-
-test("the guide to local work, followed word for word, resumes a Workflow and tests it", async (t) => {
-  const project = newProject(t, { env: { npm_config_offline: "true" } });
-  const { dev, shop, shell } = await followGuide(project);
+test("the guides to local work and testing, followed word for word, resume a Workflow", async (t) => {
+  const project = newProject(t);
+  const { dev, shop, shell } = await follow(project, WITH_A_WORKFLOW);
   const says = (url, text) =>
     eventually(async () => (await (await fetch(url)).text()).includes(text));
   const startRun = async (id) => {
@@ -82,10 +47,9 @@ test("the guide to local work, followed word for word, resumes a Workflow and te
   });
 });
 
-test("the engine's page sets hookwait up as the guide does, and starts it alike", () => {
+test("the engine's page sets hookwait up as the guide does", () => {
   const codes = blocksOf("docs/engines/cloudflare-workflows.md").map(({ code }) => code);
   assert.ok(codes.includes(guideFile("hookwait.wrangler.toml")));
-  assert.ok(codes.includes(DEV));
 });
 
 test("dev says why a Worker that it is given cannot run", async (t) => {

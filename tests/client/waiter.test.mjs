@@ -14,14 +14,22 @@ import {
   webhooks,
 } from "hookwait";
 import { checkout } from "../../examples/http/backend.ts";
+import { takeCallbacks } from "../../examples/http/listener.ts";
+import { addTenant } from "../../examples/http/tenants.ts";
 import { stripe } from "../../examples/stripe.ts";
+import { namedEngines } from "../cli/support/page.mjs";
 import { eventually, freePort, startReceiver, startWorker } from "../e2e/support/index.mjs";
 import { moreThanOne } from "../engines/support/more-than-one.mjs";
 import { newOrder, STRIPE_SECRET, startRig } from "../engines/support/rig.mjs";
 import { runScenario } from "../engines/support/scenarios.mjs";
 
 const WAITER_KEY = "w".repeat(40);
-const worker = await startWorker({ vars: { HOOKWAIT_WAITER_KEY: WAITER_KEY } });
+/** The manual's named engines are only ever checked, and never called. */
+const { entries: ORCHESTRATORS, secrets } = namedEngines();
+const worker = await startWorker({
+  services: { JOBS: `http://127.0.0.1:${await freePort()}` },
+  vars: { HOOKWAIT_WAITER_KEY: WAITER_KEY, ORCHESTRATORS, ...secrets },
+});
 const rig = await startRig(worker);
 Object.assign(process.env, rig.env);
 await rig.connect();
@@ -322,6 +330,49 @@ describe("refusals", { concurrency: true }, () => {
       ApiConnectionError,
     );
   });
+});
+
+describe("the manual", { concurrency: true }, () => {
+  test("the listener example takes a callback", async () => {
+    const { orderId } = await newWaiter({ resume: { relay: "worker" }, context: "run_7" });
+    const deliveryId = await rig.pay(orderId);
+    const [stopping, resumed] = [new AbortController(), []];
+    await takeCallbacks(async (context, { output }) => {
+      resumed.push([context, output.deliveryId]);
+      stopping.abort();
+    }, stopping.signal);
+    assert.deepEqual(resumed, [["run_7", deliveryId]]);
+  });
+
+  test("the tenants example keeps each tenant to its own events and endpoint", async () => {
+    const acme = await addTenant("acme", STRIPE_SECRET);
+    const other = await addTenant("other", STRIPE_SECRET);
+    const { waiter } = createClient({ accessToken: acme.key });
+    const match = paymentOf("ord_1");
+    await assert.rejects(waiter.create("stripe-other", { match }), WebhookEndpointNotFoundError);
+
+    const payment = await waiter.create("stripe-acme", { match });
+    await rig.pay("ord_1", "", other.url);
+    const own = await rig.pay("ord_1", "", acme.url);
+    const { deliveryId, endpoint } = await waiter.wait(payment).unwrap();
+    assert.deepEqual([deliveryId, endpoint.tenantId], [own, "acme"]);
+  });
+
+  const ADDRESSES = {
+    restate: { awakeableId: "sign_1abc" },
+    temporal: { workflowId: "order-1", signal: "paid" },
+    inngest: { signal: "paid" },
+    stepfunctions: { taskToken: "token" },
+  };
+  for (const [orchestrator, { type }] of Object.entries(ORCHESTRATORS)) {
+    test(`the named engine ${orchestrator} is set up rightly`, async () => {
+      const checkResume = { orchestrator, ...ADDRESSES[type] };
+      const { status, body } = await worker.api("POST", "/endpoints/stripe/waiters", {
+        checkResume,
+      });
+      assert.equal(status, 200, body.error);
+    });
+  }
 });
 
 test("apply creates a defined endpoint, and a repeat keeps its URL and secret", async () => {

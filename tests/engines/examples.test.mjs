@@ -1,4 +1,4 @@
-/** The examples of docs/examples.md, on wrangler's local Workflows engine. */
+/** The examples of docs/guides, on wrangler's local Workflows engine. */
 
 import assert from "node:assert/strict";
 import { randomBytes, randomUUID } from "node:crypto";
@@ -27,7 +27,7 @@ const app = await startReceiver();
 
 const { hookwait, rig, control, outputOf, restart, close } = await startWorkflows(
   "tests/engines/support/examples-worker.mjs",
-  { purchase: "Purchase", images: "ImageBatch", gate: "DeployGate" },
+  { purchase: "Purchase", image: "SingleImage", images: "ImageBatch", gate: "DeployGate" },
   {
     APP_URL: app.url,
     REPLICATE_MOCK_URL: replicateApi.url,
@@ -170,21 +170,33 @@ describe("the checkout", { concurrency: true }, () => {
   });
 });
 
+/** Sends what Replicate would to the URL that the prompt's job was given. */
+function reportOn(prompt, fields) {
+  const { webhook } = replicateApi.requests.find(({ body }) => body.input.prompt === prompt).body;
+  const [id, now, body] = [randomUUID(), new Date(), JSON.stringify(fields)];
+  return deliver(webhook, body, {
+    "webhook-id": id,
+    "webhook-timestamp": String(Math.floor(now / 1000)),
+    "webhook-signature": new Webhook(SECRET).sign(id, now, body),
+  });
+}
+
+test("a job's own URL passes over its progress, and resumes its run at the end", async () => {
+  const [prompt, output] = ["A harbour", ["https://example.com/harbour.webp"]];
+  await control("IMAGE", "create", "harbour", { prompt });
+  await replicateApi.next(({ body }) => body.input.prompt === prompt);
+  await reportOn(prompt, { status: "processing" });
+  await reportOn(prompt, { status: "succeeded", output });
+  assert.deepEqual(await outputOf("IMAGE", "harbour"), output);
+});
+
 test("twenty jobs show their progress as it comes, and wake their run once", async () => {
   const prompts = Array.from({ length: 20 }, (_, index) => `A lighthouse, take ${index}`);
   await control("IMAGES", "create", "lighthouses", { prompts });
   const { waiterIds } = (await app.next(({ path }) => path === "/batches")).body;
 
   const jobs = prompts.map((prompt, index) => {
-    const { webhook } = replicateApi.requests.find(({ body }) => body.input.prompt === prompt).body;
-    const report = (fields) => {
-      const [id, now, body] = [randomUUID(), new Date(), JSON.stringify(fields)];
-      return deliver(webhook, body, {
-        "webhook-id": id,
-        "webhook-timestamp": String(Math.floor(now / 1000)),
-        "webhook-signature": new Webhook(SECRET).sign(id, now, body),
-      });
-    };
+    const report = (fields) => reportOn(prompt, fields);
     return { id: waiterIds[index], report, urls: [`https://example.com/${index}.webp`] };
   });
   function watch({ id }, query = "") {
@@ -232,7 +244,7 @@ test("twenty jobs show their progress as it comes, and wake their run once", asy
   ]);
   const wakes = (await Promise.all(ids.map(peek))).map(({ callbacks }) => callbacks.length);
   assert.deepEqual(wakes, [1, ...jobs.map(() => 0)]);
-  assert.equal(replicateApi.requests.length, 20);
+  assert.equal(replicateApi.requests.filter(({ text }) => text.includes("lighthouse")).length, 20);
   assert.deepEqual(await rest(watch(last, "?after=2")), [{ n: 3, status: "succeeded" }]);
 });
 
