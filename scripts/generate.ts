@@ -3,6 +3,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { compile, type JSONSchema, type Options } from "json-schema-to-typescript";
 import { PYTHON_MODELS, pythonModels } from "./python.ts";
+import { referencePages } from "./reference/pages.ts";
 import { setUpRust } from "./setup.ts";
 import { run } from "./shell.ts";
 
@@ -22,6 +23,7 @@ export async function generate(): Promise<void> {
   run("cargo", ["test", "--locked", "--test=native", "is_current"]);
   writeFileSync(API_TYPES, await apiTypes());
   writeFileSync(PYTHON_MODELS, pythonModels(OPENAPI));
+  for (const [page, text] of await referencePages(OPENAPI)) writeFileSync(page, text);
 }
 
 /** Throws if the client's types are not what the OpenAPI file gives now. */
@@ -32,6 +34,11 @@ export async function checkApiTypes(): Promise<void> {
 /** The same, for the Python package's. */
 export function checkPythonModels(): void {
   checkCurrent(PYTHON_MODELS, pythonModels(OPENAPI));
+}
+
+/** The same, for the generated parts of the manual. */
+export async function checkReference(): Promise<void> {
+  for (const [page, text] of await referencePages(OPENAPI)) checkCurrent(page, text);
 }
 
 function checkCurrent(file: string, text: string): void {

@@ -2,7 +2,7 @@
 
 import { cpSync, globSync } from "node:fs";
 import { build, buildAssets, buildWorker } from "./build.ts";
-import { checkApiTypes, checkPythonModels } from "./generate.ts";
+import { checkApiTypes, checkPythonModels, checkReference } from "./generate.ts";
 import { installPackages } from "./packages.mjs";
 import { lintPython, testPython } from "./python.ts";
 import {
@@ -36,6 +36,7 @@ const STEPS: Steps = {
     for (const project of projects) run(npmProgram("tsc"), ["--project", project]);
   },
   "api-types": checkApiTypes,
+  reference: checkReference,
   imports: () => runTestFiles("imports"),
   async native() {
     setUpRust();

@@ -5,42 +5,9 @@ import { WebhookEndpointNotFoundError } from "../core/errors.ts";
 import { packageVersion } from "../local/package-root.ts";
 import { handOver, recentNode } from "../local/toolchain.mjs";
 import { UserFacingError } from "../local/user-facing-error.ts";
-import { type Command, helpOf, parseArguments, UsageError } from "./command.ts";
+import { helpOf, parseArguments, UsageError } from "./command.ts";
+import { COMMANDS } from "./commands/index.ts";
 import { columns, indented, print, reportFailure } from "./terminal.ts";
-
-/** Each is loaded only when it is wanted, so that the program starts sooner. */
-const COMMANDS = new Map<string, () => Promise<Command>>(
-  Object.entries({
-    dev: async () => (await import("./commands/dev.ts")).dev,
-    init: async () => (await import("./commands/init.ts")).init,
-    deploy: async () => (await import("./commands/deploy.ts")).deploy,
-    apply: async () => (await import("./commands/apply.ts")).apply,
-    secret: async () => (await import("./commands/secret.ts")).secret,
-    reseal: async () => (await import("./commands/reseal.ts")).reseal,
-    send: async () => (await import("./commands/send.ts")).send,
-    listen: async () => (await import("./commands/listen.ts")).listen,
-    overview: async () => (await import("./commands/overview.ts")).overview,
-    search: async () => (await import("./commands/search.ts")).search,
-    endpoints: async () => (await import("./commands/endpoints.ts")).endpoints,
-    waiters: async () => (await import("./commands/waiters.ts")).waiters,
-    events: async () => (await import("./commands/events.ts")).events,
-    deliveries: async () => (await import("./commands/deliveries.ts")).deliveries,
-    callbacks: async () => (await import("./commands/callbacks.ts")).callbacks,
-    tail: async () => (await import("./commands/tail.ts")).tail,
-    explain: async () => (await import("./commands/explain.ts")).explain,
-    resolve: async () => (await import("./commands/repairs.ts")).resolve,
-    rematch: async () => (await import("./commands/repairs.ts")).rematch,
-    cancel: async () => (await import("./commands/repairs.ts")).cancel,
-    redeliver: async () => (await import("./commands/callbacks.ts")).redeliver,
-    replay: async () => (await import("./commands/replay.ts")).replay,
-    "callbacks cancel": async () => (await import("./commands/callbacks.ts")).cancelCallbacks,
-    erase: async () => (await import("./commands/erase.ts")).erase,
-    keys: async () => (await import("./commands/keys.ts")).keys,
-    "keys create": async () => (await import("./commands/keys.ts")).createKey,
-    "keys delete": async () => (await import("./commands/keys.ts")).deleteKey,
-    "keys current": async () => (await import("./commands/keys.ts")).currentKey,
-  }),
-);
 
 async function usage(): Promise<string[]> {
   const summaries = [...COMMANDS].map(async ([name, load]) => [name, (await load()).summary]);

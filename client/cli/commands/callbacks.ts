@@ -17,7 +17,7 @@ const FILTER_OPTIONS = {
   },
   endpoint: { value: "ID", help: "Only this endpoint's" },
   ...TENANT_OPTION,
-  destination: { value: "NAME", help: "Only those to this origin, orchestrator or relay:NAME" },
+  destination: { value: "NAME", help: "Only those to this origin, named engine or relay:NAME" },
 } as const;
 
 /** The options of a command that changes callbacks in bulk. */

@@ -1269,7 +1269,7 @@ export interface EndpointChanges {
    */
   metadata?: Metadata | null;
   /**
-   * The target of waiters created without one: a URL, a relay or an http orchestrator.
+   * The target of waiters created without one: a URL, a relay or a named `http` engine.
    */
   resume?: Target | null;
   /**
@@ -1342,7 +1342,7 @@ export interface EndpointRequest {
    */
   metadata?: Metadata;
   /**
-   * The target of waiters created without one: a URL, a relay or an http orchestrator.
+   * The target of waiters created without one: a URL, a relay or a named `http` engine.
    */
   resume?: Target;
   /**

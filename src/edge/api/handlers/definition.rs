@@ -37,7 +37,7 @@ pub struct EndpointRequest {
     tenant_id: Option<String>,
     /// Your own reference, such as the account at the provider.
     external_ref: Option<String>,
-    /// The target of waiters created without one: a URL, a relay or an http orchestrator.
+    /// The target of waiters created without one: a URL, a relay or a named `http` engine.
     resume: Option<TargetRequest>,
     /// Who is sent its deliveries, besides the waiters that they match.
     #[cfg_attr(not(target_arch = "wasm32"), schemars(length(max = SUBSCRIBERS)))]
@@ -67,7 +67,7 @@ pub struct EndpointChanges {
     /// Your own reference, such as the account at the provider.
     #[serde(default, deserialize_with = "given")]
     external_ref: Option<Option<String>>,
-    /// The target of waiters created without one: a URL, a relay or an http orchestrator.
+    /// The target of waiters created without one: a URL, a relay or a named `http` engine.
     #[serde(default, deserialize_with = "given")]
     #[cfg_attr(not(target_arch = "wasm32"), schemars(with = "Option<TargetRequest>"))]
     resume: Option<Option<TargetRequest>>,
