@@ -6,9 +6,8 @@
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use super::database::Database;
 use crate::base::error::Result;
-use crate::base::sql::params;
+use crate::base::sql::{Db, params};
 
 /// An object that has had fewer deliveries than this may be asleep again before a filter has paid.
 const DELIVERIES_WITHOUT: usize = 16;
@@ -39,6 +38,24 @@ impl LiveKeys {
         self.room = self.room.saturating_sub(1);
     }
 
+    /// Drops those of a delivery's keys that no live waiter can have. There are so many `waiting`.
+    pub(super) fn sift(&mut self, db: &Db, keys: &mut Vec<String>, waiting: usize) -> Result<()> {
+        self.deliveries += 1;
+        if self.deliveries <= DELIVERIES_WITHOUT {
+            return Ok(());
+        }
+        if self.room == 0 {
+            let room = waiting + waiting / 2 + SPARE_KEYS;
+            let words = vec![0; (room / KEYS_PER_WORD).min(MOST_WORDS)];
+            *self = Self { deliveries: self.deliveries, words, room, ..Self::default() };
+        }
+        if !self.is_whole {
+            self.read_slice(db)?;
+        }
+        keys.retain(|key| self.may_hold(key));
+        Ok(())
+    }
+
     fn may_hold(&self, key: &str) -> bool {
         let (index, bits) = self.place(key);
         !self.is_whole || self.words.get(index).is_none_or(|word| word & bits == bits)
@@ -50,8 +67,8 @@ impl LiveKeys {
         ((hash >> 32) as usize % self.words.len().max(1), bits)
     }
 
-    fn read_slice(&mut self, db: &Database) -> Result<()> {
-        let slice = db.sql.first(
+    fn read_slice(&mut self, db: &Db) -> Result<()> {
+        let slice = db.first(
             "SELECT group_concat(probe, ' '), max(probe), count(*) FROM (
                 SELECT probe FROM waiters INDEXED BY waiters_by_probe
                 WHERE status = 'waiting' AND probe > ? ORDER BY probe LIMIT ?)",
@@ -63,23 +80,4 @@ impl LiveKeys {
         (self.read_through, self.is_whole) = (last.unwrap_or_default(), count < SLICE_KEYS);
         Ok(())
     }
-}
-
-/// Drops those of a delivery's keys that no live waiter can have. There are so many `waiting`.
-pub fn sift(db: &Database, keys: &mut Vec<String>, waiting: usize) -> Result<()> {
-    let live = &mut *db.live_keys.borrow_mut();
-    live.deliveries += 1;
-    if live.deliveries <= DELIVERIES_WITHOUT {
-        return Ok(());
-    }
-    if live.room == 0 {
-        let room = waiting + waiting / 2 + SPARE_KEYS;
-        let words = vec![0; (room / KEYS_PER_WORD).min(MOST_WORDS)];
-        *live = LiveKeys { deliveries: live.deliveries, words, room, ..LiveKeys::default() };
-    }
-    if !live.is_whole {
-        live.read_slice(db)?;
-    }
-    keys.retain(|key| live.may_hold(key));
-    Ok(())
 }

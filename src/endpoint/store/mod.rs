@@ -24,7 +24,7 @@ pub mod fan_outs;
 pub mod first_resumed;
 pub mod groups;
 pub mod health;
-pub mod live_keys;
+mod live_keys;
 pub mod lookback_keys;
 pub mod memberships;
 pub mod notices;

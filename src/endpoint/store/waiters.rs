@@ -434,6 +434,13 @@ pub fn candidates_among(db: &Database, seqs: &[i64]) -> Result<Vec<Candidate>> {
     Ok(slice.records)
 }
 
+/// Those of a delivery's match keys that are worth following: one that a live waiter may have, or
+/// else each that one has. There are so many `waiting`.
+pub fn worth_following(db: &Database, mut keys: Vec<String>, waiting: i64) -> Result<Vec<String>> {
+    db.live_keys.borrow_mut().sift(&db.sql, &mut keys, waiting.try_into().unwrap_or(0))?;
+    if keys.len() <= 1 { Ok(keys) } else { awaited(db, &keys) }
+}
+
 /// Those of the match keys that some live waiter has.
 pub fn awaited(db: &Database, match_keys: &[String]) -> Result<Vec<String>> {
     db.sql.column(

@@ -13,7 +13,7 @@ use super::criteria::text_at;
 use crate::base::error::{Limit, Result};
 use crate::endpoint::room::remove;
 use crate::endpoint::store::shapes::{self, Shape};
-use crate::endpoint::store::{Tx, live_keys, waiters};
+use crate::endpoint::store::{Tx, waiters};
 use crate::event::{EventView, Path};
 
 /// 144 bits: no sender can find two events with one key.
@@ -73,6 +73,5 @@ pub fn of_delivery(tx: &Tx, view: &EventView) -> Result<Vec<String>> {
         });
         keys.extend(values.collect::<Option<Vec<_>>>().map(|values| key(shape, &values)));
     }
-    live_keys::sift(tx.db, &mut keys, tx.state.counters.waiting.try_into().unwrap_or(0))?;
-    if keys.len() <= 1 { Ok(keys) } else { waiters::awaited(tx.db, &keys) }
+    waiters::worth_following(tx.db, keys, tx.state.counters.waiting)
 }
