@@ -59,7 +59,7 @@ test("from npm pack, with no Rust", async (t) => {
       .filter((path) => path.endsWith(".md"))
       .flatMap(
         (page) =>
-          project.read(`node_modules/hookwait/${page}`).match(/examples\/[\w/]+\.\w+/g) ?? [],
+          project.read(`node_modules/hookwait/${page}`).match(/examples\/[\w/.-]+\.\w+/g) ?? [],
       );
     assert.ok(named.includes("examples/payments.ts"));
     assert.deepEqual(
