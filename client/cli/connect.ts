@@ -1,6 +1,6 @@
 /** How a command reaches a deployment's API. */
 
-import { Api } from "../core/api.ts";
+import { Api, type ApiOptions } from "../core/api.ts";
 import { readEnvFile, readEnvFileIfAny } from "../local/files.ts";
 import { DEV_ENV_FILE } from "../local/state-folder.ts";
 import { UserFacingError } from "../local/user-facing-error.ts";
@@ -17,6 +17,11 @@ export const API_OPTIONS = {
 
 /** The API that the environment names, or else that of this folder's `hookwait dev`. */
 export function connect(options: Values<typeof API_OPTIONS>): Api {
+  return new Api(connectionOf(options));
+}
+
+/** What `connect` makes its `Api` of. */
+export function connectionOf(options: Values<typeof API_OPTIONS>): ApiOptions {
   if (options["env-file"]) Object.assign(process.env, readEnvFile(options["env-file"]));
   const local = readEnvFileIfAny(DEV_ENV_FILE);
   const baseURL = process.env.HOOKWAIT_URL || local.HOOKWAIT_URL;
@@ -30,11 +35,11 @@ export function connect(options: Values<typeof API_OPTIONS>): Api {
   const accessToken = process.env.HOOKWAIT_API_KEY || localKey;
   if (!accessToken) throw new UserFacingError(`Set HOOKWAIT_API_KEY to the API key of ${baseURL}`);
   if (!process.env.HOOKWAIT_URL) note(`Using \`hookwait dev\` at ${baseURL}`);
-  return new Api({
+  return {
     baseURL,
     accessToken,
     fetch: (url, init) => fetch(url, { ...init, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) }),
-  });
+  };
 }
 
 function isSameServer(url: string, localUrl: string | undefined): boolean {

@@ -1,11 +1,10 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { mkdirSync } from "node:fs";
-import { connect } from "node:net";
 import { join } from "node:path";
-import { pipeline } from "node:stream";
 import { after, test } from "node:test";
 import { eventually, sendStripe, startReceiver, startWorker } from "../e2e/support/index.mjs";
+import { tunnel } from "../e2e/support/proxy.mjs";
 import { fails, json, newProject, ROOT, succeeds } from "./support/project.mjs";
 
 const SECRET = "whsec_commands";
@@ -310,12 +309,9 @@ async function startProxy(t, { passesSockets }) {
     return { headers: { "content-type": "application/json" }, body };
   });
   const sockets = [];
-  proxy.server.on("upgrade", ({ url, headers }, socket) => {
+  proxy.server.on("upgrade", (request, socket) => {
     if (!passesSockets) return socket.destroy();
-    const onward = connect(new URL(worker.url).port, "127.0.0.1");
-    const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}\r\n`);
-    onward.write(`GET ${url} HTTP/1.1\r\n${lines.join("")}\r\n`);
-    pipeline(socket, onward, socket, () => {});
+    tunnel(request, socket, worker.url);
     sockets.push(socket);
   });
   t.after(() => {

@@ -42,6 +42,7 @@ test("a first deploy makes the secrets and sets PUBLIC_URL, and a second changes
   assert.equal(statSync(project.path(KEY_FILE)).mode & 0o077, 0);
   for (const secret of Object.values(saved)) assert.ok(!(stdout + stderr).includes(secret));
   assert.match(stdout, /hookwait is healthy at https:\/\/hookwait\.acme\.workers\.dev/);
+  assert.match(stdout, /^ok +event +A signed event to https:\/\/hookwait\.acme\.workers\.dev/m);
   assert.ok(stdout.includes(`npx hookwait apply --env-file ${KEY_FILE}`));
   assert.equal(
     project.read("wrangler.toml"),
@@ -53,7 +54,7 @@ test("a first deploy makes the secrets and sets PUBLIC_URL, and a second changes
   assert.equal(metadata.migrations.steps[0].new_sqlite_classes.length, 3);
 
   cloudflare.uploads = [];
-  await succeeds(project.run(["deploy"]));
+  assert.doesNotMatch(await succeeds(project.run(["deploy", "--no-doctor"])), /^ok /m);
   assert.deepEqual(cloudflare.uploads.map(uploadedSecrets), [[]]);
   assert.deepEqual(cloudflare.workers.hookwait.secrets, saved);
 });
@@ -66,8 +67,11 @@ test("only a missing secret is added, and the user's own domain becomes PUBLIC_U
   );
   cloudflare.workers.hookwait = { secrets: LIVE_SECRETS };
 
-  const stdout = await succeeds(project.run(["deploy"]));
+  const env = { HOOKWAIT_API_KEY: "rotated".repeat(6) };
+  const { code, stdout, stderr } = await project.run(["deploy"], { env });
 
+  assert.equal(code, 0, stdout + stderr);
+  assert.match(stderr, /Only \/health was checked/);
   assert.deepEqual(cloudflare.uploads.flatMap(uploadedSecrets), ["HOOKWAIT_CALLBACK_SECRET"]);
   assert.deepEqual(cloudflare.workers.hookwait.secrets, {
     ...LIVE_SECRETS,
@@ -83,13 +87,28 @@ test("only a missing secret is added, and the user's own domain becomes PUBLIC_U
 test("ALERT_URL goes from the environment into a secret, and never from the config", async (t) => {
   const { cloudflare, project } = await setUp(t, `\n[vars]\nPUBLIC_URL = "${WORKERS_DEV}"\n`);
   const ALERT_URL = "https://alerts.example.com/token";
-  const { code, stdout, stderr } = await project.run(["deploy"], { env: { ALERT_URL } });
+  const { code, stdout, stderr } = await project.run(["deploy", "--no-doctor"], {
+    env: { ALERT_URL },
+  });
   assert.equal(code, 0, stdout + stderr);
   assert.equal(cloudflare.workers.hookwait.secrets.ALERT_URL, ALERT_URL);
   assert.ok(!(stdout + stderr + project.read(KEY_FILE)).includes(ALERT_URL));
 
   project.write("wrangler.toml", `${project.read("wrangler.toml")}ALERT_URL = "${ALERT_URL}"\n`);
   assert.match(await fails(project.run(["deploy"])), /has ALERT_URL among its vars/);
+});
+
+test("a check that fails makes the deploy fail, given the key in the environment", async (t) => {
+  const vars = `PUBLIC_URL = "${WORKERS_DEV}"\nORCHESTRATORS.app = { type = "http", relay = "vpc" }`;
+  const { cloudflare, project } = await setUp(t, `\n[vars]\n${vars}\n`);
+  cloudflare.workers.hookwait = { secrets: LIVE_SECRETS };
+  const env = { HOOKWAIT_API_KEY: LIVE_SECRETS.HOOKWAIT_API_KEY };
+
+  const { code, stdout, stderr } = await project.run(["deploy"], { env });
+
+  assert.match(stdout, /^FAIL +engine app +Nobody is listening.*\n +Start its listener/m);
+  assert.match(stderr, /is deployed, but these checks failed: engine app\n/);
+  assert.equal(code, 1);
 });
 
 test("when the secrets cannot be listed, nothing is generated or uploaded", async (t) => {
@@ -135,7 +154,7 @@ test("an environment is its own Worker, and is refused until it has its bindings
   const config = project.read("wrangler.toml");
   const [bindings] = /^bindings = \[.*?^\]/ms.exec(config);
   project.write("wrangler.toml", `${config}[env.staging.durable_objects]\n${bindings}\n`);
-  await succeeds(project.run(["deploy", "--env", "staging"]));
+  await succeeds(project.run(["deploy", "--env", "staging", "--no-doctor"]));
 
   assert.deepEqual(Object.keys(cloudflare.workers), ["hookwait-staging"]);
   const { HOOKWAIT_URL } = project.readEnv(".hookwait/deployed/hookwait-staging.env");

@@ -117,6 +117,10 @@ describe("on a Restate server", SIDE_BY_SIDE, () => {
     cancel,
   });
 
+  test("a probe reaches it", async () => {
+    assert.equal((await rig.api("POST", "/orchestrators/restate/probe")).problem, null);
+  });
+
   relayed(rig, worker, {
     url: `http://${ingress}`,
     scenario: (input) => post(`${ingress}/scenarios/run`, input),

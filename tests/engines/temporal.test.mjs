@@ -96,6 +96,10 @@ function execute(type, input, options) {
 }
 
 describe("on a Temporal server", SIDE_BY_SIDE, () => {
+  test("a probe reaches it", async () => {
+    assert.equal((await rig.api("POST", "/orchestrators/temporal/probe")).problem, null);
+  });
+
   conformance(rig, {
     checkout: (order) => execute("checkout", order),
     scenario: (input) => execute("scenario", input),

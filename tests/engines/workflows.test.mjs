@@ -30,6 +30,10 @@ describe("on a Cloudflare Workflow in another Worker", SIDE_BY_SIDE, () => {
     cancel: (id) => control("SCENARIO", "terminate", id),
   });
 
+  test("a probe reaches it", async () => {
+    assert.equal((await rig.api("POST", "/orchestrators/checkout/probe")).problem, null);
+  });
+
   test("an instance that is paused and replayed keeps its waiter, and charges once", async () => {
     const order = newOrder();
     const { orderId } = order;

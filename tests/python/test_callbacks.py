@@ -38,6 +38,11 @@ def test_a_batch_names_every_waiter(server, batches, client):
     assert callback.result.unwrap()["event"]["order"] == match["event.order"]
 
 
+def test_a_probe_names_no_waiter(server, batches, client):
+    assert server.api("POST", "/orchestrators/batched/probe")["reached"]
+    assert client.verify_callback(*batches.next()).waiters == []
+
+
 def test_a_streams_omitted_events_are_fetched(server, receiver, client):
     job = client.create("jobs", max_events=3, resume={"url": receiver.url, "omitEvent": True})
     for step in "abc":

@@ -20,23 +20,27 @@ import {
 } from "../../local/wrangler.ts";
 import { command } from "../command.ts";
 import { CONFIG_OPTIONS } from "../config-options.ts";
+import { examine, failures, isOperator } from "../doctor/examine.ts";
+import { requestsTo } from "../doctor/requests.ts";
 import { fields, indented, note, print } from "../terminal.ts";
 
 /** A new host name can take a minute or more to resolve and get its certificate. */
 const HEALTH_ATTEMPTS = 40;
 /** A bad setting lasts, but the version before this one may still answer for a few seconds. */
-const SETTING_ATTEMPTS = 4;
+const LASTING_ATTEMPTS = 4;
 const HEALTH_PAUSE_MS = 3_000;
 
-/** Uploads the Worker with the secrets that it lacks, and waits until it is healthy. */
+/** Uploads the Worker with the secrets that it lacks, waits until it is healthy, and examines it. */
 export const deploy = command({
   summary: "Deploy to Cloudflare, generating the secrets that are missing",
   details: [
     `A secret that exists is never replaced. New ones are saved in ${STATE_FOLDER}/.`,
     "If the Worker has no ALERT_URL, it is given the environment's.",
+    "It ends with the checks of `hookwait doctor`, given the saved key or HOOKWAIT_API_KEY.",
   ],
   options: {
     "dry-run": { help: "Check the config and the upload without contacting Cloudflare" },
+    "no-doctor": { help: "Leave out the checks of `hookwait doctor`" },
     ...CONFIG_OPTIONS,
   },
   async run(options) {
@@ -66,6 +70,7 @@ export const deploy = command({
     if (!present.includes("ALERT_URL") && !secrets.ALERT_URL) {
       note("To be told when runs are being lost, deploy with ALERT_URL set to a Slack webhook.");
     }
+    if (!options["no-doctor"]) await endWithDoctor(url, saved.HOOKWAIT_API_KEY);
     print(nextSteps(url, saved.HOOKWAIT_API_KEY && keyFile));
   },
 });
@@ -142,12 +147,36 @@ async function waitUntilHealthy(url: string, expected: Expected): Promise<void> 
   for (let attempt = 1; ; attempt++) {
     const problem = await healthProblem(url, expected);
     if (!problem) return;
-    if (attempt >= (problem.isSetting ? SETTING_ATTEMPTS : HEALTH_ATTEMPTS)) {
-      throw new UserFacingError(`The Worker is deployed, but is not healthy: ${problem.message}`);
+    if (attempt >= (problem.isLasting ? LASTING_ATTEMPTS : HEALTH_ATTEMPTS)) {
+      throw new UserFacingError(
+        `The Worker is deployed, but is not healthy: ${problem.message}`,
+        ...problem.advice,
+      );
     }
     if (attempt % 5 === 1) note(`Not healthy yet: ${problem.message}`);
     await sleep(HEALTH_PAUSE_MS);
   }
+}
+
+/** A later deploy may have no key, or a saved one that has been rotated since. That is no failure. */
+async function endWithDoctor(baseURL: string, savedKey: string | undefined): Promise<void> {
+  const { HOOKWAIT_URL, HOOKWAIT_API_KEY } = process.env;
+  const isForThis = !HOOKWAIT_URL || URL.parse(HOOKWAIT_URL)?.origin === new URL(baseURL).origin;
+  for (const accessToken of [savedKey, isForThis && HOOKWAIT_API_KEY]) {
+    if (!accessToken) continue;
+    const connection = { baseURL, accessToken };
+    // Any other failure is for the doctor to explain.
+    if (!(await isOperator(requestsTo(connection)).catch(() => true))) continue;
+    const failed = failures(await examine({ connection }));
+    if (failed.length === 0) return;
+    throw new UserFacingError(
+      `The Worker is deployed, but these checks failed: ${failed.join(", ")}`,
+      "`npx hookwait doctor` runs them again.",
+    );
+  }
+  note(
+    "Only /health was checked. For the rest, run `npx hookwait doctor` with the Worker's API key.",
+  );
 }
 
 function nextSteps(url: string, keyFile: string | undefined): string[] {

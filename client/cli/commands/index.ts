@@ -8,6 +8,7 @@ export const COMMANDS = new Map<string, () => Promise<Command>>(
     dev: async () => (await import("./dev.ts")).dev,
     init: async () => (await import("./init.ts")).init,
     deploy: async () => (await import("./deploy.ts")).deploy,
+    doctor: async () => (await import("./doctor.ts")).doctor,
     apply: async () => (await import("./apply.ts")).apply,
     secret: async () => (await import("./secret.ts")).secret,
     reseal: async () => (await import("./reseal.ts")).reseal,

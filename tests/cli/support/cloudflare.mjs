@@ -3,15 +3,22 @@
 // are given to the real build on workerd, which then answers for the Worker's host names.
 
 import { startReceiver, startWorker } from "../../e2e/support/index.mjs";
+import { passOn, tunnel } from "../../e2e/support/proxy.mjs";
 
 const SUBDOMAIN = "acme";
 const VERSION = "11111111-1111-4111-8111-111111111111";
 const NOT_FOUND = 10007;
+/** How offline.mjs addresses a Worker: by its host, and then the path. */
+const AT_EDGE = /^\/edge\/([^/]+)(.*)/;
 
 export async function startCloudflare(t) {
   const cloudflare = new Cloudflare();
   const server = await startReceiver((request) => cloudflare.answer(request));
-  t.after(() => server.close());
+  server.server.on("upgrade", (request, socket) => cloudflare.connect(request, socket));
+  t.after(async () => {
+    await Promise.all(Object.values(cloudflare.runtimes).map((runtime) => runtime?.stop()));
+    await server.close();
+  });
   cloudflare.requests = server.requests;
   cloudflare.env = {
     CLOUDFLARE_API_BASE_URL: server.url,
@@ -37,12 +44,21 @@ class Cloudflare {
   refuse = undefined;
   /** How many more requests to a Worker are answered by the upload before, which is healthy. */
   staleAnswers = 0;
+  /** By name: the workerd that serves a Worker, from the first request after each upload. */
+  runtimes = {};
+  /** Gives more options to start one with. */
+  runtimeOptions = () => ({});
+
+  connect({ url, headers }, socket) {
+    const [, host, path] = AT_EDGE.exec(url);
+    tunnel({ url: path, headers }, socket, this.runtimes[this.#nameAt(host)].url);
+  }
 
   async answer(request) {
     const line = `${request.method} ${request.path.replace("/accounts/account/workers", "").split("?")[0]}`;
     if (this.refuse?.test(line)) return failure(403, 10000, "Authentication error");
-    const [, host, path] = /^GET \/edge\/([^/]+)(.*)/.exec(line) ?? [];
-    if (host) return this.#serve(host, path);
+    const [, host, path] = AT_EDGE.exec(request.path) ?? [];
+    if (host) return this.#serve(host, { ...request, path });
     if (line === "GET /subdomain") return success({ subdomain: SUBDOMAIN });
 
     const [, method, kind, name, rest] =
@@ -70,6 +86,8 @@ class Cloudflare {
           .filter(({ type }) => types.includes(type))
           .map((each) => [each.name, each.text ?? each.json]),
       );
+    await this.runtimes[name]?.stop();
+    delete this.runtimes[name];
     const before = this.workers[name];
     const kept = metadata.keep_bindings?.includes("secret_text") ? before?.secrets : {};
     const secrets = { ...kept, ...valuesOf("secret_text") };
@@ -77,30 +95,33 @@ class Cloudflare {
     return success({ id: VERSION, deployment_id: VERSION, resources: { script: {} } });
   }
 
-  async #serve(host, path) {
-    const [, worker] =
-      Object.entries(this.workers).find(
-        ([name, { domains }]) =>
-          host === `${name}.${SUBDOMAIN}.workers.dev` || domains?.includes(host),
-      ) ?? [];
-    if (!worker) return 404;
+  #nameAt(host) {
+    const isThere = (name) =>
+      host === `${name}.${SUBDOMAIN}.workers.dev` || this.workers[name].domains?.includes(host);
+    return Object.keys(this.workers).find(isThere);
+  }
+
+  async #serve(host, request) {
+    const name = this.#nameAt(host);
+    if (!name) return 404;
+    if (this.staleAnswers-- > 0) {
+      const stale = await startWorker({ vars: { CF_VERSION_METADATA: { id: "the-one-before" } } });
+      return passOn(request, stale.url).finally(stale.stop);
+    }
+    this.runtimes[name] ??= await this.#start(this.workers[name]);
+    return passOn(request, this.runtimes[name].url);
+  }
+
+  #start({ vars, secrets }) {
     const unset = {
       HOOKWAIT_API_KEY: undefined,
       HOOKWAIT_MASTER_KEY: undefined,
       HOOKWAIT_ID_KEY: undefined,
       HOOKWAIT_CALLBACK_SECRET: undefined,
     };
-    const vars =
-      this.staleAnswers-- > 0
-        ? { CF_VERSION_METADATA: { id: "the-one-before" } }
-        : { ...unset, ...worker.vars, ...worker.secrets, CF_VERSION_METADATA: { id: VERSION } };
-    const runtime = await startWorker({ vars });
-    try {
-      const response = await fetch(runtime.url + path);
-      return { status: response.status, body: await response.text() };
-    } finally {
-      await runtime.stop();
-    }
+    const options = this.runtimeOptions();
+    const uploaded = { ...vars, ...secrets, CF_VERSION_METADATA: { id: VERSION } };
+    return startWorker({ ...options, vars: { ...unset, ...uploaded, ...options.vars } });
   }
 }
 

@@ -5,9 +5,15 @@ import dns from "node:dns";
 
 dns.lookup = (hostname, ...rest) => rest.at(-1)(new Error(`Tests may not reach ${hostname}`));
 
+function atStandIn(url) {
+  return String(url).replace(/^(https|wss):\//, `${process.env.CLOUDFLARE_API_BASE_URL}/edge`);
+}
+
 const realFetch = globalThis.fetch;
-globalThis.fetch = (input, init) => {
-  const { protocol, host, pathname } = new URL(input.url ?? input);
-  if (protocol !== "https:") return realFetch(input, init);
-  return realFetch(`${process.env.CLOUDFLARE_API_BASE_URL}/edge/${host}${pathname}`, init);
+globalThis.fetch = (input, init) => realFetch(input.url ? input : atStandIn(input), init);
+
+globalThis.WebSocket = class extends WebSocket {
+  constructor(url, protocols) {
+    super(atStandIn(url), protocols);
+  }
 };

@@ -1,10 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { connect } from "node:net";
-import { pipeline } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Api } from "../../../client/core/api.ts";
 import { pages } from "../../../client/core/management.ts";
 import { eventually, sendStripe, startReceiver } from "../../e2e/support/index.mjs";
+import { tunnel } from "../../e2e/support/proxy.mjs";
 
 export const STRIPE_SECRET = "whsec_engines";
 
@@ -107,14 +106,6 @@ export async function startRig(hookwait) {
     },
     close: () => Promise.all([proxy.close(), stripeApi.close(), bystander.close()]),
   };
-}
-
-/** Passes a relay listener's WebSocket on as it is. */
-function tunnel({ url: path, headers }, socket, origin) {
-  const upstream = connect(new URL(origin).port, "127.0.0.1");
-  const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}`);
-  upstream.write([`GET ${path} HTTP/1.1`, ...lines, "", ""].join("\r\n"));
-  pipeline(socket, upstream, socket, () => {});
 }
 
 export function newOrder(payWithin = "1h") {
