@@ -25,6 +25,7 @@ process.on("exit", () => {
  * - `services`: service bindings, each name to the URL of a receiver that answers for it.
  * - `inspectorPort`: where V8's inspector listens.
  * - `hasAccess`: the runtime takes a request's `test-access` header for Cloudflare Access's word.
+ * - `build`: the folder of another build to run.
  * - `entry`: the path of a module to run in the Worker's place, which can import it as `index.js`.
  */
 export async function startWorker(options = {}) {
@@ -40,14 +41,16 @@ class Worker {
   #child;
   #services;
   #inspectorPort;
+  #build;
   #entry;
   #hasAccess;
 
-  constructor({ vars, storage, services = {}, inspectorPort, entry, hasAccess }) {
+  constructor({ vars, storage, services = {}, inspectorPort, build, entry, hasAccess }) {
     this.vars = { ...defaultVars(), ...vars };
     this.storage = storage ?? join(this.#directory, "storage");
     this.#services = services;
     this.#inspectorPort = inspectorPort;
+    this.#build = build;
     this.#entry = entry;
     this.#hasAccess = hasAccess;
     mkdirSync(this.storage, { recursive: true });
@@ -118,6 +121,7 @@ class Worker {
       vars,
       port: this.#port,
       services: this.#services,
+      build: this.#build,
       entry: this.#entry,
       hasAccess: this.#hasAccess,
     });

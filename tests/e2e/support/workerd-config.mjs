@@ -5,8 +5,17 @@ const ROOT = join(import.meta.dirname, "../../..");
 const OBJECTS = WRANGLER_CONFIG.durable_objects.bindings;
 
 /** The Cap'n Proto config that runs the built Worker as its wrangler config describes it. */
-export function workerdConfig({ directory, storage, port, vars, services, entry, hasAccess }) {
-  const embed = (file) => `embed ${quote(relative(directory, resolve(ROOT, "build", file)))}`;
+export function workerdConfig({
+  directory,
+  storage,
+  port,
+  vars,
+  services,
+  build = "build",
+  entry,
+  hasAccess,
+}) {
+  const embed = (file) => `embed ${quote(relative(directory, resolve(ROOT, build, file)))}`;
   const bindings = [
     ...OBJECTS.map(
       ({ name, class_name }) =>
