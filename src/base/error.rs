@@ -21,6 +21,20 @@ pub struct Error {
     /// From an object to the edge alone: register this declared id, and ask again with the ticket.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unlisted: Option<String>,
+    /// From an object to the edge alone: the message did not allow for these, so nothing was done.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub partitions: Option<Box<Partitions>>,
+}
+
+/// How an endpoint's records are spread over objects.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Partitions {
+    /// The path that it is partitioned by. `None` if only a deleted namesake was.
+    pub by: Option<String>,
+    /// The number of its last partition.
+    pub last: u8,
+    /// The same, counting those of deleted namesakes, which may have left records behind.
+    pub last_ever: u8,
 }
 
 /// The kinds of failure. Each has one HTTP status.
@@ -125,7 +139,13 @@ impl Code {
 
     /// An error of this kind.
     pub fn error(self, message: impl Into<String>) -> Error {
-        Error { message: message.into(), code: self, reason: None, unlisted: None }
+        Error {
+            message: message.into(),
+            code: self,
+            reason: None,
+            unlisted: None,
+            partitions: None,
+        }
     }
 }
 
@@ -164,7 +184,8 @@ impl Error {
 
     /// The error as the API sends it.
     pub fn response(&self) -> Response {
-        let body = serde_json::to_vec(self).unwrap_or_default();
+        let shown = Self { partitions: None, ..self.clone() };
+        let body = serde_json::to_vec(&shown).unwrap_or_default();
         let response = Response::json(self.code.status(), body);
         match self.code {
             Code::Unauthorized => response.header("www-authenticate", "Bearer"),

@@ -146,6 +146,12 @@ pub const SECRETS: usize = 5;
 pub const SECRET_OVERLAP_MS: i64 = 7 * DAY_MS;
 /// The longest `dedupeWindow`. A key takes storage for all of it, even once its delivery is gone.
 pub const DEDUPE_WINDOW_MS: i64 = 90 * DAY_MS;
+/// Partitions of one endpoint. A change, a count and a list each call them all, in one request.
+pub const PARTITIONS: usize = 256;
+/// Of the first partition's six fetches, those that may take a change to the others.
+pub const PARTITIONS_IN_FLIGHT: usize = 5;
+/// How long a change waits to have reached every partition, before it is answered with a 503.
+pub const SPREADING_MS: i64 = 20 * SECOND_MS;
 
 // Waiters
 

@@ -7,7 +7,7 @@ use wasm_bindgen::prelude::*;
 
 use super::http::{self, JsBytes, Reader, moved_out};
 use super::js::{self, Env, ExecutionContext};
-use super::outbound::{self, call_object, locate, open_socket};
+use super::outbound::{self, Locator, call_object, open_socket};
 use super::platform::Platform;
 use super::sockets::{self, WebSocket};
 use super::tasks::{self, Pending, resolved};
@@ -143,10 +143,10 @@ impl EdgeRuntime for Platform<EdgeRole> {
     async fn call(&self, to: Address, message: Vec<u8>, repeatable: bool) -> Result<Vec<u8>> {
         self.role.outlive_caller();
         let message = moved_out(message);
-        let (binding, name) = locate(to);
+        let to = Locator::of(to);
         let mut delays = RETRY_DELAYS_MS.into_iter().filter(|_| repeatable);
         loop {
-            let sending = call_object(&self.env, binding, &name, &message);
+            let sending = call_object(&self.env, &to, &message);
             let thrown = match reply::read(sending).await {
                 Ok(reply) => return Ok(reply),
                 Err(thrown) => thrown,

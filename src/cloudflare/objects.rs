@@ -6,7 +6,7 @@ use wasm_bindgen::prelude::*;
 
 use super::http::{self, JsBytes, Reader, Request, Response};
 use super::js::{self, Env, ObjectState};
-use super::outbound::{call_abortably, locate};
+use super::outbound::{Locator, call_abortably};
 use super::platform::Platform;
 use super::storage::ObjectSql;
 use super::tasks::{self, Pending, Thrown, resolved, sleep};
@@ -18,6 +18,7 @@ use crate::edge::Address;
 use crate::endpoint::Actor;
 use crate::endpoint::{EndpointRuntime, Outcomes};
 use crate::model::ids::ObjectName;
+use crate::model::place::LocationHint;
 use crate::model::settings::Settings;
 use crate::registry::Registry;
 
@@ -126,9 +127,11 @@ impl EndpointRuntime for Platform<EndpointRole> {
     fn call(
         &self,
         to: ObjectName,
+        near: Option<LocationHint>,
         message: Vec<u8>,
     ) -> impl Future<Output = Result<Vec<u8>>> + use<> {
-        call(&self.env, Address::Endpoint(to), message)
+        let to = near.map_or(Address::Endpoint(to), |near| Address::EndpointNear(to, near));
+        call(&self.env, to, message)
     }
 
     fn call_registry(&self, message: Vec<u8>) -> impl Future<Output = Result<Vec<u8>>> + use<> {
@@ -140,7 +143,8 @@ impl EndpointRuntime for Platform<EndpointRole> {
         sender: &str,
         message: Vec<u8>,
     ) -> impl Future<Output = Result<Option<Reader>>> + use<> {
-        let sending = call_abortably(&self.env, ("SENDERS", sender), message, resolved::<Response>);
+        let sending =
+            call_abortably(&self.env, &Locator::of_sender(sender), message, resolved::<Response>);
         async move {
             let outcomes = sending.await.and_then(|response| {
                 let stream = response.body().filter(|_| response.status() != SENDER_BUSY);
@@ -157,8 +161,7 @@ pub fn call(
     to: Address,
     message: Vec<u8>,
 ) -> impl Future<Output = Result<Vec<u8>>> + use<> {
-    let (binding, name) = locate(to);
-    let reply = call_abortably(env, (binding, &name), message, reply::read);
+    let reply = call_abortably(env, &Locator::of(to), message, reply::read);
     async { reply.await.map_err(|thrown| js::failure("An object could not be reached", &thrown)) }
 }
 

@@ -22,6 +22,7 @@ extern "C" {
     fn fetch_object(
         namespace: &JsValue,
         name: &str,
+        location_hint: Option<&str>,
         body: Option<&Uint8Array>,
         abort: Option<&AbortController>,
     ) -> Thrown<Promise>;
@@ -43,11 +44,38 @@ extern "C" {
     fn abort(this: &AbortController);
 }
 
-/// An object's binding, and its name there.
-pub fn locate(address: Address) -> (&'static str, String) {
-    match address {
-        Address::Registry => ("REGISTRY", "registry".to_owned()),
-        Address::Endpoint(object) => ("ENDPOINTS", object.to_string()),
+/// An object, as the runtime finds it.
+pub struct Locator {
+    binding: &'static str,
+    name: String,
+    location_hint: Option<&'static str>,
+}
+
+impl Locator {
+    pub fn of(address: Address) -> Self {
+        let (binding, name, location_hint) = match address {
+            Address::Registry => ("REGISTRY", "registry".to_owned(), None),
+            // `glue/place.ts` binds it.
+            Address::UnrestrictedRegistry => ("UNRESTRICTED_REGISTRY", "registry".to_owned(), None),
+            Address::Endpoint(object) => ("ENDPOINTS", object.to_string(), None),
+            Address::EndpointNear(object, near) => {
+                ("ENDPOINTS", object.to_string(), Some(near.into()))
+            }
+        };
+        Self { binding, name, location_hint }
+    }
+
+    pub fn of_sender(name: &str) -> Self {
+        Self { binding: "SENDERS", name: name.to_owned(), location_hint: None }
+    }
+
+    fn fetch(
+        &self,
+        env: &Env,
+        body: Option<&Uint8Array>,
+        abort: Option<&AbortController>,
+    ) -> Thrown<Promise> {
+        fetch_object(&js::property(env, self.binding), &self.name, self.location_hint, body, abort)
     }
 }
 
@@ -55,24 +83,23 @@ pub fn locate(address: Address) -> (&'static str, String) {
 pub async fn open_socket(env: &Env, sender: &str, pass: &str) -> Thrown<JsValue> {
     add_header("upgrade", "websocket");
     add_header(PASS_HEADER, pass);
-    let sending = fetch_object(&js::property(env, "SENDERS"), sender, None, None);
+    let sending = Locator::of_sender(sender).fetch(env, None, None);
     Ok(js::property(&resolved::<JsValue>(sending).await?, "webSocket"))
 }
 
-pub fn call_object(env: &Env, binding: &str, name: &str, message: &Uint8Array) -> Thrown<Promise> {
-    fetch_object(&js::property(env, binding), name, Some(message), None)
+pub fn call_object(env: &Env, to: &Locator, message: &Uint8Array) -> Thrown<Promise> {
+    to.fetch(env, Some(message), None)
 }
 
 /// Starts a call that gives its fetch back if it is dropped before `read` has finished with it.
 pub fn call_abortably<T, Reading: Future<Output = Thrown<T>>>(
     env: &Env,
-    (binding, name): (&str, &str),
+    to: &Locator,
     message: Vec<u8>,
     read: fn(Thrown<Promise>) -> Reading,
 ) -> impl Future<Output = Thrown<T>> + use<T, Reading> {
     let started = Abortable::new().map(|abortable| {
-        let (namespace, message) = (js::property(env, binding), moved_out(message));
-        let sending = fetch_object(&namespace, name, Some(&message), Some(&abortable.controller));
+        let sending = to.fetch(env, Some(&moved_out(message)), Some(&abortable.controller));
         (read(sending), abortable)
     });
     async move {

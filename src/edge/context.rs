@@ -6,6 +6,7 @@ use super::bodies::{Budget, Upload};
 use super::callers::Caller;
 use super::runtime::EdgeRuntime;
 use super::sharing::SharedCalls;
+use super::whereabouts::Whereabouts;
 use crate::base::error::{Error, Result};
 use crate::base::http::Headers;
 use crate::base::limits::CALLS_PER_REQUEST;
@@ -36,6 +37,7 @@ pub struct RequestContext<'a, R> {
     /// Set once it is known that a page on any origin may read the answer.
     pub is_open_to_browsers: Cell<bool>,
     pub shared_calls: &'a SharedCalls,
+    pub whereabouts: &'a Whereabouts,
     /// Set once a request to the API has shown its key.
     caller: OnceCell<Caller>,
     bodies: &'a Budget,
@@ -50,6 +52,7 @@ impl<'a, R: EdgeRuntime> RequestContext<'a, R> {
         bodies: &'a Budget,
         keys: &'a KeyCache,
         shared_calls: &'a SharedCalls,
+        whereabouts: &'a Whereabouts,
         runtime: &'a R,
         request: &'a Request,
     ) -> Self {
@@ -62,6 +65,7 @@ impl<'a, R: EdgeRuntime> RequestContext<'a, R> {
             keys,
             is_open_to_browsers: Cell::new(false),
             shared_calls,
+            whereabouts,
             caller: OnceCell::new(),
             bodies,
             body_id: bodies.next_turn(),
@@ -123,8 +127,15 @@ impl<'a, R: EdgeRuntime> RequestContext<'a, R> {
         CALLS_PER_REQUEST.saturating_sub(self.calls.get())
     }
 
-    /// Counts a call to an object, and fails before the platform's own limit would.
+    /// Whether it has asked an object anything.
+    pub fn has_called(&self) -> bool {
+        self.calls.get() > 0
+    }
+
+    /// Counts a call to an object. It fails before the platform's own limit would, and if it is not
+    /// known where objects are.
     pub fn count_call(&self) -> Result<()> {
+        self.settings.jurisdiction.get()?;
         self.calls.update(|calls| calls + 1);
         if self.calls.get() > CALLS_PER_REQUEST {
             return Err(Error::unavailable("This request needed too many internal calls"));

@@ -7,7 +7,7 @@ use std::cell::{Cell, RefCell};
 use super::context::RequestContext;
 use super::objects::ask_registry;
 use super::runtime::EdgeRuntime;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Code, Error, Result};
 use crate::base::limits::SECOND_MS;
 use crate::model::api::Health;
 use crate::model::environment::misconfigured;
@@ -52,6 +52,9 @@ impl KeyCheck {
 async fn ask(cx: &RequestContext<'_, impl EdgeRuntime>) -> Result<()> {
     let keys = cx.settings.master_key.get()?.fingerprints.clone();
     let opens_all = ask_registry(cx, &Command::CheckKeys(keys)).await.map_err(|error| {
+        if error.code == Code::NotConfigured {
+            return error;
+        }
         let why = "The registry cannot check the master key, as for 5 minutes after an upgrade";
         error.code.error(format!("{why}. {error}"))
     });

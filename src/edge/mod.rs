@@ -25,6 +25,7 @@ mod public;
 mod routing;
 mod runtime;
 mod sharing;
+mod whereabouts;
 
 use std::cell::RefCell;
 
@@ -35,6 +36,7 @@ pub use self::public::StaticFile;
 use self::routing::API_PATH;
 pub use self::runtime::{Address, EdgeRuntime};
 use self::sharing::SharedCalls;
+use self::whereabouts::Whereabouts;
 use crate::base::error::{Code, Error, Result};
 use crate::base::http::Response;
 use crate::base::throttle::LogThrottle;
@@ -52,21 +54,45 @@ pub struct Edge {
     keys: KeyCache,
     bodies: Budget,
     shared_calls: SharedCalls,
+    whereabouts: Whereabouts,
     logs: RefCell<LogThrottle>,
 }
 
 impl Edge {
     /// Starts an isolate's edge, with nothing cached.
     pub fn new(settings: Settings, dashboard: &'static [StaticFile]) -> Self {
-        let (caches, key_check, keys, bodies, shared_calls, logs) = Default::default();
-        Self { settings, dashboard, caches, key_check, keys, bodies, shared_calls, logs }
+        let (caches, key_check, keys, bodies, shared_calls, whereabouts, logs) = Default::default();
+        Self {
+            settings,
+            dashboard,
+            caches,
+            key_check,
+            keys,
+            bodies,
+            shared_calls,
+            whereabouts,
+            logs,
+        }
     }
 
     /// Answers one request, and logs a failure that is ours and not the caller's.
     pub async fn handle(&self, runtime: &impl EdgeRuntime, request: &Request) -> Response {
-        let Self { settings, bodies, keys, shared_calls, .. } = self;
-        let cx = RequestContext::new(settings, bodies, keys, shared_calls, runtime, request);
-        let response = self.respond(&cx).await.unwrap_or_else(|error| {
+        let Self { settings, bodies, keys, shared_calls, whereabouts, .. } = self;
+        let cx = RequestContext::new(
+            settings,
+            bodies,
+            keys,
+            shared_calls,
+            whereabouts,
+            runtime,
+            request,
+        );
+        let mut response = self.respond(&cx).await;
+        let is_missing = |error: &Error| error.code.status() == 404 && cx.has_called();
+        if response.as_ref().is_err_and(is_missing) {
+            response = Box::pin(objects::check_not_hidden(&cx)).await.and(response);
+        }
+        let response = response.unwrap_or_else(|error| {
             self.log(runtime, &error);
             let is_for_a_person = cx.url.path.starts_with(APPROVAL_PATH);
             if is_for_a_person { approval::failure(&error) } else { error.response() }

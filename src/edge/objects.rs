@@ -12,6 +12,7 @@ use crate::base::limits::{FETCHES_IN_FLIGHT, RIDER_MESSAGE_BYTES};
 use crate::model::ids::ObjectName;
 use crate::model::messages::endpoint::{Command, Message};
 use crate::model::messages::registry;
+use crate::model::place::LocationHint;
 
 /// A second is needed only if a DELETE was retiring the entry at that moment.
 const REGISTRATIONS: usize = 3;
@@ -26,12 +27,24 @@ pub struct Addressee {
     tenant_id: Option<String>,
     /// As the caller wrote it, for errors.
     name: Option<String>,
+    /// Which partition `object` is, once the edge knows to ask for one.
+    partition: Option<u8>,
+    near: Option<LocationHint>,
 }
 
 impl Addressee {
     /// Whatever endpoint this object holds.
     pub fn object(object: ObjectName) -> Self {
-        Self { object, id_nonce: None, across_all: false, ticket: 0, tenant_id: None, name: None }
+        Self {
+            object,
+            id_nonce: None,
+            across_all: false,
+            ticket: 0,
+            tenant_id: None,
+            name: None,
+            partition: None,
+            near: None,
+        }
     }
 
     /// Whatever endpoint has this declared id.
@@ -51,7 +64,33 @@ impl Addressee {
 
     /// The same, when only its object is known.
     pub fn among_all(object: ObjectName) -> Self {
-        Self { across_all: true, ..Self::object(object) }
+        Self { across_all: true, partition: Some(0), ..Self::object(object) }
+    }
+
+    /// One that a key's scope names. The registry has not listed its partitions.
+    pub fn in_scope(declared_id: &str) -> Self {
+        Self { partition: None, ..Self::listed(declared_id) }
+    }
+
+    /// This partition of the same endpoint.
+    pub fn partition(&self, partition: u8) -> Self {
+        let object = self.object.partition(self.partition_number()).partition(partition);
+        Self { object, partition: Some(partition), ..self.clone() }
+    }
+
+    /// 0, unless [`Addressee::partition`] gave another.
+    pub fn partition_number(&self) -> u8 {
+        self.partition.unwrap_or(0)
+    }
+
+    /// The same, under another name.
+    pub fn renamed(self, name: String) -> Self {
+        Self { name: Some(name), ..self }
+    }
+
+    /// The same, whose object is to be made in this region if it is new.
+    pub fn near(self, near: Option<LocationHint>) -> Self {
+        Self { near, ..self }
     }
 
     /// The same endpoint, which with a `tenant_id` is as if missing unless it is that tenant's.
@@ -118,17 +157,7 @@ pub async fn relay_with(
 ) -> Result<Vec<u8>> {
     let (repeatable, can_share) = (command.is_repeatable(), command.can_share_a_call());
     let is_create = matches!(command, Command::Create { .. } | Command::CreateExtended { .. });
-    let message = Message {
-        id_nonce: to.id_nonce.clone(),
-        across_all: to.across_all,
-        ticket: to.ticket,
-        origin: cx.origin()?.to_owned(),
-        master_key: cx.fingerprints().filter(|_| command.seals()).map(|it| it.current.clone()),
-        access: None,
-        tenant_id: to.tenant_id.clone(),
-        command,
-    };
-    let message = payloads.finish(&message.restricted(cx.access()))?;
+    let message = message(cx, to, command, payloads)?;
     let answer = if can_share && message.len() <= RIDER_MESSAGE_BYTES {
         cx.count_call()?;
         // A rider can die unnoticed, and its body must then keep no other out.
@@ -136,7 +165,7 @@ pub async fn relay_with(
         let reply = cx.shared_calls.call(cx.runtime, to.object, message, repeatable, on_riding);
         Box::pin(reply).await.and_then(decode_reply)
     } else {
-        call(cx, Address::Endpoint(to.object), message, repeatable).await
+        call_alone(cx, to, message, repeatable).await
     };
     answer.map_err(|error| match (&to.name, error.code) {
         // Anyone else more likely mistyped the name, or took an order id for one.
@@ -146,6 +175,38 @@ pub async fn relay_with(
         (Some(name), Code::WebhookEndpointNotFound) => no_endpoint_named(name),
         _ => error,
     })
+}
+
+/// The message that gives `command` to an endpoint's object.
+pub fn message(
+    cx: &RequestContext<'_, impl EdgeRuntime>,
+    to: &Addressee,
+    command: Command,
+    payloads: MessageWriter,
+) -> Result<Vec<u8>> {
+    let message = Message {
+        id_nonce: to.id_nonce.clone(),
+        across_all: to.across_all,
+        ticket: to.ticket,
+        origin: cx.origin()?.to_owned(),
+        master_key: cx.fingerprints().filter(|_| command.seals()).map(|it| it.current.clone()),
+        access: None,
+        tenant_id: to.tenant_id.clone(),
+        knows_partitions: to.partition.is_some(),
+        command,
+    };
+    payloads.finish(&message.restricted(cx.access()))
+}
+
+/// Sends such a message in a call of its own.
+pub fn call_alone(
+    cx: &RequestContext<'_, impl EdgeRuntime>,
+    to: &Addressee,
+    message: Vec<u8>,
+    repeatable: bool,
+) -> impl Future<Output = Result<Vec<u8>>> {
+    let near = |region| Address::EndpointNear(to.object, region);
+    call(cx, to.near.map_or(Address::Endpoint(to.object), near), message, repeatable)
 }
 
 /// The object's answer, parsed.
@@ -162,9 +223,51 @@ pub async fn ask_registry<T: DeserializeOwned>(
     cx: &RequestContext<'_, impl EdgeRuntime>,
     command: &registry::Command,
 ) -> Result<T> {
+    let will_store =
+        matches!(command, registry::Command::Register { .. } | registry::Command::AddKey(_));
+    check_jurisdiction(cx, will_store).await?;
     let answer =
         call(cx, Address::Registry, MessageWriter::default().finish(command)?, true).await?;
     Ok(serde_json::from_slice(&answer)?)
+}
+
+/// Fails if `JURISDICTION` is set, and the deployment's data is not there. With none set, the
+/// registry refuses by itself.
+pub async fn check_jurisdiction(
+    cx: &RequestContext<'_, impl EdgeRuntime>,
+    will_store: bool,
+) -> Result<()> {
+    match cx.settings.jurisdiction.get()? {
+        Some(_) => Box::pin(check_place(cx, will_store)).await,
+        None => Ok(()),
+    }
+}
+
+/// For what an object does not have: fails if a change of `JURISDICTION` has hidden it. A provider
+/// may give up on a 404, and a run would take its waiter for gone.
+pub async fn check_not_hidden(cx: &RequestContext<'_, impl EdgeRuntime>) -> Result<()> {
+    match check_place(cx, false).await {
+        // The registry's trouble must not be every deployment's.
+        Err(error)
+            if error.code != Code::NotConfigured && cx.settings.jurisdiction.get() == Ok(&None) =>
+        {
+            Ok(())
+        }
+        checked => checked,
+    }
+}
+
+/// An isolate asks once, and again before anything new is stored.
+async fn check_place(cx: &RequestContext<'_, impl EdgeRuntime>, will_store: bool) -> Result<()> {
+    if will_store || !cx.whereabouts.is_in_place.get() {
+        let jurisdiction = cx.settings.jurisdiction.get()?.map(str::to_owned);
+        let to =
+            if jurisdiction.is_some() { Address::UnrestrictedRegistry } else { Address::Registry };
+        let check = registry::Command::CheckPlace { jurisdiction, will_store };
+        call(cx, to, MessageWriter::default().finish(&check)?, true).await?;
+        cx.whereabouts.is_in_place.set(true);
+    }
+    Ok(())
 }
 
 async fn call(

@@ -5,6 +5,7 @@ use crate::base::http::Headers;
 use crate::base::runtime::{Bytes, Runtime};
 use crate::base::socket::Socket;
 use crate::model::ids::ObjectName;
+use crate::model::place::LocationHint;
 
 /// An object that the edge can call.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -13,6 +14,10 @@ pub enum Address {
     Registry,
     /// One endpoint's object.
     Endpoint(ObjectName),
+    /// The same, which is to be made in this region if it is new.
+    EndpointNear(ObjectName, LocationHint),
+    /// The registry of no jurisdiction, in a deployment that has one.
+    UnrestrictedRegistry,
 }
 
 /// One request to the stateless Worker.

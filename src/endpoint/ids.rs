@@ -13,7 +13,8 @@ fn mint(tx: &Tx, kind: Kind, seq: i64, nonce: &[u8]) -> Result<String> {
 }
 
 pub fn endpoint(tx: &Tx) -> Result<EndpointId> {
-    mint(tx, Kind::Endpoint, 0, &tx.config().id_nonce).map(EndpointId)
+    let (key, first) = (tx.settings.id_key.get()?, tx.state.parsed.first_object());
+    Ok(EndpointId(key.mint(Kind::Endpoint, first, 0, &tx.config().id_nonce)))
 }
 
 /// `id` may be that of a deleted endpoint of the same name.
@@ -38,16 +39,22 @@ pub fn callback(tx: &Tx, callback: &Callback) -> Result<String> {
 }
 
 pub fn endpoint_url(tx: &Tx, origin: &str) -> Result<String> {
-    Ok(format!("{origin}{INGEST_PATH}{}", mint(tx, Kind::Url, 0, &tx.config().url_nonce)?))
+    ingest_url(tx, origin, 0, 0, &tx.config().url_nonce)
 }
 
 pub fn waiter_url(tx: &Tx, waiter: &Waiter, origin: &str) -> Result<Option<String>> {
     let Some(nonce) = &waiter.url_nonce else { return Ok(None) };
-    let (path, kind) = match waiter.details.approval {
-        Some(_) => (APPROVAL_PATH, Kind::Approval),
-        None => (INGEST_PATH, Kind::Url),
-    };
-    Ok(Some(format!("{origin}{path}{}", mint(tx, kind, waiter.seq, nonce)?)))
+    Ok(Some(match waiter.details.approval {
+        Some(_) => {
+            format!("{origin}{APPROVAL_PATH}{}", mint(tx, Kind::Approval, waiter.seq, nonce)?)
+        }
+        None => ingest_url(tx, origin, tx.config().kin.partition, waiter.seq, nonce)?,
+    }))
+}
+
+fn ingest_url(tx: &Tx, origin: &str, partition: u8, seq: i64, nonce: &[u8]) -> Result<String> {
+    let (key, first) = (tx.settings.id_key.get()?, tx.state.parsed.first_object());
+    Ok(format!("{origin}{INGEST_PATH}{}", key.mint_url(first, partition, seq, nonce)))
 }
 
 /// A key for an index, which means nothing to a later endpoint of the same name.

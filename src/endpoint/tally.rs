@@ -183,6 +183,18 @@ pub fn note_accepted(tx: &mut Tx) {
     (tx.state.counters.refusing, tx.volatile.refusals.since) = (None, None);
 }
 
+/// Another partition accepted a delivery at this time. Only what was refused since then counts.
+pub fn note_accepted_elsewhere(tx: &mut Tx, at: i64) -> Result<()> {
+    let Some(run) = refusing(tx.state, tx.volatile).filter(|it| it.since <= at) else {
+        return Ok(());
+    };
+    let later = all_refusals(tx)?.into_iter().find(|it| it.is_among_those_since(at + 1));
+    note_accepted(tx);
+    tx.state.counters.refusing = later.map(|it| Refusing { since: it.last_at, ..run });
+    tx.volatile.check_alert_at(AlertKind::Refusals, tx.now);
+    Ok(())
+}
+
 /// The secret or the source has changed, so earlier refusals no longer say what comes next.
 pub fn note_mended(tx: &mut Tx) {
     let refusing = refusing(tx.state, tx.volatile);

@@ -2,6 +2,8 @@
 //!
 //! Each is a prefix and then, in lower-case base32:
 //! `format (1) | object (12) | row (5) | nonce (8; 9 of a group; 16 in a URL) | MAC (8)`.
+//! An ingest URL names the endpoint's first object, which has the secrets. If it is that of a waiter
+//! in another partition, that one's number follows the nonce.
 //! The MAC lets the edge drop a made-up id without waking an object. The nonce is what cannot be
 //! guessed: the object checks it, so an old id never reaches a new row or a re-created endpoint.
 //! URLs sit in providers' dashboards for years: a change here needs a new format number.
@@ -24,6 +26,7 @@ const ROW_BYTES: usize = 5;
 const MAC_BYTES: usize = 8;
 /// One more than other waiters' ids have, which is how a group's is known.
 const GROUP_NONCE_BYTES: usize = 9;
+const URL_NONCE_BYTES: usize = 16;
 
 /// Names an endpoint's object. Unkeyed, so that no key's loss or change can orphan one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -38,11 +41,36 @@ impl ObjectName {
         HEXLOWER.decode(hex.as_bytes()).ok()?.try_into().ok().map(Self)
     }
 
-    /// The object of the endpoint that has this declared id.
-    pub fn of(declared_id: &str) -> Self {
+    /// The object of the endpoint that has this declared id, or of a [`partition_name`].
+    pub fn of(name: &str) -> Self {
+        let (declared_id, partition) = split_name(name);
         let hash = sha256(&[b"hookwait endpoint ", declared_id.as_bytes()]);
-        Self(hash.first_chunk().copied().unwrap_or_default())
+        Self(hash.first_chunk().copied().unwrap_or_default()).partition(partition)
     }
+
+    /// From an endpoint's first object to that of this partition, and back again. They differ only
+    /// in the last byte, so an id shows whose partition it is in.
+    pub fn partition(mut self, partition: u8) -> Self {
+        self.0.last_mut().into_iter().for_each(|byte| *byte ^= partition);
+        self
+    }
+
+    /// The partition that leads from this object to `other`, if both are one endpoint's.
+    pub fn partition_of(self, other: Self) -> Option<u8> {
+        let partition = self.0.last()? ^ other.0.last()?;
+        (self.partition(partition) == other).then_some(partition)
+    }
+}
+
+/// What the registry lists a partition as: `shop#5`, or `shop` for the first. No declared id has a
+/// `#`, or a character that sorts before it, so an endpoint's partitions follow it in every list.
+pub fn partition_name(declared_id: &str, partition: u8) -> String {
+    if partition == 0 { declared_id.to_owned() } else { format!("{declared_id}#{partition}") }
+}
+
+/// The declared id and the partition in such a name.
+pub fn split_name(name: &str) -> (&str, u8) {
+    name.split_once('#').map_or((name, 0), |(id, number)| (id, number.parse().unwrap_or(0)))
 }
 
 impl std::fmt::Display for ObjectName {
@@ -101,7 +129,7 @@ impl Kind {
 
     /// The random part of a new id of this kind.
     pub fn nonce(self, host: &dyn Host) -> Vec<u8> {
-        let mut nonce = vec![0; if self == Self::Url { 16 } else { 8 }];
+        let mut nonce = vec![0; if self == Self::Url { URL_NONCE_BYTES } else { 8 }];
         host.fill_random(&mut nonce);
         nonce
     }
@@ -150,6 +178,20 @@ impl IdKey {
         bytes.extend(seq.to_le_bytes().iter().take(ROW_BYTES));
         bytes.extend(nonce);
         self.signed(kind, bytes)
+    }
+
+    /// The last segment of the ingest URL of a waiter in this partition of the endpoint at `first`.
+    pub fn mint_url(&self, first: ObjectName, partition: u8, seq: i64, nonce: &[u8]) -> String {
+        let suffix = Some(partition).filter(|it| *it > 0);
+        self.mint(Kind::Url, first, seq, &[nonce, suffix.as_slice()].concat())
+    }
+
+    /// The endpoint's first object, the partition and the row that an ingest URL names.
+    pub fn open_url(&self, text: &str) -> Option<(ObjectName, u8, RowRef)> {
+        let (first, mut row) = self.open(Kind::Url, text)?;
+        let partition = row.nonce.get(URL_NONCE_BYTES).copied().unwrap_or(0);
+        row.nonce.truncate(URL_NONCE_BYTES);
+        Some((first, partition, row))
     }
 
     /// The key that is made of these random bytes.

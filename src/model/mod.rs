@@ -12,6 +12,8 @@ pub mod ids;
 pub mod key_cache;
 pub mod messages;
 pub mod orchestrator;
+pub mod partition;
+pub mod place;
 pub mod public_url;
 pub mod relay;
 pub mod rotating;

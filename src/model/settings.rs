@@ -10,6 +10,7 @@ use crate::base::time::parse_duration;
 use crate::model::environment::{Environment, Setting, Vars, misconfigured};
 use crate::model::ids::{INGEST_PATH, IdKey, Kind};
 use crate::model::orchestrator::Orchestrators;
+use crate::model::place::JURISDICTIONS;
 use crate::model::public_url::public_url;
 use crate::model::relay;
 use crate::model::rotating::Rotating;
@@ -36,6 +37,8 @@ pub struct Settings {
     pub public_url: Setting<Option<String>>,
     /// Cloudflare's id for this version of the Worker, by which a deploy knows its own upload.
     pub upload_id: Option<String>,
+    /// The legal region that all objects are kept in. `None`: wherever Cloudflare puts them.
+    pub jurisdiction: Setting<Option<&'static str>>,
     /// Whether callbacks may go to this machine, for local use.
     pub allow_loopback: Setting<bool>,
     /// The named places that targets can refer to.
@@ -81,6 +84,12 @@ impl Settings {
                 origin(v).map(Some)
             }),
             upload_id: vars.text("CF_VERSION_METADATA").and_then(|json| version_id(&json)),
+            jurisdiction: vars.parsed(
+                "JURISDICTION",
+                None,
+                "eu, us, fedramp or fedramp-high",
+                |v| JURISDICTIONS.into_iter().find(|it| it.eq_ignore_ascii_case(v)).map(Some),
+            ),
             orchestrators: Orchestrators::read(env, allow_loopback.0 == Ok(true)),
             allow_loopback,
             waiters_per_endpoint: vars.count("WEBHOOK_WAITER_MAX_PER_ENDPOINT", 10_000),
@@ -106,6 +115,7 @@ impl Settings {
         self.id_key.get()?;
         self.callback_key.get()?;
         self.public_url.get()?;
+        self.jurisdiction.get()?;
         self.allow_loopback.get()?;
         self.alert_url.get()?;
         for number in [

@@ -7,17 +7,20 @@
 use crate::base::error::Result;
 use crate::base::limits::{FEW_ENDPOINTS, NAMED_IN_METRICS};
 use crate::base::sql::{Db, Stored, params};
+use crate::model::ids::split_name;
 use crate::model::messages::registry::Registration;
 use crate::model::messages::summary::{Activity, Figures, Summary};
 
 /// Notes an endpoint that is about to be made. Its object may have been emptied since it last
-/// reported, and so have stopped.
+/// reported, and so have stopped. A partition has metrics of its own if its endpoint has.
 pub fn add(db: &Db, declared_id: &str, ticket: i64) -> Result<()> {
     db.write(
         "INSERT INTO directory (declared_id, ticket, is_named)
-         VALUES (?1, ?2, (SELECT count(*) FROM directory WHERE is_named) < ?3)
+         VALUES (?1, ?2, coalesce(
+            (SELECT is_named FROM directory WHERE declared_id = ?4),
+            (SELECT count(*) FROM directory WHERE is_named AND NOT instr(declared_id, '#')) < ?3))
          ON CONFLICT DO UPDATE SET ticket = ?2, is_listed = 1, reported_at = 0",
-        params![declared_id, ticket, NAMED_IN_METRICS],
+        params![declared_id, ticket, NAMED_IN_METRICS, split_name(declared_id).0],
     )
 }
 
@@ -43,12 +46,14 @@ fn is_large(db: &Db) -> Result<bool> {
     Ok(db.value::<bool>(beyond_few, params![FEW_ENDPOINTS])?.is_some())
 }
 
-/// Up to `count` of the [`unenlisted`], and the endpoint that has `changed` if endpoints report.
+/// Up to `count` of the [`unenlisted`], and if endpoints report, each partition of the one that has
+/// `changed`.
 pub fn to_enlist(db: &Db, changed: Option<&str>, count: usize) -> Result<Vec<Registration>> {
     let mut entries = unenlisted(db, count)?;
-    entries.retain(|entry| Some(entry.declared_id.as_str()) != changed);
-    entries.extend(db.first(
-        "SELECT declared_id, ticket FROM directory WHERE declared_id = ? AND (? OR reported_at > 0)",
+    entries.retain(|entry| Some(split_name(&entry.declared_id).0) != changed);
+    entries.extend(db.all(
+        "SELECT declared_id, ticket FROM directory
+         WHERE declared_id >= ?1 AND declared_id < ?1 || '$' AND (?2 OR reported_at > 0)",
         params![changed, i64::from(is_large(db)?)],
     )?);
     Ok(entries)

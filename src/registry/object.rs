@@ -1,7 +1,7 @@
 //! From a message to the registry's reply, in one transaction.
 
 use super::schema::MIGRATIONS;
-use super::{directory, keys, list, master_keys, quota, select, survey};
+use super::{directory, keys, list, master_keys, place, quota, select, survey};
 use crate::base::codec;
 use crate::base::error::Result;
 use crate::base::runtime::Bytes;
@@ -29,7 +29,14 @@ impl Registry {
 }
 
 fn run(db: &Db, command: Command) -> Result<Vec<u8>> {
+    if !matches!(command, Command::CheckPlace { .. }) {
+        // A registry in a jurisdiction notes none, so this stops only an edge that has left it.
+        place::check(db, None, false)?;
+    }
     Ok(match command {
+        Command::CheckPlace { jurisdiction, will_store } => {
+            serde_json::to_vec(&place::check(db, jurisdiction.as_deref(), will_store)?)
+        }
         Command::Register { declared_id, keys } => {
             keys.iter().try_for_each(|keys| master_keys::note_use(db, keys))?;
             serde_json::to_vec(&list::register(db, &declared_id)?)

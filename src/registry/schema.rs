@@ -59,6 +59,7 @@ pub const MIGRATIONS: &[&[&str]] = &[
         "CREATE INDEX deleted_keys ON keys (deleted_at) WHERE deleted_at IS NOT NULL",
         "CREATE TABLE master_keys (json TEXT NOT NULL)",
         "INSERT INTO master_keys VALUES ('{}')",
+        "CREATE TABLE place (jurisdiction TEXT NOT NULL)",
     ],
 ];
 

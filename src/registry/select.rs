@@ -67,7 +67,8 @@ pub fn all(db: &Db, tenant: Option<&str>, from: &str, count: usize) -> Result<Ve
     )
 }
 
-/// Deleted ones that are still listed are among them, since asking is how they get off the list.
+/// Deleted ones that are still listed are among them, since asking is how they get off the list. For
+/// that reason alone, so are the partitions that are not known to exist.
 fn existing(
     db: &Db,
     tenant: Option<&str>,
@@ -76,9 +77,12 @@ fn existing(
     count: usize,
 ) -> Result<Vec<Registration>> {
     db.all(
-        "SELECT declared_id, ticket FROM directory
+        "SELECT declared_id, ticket FROM directory AS it
          WHERE declared_id >= ?2 AND is_listed AND (reported_at = 0
-            OR (?1 IS NULL OR tenant_id = ?1) AND is_in_trouble >= ?4
+            OR (?1 IS NULL OR tenant_id = ?1) AND (created_at IS NULL OR NOT instr(declared_id, '#'))
+                AND (NOT ?4 OR EXISTS (SELECT 1 FROM directory
+                    WHERE declared_id >= it.declared_id AND declared_id < it.declared_id || '$'
+                        AND (is_in_trouble OR reported_at = 0)))
                 AND (instr(lower(declared_id), ?5) OR instr(source, ?5)))
          ORDER BY declared_id LIMIT ?3",
         params![tenant, from, count, i64::from(*is_in_trouble), name],
@@ -89,7 +93,7 @@ fn existing(
 fn count_existing(db: &Db, tenant: Option<&str>) -> Result<Option<i64>> {
     db.value(
         "SELECT iif(?1 IS NOT NULL AND min(reported_at) = 0, NULL, count(*)) FROM directory
-         WHERE is_listed
+         WHERE is_listed AND NOT instr(declared_id, '#')
             AND (reported_at = 0 OR created_at IS NOT NULL AND (?1 IS NULL OR tenant_id = ?1))",
         params![tenant],
     )

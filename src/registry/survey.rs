@@ -1,5 +1,7 @@
 //! Counting many endpoints from the summaries in the directory.
 
+use std::collections::BTreeMap;
+
 use super::{directory, select};
 use crate::base::error::Result;
 use crate::base::limits::{
@@ -8,12 +10,20 @@ use crate::base::limits::{
 };
 use crate::base::sql::{Db, FromRow, Row, Stored, params};
 use crate::model::api::Totals;
+use crate::model::ids::split_name;
 use crate::model::messages::directory::{Plan, Survey};
 use crate::model::messages::summary::Figures;
 
 /// An endpoint that has not reported this long after it had work to do may have lost its alarm, which
 /// any request sets again.
 const OVERDUE_MS: i64 = 5 * MINUTE_MS;
+
+/// The declared id of a row's endpoint, whichever partition the row is for.
+macro_rules! endpoint {
+    () => {
+        "substr(declared_id, 1, instr(declared_id || '#', '#') - 1)"
+    };
+}
 
 /// How the edge can best come by the figures of the tenant's endpoints, or of all.
 pub fn plan(db: &Db, tenant: Option<&str>, now: i64) -> Result<Plan> {
@@ -50,10 +60,18 @@ impl FromRow for Survey {
 /// The sums over the tenant's endpoints, or over all.
 pub fn totals(db: &Db, tenant: Option<&str>) -> Result<Survey> {
     let survey = db.first(
-        "SELECT count(created_at), total(is_in_trouble), total(live_waiters), total(pending),
-            total(failed), (SELECT count(*) FROM directory WHERE reported_at = 0 AND figures IS NULL),
-            total(live_groups), total(cancelled)
-         FROM directory WHERE ?1 IS NULL OR tenant_id = ?1",
+        concat!(
+            "SELECT count(iif(instr(declared_id, '#'), NULL, created_at)),
+                count(DISTINCT iif(is_in_trouble, ",
+            endpoint!(),
+            ", NULL)), total(live_waiters),
+                total(pending), total(failed), (SELECT count(DISTINCT ",
+            endpoint!(),
+            ")
+                    FROM directory WHERE reported_at = 0 AND figures IS NULL),
+                total(live_groups), total(cancelled)
+             FROM directory WHERE ?1 IS NULL OR tenant_id = ?1"
+        ),
         params![tenant],
     )?;
     Ok(survey.unwrap_or_default())
@@ -66,7 +84,7 @@ pub fn with_figures(db: &Db, tenant: Option<&str>) -> Result<Survey> {
     if !names_all && tenant.is_none() {
         survey.others = Some(directory::departed(db)?);
     }
-    let mut after = 0;
+    let (mut after, mut named) = (0, BTreeMap::<String, Option<Figures>>::new());
     loop {
         let slice: Vec<(i64, String, bool, Stored<Figures>)> = db.all(
             "SELECT seq, declared_id, is_named, figures FROM directory
@@ -74,11 +92,14 @@ pub fn with_figures(db: &Db, tenant: Option<&str>) -> Result<Survey> {
              ORDER BY seq LIMIT ?3",
             params![tenant, after, SLICE_ROWS],
         )?;
-        let Some((last, ..)) = slice.last() else { return Ok(survey) };
+        let Some((last, ..)) = slice.last() else {
+            return Ok(Survey { named: named.into_iter().collect(), ..survey });
+        };
         after = *last;
         for (_, declared_id, is_named, Stored(figures)) in slice {
             if is_named || names_all {
-                survey.named.push((declared_id, Some(figures)));
+                let sums = named.entry(split_name(&declared_id).0.to_owned()).or_default();
+                sums.get_or_insert_default().add(&figures);
             } else {
                 survey.others.get_or_insert_default().add(&figures);
             }

@@ -15,6 +15,7 @@ use crate::base::codec::{self, MessageWriter};
 use crate::base::error::Result;
 use crate::base::limits::{ENDPOINTS_PER_REQUEST, SECOND_MS};
 use crate::base::runtime::within;
+use crate::model::messages::connection::Tailing;
 use crate::model::messages::endpoint::{Command, Message};
 
 /// For each round of nudges: the pause before it, and how long an endpoint has to answer.
@@ -60,7 +61,8 @@ impl Nudger {
     }
 }
 
-/// Nudges as many as are left of the invocation's share. Says whether all of those answered.
+/// Nudges as many as are left of the invocation's share. Says whether all of those answered,
+/// and named no others.
 async fn round<R: SenderRuntime>(
     connections: &Connections<R>,
     patience_ms: i64,
@@ -73,14 +75,15 @@ async fn round<R: SenderRuntime>(
         within(runtime, patience_ms, nudge(connections, row, *sent > DIRECT))
     });
     let answers: Vec<_> = stream::iter(nudges).buffer_unordered(AT_ONCE).collect().await;
-    answers.iter().all(|answer| matches!(answer, Some(Ok(()))))
+    answers.iter().all(|answer| matches!(answer, Some(Ok(false))))
 }
 
+/// Says whether the endpoint has more partitions, which are now waiting too.
 async fn nudge<R: SenderRuntime>(
     connections: &Connections<R>,
     row: Waiting,
     from_alarm: bool,
-) -> Result<()> {
+) -> Result<bool> {
     let (runtime, (ticket, endpoint, destination)) = (&connections.runtime, row);
     let command = match destination.is_empty() {
         true => Command::Tailed,
@@ -88,8 +91,13 @@ async fn nudge<R: SenderRuntime>(
     };
     let message = MessageWriter::default().finish(&Message::between_objects(command))?;
     let answer = codec::decode_reply(runtime.call(endpoint, message).await?)?;
-    if let Some(news) = codec::parse(&answer)? {
+    let tailing: Option<Tailing> = codec::parse(&answer)?;
+    let (news, last) = tailing.map_or((None, 0), |it| (it.news, it.last_partition));
+    if let Some(news) = news {
         tails::announce(connections, &news).await;
     }
-    waiting::remove(runtime, ticket)
+    if last > 0 {
+        waiting::add_all(runtime, (1..=last).map(|partition| endpoint.partition(partition)))?;
+    }
+    waiting::remove(runtime, ticket).map(|()| last > 0)
 }

@@ -3,17 +3,18 @@
 import * as rust from "hookwait:rust";
 import compiled from "./index_bg.wasm";
 import { enter, promised, restarts } from "./instance.ts";
+import { type Env, forEdge, forObject } from "./place.ts";
 
 rust.initSync({ module: compiled });
 
 export default {
-  fetch(request: Request, env: unknown, context: ExecutionContext): Promise<Response> {
+  fetch(request: Request, env: Env, context: ExecutionContext): Promise<Response> {
     // One string crosses faster than many, and none of these can hold a line feed.
     let head = `${request.method}\n${request.url}`;
     request.headers.forEach((value, name) => {
       head += `\n${name}\n${value}`;
     });
-    return promised((response) => rust.serve(head, request, env, context, response));
+    return promised((response) => rust.serve(head, request, forEdge(env), context, response));
   },
 };
 
@@ -30,7 +31,7 @@ function held<T>(make: () => T): () => T {
 export class RegistryObject {
   readonly #rust: () => rust.RegistryObject;
 
-  constructor(state: DurableObjectState, env: unknown) {
+  constructor(state: DurableObjectState, env: Env) {
     this.#rust = held(() => new rust.RegistryObject(state, env));
   }
 
@@ -42,8 +43,8 @@ export class RegistryObject {
 export class EndpointObject {
   readonly #rust: () => rust.EndpointObject;
 
-  constructor(state: DurableObjectState, env: unknown) {
-    this.#rust = held(() => new rust.EndpointObject(state, env));
+  constructor(state: DurableObjectState, env: Env) {
+    this.#rust = held(() => new rust.EndpointObject(state, forObject(state, env)));
   }
 
   fetch(request: Request): Promise<Response> {
@@ -58,8 +59,8 @@ export class EndpointObject {
 export class SenderObject {
   readonly #rust: () => rust.SenderObject;
 
-  constructor(state: DurableObjectState, env: unknown) {
-    this.#rust = held(() => new rust.SenderObject(state, env));
+  constructor(state: DurableObjectState, env: Env) {
+    this.#rust = held(() => new rust.SenderObject(state, forObject(state, env)));
   }
 
   fetch(request: Request): Promise<Response> {

@@ -49,12 +49,13 @@ export async function replyOf(sending: Promise<Response>): Promise<string | Uint
 export function callObject(
   namespace: DurableObjectNamespace,
   name: string,
+  locationHint: DurableObjectLocationHint | undefined,
   body: Uint8Array | undefined,
   abort?: AbortController,
 ): Promise<Response> {
   const method = body ? "POST" : "GET";
   const init = { method, body, headers: takeHeaders(), signal: abort?.signal };
-  return namespace.getByName(name).fetch(OBJECT_URL, init);
+  return namespace.getByName(name, locationHint && { locationHint }).fetch(OBJECT_URL, init);
 }
 
 /** Redirects are never followed: one would turn a POST into a GET, and lose a callback unseen. */

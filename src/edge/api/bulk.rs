@@ -1,7 +1,8 @@
 //! Changing records in bulk: a bounded share in each request, over any number of endpoints.
 //!
 //! Endpoints are taken a few at a time, and the next few only once those are finished. So a cursor
-//! stays short: it names those few, and where the rest begin.
+//! stays short: it names those few, and where the rest begin. An endpoint that is named keeps its
+//! place among the few while its partitions are taken, one after another.
 
 use std::collections::VecDeque;
 use std::ops::{AddAssign, Range};
@@ -12,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::paging::{AFTER, cursor, encode_cursor};
 use super::query::Query;
 use super::selection::Selection;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::limits::{
     BETWEEN_SLICES_MS, ENDPOINTS_PER_REQUEST, FETCHES_IN_FLIGHT, SLICES_PER_REQUEST,
 };
@@ -29,7 +30,15 @@ use crate::model::messages::endpoint::{Changed, Command};
 #[serde(untagged)]
 enum Cursor {
     From(String),
-    Midway { unfinished: Vec<(ObjectName, Range<i64>)>, then: Option<String> },
+    Midway { unfinished: Vec<(ObjectName, Left)>, then: Option<String> },
+}
+
+/// What is left to do at an object.
+#[derive(Serialize, Deserialize)]
+struct Left {
+    seqs: Range<i64>,
+    /// The last partition to go on to from there.
+    last: u8,
 }
 
 /// Sends `command`, with the rows that are left, to the selected endpoints that may have what is
@@ -59,23 +68,35 @@ pub async fn change<T: Default + AddAssign + DeserializeOwned>(
     while full_slices < SLICES_PER_REQUEST && !(open.is_empty() && unasked.is_empty()) {
         if open.is_empty() {
             let few = unasked.drain(..unasked.len().min(FETCHES_IN_FLIGHT));
-            open = few.map(|endpoint| (endpoint, 0..FAR)).collect();
+            open = few.map(|endpoint| (endpoint, Left { seqs: 0..FAR, last: 0 })).collect();
         } else {
             cx.runtime.sleep(BETWEEN_SLICES_MS).await;
         }
         let answers =
-            pooled(open.iter().map(|(to, left)| selection.ask(cx, to, command(left.clone()))))
+            pooled(open.iter().map(|(to, left)| selection.ask(cx, to, command(left.seqs.clone()))))
                 .await;
-        for ((endpoint, _), answer) in std::mem::take(&mut open).into_iter().zip(answers) {
-            match answer? {
-                None => {}
-                Some(Changed::All(count)) => total += count,
-                Some(Changed::Some { count, left }) => {
-                    total += count;
-                    full_slices += 1;
-                    open.push((endpoint, left));
+        for ((endpoint, Left { last, .. }), answer) in
+            std::mem::take(&mut open).into_iter().zip(answers)
+        {
+            let next = endpoint.partition_number().checked_add(1).filter(|next| *next <= last);
+            let next = next.map(|next| (endpoint.partition(next), Left { seqs: 0..FAR, last }));
+            let rest = match answer {
+                Err(Error { partitions: Some(partitions), .. }) => {
+                    Some((endpoint.partition(0), Left { seqs: 0..FAR, last: partitions.last_ever }))
                 }
-            }
+                Err(error) => return Err(error),
+                Ok(None) => next,
+                Ok(Some(Changed::All(count))) => {
+                    total += count;
+                    next
+                }
+                Ok(Some(Changed::Some { count, left })) => {
+                    total += count;
+                    Some((endpoint, Left { seqs: left, last }))
+                }
+            };
+            full_slices += usize::from(rest.is_some());
+            open.extend(rest);
         }
     }
     let then = unasked.pop_front().map(|endpoint| endpoint.name().to_owned()).or(beyond);

@@ -40,16 +40,19 @@ pub async fn declared_id(cx: &RequestContext<'_, impl EdgeRuntime>, id: &str) ->
     Ok(ask::<Named>(cx, &endpoint(cx, id)?, Command::Describe).await?.declared_id)
 }
 
-/// The delivery that a body's `field` names, which must be one of this object's.
+/// The delivery that a body's `field` names, which must be of this object's endpoint. With it comes
+/// the partition that leads there from this object, which is 0 if it is this object's own.
 pub fn delivery_of(
     settings: &Settings,
     object: ObjectName,
     field: &str,
     id: &str,
-) -> Result<RowRef> {
+) -> Result<(u8, RowRef)> {
     match settings.id_key.get()?.open(Kind::Delivery, id) {
-        Some((owner, delivery)) if owner == object => Ok(delivery),
-        Some(_) => Err(Error::invalid(field, "is a delivery of another endpoint")),
+        Some((owner, delivery)) => match object.partition_of(owner) {
+            Some(partition) => Ok((partition, delivery)),
+            None => Err(Error::invalid(field, "is a delivery of another endpoint")),
+        },
         None => {
             Err(Error::invalid(field, "must be a delivery's id, such as a result's deliveryId"))
         }

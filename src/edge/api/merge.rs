@@ -18,7 +18,7 @@ use super::selection::Selection;
 use super::summaries;
 use crate::base::error::{Error, Result};
 use crate::base::limits::{
-    BETWEEN_SLICES_MS, MERGED_ENDPOINTS, PAGE_DEFAULT, PAGE_MAX, REMEMBERED_ENDPOINTS,
+    BETWEEN_SLICES_MS, MERGED_ENDPOINTS, PAGE_DEFAULT, PAGE_MAX, PARTITIONS, REMEMBERED_ENDPOINTS,
     SLICES_PER_REQUEST,
 };
 use crate::base::sql::FAR;
@@ -58,6 +58,16 @@ pub async fn page(
     list: List,
     command: impl Fn(Window) -> Command,
 ) -> Result<Page<RawJson>> {
+    selection.walk(async || attempt(cx, selection, query, &list, &command).await).await
+}
+
+async fn attempt(
+    cx: &RequestContext<'_, impl EdgeRuntime>,
+    selection: &Selection,
+    query: &Query,
+    list: &List,
+    command: impl Fn(Window) -> Command,
+) -> Result<Page<RawJson>> {
     let size = page_size(query, PAGE_MAX)?.unwrap_or(PAGE_DEFAULT);
     let (order, Cursor { position: first, pass }) =
         match (read(query, &AFTER)?, read(query, &BEFORE)?) {
@@ -72,11 +82,11 @@ pub async fn page(
     let (mut asked, mut slices, mut has_unenlisted) = (0, list.slices, false);
     let mut has_more = true;
     for _ in 0..SLICES_PER_REQUEST {
-        let endpoints = merge.next_endpoints(cx, selection, &list, &mut has_unenlisted).await?;
-        let window = merge.window(&list);
+        let endpoints = merge.next_endpoints(cx, selection, list, &mut has_unenlisted).await?;
+        let window = merge.window(list);
         let answers = selection.ask_each(cx, &endpoints, || command(window)).await?;
         asked += endpoints.len();
-        match merge.take(answers.into_iter().flatten().flat_map(Vec::into_iter).collect(), &list) {
+        match merge.take(answers.into_iter().flatten().flat_map(Vec::into_iter).collect(), list) {
             Stop::End => has_more = false,
             Stop::Search => slices = slices.saturating_sub(1),
             Stop::Other => {}
@@ -235,7 +245,9 @@ impl Merge {
             holders.filter_map(|it| selection.including(ObjectName::parse(it)?)).collect();
         if let Some(from) = self.pass.unasked.take() {
             let filter = self.wanted(list, cx.runtime.now());
-            let batch = selection.batch(cx, Need::Holding(filter), &from, MERGED_ENDPOINTS).await?;
+            // So that one endpoint's list never begins with an empty page.
+            let most = if selection.has_partitions() { PARTITIONS } else { MERGED_ENDPOINTS };
+            let batch = selection.batch(cx, Need::Holding(filter), &from, most).await?;
             self.pass.since = batch.narrowed.since.or(Some(filter.since));
             self.pass.unasked = batch.next;
             *has_unenlisted |= batch.narrowed.has_unenlisted;

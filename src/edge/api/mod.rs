@@ -23,6 +23,7 @@ mod sockets;
 mod summaries;
 mod table;
 mod targets;
+mod whole;
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;

@@ -2,6 +2,12 @@
 //!
 //! `filter[endpoint]`, `filter[tenantId]` and the key's scope each narrow them. The registry leaves
 //! out those that it knows cannot matter, and each one's object has the last word.
+//!
+//! Each partition is gone through as an endpoint is. The registry lists them all. Of an endpoint that
+//! is named they are not known until its first object says so, and the walk then begins again.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 
 use serde::de::DeserializeOwned;
 
@@ -32,6 +38,8 @@ pub struct Selection {
     tenant_filter: Option<String>,
     /// That, or else the tenant of the key.
     tenant_id: Option<String>,
+    /// The last partition of each named endpoint that has turned out to have several.
+    last_partitions: RefCell<BTreeMap<ObjectName, u8>>,
 }
 
 /// As many of a [`Selection`]'s endpoints as were asked for, in order of name.
@@ -52,7 +60,7 @@ impl Selection {
             return Err(Error::invalid(ENDPOINT.label, problem));
         }
         let mut named = if ids.is_empty() {
-            cx.scope().endpoints().map(|ids| ids.iter().map(|id| Addressee::listed(id)).collect())
+            cx.scope().endpoints().map(|ids| ids.iter().map(|id| Addressee::in_scope(id)).collect())
         } else {
             Some(ids.iter().map(|id| endpoint(cx, id)).collect::<Result<Vec<_>>>()?)
         };
@@ -66,13 +74,18 @@ impl Selection {
         if tenant_filter.is_some() && tenant_filter != tenant_id {
             named = Some(Vec::new());
         }
-        Ok(Self { named, tenant_filter, tenant_id })
+        Ok(Self { named, tenant_filter, tenant_id, last_partitions: RefCell::default() })
     }
 
     /// This endpoint alone, unless the query asks for another tenant's.
     pub fn only(endpoint: Addressee, query: &Query) -> Result<Self> {
         let tenant_filter = query.one(&TENANT)?.map(str::to_owned);
-        Ok(Self { named: Some(vec![endpoint]), tenant_filter, tenant_id: None })
+        Ok(Self {
+            named: Some(vec![endpoint]),
+            tenant_filter,
+            tenant_id: None,
+            last_partitions: RefCell::default(),
+        })
     }
 
     /// This one of them alone, or none if it is surely not among them.
@@ -80,9 +93,42 @@ impl Selection {
         Self { named: Some(self.including(object).into_iter().collect()), ..self }
     }
 
-    /// Its endpoints, if the registry is not needed to find them.
-    pub fn named(&self) -> Option<&[Addressee]> {
-        self.named.as_deref()
+    /// Its endpoints and their known partitions, if the registry is not needed to find them. A
+    /// partition's name sorts after its endpoint's, and tells a later page how many there are.
+    pub fn named(&self) -> Option<Vec<Addressee>> {
+        let known = self.last_partitions.borrow();
+        let partitions = |first: &Addressee| match known.get(&first.object) {
+            None => vec![first.clone()],
+            Some(last) => {
+                let other =
+                    |it| first.partition(it).renamed(format!("{}#{it:03}/{last}", first.name()));
+                std::iter::once(first.partition(0)).chain((1..=*last).map(other)).collect()
+            }
+        };
+        Some(self.named.as_ref()?.iter().flat_map(partitions).collect())
+    }
+
+    /// Whether some endpoint that it names is known to have partitions.
+    pub fn has_partitions(&self) -> bool {
+        !self.last_partitions.borrow().is_empty()
+    }
+
+    /// Repeats a walk that only reads, for as long as it meets partitions that were not known.
+    pub async fn walk<T>(&self, attempt: impl AsyncFn() -> Result<T>) -> Result<T> {
+        loop {
+            match attempt().await {
+                Err(Error { partitions: Some(_), .. }) => {}
+                outcome => return outcome,
+            }
+        }
+    }
+
+    /// Learns what a cursor says, if it stopped among a named endpoint's partitions.
+    fn recall(&self, from: &str) -> Option<()> {
+        let (name, numbers) = from.split_once('#')?;
+        let first = self.named.as_ref()?.iter().find(|it| it.name() == name)?;
+        let last = numbers.split_once('/')?.1.parse().ok()?;
+        self.last_partitions.borrow_mut().insert(first.object, last).map(drop)
     }
 
     /// The tenant that all of its endpoints have, if it is narrowed to one.
@@ -93,7 +139,9 @@ impl Selection {
     /// How to address an object that a cursor or an id names, unless it is surely not among these.
     pub fn including(&self, object: ObjectName) -> Option<Addressee> {
         match &self.named {
-            Some(named) => named.iter().find(|it| it.object == object).cloned(),
+            Some(named) => named.iter().find_map(|it| {
+                Some(it.partition(it.object.partition_of(object)? ^ it.partition_number()))
+            }),
             None => Some(Addressee::among_all(object)),
         }
     }
@@ -107,10 +155,11 @@ impl Selection {
         count: usize,
     ) -> Result<Batch> {
         let from = unsealed(cx, from)?;
-        let (mut endpoints, narrowed): (Vec<_>, _) = match &self.named {
+        self.recall(&from);
+        let (mut endpoints, narrowed): (Vec<_>, _) = match self.named() {
             Some(named) => {
-                let left = named.iter().filter(|it| it.name() >= from.as_str());
-                (left.cloned().collect(), Narrowed::default())
+                let left = named.into_iter().filter(|it| it.name() >= from.as_str());
+                (left.collect(), Narrowed::default())
             }
             None => {
                 let narrowing = Some(Narrowing { tenant_id: self.tenant_id(), need });
@@ -135,10 +184,15 @@ impl Selection {
         endpoint: &Addressee,
         command: Command,
     ) -> Result<Option<T>> {
-        let may_be_missing = endpoint.is_among_all() || self.tenant_filter.is_some();
+        let may_be_missing = endpoint.is_among_all()
+            || endpoint.partition_number() > 0
+            || self.tenant_filter.is_some();
         match ask(cx, &endpoint.clone().if_of_tenant(self.tenant_filter.clone()), command).await {
             Err(Error { code: Code::WebhookEndpointNotFound, .. }) if may_be_missing => Ok(None),
-            answer => answer.map(Some),
+            answer => answer.map(Some).inspect_err(|error| {
+                let last = error.partitions.iter().map(|it| (endpoint.object, it.last_ever));
+                self.last_partitions.borrow_mut().extend(last);
+            }),
         }
     }
 

@@ -15,6 +15,7 @@ use crate::base::input::{bad_name, is_name};
 use crate::base::socket::{PROTOCOL, Socket};
 use crate::edge::callers::Caller;
 use crate::edge::context::RequestContext;
+use crate::edge::objects::check_jurisdiction;
 use crate::edge::runtime::EdgeRuntime;
 use crate::model::access::Scope;
 use crate::model::api::Role;
@@ -72,6 +73,7 @@ async fn connect(cx: &RequestContext<'_, impl EdgeRuntime>, path: &str) -> Resul
     } else {
         return Err(Code::NotFound.error("No such WebSocket route."));
     };
+    check_jurisdiction(cx, false).await?;
     cx.runtime.hand_over_socket(&holder, &serde_json::to_string(&pass)?).await
 }
 

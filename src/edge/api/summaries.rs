@@ -1,10 +1,12 @@
 //! Coming by endpoints' figures: from a few by asking them, and from many by what they report.
 
 use super::selection::Selection;
-use crate::base::error::{Code, Result};
+use crate::base::error::{Code, Error, Result};
+use crate::base::limits::PARTITIONS;
 use crate::edge::context::RequestContext;
 use crate::edge::objects::{Addressee, ask, ask_registry, pooled};
 use crate::edge::runtime::EdgeRuntime;
+use crate::model::ids::split_name;
 use crate::model::messages::directory::{Plan, Survey};
 use crate::model::messages::endpoint::Command;
 use crate::model::messages::registry::{self, Registration};
@@ -13,14 +15,18 @@ use crate::model::messages::summary::Summary;
 /// Other endpoints that a change to one enlists, so that the first hundred soon all report.
 const ENLISTED_BY_CHANGE: usize = 5;
 
+/// The most objects that are asked for their figures. The rest of a request's calls are for its page.
+const ASKED: usize = 2 * PARTITIONS;
+
 /// The sums of the selected endpoints' figures and, if `with_figures`, the figures themselves.
 pub async fn survey(
     cx: &RequestContext<'_, impl EdgeRuntime>,
     selection: &Selection,
     with_figures: bool,
 ) -> Result<Survey> {
-    if let Some(named) = selection.named() {
-        return Ok(ask_all(cx, selection, named).await?.0);
+    if selection.named().is_some() {
+        let named = async || ask_all(cx, selection, &selection.named().unwrap_or_default()).await;
+        return Ok(selection.walk(named).await?.0);
     }
     let tenant_id = selection.tenant_id();
     let plan = registry::Command::Plan { tenant_id: tenant_id.clone(), now: cx.runtime.now() };
@@ -64,21 +70,35 @@ async fn ask_all(
     selection: &Selection,
     endpoints: &[Addressee],
 ) -> Result<(Survey, Vec<String>)> {
-    let asked = endpoints.iter().map(|to| selection.ask::<Summary>(cx, to, Command::Summarize));
+    let asked =
+        endpoints.iter().take(ASKED).map(|to| selection.ask::<Summary>(cx, to, Command::Summarize));
+    let unasked = std::iter::repeat_with(|| Err(Error::unavailable("There are too many to ask")));
+    let mut answers = pooled(asked).await.into_iter().chain(unasked);
     let (mut survey, mut gone) = (Survey::default(), Vec::new());
-    for (endpoint, answer) in endpoints.iter().zip(pooled(asked).await) {
-        match answer {
-            Ok(None) => {}
-            Ok(Some(summary)) if summary.is_gone() => gone.push(endpoint.name().to_owned()),
-            Ok(Some(summary)) => survey.add(summary),
-            Err(error) if error.code == Code::WebhookEndpointNotFound => return Err(error),
-            Err(_) => {
-                survey.totals.uncounted += 1;
-                // Only its object knows whether it is the tenant's.
-                if cx.scope().tenant_id().is_none() {
-                    survey.named.push((endpoint.name().to_owned(), None));
+    for partitions in endpoints.chunk_by(|one, next| one.object.partition_of(next.object).is_some())
+    {
+        let (mut summaries, mut unanswered) = (Vec::new(), None);
+        for (partition, answer) in partitions.iter().zip(answers.by_ref()) {
+            match answer {
+                Ok(None) => {}
+                Ok(Some(summary)) if summary.is_gone() => gone.push(partition.name().to_owned()),
+                Ok(Some(summary)) => summaries.push(summary),
+                Err(error)
+                    if error.code == Code::WebhookEndpointNotFound
+                        || error.partitions.is_some() =>
+                {
+                    return Err(error);
                 }
+                Err(_) => unanswered = Some(split_name(partition.name()).0.to_owned()),
             }
+        }
+        // A sum that lacked a partition would have counters fall.
+        if let Some(name) = unanswered {
+            survey.totals.uncounted += 1;
+            // Only its object knows whether it is the tenant's.
+            survey.named.extend(cx.scope().tenant_id().is_none().then_some((name, None)));
+        } else if let Some(summary) = summaries.into_iter().reduce(Summary::with_partition) {
+            survey.add(summary);
         }
     }
     Ok((survey, gone))

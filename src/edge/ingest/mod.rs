@@ -1,23 +1,22 @@
 //! A provider's request: verified here, as the bytes that were sent, and then stored by the object.
 
+mod handover;
 mod key_sets;
 mod verifiers;
 
-use data_encoding::{BASE64, HEXLOWER};
+use data_encoding::BASE64;
 
+use self::handover::Handover;
 use self::key_sets::{KeySets, confirm};
 use self::verifiers::{Active, Verifiers, cached_verifier, fresh_verifier};
-use crate::base::codec::MessageWriter;
 use crate::base::error::{Error, Result};
 use crate::base::http::Response;
 use crate::base::limits::BODY_BYTES;
 use crate::base::runtime::random;
 use crate::edge::bodies::Upload;
 use crate::edge::context::RequestContext;
-use crate::edge::objects::{Addressee, relay_with};
+use crate::edge::objects::check_not_hidden;
 use crate::edge::runtime::EdgeRuntime;
-use crate::model::ids::{Kind, ObjectName, RowRef};
-use crate::model::messages::endpoint::{Command, Content, IncomingEvent, Ingest, Ingested};
 use crate::source::{Arrival, Key, Refusal, Unverified, Verified};
 
 /// Verifiers that one request is tried against, while an operator keeps changing them.
@@ -42,8 +41,8 @@ pub async fn serve(
     caches: &Caches,
     opaque: &str,
 ) -> Result<Response> {
-    let (object, url) =
-        cx.settings.id_key.get()?.open(Kind::Url, opaque).ok_or_else(Error::unknown_url)?;
+    let (object, partition, url) =
+        cx.settings.id_key.get()?.open_url(opaque).ok_or_else(Error::unknown_url)?;
     let mut body = cx.upload(BODY_BYTES).await;
     // A timestamp is judged as of arrival, however long a refresh then takes.
     let arrived_at = cx.runtime.now();
@@ -51,8 +50,14 @@ pub async fn serve(
     let slot = caches.verifiers.slot(object);
     let mut verifier = cached_verifier(cx, object, &slot).await?;
     for _ in 0..TRIES {
-        let refusal = match verifier.at(&url) {
-            None => Some(Error::unknown_url().response()),
+        let refusal = match verifier.at(partition, &url) {
+            None => {
+                // Only an object that has never held an endpoint is at version 0.
+                if verifier.version == 0 {
+                    Box::pin(check_not_hidden(cx)).await?;
+                }
+                Some(Error::unknown_url().response())
+            }
             Some(active) => {
                 let is_from_page = || cx.request.headers.contains_key("origin");
                 cx.is_open_to_browsers.set(active.source.is_open_to_browsers() && is_from_page());
@@ -64,10 +69,11 @@ pub async fn serve(
                 };
                 match verification {
                     Ok(verified) => {
+                        let (url, request_id) = (&url, request_id.as_str());
                         let version = verifier.version;
-                        match store(cx, object, &url, &request_id, version, active, verified)
-                            .await?
-                        {
+                        let handover =
+                            Handover { first: object, partition, url, request_id, version };
+                        match handover.store(cx, active, verified).await? {
                             Some(response) => {
                                 return Ok(active
                                     .source
@@ -134,7 +140,7 @@ async fn verify<R: EdgeRuntime>(
         source.verify(&Unverified { method, url: &url, headers, body: &body.read_all() }, keys, now)
     };
     if !source.has_published_keys() {
-        return Ok(with(&active.keys));
+        return Ok(with(&active.keys_at(now)));
     }
     // Nothing is fetched for a request that is answered or refused before its proof is reached.
     match with(&[]) {
@@ -143,7 +149,7 @@ async fn verify<R: EdgeRuntime>(
     }
     let wanted = source.key_request(
         &Unverified { method, url: &url, headers, body: &body.read_all() },
-        &active.keys,
+        &active.keys_at(now),
     );
     let wanted = match wanted {
         Ok(wanted) => wanted,
@@ -155,45 +161,4 @@ async fn verify<R: EdgeRuntime>(
         Box::pin(confirm(cx, url)).await?;
     }
     Ok(verification)
-}
-
-/// `None` if the object says that the verifier is stale. A handshake asks it too.
-async fn store(
-    cx: &RequestContext<'_, impl EdgeRuntime>,
-    object: ObjectName,
-    url: &RowRef,
-    request_id: &str,
-    verifier_version: i64,
-    active: &Active,
-    verified: Verified,
-) -> Result<Option<Response>> {
-    let mut payloads = MessageWriter::default();
-    let (content, handshake) = match verified {
-        Verified::Handshake(response) | Verified::Confirmation { response, .. } => {
-            (Content::Handshake, Some(response))
-        }
-        Verified::OfferedSecret(secret) => (Content::OfferedSecret(secret), None),
-        Verified::Events(arrival) => {
-            let events = arrival.events.into_iter().map(|event| IncomingEvent {
-                json: payloads.push(event.json.into_bytes()),
-                external_id: event.external_id,
-                dedupe_key: BASE64.encode(&event.dedupe_key),
-                key_without_query: event.key_without_query.map(|key| BASE64.encode(&key)),
-                dedupe_window_ms: event.dedupe_window_ms,
-            });
-            let body_hash = HEXLOWER.encode(&arrival.body_hash);
-            let Arrival { headers, query, weak_signature, .. } = arrival;
-            let events = events.collect();
-            (Content::Events { headers, query, body_hash, weak_signature, events }, None)
-        }
-    };
-    let (url, request_id) = (url.clone(), Some(request_id.to_owned()));
-    let command = Command::Ingest(Ingest { url, verifier_version, request_id, content });
-    let answer = relay_with(cx, &Addressee::object(object), command, payloads).await?;
-    Ok(match serde_json::from_slice(&answer)? {
-        Ingested::Stale => None,
-        Ingested::Accepted { delivery_id } => {
-            Some(handshake.unwrap_or_else(|| active.source.accepted(delivery_id.as_deref())))
-        }
-    })
 }

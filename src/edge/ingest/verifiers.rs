@@ -5,6 +5,7 @@
 //! confirmed that version. Refreshes are a second apart, so a flood of forgeries costs the object
 //! one request a second, and a genuine event under a new secret waits a second at most.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
@@ -21,6 +22,7 @@ use crate::edge::objects::{Addressee, ask};
 use crate::edge::runtime::EdgeRuntime;
 use crate::model::ids::{ObjectName, RowRef};
 use crate::model::messages::endpoint::{ActiveVerifier, Command, VerifierState};
+use crate::model::partition::Partitioning;
 use crate::source::{Key, Refusal, Source};
 
 /// Requests cannot await each other, so those that need another's refresh look this often.
@@ -36,29 +38,50 @@ pub struct Verifier {
 /// The source and keys of an endpoint that takes deliveries.
 pub struct Active {
     pub source: Source,
-    pub keys: Vec<Key>,
+    keys: Vec<Key>,
+    /// When each key expires, if it is for the edge to see to that.
+    keys_until: Vec<Option<i64>>,
+    pub partitioning: Option<Partitioning>,
     pub unknown_keys: UnknownKeys,
-    url_nonce: Vec<u8>,
+    pub url_nonce: Vec<u8>,
     first_waiter: i64,
+}
+
+impl Active {
+    fn new(state: ActiveVerifier) -> Result<Self> {
+        let source = Source::parse(&state.source).map_err(Error::unavailable)?;
+        let until = state.secrets_until.into_iter().chain(std::iter::repeat(None));
+        // One that is left from before a change of source may be of no use to this one.
+        let usable = |(secret, until): (&String, _)| Some((source.key(secret).ok()?, until));
+        let (keys, keys_until) = state.secrets.iter().zip(until).filter_map(usable).unzip();
+        let ActiveVerifier { partition: partitioning, url_nonce, first_waiter, .. } = state;
+        let unknown_keys = UnknownKeys::default();
+        Ok(Self { source, keys, keys_until, partitioning, unknown_keys, url_nonce, first_waiter })
+    }
+
+    /// The keys that have not expired.
+    pub fn keys_at(&self, now: i64) -> Cow<'_, [Key]> {
+        let is_live = |until: &Option<i64>| until.is_none_or(|until| until > now);
+        if self.keys_until.iter().all(is_live) {
+            return Cow::Borrowed(&self.keys);
+        }
+        let keys = self.keys.iter().zip(&self.keys_until).filter(|(_, until)| is_live(until));
+        keys.map(|(key, _)| key.clone()).collect()
+    }
 }
 
 impl Verifier {
     fn new(state: VerifierState) -> Result<Self> {
-        let active =
-            state.active.map(|ActiveVerifier { source, secrets, url_nonce, first_waiter }| {
-                let source = Source::parse(&source).map_err(Error::unavailable)?;
-                // One that is left from before a change of source may be of no use to this one.
-                let keys = secrets.iter().filter_map(|secret| source.key(secret).ok()).collect();
-                let unknown_keys = UnknownKeys::default();
-                Ok::<_, Error>(Active { source, keys, unknown_keys, url_nonce, first_waiter })
-            });
-        Ok(Self { version: state.version, active: active.transpose()? })
+        Ok(Self { version: state.version, active: state.active.map(Active::new).transpose()? })
     }
 
     /// `None` if this URL leads nowhere. A waiter's own is checked in full by the object.
-    pub fn at(&self, url: &RowRef) -> Option<&Active> {
+    pub fn at(&self, partition: u8, url: &RowRef) -> Option<&Active> {
         self.active.as_ref().filter(|active| match url.seq {
             0 => !active.source.own_urls_only() && constant_time_eq(&url.nonce, &active.url_nonce),
+            _ if partition > 0 => {
+                active.partitioning.as_ref().is_some_and(|it| partition <= it.last())
+            }
             waiter => waiter >= active.first_waiter,
         })
     }

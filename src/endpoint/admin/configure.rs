@@ -1,5 +1,7 @@
 //! Creating an endpoint, changing it, and turning it off and on.
 
+use serde::Serialize;
+
 use super::{secrets, tenancy};
 use crate::base::error::{Error, Result};
 use crate::endpoint::outbox::subscribers;
@@ -26,15 +28,41 @@ pub fn put(
         Status::Deleting => return Err(Error::unavailable("The endpoint is still being deleted")),
         _ => return Err(Error::invalid("id", "collides with another endpoint's: choose another")),
     };
+    if before.exists() {
+        check_fixed("partition", &before.definition.partition, &definition.partition)?;
+        check_fixed("locationHint", &before.definition.location_hint, &definition.location_hint)?;
+    }
     secrets::define(tx, &mut config, definition, secret)?;
-    tenancy::follow(tx, &before, &mut config);
+    config.kin.last_ever = config.kin.last_ever.max(config.last_partition());
+    save(tx, &before, config)
+}
+
+fn check_fixed<T: PartialEq + Serialize>(
+    field: &str,
+    stored: &Option<T>,
+    given: &Option<T>,
+) -> Result<()> {
+    if stored == given {
+        return Ok(());
+    }
+    let stored = stored.as_ref().map_or(Ok("none".into()), serde_json::to_string)?;
+    let problem = format!(
+        "is fixed when an endpoint is created, and this one has {stored}. To change it, create \
+         another endpoint"
+    );
+    Err(Error::invalid(field, problem))
+}
+
+/// Saves a config that has a new definition, and acts on what differs from the one `before`.
+pub(super) fn save(tx: &mut Tx, before: &Config, mut config: Config) -> Result<()> {
+    tenancy::follow(tx, before, &mut config);
     let have_subscribers_changed = subscribers::compare(tx, &mut config);
     if config.definition.source != before.definition.source
         || config.secrets.len() > before.secrets.len()
     {
         tally::note_mended(tx);
     }
-    if serde_json::to_vec(&config)? != serde_json::to_vec(&before)? {
+    if serde_json::to_vec(&config)? != serde_json::to_vec(before)? {
         tx.save_config(Config { updated_at: tx.now, ..config })?;
     }
     if have_subscribers_changed {
@@ -58,7 +86,7 @@ pub fn check_version(tx: &Tx, version: Option<i64>) -> Result<()> {
 }
 
 /// New nonces, so that no id, URL or key of a deleted endpoint works on this one.
-fn new_generation(tx: &mut Tx, declared_id: String, ticket: i64) -> Config {
+pub(super) fn new_generation(tx: &mut Tx, declared_id: String, ticket: i64) -> Config {
     // The registry may have forgotten the last one's quota, so no grant of its may be used.
     let epoch = ticket.max(tx.state.counters.grant.epoch);
     tx.state.counters.grant = Grant { epoch, ..Grant::default() };
@@ -74,6 +102,7 @@ fn new_generation(tx: &mut Tx, declared_id: String, ticket: i64) -> Config {
         // What the last one left behind is sealed under these.
         data_keys: tx.config().data_keys.clone(),
         rotation: tx.config().rotation.clone(),
+        kin: tx.config().kin,
         id_nonce: Kind::Endpoint.nonce(tx.host),
         url_nonce: Kind::Url.nonce(tx.host),
         first_waiter: tx.state.counters.last_waiter + 1,

@@ -33,15 +33,17 @@ pub fn delete(tx: &mut Tx) -> Result<Option<Deletion>> {
         id: ids::endpoint(tx)?.0,
         declared_id: tx.config().declared_id.clone(),
         is_unfinished: tx.config().status == Status::Deleting,
+        last_partition: Some(tx.config().kin.last_ever).filter(|last| *last > 0),
     }))
 }
 
-/// Whether the endpoint is being deleted, and has no fan-out or subscriber's callbacks to wait for.
+/// Whether the endpoint is being deleted, and has no fan-out, subscriber's callbacks or other
+/// partition to wait for.
 pub fn can_continue(state: &State) -> bool {
     let Counters { waiting, unfollowed, .. } = state.counters;
     state.parsed.config.status == Status::Deleting
         && state.fan_outs.is_empty()
-        && (waiting > 0 || unfollowed.is_none())
+        && (waiting > 0 || unfollowed.is_none() && !state.is_spreading())
 }
 
 /// One slice, if the endpoint is being deleted.
@@ -50,7 +52,10 @@ pub fn continue_deleting(tx: &mut Tx) -> Result<()> {
         return Ok(());
     }
     end::cancel_slice(tx)?;
-    if tx.state.counters.waiting == 0 && tx.state.counters.unfollowed.is_none() {
+    if tx.state.counters.waiting == 0
+        && tx.state.counters.unfollowed.is_none()
+        && !tx.state.is_spreading()
+    {
         tx.save_config(Config {
             status: Status::Absent,
             definition: remains(tx),

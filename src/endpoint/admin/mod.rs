@@ -4,6 +4,7 @@ pub mod configure;
 pub mod delete;
 pub mod erase;
 pub mod erase_matching;
+pub mod follow;
 mod plain_urls;
 pub mod secrets;
 pub mod tenancy;

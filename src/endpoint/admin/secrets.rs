@@ -57,7 +57,10 @@ pub fn define(
     }
     let was_verified = tx.config().exists() && !tx.state.parsed.source()?.own_urls_only();
     let loses_secret = !source.needs_secret() && !config.secrets.is_empty();
-    let exposes_waiters = source.own_urls_only() && was_verified && quota::live_waiters(tx)? > 0;
+    // Another partition may have some, or get one before the change reaches it.
+    let may_have_waiters =
+        || Ok::<_, Error>(tx.config().last_partition() > 0 || quota::live_waiters(tx)? > 0);
+    let exposes_waiters = source.own_urls_only() && was_verified && may_have_waiters()?;
     if loses_secret || exposes_waiters {
         return Err(Error::invalid(
             "source",
@@ -67,10 +70,11 @@ pub fn define(
     }
     let changes_kind =
         tx.config().exists() && tx.state.parsed.source()?.is_approval() != source.is_approval();
-    if changes_kind && quota::live_waiters(tx)? > 0 {
+    if changes_kind && may_have_waiters()? {
         return Err(Error::invalid(
             "source",
-            "cannot change to or from approval while waiters are live. Create another endpoint",
+            "cannot change to or from approval while waiters are live, or on a partitioned \
+             endpoint. Create another endpoint",
         ));
     }
     let is_new_source = definition.source != config.definition.source;
@@ -96,10 +100,24 @@ pub fn define(
         }
         _ => {}
     }
+    seal_definition(tx, config, definition)
+}
+
+/// Gives the config this definition, with its targets as they are stored.
+pub(super) fn seal_definition(
+    tx: &Tx,
+    config: &mut Config,
+    mut definition: Definition,
+) -> Result<()> {
     definition.targets_mut().try_for_each(|target| sealing::check_known(tx.settings, target))?;
     config.definition = definition;
     sealing::replace_lost_key(tx, config)?;
     sealing::seal_definition(tx, config)
+}
+
+/// Takes the sealed option out of a source that goes to another partition, which verifies nothing.
+pub(super) fn withhold_option(source: &mut Value) {
+    source.get_mut(SECRET_OPTION).into_iter().for_each(|token| *token = "withheld".into());
 }
 
 /// With no `given` secret, makes one and returns it.
@@ -206,10 +224,12 @@ pub fn reseal(tx: &mut Tx, key: &str) -> Result<Resealing> {
     let again = |sealed: &str| seal(tx, tx.config(), &open(tx, sealed)?);
     let mut secrets: Vec<_> = config.secrets.iter_mut().map(|it| &mut it.sealed).collect();
     secrets.extend(&mut config.offered_secret);
-    if let Some(Value::String(token)) = config.definition.source.get_mut(SECRET_OPTION) {
+    let is_first = config.kin.partition == 0;
+    if is_first && let Some(Value::String(token)) = config.definition.source.get_mut(SECRET_OPTION)
+    {
         secrets.push(token);
     }
-    let has_secrets = !secrets.is_empty();
+    let has_secrets = is_first && !secrets.is_empty();
     for secret in secrets {
         *secret = again(secret)?;
     }
@@ -238,6 +258,11 @@ pub fn verifier_state(tx: &Tx) -> Result<VerifierState> {
             secrets: config.secrets.iter().map(|it| open(tx, &it.sealed)).collect::<Result<_>>()?,
             url_nonce: config.url_nonce.clone(),
             first_waiter: config.first_waiter,
+            partition: config.definition.partition.clone(),
+            secrets_until: match config.last_partition() {
+                0 => Vec::new(),
+                _ => config.secrets.iter().map(|it| it.until).collect(),
+            },
         })
     });
     Ok(VerifierState { version: config.version, active: active.transpose()? })

@@ -7,11 +7,13 @@
 mod callbacks;
 mod finding;
 mod missed;
+mod partitions;
 mod refusals;
 mod storage;
 mod stuck_waiters;
 mod waiter_limit;
 mod watch;
 
+pub use self::partitions::hear;
 pub use self::stuck_waiters::note_unclaimed;
 pub use self::watch::{check, due, firing, note_alarm, note_refusal};

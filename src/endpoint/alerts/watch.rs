@@ -1,7 +1,7 @@
 //! When each kind is checked, and which findings become alerts.
 
 use super::finding::{Finding, quoted};
-use super::{callbacks, refusals, storage, stuck_waiters, waiter_limit};
+use super::{callbacks, partitions, refusals, storage, stuck_waiters, waiter_limit};
 use crate::base::error::{Code, Error, Limit, Result};
 use crate::base::limits::{ALERT_GAP_MS, MINUTE_MS, SECOND_MS};
 use crate::base::runtime::Host;
@@ -119,7 +119,8 @@ impl Watch {
         alerts.checks.insert(kind, Check { asked_for: None, last_at: tx.now, last_transaction });
         let is_firing = alerts.is_firing(kind);
         let fired_at = alerts.record.fired.get(&kind).map(|fired| fired.at);
-        match (self.check)(tx, is_firing)? {
+        let own = (self.check)(tx, is_firing)?;
+        match partitions::with_others(tx, kind, own) {
             Finding::Trouble { text, harmed_at } if !is_firing || harmed_at > fired_at => {
                 match fired_at.map(|at| at + ALERT_GAP_MS).filter(|at| *at > tx.now) {
                     Some(allowed_at) => tx.volatile.check_alert_at(kind, allowed_at),
@@ -141,6 +142,9 @@ impl Watch {
 }
 
 fn firing_text(tx: &Tx, what: &str) -> String {
+    if tx.config().kin.partition > 0 {
+        return what.to_owned();
+    }
     let id = &tx.config().declared_id;
     let origin = tx.settings.public_url.get().ok().and_then(Option::as_ref);
     let link = origin.map(|origin| format!("\n{origin}/dashboard#/endpoints/{id}"));

@@ -128,8 +128,12 @@ impl<'r> Intake<'r> {
         if self.next < events.len() || self.behind.is_some() {
             return Ok(Ok(None));
         }
-        let accepted = Ingested::Accepted { delivery_id: self.first_id.take().map(|id| id.0) };
-        Ok(self.refusal.take().map_or(Ok(Some(accepted)), Err))
+        if let Some(refusal) = self.refusal.take() {
+            return Ok(Err(refusal));
+        }
+        let delivery_id = self.first_id.take().map(|id| id.0);
+        let ends_refusals = std::mem::take(&mut tx.state.counters.is_acceptance_awaited);
+        Ok(Ok(Some(Ingested::Accepted { delivery_id, ends_refusals })))
     }
 
     /// A renamed waiter has an old row number under its new key, which a search may have passed.
@@ -208,7 +212,8 @@ impl<'r> Intake<'r> {
             }
         };
         let mut delivery = slice.delivery(tx, event, key)?;
-        let taken = self.offer(tx, &delivery, slice.owner.as_mut(), unless_it_resumes, work)?;
+        let taken =
+            self.offer(tx, &delivery, event, slice.owner.as_mut(), unless_it_resumes, work)?;
         work.budget.spend(Cost::Bytes(delivery.event.len() + slice.shared.1));
         let takers = match taken {
             Ok(takers) => takers,
@@ -234,11 +239,15 @@ impl<'r> Intake<'r> {
         &mut self,
         tx: &mut Tx,
         delivery: &WholeDelivery,
+        event: &IncomingEvent,
         owner: Option<&mut Waiter>,
         unless_it_resumes: Option<Error>,
         work: &mut Work,
     ) -> Result<std::result::Result<Takers, Taken>> {
         let view = delivery.view();
+        if owner.is_none() {
+            welcome::check_partition(tx, &view, &event.dedupe_key)?;
+        }
         let had_live_waiters = owner.is_some() || quota::is_any_live(tx)?;
         let start = match owner {
             Some(waiter) => {

@@ -2,12 +2,14 @@
 
 use super::admission;
 use crate::base::error::{Code, Error, Result};
+use crate::base::codec;
 use crate::endpoint::admin::secrets;
 use crate::endpoint::store::config::Status;
 use crate::endpoint::store::waiters::{self, Waiter};
 use crate::endpoint::store::{Tx, old_keys};
 use crate::endpoint::waiters::end;
 use crate::endpoint::{ids, tally};
+use crate::event::EventView;
 use crate::model::ids::RowRef;
 use crate::model::messages::endpoint::{Content, Ingest, Ingested};
 use crate::source::Refusal;
@@ -22,12 +24,27 @@ pub fn handshake(tx: &mut Tx, request: &Ingest) -> Result<Ingested> {
     if let Content::OfferedSecret(secret) = &request.content {
         secrets::hold_offered(tx, secret)?;
     }
-    Ok(Ingested::Accepted { delivery_id: None })
+    Ok(Ingested::Accepted { delivery_id: None, ends_refusals: false })
 }
 
 /// Whether the endpoint has changed since the edge verified the request.
 pub(super) fn is_stale(tx: &Tx, request: &Ingest) -> bool {
-    request.verifier_version != tx.config().version
+    let config = tx.config();
+    if config.kin.partition == 0 {
+        return request.verifier_version != config.version;
+    }
+    // A newer verifier is that of a change which is on its way here, and has not been answered. So
+    // nothing that it accepts has been revoked, but it may be what opens this partition.
+    let followed = config.kin.followed_version;
+    request.verifier_version < followed
+        || request.verifier_version > followed && config.status != Status::Active
+}
+
+/// Fails if an event belongs to another partition, where its waiters are.
+pub(super) fn check_partition(tx: &Tx, view: &EventView, dedupe_key: &str) -> Result<()> {
+    let (partitioning, own) = (&tx.config().definition.partition, tx.config().kin.partition);
+    let is_astray = partitioning.as_ref().is_some_and(|it| it.of_event(view, dedupe_key) != own);
+    if is_astray { Err(codec::other_release()) } else { Ok(()) }
 }
 
 /// The waiter whose own URL this is, or `None` for the endpoint's.

@@ -40,6 +40,8 @@ pub fn describe(tx: &Tx, origin: &str) -> Result<Endpoint> {
         external_ref: definition.external_ref.clone(),
         metadata: definition.metadata_or_empty()?,
         dedupe_window: definition.dedupe_window_ms.map(format_duration),
+        partition: definition.partition.clone(),
+        location_hint: definition.location_hint,
         resume: definition.resume.as_ref().map(|it| ShownTarget { destination: it.destination() }),
         subscribers: subscribers
             .map(|it| Subscriber::new(it.id.clone(), it.filter.clone(), it.target.destination()))
@@ -102,6 +104,7 @@ pub fn stats(tx: &mut Tx) -> Result<Option<Stats>> {
         storage: StorageStats { used_bytes: tx.db.used_bytes(), limit_bytes: tx.storage_limit()? },
         retained_since: Some(Date(retained_since(tx))),
         set_aside: tx.state.counters.set_aside,
+        partitions: None,
         totals: counts(tallies::ALL_TIME),
         hours: (this_hour + 1 - tally::CHART_HOURS..=this_hour)
             .map(|hour| HourCounts { hour: Date(hour * HOUR_MS), counts: counts(hour) })

@@ -4,10 +4,11 @@ use super::endpoint::{describe, stats};
 use crate::base::error::Result;
 use crate::base::limits::MINUTE_MS;
 use crate::base::time::earliest;
-use crate::endpoint::store::config::Config;
+use crate::endpoint::store::config::{Config, Kin};
 use crate::endpoint::store::reporting::Reporting;
 use crate::endpoint::store::{Table, Tx, groups, paging};
 use crate::model::api::{Date, OverviewRow, Problem, Stats};
+use crate::model::ids::split_name;
 use crate::model::messages::directory::EndpointFilter;
 use crate::model::messages::summary::{Activity, Figures, Summary};
 
@@ -28,7 +29,7 @@ pub fn summary(tx: &mut Tx) -> Result<Summary> {
     let set_aside = (tx.state.counters.set_aside > 0).then_some(0);
     let oldest = tables.into_iter().map(oldest).collect::<Result<Vec<_>>>()?;
     Ok(Summary {
-        declared_id: config.declared_id.clone(),
+        declared_id: config.name(),
         as_of: tx.now,
         created_at: config.exists().then_some(config.created_at),
         tenant_id: config.definition.tenant_id.clone(),
@@ -58,9 +59,11 @@ pub fn to_report(tx: &mut Tx) -> Result<Summary> {
 
 /// The same, when the edge asks. An object that holds nothing stores that it reports, too: its
 /// endpoint may be about to be created, and the registry will no longer have it asked.
-pub fn enlist(tx: &mut Tx, declared_id: String) -> Result<Summary> {
+pub fn enlist(tx: &mut Tx, name: &str) -> Result<Summary> {
     if tx.config().declared_id.is_empty() {
-        tx.save_config(Config { declared_id, updated_at: tx.now, ..tx.config().clone() })?;
+        let (declared_id, partition) = split_name(name);
+        let (declared_id, kin) = (declared_id.to_owned(), Kin { partition, ..tx.config().kin });
+        tx.save_config(Config { declared_id, kin, updated_at: tx.now, ..tx.config().clone() })?;
     }
     to_report(tx)
 }
@@ -74,7 +77,8 @@ pub fn row(tx: &mut Tx, filter: &EndpointFilter, origin: &str) -> Result<Option<
     }
     let Some(stats) = stats(tx)? else { return Ok(None) };
     let problems = problems(tx, &stats);
-    if filter.is_in_trouble && problems.is_empty() {
+    // Only the edge can tell whether some other partition has one.
+    if filter.is_in_trouble && problems.is_empty() && tx.config().definition.partition.is_none() {
         return Ok(None);
     }
     Ok(Some(OverviewRow { endpoint: describe(tx, origin)?, stats, problems }))

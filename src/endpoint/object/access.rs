@@ -34,6 +34,8 @@ pub fn admit(tx: &mut Tx, message: &Message) -> Result<()> {
         | Command::Deliveries { .. }
         | Command::DeliveriesWhere { .. }
         | Command::Search { .. }
+        | Command::ExplainStranger { .. }
+        | Command::ExplainRefusals(_)
         | Command::Callbacks { .. } => Error::endpoint_not_found(),
         Command::Create { .. } | Command::CreateExtended { .. } if may_change => {
             Error::endpoint_not_found()
@@ -46,9 +48,10 @@ pub fn admit(tx: &mut Tx, message: &Message) -> Result<()> {
         }
         Command::Delivery(_) | Command::PreviewErasure(_) => Error::not_found("delivery"),
 
-        Command::Explain(_) | Command::ExplainFurther { .. } | Command::GroupProgress(_) => {
-            Error::not_found("waiter")
-        }
+        Command::Explain(_)
+        | Command::ExplainFurther { .. }
+        | Command::ExplainWith { .. }
+        | Command::GroupProgress(_) => Error::not_found("waiter"),
         Command::Waiter { is_peek, .. } | Command::Events { is_peek, .. }
             if *is_peek || may_change =>
         {

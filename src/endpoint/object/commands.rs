@@ -2,13 +2,13 @@
 
 use serde::Serialize;
 
-use super::access;
+use super::{access, routing};
 use crate::base::codec;
 use crate::base::digest::constant_time_eq;
 use crate::base::error::{Code, Error, Result};
 use crate::base::runtime::{Bytes, Host};
 use crate::endpoint::admin::erase::{self, IfPending};
-use crate::endpoint::admin::{configure, delete, erase_matching, secrets};
+use crate::endpoint::admin::{configure, delete, erase_matching, follow, secrets};
 use crate::endpoint::deliveries::ingest::Intake;
 use crate::endpoint::deliveries::matching::Work;
 use crate::endpoint::deliveries::passed_over::PassedOver;
@@ -20,6 +20,7 @@ use crate::endpoint::store::config::{FirstRows, Status};
 use crate::endpoint::store::{Store, Tx};
 use crate::endpoint::waiters::{attach, create, end, quota};
 use crate::endpoint::{alerts, groups, inspect, repairs, tally};
+use crate::model::ids::partition_name;
 use crate::model::messages::endpoint::{Command, Message};
 
 /// The answer, as JSON, to any message but one that brings events.
@@ -44,13 +45,18 @@ pub fn handle(store: &mut Store, host: &dyn Host, message: Message) -> Result<Ve
             access::admit(tx, &message)?;
             access::narrow_to_tenant(tx, &message)?;
             check_addressee(tx, &message)?;
+            // It is no failure of the transaction, which would have the state read again.
+            if let Err(astray) = routing::check(tx.config(), &message) {
+                return Ok(Err(astray));
+            }
             secrets::check_first(tx, &message.command)?;
             check_listed(tx, &message)?;
             check_master_key(tx, &message)?;
             run(tx, message)
         })
         .flatten();
-    if is_counted { counted(store, host, answer) } else { answer }
+    let is_astray = answer.as_ref().is_err_and(|error| error.partitions.is_some());
+    if is_counted && !is_astray { counted(store, host, answer) } else { answer }
 }
 
 /// One slice of a message that brings events, and the answer if it was the last.
@@ -141,19 +147,22 @@ fn check_addressee(tx: &Tx, message: &Message) -> Result<()> {
 fn check_listed(tx: &Tx, message: &Message) -> Result<()> {
     let config = tx.config();
     let declared_id = match &message.command {
-        Command::Put { declared_id, .. } => declared_id,
+        Command::Put { declared_id, .. } => declared_id.clone(),
+        Command::Follow(it) if follow::opens_partition(config, it) => {
+            partition_name(&it.declared_id, it.partition)
+        }
         Command::Attach { .. }
         | Command::RedeliverWaiter(_)
         | Command::RedeliverDelivery { .. }
         | Command::CreateGroup(_)
             if !config.declared_id.is_empty() =>
         {
-            &config.declared_id
+            config.name()
         }
         _ => return Ok(()),
     };
     if config.status == Status::Absent && message.ticket <= config.retired_ticket {
-        let unlisted = Some(declared_id.clone());
+        let unlisted = Some(declared_id);
         return Err(Error { unlisted, ..Error::unavailable("The endpoint was being deleted") });
     }
     Ok(())
@@ -187,10 +196,13 @@ fn run(tx: &mut Tx, message: Message) -> Result<Result<Vec<u8>>> {
             json(inspect::endpoint::describe(tx, origin))
         }
         Command::Delete => json(delete::delete(tx)),
+        Command::Follow(it) => json(follow::follow(tx, *it, message.ticket)),
+        Command::PartitionAlert(alert) => json(alerts::hear(tx, alert)),
+        Command::NoteAccepted => json(tally::note_accepted_elsewhere(tx, tx.now)),
         Command::Retire { ticket } => json(delete::retire(tx, ticket)),
         Command::Stats => json(inspect::endpoint::stats(tx)),
         Command::Summarize => json(inspect::summary::summary(tx)),
-        Command::Enlist { declared_id } => json(inspect::summary::enlist(tx, declared_id)),
+        Command::Enlist { declared_id } => json(inspect::summary::enlist(tx, &declared_id)),
         Command::OverviewRow(filter) => json(inspect::summary::row(tx, &filter, origin)),
 
         Command::SetSecret { secret, overlap_ms } => json(secrets::set(tx, secret, overlap_ms)),
@@ -256,12 +268,22 @@ fn run(tx: &mut Tx, message: Message) -> Result<Result<Vec<u8>>> {
             inspect::waiters::whole(tx, waiter, origin)
         }
         Command::Rematch { request, from } => json(repairs::rematch::rematch(tx, &request, from)),
-        Command::Explain(id) => {
-            json(end::current(tx, &id).and_then(|it| inspect::explain::explain(tx, &it, None)))
-        }
+        Command::Explain(id) => json(
+            end::current(tx, &id).and_then(|it| inspect::explain::explain(tx, &it, None, None)),
+        ),
         Command::ExplainFurther { waiter, from } => {
             let waiter = end::current(tx, &waiter)?;
-            json(inspect::explain::explain(tx, &waiter, Some(from)))
+            json(inspect::explain::explain(tx, &waiter, Some(from), None))
+        }
+        Command::ExplainWith { waiter, from, elsewhere } => {
+            let waiter = end::current(tx, &waiter)?;
+            json(inspect::explain::explain(tx, &waiter, Some(from), Some(*elsewhere)))
+        }
+        Command::ExplainStranger { waiter, from } => {
+            json(inspect::explain::search_for_stranger(tx, *waiter, from))
+        }
+        Command::ExplainRefusals(waiter) => {
+            json(inspect::explain::refusal_causes(tx, waiter.created_at, waiter.settled_at))
         }
         Command::RedeliverWaiter(id) => {
             json(end::current(tx, &id).and_then(|it| redeliver::of_waiter(tx, &it)))

@@ -6,7 +6,9 @@ mod alarm;
 mod background;
 mod commands;
 mod reporter;
+mod routing;
 mod runtime;
+mod spreader;
 mod turns;
 mod watchers;
 

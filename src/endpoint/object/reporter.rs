@@ -80,7 +80,7 @@ impl Reporter {
         }
         let (sent, command) = if self.is_behind(store) {
             let activity = self.announcement(store.volatile.written.activity, now);
-            let declared_id = state.parsed.config.declared_id.clone();
+            let declared_id = state.parsed.config.name();
             (Sent::Announcement(activity), Ok(Command::Announce { declared_id, activity }))
         } else if reporting.due_at? <= now {
             (Sent::Report, store.transact(host, |tx| self.report(tx)))

@@ -3,6 +3,7 @@
 use crate::base::error::Result;
 use crate::base::runtime::Runtime;
 use crate::model::ids::ObjectName;
+use crate::model::place::LocationHint;
 
 /// The platform, as an endpoint's object uses it. Dropping a call's future aborts its fetch.
 pub trait EndpointRuntime: Runtime {
@@ -16,10 +17,12 @@ pub trait EndpointRuntime: Runtime {
     /// Moves the alarm to this time.
     fn set_alarm(&self, at: i64) -> Result<()>;
 
-    /// Sends a message to another endpoint's object, and gives its reply.
+    /// Sends a message to another endpoint's object, and gives its reply. If the object is new, it is
+    /// to be made `near` there.
     fn call(
         &self,
         to: ObjectName,
+        near: Option<LocationHint>,
         message: Vec<u8>,
     ) -> impl Future<Output = Result<Vec<u8>>> + use<Self>;
 

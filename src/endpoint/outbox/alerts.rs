@@ -3,6 +3,8 @@
 //!
 //! An alert is no row of `callbacks`: it must need no room, must not overtake the one that it
 //! resolves, and its own failure must cause no other. The URL is read at each attempt.
+//!
+//! Only an endpoint's first partition posts alerts. The others send theirs to it, by this same queue.
 
 use data_encoding::HEXLOWER;
 use serde_json::json;
@@ -15,6 +17,8 @@ use crate::base::runtime::{Host, random};
 use crate::endpoint::store::alerts::{Alerts, Unsent};
 use crate::endpoint::store::{Store, Tx};
 use crate::model::api::{Alert, AlertKind, AlertState};
+use crate::model::ids::ObjectName;
+use crate::model::messages::endpoint::{Command, Message, PartitionAlert};
 use crate::model::messages::sender::{Job, SendBatch, Verdict};
 use crate::model::target::Target;
 
@@ -27,17 +31,43 @@ const BUSY_FAILURES: usize = 4;
 /// the place of any that are still unsent, so a dead URL costs no room.
 pub fn queue(tx: &mut Tx, kind: AlertKind, state: AlertState, text: &str) -> Result<()> {
     let endpoint = &tx.config().declared_id;
-    let body = serde_json::to_string(&Alert { r#type: "alert", kind, endpoint, state, text })?;
+    let is_firing = state == AlertState::Firing;
+    let body = match tx.config().kin.partition {
+        0 => serde_json::to_string(&Alert { r#type: "alert", kind, endpoint, state, text }),
+        partition => serde_json::to_string(&PartitionAlert {
+            partition,
+            kind,
+            is_firing,
+            at: tx.now,
+            text: text.into(),
+        }),
+    }?;
     let id = format!("alert_{}", HEXLOWER.encode(&random::<16>(tx.host)));
+    let first_partition = (tx.config().kin.partition > 0).then(|| tx.state.parsed.first_object());
     let Some(alerts) = &mut tx.volatile.alerts else { return Ok(()) };
     let fired = alerts.record.fired.entry(kind).or_default();
-    fired.is_firing = state == AlertState::Firing;
+    fired.is_firing = is_firing;
     if fired.is_firing {
         fired.at = tx.now;
         fired.unsent.clear();
     }
-    fired.unsent.push_back(Unsent { id, body, queued_at: tx.now, due_at: tx.now, failures: 0 });
+    fired.unsent.push_back(Unsent {
+        id,
+        body,
+        queued_at: tx.now,
+        due_at: tx.now,
+        failures: 0,
+        first_partition,
+    });
     Ok(())
+}
+
+/// An alert that is due.
+pub struct Outgoing {
+    pub id: String,
+    /// The first partition, if the message is for that and not for [`SENDER`].
+    pub to: Option<ObjectName>,
+    pub message: Vec<u8>,
 }
 
 /// Sends an endpoint's alerts, one at a time. It is only memory.
@@ -45,6 +75,25 @@ pub fn queue(tx: &mut Tx, kind: AlertKind, state: AlertState, text: &str) -> Res
 pub struct AlertPoster {
     /// When the attempt that is under way will surely have ended.
     busy_until: Option<i64>,
+}
+
+fn for_sender(alert: &Unsent, url: &str) -> Result<Vec<u8>> {
+    let target = Target::Url { url: url.into(), omit_event: false };
+    let mut message = MessageWriter::default();
+    let body = vec![message.push(alert.body.clone().into_bytes())];
+    let jobs = vec![Job { id: alert.id.clone(), waiter_id: None, target, body }];
+    message.finish(&SendBatch {
+        slots: 1,
+        sender_slots: FETCHES_IN_FLIGHT,
+        jobs,
+        relayed: None,
+        news: None,
+    })
+}
+
+fn for_first_partition(alert: &Unsent) -> Result<Vec<u8>> {
+    let command = Command::PartitionAlert(serde_json::from_str(&alert.body)?);
+    MessageWriter::default().finish(&Message::between_objects(command))
 }
 
 /// The alert that is due soonest, of those that are first in their kind's queue.
@@ -64,23 +113,16 @@ impl AlertPoster {
         self.busy_until.or_else(|| next(store).filter(|_| has_free_fetch).map(|it| it.due_at))
     }
 
-    /// The id of an alert that is due and its message for [`SENDER`], which must be answered with
-    /// [`AlertPoster::finish`].
-    pub fn next_message(&mut self, store: &Store, now: i64) -> Option<(String, Vec<u8>)> {
+    /// An alert that is due, which must be answered with [`AlertPoster::finish`].
+    pub fn next_message(&mut self, store: &Store, now: i64) -> Option<Outgoing> {
         let alert = next(store).filter(|it| it.due_at <= now && self.busy_until.is_none())?;
-        let target = Target::Url { url: store.settings.alerts_go_to()?.into(), omit_event: false };
-        let mut message = MessageWriter::default();
-        let body = vec![message.push(alert.body.clone().into_bytes())];
-        let jobs = vec![Job { id: alert.id.clone(), waiter_id: None, target, body }];
-        let message = message.finish(&SendBatch {
-            slots: 1,
-            sender_slots: FETCHES_IN_FLIGHT,
-            jobs,
-            relayed: None,
-            news: None,
-        });
+        let to = alert.first_partition;
+        let message = match to {
+            Some(_) => for_first_partition(alert),
+            None => for_sender(alert, store.settings.alerts_go_to()?),
+        };
         self.busy_until = message.is_ok().then_some(now + CALLBACK_LEASE_MS);
-        Some((alert.id.clone(), message.ok()?))
+        Some(Outgoing { id: alert.id.clone(), to, message: message.ok()? })
     }
 
     /// Drops the alert, or sets its next attempt.

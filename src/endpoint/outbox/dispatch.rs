@@ -1,6 +1,7 @@
 //! Draining the outbox: which batch goes next, and what became of those that went.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use super::batch;
 use super::capacity::{BatchId, OpenBatches};
@@ -8,6 +9,7 @@ use super::outcome::{self, Attempt};
 use crate::base::error::Result;
 use crate::base::limits::{FAILURE_PAUSE_MS, FETCHES_IN_FLIGHT};
 use crate::base::runtime::Host;
+use crate::endpoint::store::config::Config;
 use crate::endpoint::store::{Store, Tx};
 use crate::model::messages::sender::{Outcome, Verdict};
 use crate::model::relay;
@@ -58,6 +60,15 @@ fn concurrency(settings: &Settings) -> usize {
     setting.and_then(|it| usize::try_from(*it).ok()).unwrap_or(FETCHES_IN_FLIGHT)
 }
 
+/// Partitions share a destination's senders, and so its limit. Each counts those that have all six
+/// slots from a place of its own, or all would crowd the first and be refused.
+fn rotated(sender: usize, config: &Config, concurrency: usize) -> usize {
+    let (whole, count) =
+        (concurrency / FETCHES_IN_FLIGHT, usize::from(config.last_partition()) + 1);
+    let first = usize::from(config.kin.partition) * (whole / count).max(1);
+    if sender < whole { (first + sender) % whole } else { sender }
+}
+
 impl Dispatcher {
     /// Leases the next batch, if any is due and a sender has room for it.
     pub fn next_batch(&mut self, store: &mut Store, host: &dyn Host) -> Option<Handover> {
@@ -67,7 +78,7 @@ impl Dispatcher {
                 break;
             }
             let state = store.cached_state()?;
-            let now = state.clock.max(host.now());
+            let (now, parsed) = (state.clock.max(host.now()), Rc::clone(&state.parsed));
             let capacity = self.open.next_capacity(&state.next_due, concurrency, now)?;
             let lease = store.transact(host, |tx| batch::lease(tx, &capacity));
             if lease.as_ref().is_ok_and(|lease| lease.lacks_room) {
@@ -77,7 +88,11 @@ impl Dispatcher {
                 Ok((Some((batch, message)), records)) => {
                     let sender = match store.settings.relay_for(&batch.destination) {
                         Some(name) => relay::destination(name),
-                        None => format!("{} {}", batch.destination, batch.sender),
+                        None => format!(
+                            "{} {}",
+                            batch.destination,
+                            rotated(batch.sender, &parsed.config, concurrency)
+                        ),
                     };
                     let leased_until = batch.leased_until;
                     return Some(Handover {

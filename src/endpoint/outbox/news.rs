@@ -9,7 +9,7 @@ use crate::base::limits::{MINUTE_MS, SECOND_MS};
 use crate::base::runtime::Host;
 use crate::endpoint::store::config::Config;
 use crate::endpoint::store::{Store, Table, Tx};
-use crate::model::messages::connection::News;
+use crate::model::messages::connection::{News, Tailing};
 use crate::model::messages::sender::SendBatch;
 
 /// The least time between two reports, so that a busy endpoint makes ten a second.
@@ -20,7 +20,7 @@ const ATTEMPTS: usize = 3;
 const RECENT_MS: i64 = 10 * MINUTE_MS;
 
 /// Somebody has begun to tail the endpoint. Answers with news, if it may have missed some.
-pub fn begin(tx: &mut Tx) -> Result<Option<News>> {
+pub fn begin(tx: &mut Tx) -> Result<Option<Tailing>> {
     if !tx.config().exists() {
         return Ok(None);
     }
@@ -29,7 +29,9 @@ pub fn begin(tx: &mut Tx) -> Result<Option<News>> {
     tx.volatile.tails.told_through = Some(tx.state.last_delivery);
     let first_recent = tx.first_since(Table::Deliveries, tx.now - RECENT_MS)?;
     let has_recent = first_recent.max(1) <= tx.state.last_delivery;
-    Ok(has_recent.then(|| news(tx.config())))
+    let config = tx.config();
+    let last_partition = if config.kin.partition == 0 { config.last_partition() } else { 0 };
+    Ok(Some(Tailing { news: has_recent.then(|| news(config)), last_partition }))
 }
 
 fn news(config: &Config) -> News {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::base::error::{Limit, Result};
+use crate::base::error::{Error, Limit, Result};
 use crate::base::sql::FAR;
 use crate::endpoint::room::remove;
 use crate::endpoint::store::Tx;
@@ -11,6 +11,7 @@ use crate::endpoint::waiters::match_keys;
 use crate::event::{Json, Path};
 use crate::model::checks::check_paths_are_kept;
 use crate::model::messages::endpoint::{RawJson, Rematch};
+use crate::model::partition::Partitioning;
 
 /// What a rematch makes of a set of match paths.
 pub enum Renamed {
@@ -38,6 +39,15 @@ pub fn of<'a>(request: &Rematch, paths: impl Iterator<Item = &'a Path> + Clone) 
 /// mended. Until they have moved, it is past the limit by that shape.
 pub fn check(tx: &mut Tx, request: &Rematch) -> Result<()> {
     check_paths_are_kept(tx.state.parsed.source()?, "rename", request.rename.values())?;
+    if let Some(Partitioning { by, .. }) = &tx.config().definition.partition
+        && request.rename.get(by).is_some_and(|new| new != by)
+    {
+        let problem = format!(
+            "the endpoint is partitioned by {by}, so an event that lacks it never reaches its \
+             waiter. Resolve the waiters with their events, and create another endpoint"
+        );
+        return Err(Error::invalid("rename", problem));
+    }
     remove::unused_shapes(tx)?;
     let before: BTreeSet<_> =
         tx.state.shapes.iter().map(|it| BTreeSet::from_iter(it.paths.clone())).collect();

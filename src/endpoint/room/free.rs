@@ -14,6 +14,8 @@ pub fn due(state: &State, _: &Store) -> Option<i64> {
     let is_empty = counters.unswept_since.is_none()
         && counters.eviction.released_since.is_none()
         && counters.set_aside == 0
+        // A first partition is how the others' records are found by name, so it stays.
+        && config.kin.last_ever == 0
         && !has_group_work(state)
         && state.backfills.is_empty()
         && counters.reporting.is_none_or(|it| it.due_at.is_none());

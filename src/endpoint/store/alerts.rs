@@ -13,6 +13,7 @@ use crate::base::error::{Limit, Result};
 use crate::base::time::earliest;
 use crate::event::Path;
 use crate::model::api::AlertKind;
+use crate::model::ids::ObjectName;
 
 const NAME: &str = "alerts";
 
@@ -51,6 +52,20 @@ pub struct Record {
     pub suspects: Vec<Suspect>,
     /// Each of these was followed by the event that its waiter wanted. The oldest first.
     pub harmless: VecDeque<Misplacement>,
+    /// In a first partition: what the others have said of each kind.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub elsewhere: BTreeMap<AlertKind, Elsewhere>,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Elsewhere {
+    /// By partition: the time of its latest word, and whether that was of a trouble.
+    pub said: BTreeMap<u8, (i64, bool)>,
+    /// The latest trouble.
+    pub text: String,
+    /// When one of them last said that its trouble had done more harm.
+    pub harmed_at: Option<i64>,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -71,6 +86,9 @@ pub struct Unsent {
     pub queued_at: i64,
     pub due_at: i64,
     pub failures: usize,
+    /// Set if it is for the endpoint's first partition, and not for `ALERT_URL`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first_partition: Option<ObjectName>,
 }
 
 /// The latest create that a limit refused.

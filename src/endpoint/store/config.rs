@@ -12,7 +12,7 @@ use crate::base::error::{Error, Result};
 use crate::event::filter::Filter;
 use crate::model::access::Scope;
 use crate::model::api::EndpointSnapshot;
-use crate::model::ids::ObjectName;
+use crate::model::ids::{ObjectName, partition_name};
 use crate::model::messages::endpoint::Definition;
 use crate::model::seal::{DataKey, Fingerprints};
 use crate::source::Source;
@@ -68,6 +68,26 @@ pub struct Config {
     pub data_keys: Vec<String>,
     /// The change of master key that the last reseal made.
     pub rotation: Option<Fingerprints>,
+    #[serde(default, skip_serializing_if = "Kin::is_alone")]
+    pub kin: Kin,
+}
+
+/// How an object stands to the others of its name. It outlives a deletion.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Kin {
+    /// Which partition this is. The first, which owns the config, is 0.
+    pub partition: u8,
+    /// In the first: the highest that any endpoint of this name has had.
+    pub last_ever: u8,
+    /// In the others: the version of the first's config that this one copies.
+    pub followed_version: i64,
+}
+
+impl Kin {
+    pub fn is_alone(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 /// A point in the endpoint's history, as the first rows that came after it.
@@ -85,6 +105,16 @@ pub struct Secret {
 }
 
 impl Config {
+    /// What the registry lists this object as.
+    pub fn name(&self) -> String {
+        partition_name(&self.declared_id, self.kin.partition)
+    }
+
+    /// The number of the endpoint's last partition.
+    pub fn last_partition(&self) -> u8 {
+        self.definition.partition.as_ref().map_or(0, |it| it.last())
+    }
+
     pub fn without_offer(self) -> Self {
         Self { offered_secret: None, is_offer_contested: false, ..self }
     }
@@ -132,13 +162,18 @@ impl ParsedConfig {
     pub(super) fn new(config: Config) -> Rc<Self> {
         let Definition { source, subscribers, .. } = &config.definition;
         Rc::new(Self {
-            object: ObjectName::of(&config.declared_id),
+            object: ObjectName::of(&config.name()),
             source: Source::parse(source).map_err(Error::unavailable),
             filters: subscribers.iter().map(|it| checked_filter(it.filter.as_deref())).collect(),
             data_keys: OnceCell::new(),
             snapshot: OnceCell::new(),
             config,
         })
+    }
+
+    /// The object of the endpoint's first partition, which its own id and its URLs name.
+    pub fn first_object(&self) -> ObjectName {
+        self.object.partition(self.config.kin.partition)
     }
 
     pub fn source(&self) -> Result<&Source> {

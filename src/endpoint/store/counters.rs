@@ -59,6 +59,28 @@ pub struct Counters {
     /// Somebody was tailing it when it last heard.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_tailed: bool,
+    /// In a first partition: what all the others are known to have heard.
+    #[serde(skip_serializing_if = "Told::is_nothing")]
+    pub told: Told,
+    /// In another: the first is refusing requests, and wants to hear of the next that is accepted.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_acceptance_awaited: bool,
+}
+
+/// What a first partition has told another. Both only ever rise.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Told {
+    /// Of its config.
+    pub version: i64,
+    /// When the latest run of refusals began.
+    pub refusing_since: i64,
+}
+
+impl Told {
+    fn is_nothing(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 impl Counters {

@@ -57,6 +57,14 @@ impl State {
         self.fan_outs.iter().any(|it| it.delivery == delivery)
     }
 
+    /// Whether this is a first partition whose config has yet to reach some other.
+    pub fn is_spreading(&self) -> bool {
+        let config = &self.parsed.config;
+        config.kin.last_ever > 0
+            && config.status != config::Status::Absent
+            && self.counters.told.version < config.version
+    }
+
     /// The row numbers of the newest waiter, delivery and callback.
     pub(super) fn last_rows(&self) -> [i64; 3] {
         [self.counters.last_waiter, self.last_delivery, self.last_callback]

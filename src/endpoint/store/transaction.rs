@@ -208,7 +208,7 @@ impl Tx<'_> {
     pub fn warn(&mut self, event: &'static str, count: i64, mut fields: Value) {
         let count = self.volatile.logs.due(event, count, self.now);
         if let (Some(count), Some(object)) = (count, fields.as_object_mut()) {
-            object.insert("endpoint".into(), json!(self.config().declared_id));
+            object.insert("endpoint".into(), json!(self.config().name()));
             object.insert("count".into(), json!(count));
             log(self.host, "warn", event, fields);
         }

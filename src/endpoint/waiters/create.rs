@@ -23,7 +23,7 @@ use crate::model::access::Extent;
 use crate::model::api::{AlertKind, CreatedWaiter, Date};
 use crate::model::checks::check_paths_are_kept;
 use crate::model::ids::Kind;
-use crate::model::messages::endpoint::{Created, NewWaiter, StreamEnd};
+use crate::model::messages::endpoint::{Created, NewWaiter, Reach, StreamEnd};
 use crate::model::messages::registry::Grant;
 use crate::model::status::WaiterStatus;
 use crate::model::target::Target;
@@ -63,7 +63,7 @@ pub fn create(
     }
     if let Some(live) = quota::shortfall(tx)? {
         searched.long_search.into_iter().for_each(|search| queue::keep(tx, search));
-        return Ok(Created::NeedsQuota { declared_id: tx.config().declared_id.clone(), live });
+        return Ok(Created::NeedsQuota { declared_id: tx.config().name(), live });
     }
     let match_key = (!new.expected.is_empty())
         .then(|| match_keys::of_waiter(tx, &new.expected, *tx.settings.shapes.get()?))
@@ -162,6 +162,14 @@ fn check_creatable(tx: &Tx, new: &NewWaiter, filter: Option<&Filter>) -> Result<
     }
     if new.key_ttl.is_some_and(|ttl| ttl.deadline(tx.now) <= tx.now) {
         return Err(Error::invalid("idempotencyKeyTTL", "must be in the future"));
+    }
+    let is_after = new.lookback.as_ref().is_some_and(|it| matches!(it.reach, Reach::After(_)));
+    if is_after && new.after_partition.unwrap_or(0) != tx.config().kin.partition {
+        return Err(Error::invalid(
+            "after",
+            "is a delivery in another partition, and partitions share no order. Name one that has \
+             the value which this match has at the endpoint's `partition.by`, or use lookback",
+        ));
     }
     let source = tx.state.parsed.source()?;
     approval::check_source(source, new)?;

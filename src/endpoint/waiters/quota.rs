@@ -55,8 +55,9 @@ pub fn shortfall(tx: &Tx) -> Result<Option<i64>> {
     let live = live_waiters(tx)?;
     let limit = *tx.settings.waiters_per_endpoint.get()?;
     if live >= limit {
+        let holder = if tx.config().kin.is_alone() { "endpoint" } else { "endpoint's partition" };
         return Err(Limit::Endpoint.error(format!(
-            "This endpoint already has {limit} live waiters. Cancel some, or raise \
+            "This {holder} already has {limit} live waiters. Cancel some, or raise \
              WEBHOOK_WAITER_MAX_PER_ENDPOINT."
         )));
     }
@@ -73,5 +74,5 @@ pub fn release(tx: &mut Tx, epoch: i64) -> Result<Holding> {
     let grant = &mut tx.state.counters.grant;
     *grant = Grant { epoch: grant.epoch.max(epoch), total, ..*grant };
     let epoch = grant.epoch;
-    Ok(Holding { declared_id: tx.config().declared_id.clone(), epoch, total })
+    Ok(Holding { declared_id: tx.config().name(), epoch, total })
 }

@@ -4,6 +4,8 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 
 use super::values::{Always, Date, EndpointId};
+use crate::model::partition::Partitioning;
+use crate::model::place::LocationHint;
 use crate::source::Provisioning;
 
 /// A URL that one provider sends webhooks to, and how they are verified and passed on.
@@ -45,6 +47,12 @@ pub struct Endpoint {
     pub metadata: Box<RawValue>,
     /// How long a repeat counts as a duplicate, where that replaces the source's window.
     pub dedupe_window: Option<String>,
+    /// Present if it is spread over several objects.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub partition: Option<Partitioning>,
+    /// Present if it was created with one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub location_hint: Option<LocationHint>,
     /// The target of waiters created without one.
     pub resume: Option<ShownTarget>,
     /// Who is sent its deliveries, besides the waiters that they match.

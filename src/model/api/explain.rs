@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::paging::Pagination;
 use super::values::{Date, DeliveryId, WaiterId};
@@ -31,7 +31,7 @@ pub struct Explanation {
 }
 
 /// One thing, seen in storage, that stands in a run's way.
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Cause {
@@ -109,7 +109,7 @@ impl Cause {
 }
 
 /// A cause whose kind says it all.
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema), schemars(inline))]
 pub struct PlainCause {
     /// What is wrong and how to mend it.
@@ -117,7 +117,7 @@ pub struct PlainCause {
 }
 
 /// A cause that lies in one delivery.
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema), schemars(inline))]
 #[serde(rename_all = "camelCase")]
 pub struct DeliveryCause {
@@ -130,7 +130,7 @@ pub struct DeliveryCause {
 }
 
 /// A value that a delivery has at another path than the waiter's.
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema), schemars(inline))]
 #[serde(rename_all = "camelCase")]
 pub struct ElsewhereCause {
@@ -149,7 +149,7 @@ pub struct ElsewhereCause {
 }
 
 /// A request that would give a live waiter the delivery that it missed.
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(tag = "action", rename_all = "snake_case")]
 pub enum Cure {
@@ -177,7 +177,7 @@ pub enum Cure {
 }
 
 /// A cause that lies in another waiter: a member, or a group.
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema), schemars(inline))]
 #[serde(rename_all = "camelCase")]
 pub struct WaiterCause {
@@ -188,7 +188,7 @@ pub struct WaiterCause {
 }
 
 /// Requests that failed verification for one reason.
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema), schemars(inline))]
 #[serde(rename_all = "camelCase")]
 pub struct RefusalCause {
@@ -203,7 +203,7 @@ pub struct RefusalCause {
 }
 
 /// A callback whose latest attempt failed.
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema), schemars(inline))]
 #[serde(rename_all = "camelCase")]
 pub struct CallbackCause {
@@ -218,7 +218,7 @@ pub struct CallbackCause {
 }
 
 /// A stored delivery, compared with what the waiter wants.
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct NearDelivery {
@@ -235,7 +235,7 @@ pub struct NearDelivery {
 }
 
 /// One path of a match, compared with a delivery.
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct PathCheck {
@@ -256,7 +256,7 @@ pub struct PathCheck {
 }
 
 /// The part of a filter that a delivery failed.
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 pub struct FilterMiss {
     /// The comparison that was false.
@@ -266,7 +266,7 @@ pub struct FilterMiss {
 }
 
 /// How much an explanation rests on.
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 pub struct Searched {
     /// Every stored delivery has been looked at, and none is `missing`.

@@ -1,5 +1,6 @@
 //! An endpoint's counts, for the dashboard and for metrics.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
@@ -50,6 +51,26 @@ pub struct Stats {
     /// The last 24, oldest first.
     #[cfg_attr(not(target_arch = "wasm32"), schemars(length(equal = 24)))]
     pub hours: Vec<HourCounts>,
+    /// Present if the endpoint is partitioned: a row for each. The other figures are their sums.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub partitions: Option<Vec<PartitionStats>>,
+}
+
+/// One partition's share of an endpoint.
+#[derive(Default, Serialize, Deserialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct PartitionStats {
+    /// Its number, from 0.
+    pub partition: u8,
+    /// How many of its waiters are still waiting.
+    pub waiting: i64,
+    /// How many deliveries it has taken since the endpoint was created, less duplicates.
+    pub deliveries: i64,
+    /// Its callbacks that are still being tried.
+    pub pending_callbacks: i64,
+    /// How full it is.
+    pub storage: StorageStats,
 }
 
 /// How many waiters have ended in each way.
@@ -123,7 +144,7 @@ pub struct CallbackStats {
 }
 
 /// How full an endpoint's storage is.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct StorageStats {
@@ -158,4 +179,95 @@ pub struct HourCounts {
     /// What came during it.
     #[serde(flatten)]
     pub counts: Counts,
+}
+
+impl Stats {
+    /// Its row, as this partition's.
+    pub fn as_partition(&self, partition: u8) -> PartitionStats {
+        PartitionStats {
+            partition,
+            waiting: self.live_waiters,
+            deliveries: self.totals.routed + self.totals.unmatched + self.totals.filtered,
+            pending_callbacks: self.callbacks.pending,
+            storage: self.storage,
+        }
+    }
+
+    /// Adds another partition's. The first's `alerts` already speak for all.
+    pub fn add(&mut self, other: Self) {
+        self.live_waiters += other.live_waiters;
+        self.oldest_waiter_at = Date::earlier(self.oldest_waiter_at, other.oldest_waiter_at);
+        self.ended_waiters.add(other.ended_waiters);
+        self.callbacks.add(&other.callbacks);
+        self.callback_latency.add(&other.callback_latency);
+        self.refusing_since = Date::earlier(self.refusing_since, other.refusing_since);
+        other.refusals.into_iter().for_each(|refusals| self.add_refusals(refusals));
+        self.storage.add(&other.storage);
+        self.retained_since = self.retained_since.max(other.retained_since);
+        self.set_aside += other.set_aside;
+        self.totals.add(&other.totals);
+        for HourCounts { hour, counts } in &mut self.hours {
+            other.hours.iter().filter(|it| it.hour == *hour).for_each(|it| counts.add(&it.counts));
+        }
+    }
+
+    fn add_refusals(&mut self, more: RefusalStats) {
+        match self.refusals.iter_mut().find(|it| it.reason == more.reason) {
+            Some(known) => {
+                known.count += more.count;
+                known.last_at = known.last_at.max(more.last_at);
+                known.is_current |= more.is_current;
+            }
+            None => self.refusals.push(more),
+        }
+        self.refusals.sort_by_key(|it| Reverse(it.last_at));
+    }
+}
+
+impl EndedWaiters {
+    /// Adds another object's.
+    pub fn add(&mut self, other: Self) {
+        self.resumed += other.resumed;
+        self.timed_out += other.timed_out;
+        self.cancelled += other.cancelled;
+    }
+}
+
+impl Histogram {
+    fn add(&mut self, other: &Self) {
+        self.buckets.iter_mut().zip(&other.buckets).for_each(|(it, more)| it.count += more.count);
+        self.count += other.count;
+        self.sum_ms += other.sum_ms;
+    }
+}
+
+impl CallbackStats {
+    /// Adds another object's.
+    pub fn add(&mut self, other: &Self) {
+        self.pending += other.pending;
+        self.failed += other.failed;
+        self.cancelled += other.cancelled;
+        self.oldest_pending_at = Date::earlier(self.oldest_pending_at, other.oldest_pending_at);
+    }
+}
+
+impl StorageStats {
+    /// Adds another object's.
+    pub fn add(&mut self, other: &Self) {
+        self.used_bytes += other.used_bytes;
+        self.limit_bytes += other.limit_bytes;
+    }
+}
+
+impl Counts {
+    /// Adds another object's.
+    pub fn add(&mut self, other: &Self) {
+        self.routed += other.routed;
+        self.unmatched += other.unmatched;
+        self.filtered += other.filtered;
+        self.duplicate += other.duplicate;
+        for (reason, count) in &other.refused {
+            *self.refused.entry(reason.clone()).or_default() += count;
+        }
+    }
 }

@@ -37,3 +37,12 @@ pub struct News {
     /// Whose it is now.
     pub tenant_id: Option<String>,
 }
+
+/// What an endpoint says when it is asked to report its deliveries.
+#[derive(Serialize, Deserialize)]
+pub struct Tailing {
+    /// Set if a tail may have missed some.
+    pub news: Option<News>,
+    /// The partitions from 1 to this one must be asked too.
+    pub last_partition: u8,
+}

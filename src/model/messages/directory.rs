@@ -5,11 +5,12 @@ use serde::{Deserialize, Serialize};
 use super::summary::{Figures, Summary};
 use crate::base::sql::FAR;
 use crate::model::api::Totals;
+use crate::model::ids::split_name;
 
 /// An endpoint as the registry lists it.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Registration {
-    /// The id that its owner chose.
+    /// The id that its owner chose, with a `#` and a number for any partition but the first.
     pub declared_id: String,
     /// From the last time that it was registered.
     pub ticket: i64,
@@ -149,6 +150,6 @@ impl Survey {
         self.totals.pending_callbacks += figures.callbacks.pending;
         self.totals.failed_callbacks += figures.callbacks.failed;
         self.cancelled_callbacks += figures.callbacks.cancelled;
-        self.named.push((summary.declared_id, Some(figures)));
+        self.named.push((split_name(&summary.declared_id).0.to_owned(), Some(figures)));
     }
 }

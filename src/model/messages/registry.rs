@@ -94,6 +94,14 @@ pub enum Command {
         /// Every page before it has been too, and none follows.
         is_last: bool,
     },
+    /// To the registry that is in no jurisdiction. Fails unless the deployment's data is in this
+    /// one, or there is none yet.
+    CheckPlace {
+        /// As the edge reads the setting.
+        jurisdiction: Option<String>,
+        /// Something is about to be stored there, so the data counts as being there from now on.
+        will_store: bool,
+    },
     /// Stores a new key.
     AddKey(IssuedKey),
     /// Answers the [`IssuedKey`] that has this hash, or null.

@@ -4,7 +4,6 @@
 use serde::{Deserialize, Serialize};
 
 use crate::base::limits::LATENCY_BOUNDS_MS;
-use crate::base::time::earliest;
 use crate::model::api::{
     CallbackStats, Counts, Date, EndedWaiters, Histogram, Stats, StorageStats,
 };
@@ -12,7 +11,7 @@ use crate::model::api::{
 /// An endpoint's state in a few hundred bytes.
 #[derive(Serialize, Deserialize)]
 pub struct Summary {
-    /// The id that its owner chose.
+    /// Its name in the registry, which may be a partition's.
     pub declared_id: String,
     /// Orders its summaries. Every later change is announced with a later [`Activity::changed`].
     pub as_of: i64,
@@ -40,6 +39,17 @@ impl Summary {
     /// Whether it is deleted and its last record has gone, so that nobody need ask it again.
     pub fn is_gone(&self) -> bool {
         self.created_at.is_none() && self.oldest_at.is_none()
+    }
+
+    /// With what a survey counts of another partition of its endpoint.
+    pub fn with_partition(mut self, other: Self) -> Self {
+        self.created_at = self.created_at.or(other.created_at);
+        self.is_in_trouble |= other.is_in_trouble;
+        self.live_groups += other.live_groups;
+        if let Some(figures) = &other.figures {
+            self.figures.get_or_insert_default().add(figures);
+        }
+        self
     }
 }
 
@@ -141,35 +151,19 @@ impl Figures {
     pub fn add(&mut self, other: &Self) {
         self.add_counters(other);
         self.live_waiters += other.live_waiters;
-        keep_earlier(&mut self.oldest_waiter_at, other.oldest_waiter_at);
-        self.callbacks.pending += other.callbacks.pending;
-        self.callbacks.failed += other.callbacks.failed;
-        self.callbacks.cancelled += other.callbacks.cancelled;
-        keep_earlier(&mut self.callbacks.oldest_pending_at, other.callbacks.oldest_pending_at);
-        self.storage.used_bytes += other.storage.used_bytes;
-        self.storage.limit_bytes += other.storage.limit_bytes;
+        self.oldest_waiter_at = Date::earlier(self.oldest_waiter_at, other.oldest_waiter_at);
+        self.callbacks.add(&other.callbacks);
+        self.storage.add(&other.storage);
     }
 
     /// Adds those of another endpoint's figures that only ever rise.
     pub fn add_counters(&mut self, other: &Self) {
-        self.totals.routed += other.totals.routed;
-        self.totals.unmatched += other.totals.unmatched;
-        self.totals.filtered += other.totals.filtered;
-        self.totals.duplicate += other.totals.duplicate;
-        for (reason, count) in &other.totals.refused {
-            *self.totals.refused.entry(reason.clone()).or_default() += count;
-        }
-        self.ended_waiters.resumed += other.ended_waiters.resumed;
-        self.ended_waiters.timed_out += other.ended_waiters.timed_out;
-        self.ended_waiters.cancelled += other.ended_waiters.cancelled;
+        self.totals.add(&other.totals);
+        self.ended_waiters.add(other.ended_waiters);
         for (count, more) in self.latency.within.iter_mut().zip(other.latency.within) {
             *count += more;
         }
         self.latency.count += other.latency.count;
         self.latency.sum_ms += other.latency.sum_ms;
     }
-}
-
-fn keep_earlier(date: &mut Option<Date>, other: Option<Date>) {
-    *date = earliest([*date, other].map(|date| date.map(|Date(ms)| ms))).map(Date);
 }

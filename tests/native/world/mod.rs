@@ -5,6 +5,7 @@
 //! callbacks that it caused have had their first attempt.
 
 mod alarm;
+mod capacity;
 mod disk;
 mod edge;
 mod executor;

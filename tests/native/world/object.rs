@@ -16,10 +16,12 @@ use hookwait::edge::Address;
 use hookwait::endpoint::Actor;
 use hookwait::endpoint::EndpointRuntime;
 use hookwait::model::ids::ObjectName;
+use hookwait::model::place::LocationHint;
 use hookwait::model::settings::Settings;
 use hookwait::registry::Registry;
 
 use super::alarm::Alarm;
+use super::capacity::Queue;
 use super::disk::Disk;
 use super::executor::Group;
 use super::faults::Mishap;
@@ -42,6 +44,8 @@ struct Instance {
 pub struct Object {
     pub platform: Rc<Platform>,
     pub address: Address,
+    /// The hint that it was first named with. Later ones count for nothing.
+    pub near: Option<LocationHint>,
     pub disk: Rc<Disk>,
     pub alarm: Alarm,
     /// Spoils the next turn.
@@ -59,6 +63,7 @@ pub struct Object {
     has_undone_work: Cell<bool>,
     /// This turn's mishap has been called off.
     is_spared: Cell<bool>,
+    queue: Queue,
     instance: RefCell<Option<Instance>>,
     tasks: RefCell<Group>,
     held_output: RefCell<Vec<Box<dyn FnOnce()>>>,
@@ -66,10 +71,12 @@ pub struct Object {
 }
 
 impl Object {
-    pub fn new(platform: &Rc<Platform>, address: Address) -> Rc<Self> {
+    pub fn new(platform: &Rc<Platform>, address: Address, near: Option<LocationHint>) -> Rc<Self> {
         Rc::new(Self {
             platform: Rc::clone(platform),
             address,
+            near,
+            queue: Queue::default(),
             disk: Disk::new(),
             alarm: Alarm::default(),
             next_mishap: Cell::default(),
@@ -123,8 +130,8 @@ impl Object {
         let object = Rc::clone(self);
         self.serve(async move {
             match object.address {
-                Address::Registry => Registry::new(object.disk.sql()).handle(&message),
                 Address::Endpoint(_) => object.answer(labels, message).await,
+                _ => Registry::new(object.disk.sql()).handle(&message),
             }
         })
         .await
@@ -141,6 +148,7 @@ impl Object {
         if self.delay_ms.get() > 0 {
             self.platform.executor.sleep(self.delay_ms.get()).await;
         }
+        self.queue.wait(&self.platform, labels.len()).await;
         let reply = self.receive(labels, message).await?;
         self.platform.travel().await.map(|()| reply)
     }
@@ -320,9 +328,11 @@ impl EndpointRuntime for Invocation<Rc<Object>> {
     fn call(
         &self,
         to: ObjectName,
+        near: Option<LocationHint>,
         message: Vec<u8>,
     ) -> impl Future<Output = Result<Vec<u8>>> + use<> {
-        self.call_object(Address::Endpoint(to), message)
+        let to = near.map_or(Address::Endpoint(to), |near| Address::EndpointNear(to, near));
+        self.call_object(to, message)
     }
 
     fn call_registry(&self, message: Vec<u8>) -> impl Future<Output = Result<Vec<u8>>> + use<> {

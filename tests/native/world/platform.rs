@@ -79,6 +79,8 @@ pub struct Platform {
     /// The moment at which the batch that a sender is working on left its endpoint.
     pub batch_in_hand: Cell<u64>,
     pub slice_ns: Cell<i64>,
+    /// What each object can take, where each part of a shared call counts. `None`: any number.
+    pub requests_per_second: Cell<Option<i64>>,
     pub logs: RefCell<Vec<String>>,
     /// How often each notable thing has happened.
     pub tally: RefCell<BTreeMap<&'static str, u64>>,
@@ -109,6 +111,7 @@ impl Platform {
             turn_witness: RefCell::default(),
             batch_in_hand: Cell::default(),
             slice_ns: INGEST_SLICE_NS.into(),
+            requests_per_second: Cell::default(),
             logs: RefCell::default(),
             tally: RefCell::default(),
             is_tracing: Cell::default(),
@@ -138,8 +141,12 @@ impl Platform {
 
     /// An object exists from the first time that it is named.
     pub fn object(self: &Rc<Self>, address: Address) -> Rc<Object> {
+        let (address, near) = match address {
+            Address::EndpointNear(object, near) => (Address::Endpoint(object), Some(near)),
+            address => (address, None),
+        };
         let mut objects = self.objects.borrow_mut();
-        Rc::clone(objects.entry(address).or_insert_with(|| Object::new(self, address)))
+        Rc::clone(objects.entry(address).or_insert_with(|| Object::new(self, address, near)))
     }
 
     /// For work that no crash ends.

@@ -15,6 +15,7 @@ use hookwait::model::ids::ObjectName;
 use hookwait::model::messages::connection::TAILS;
 use hookwait::sender::{Answer, Call, Sender, SenderRuntime};
 
+use super::capacity::Queue;
 use super::disk::Disk;
 use super::executor::Group;
 use super::invocation::{Budget, Buffer, Invocation};
@@ -43,6 +44,7 @@ pub struct SenderRole {
 #[derive(Default)]
 pub struct Kept {
     disk: OnceCell<Rc<Disk>>,
+    queue: Queue,
     wires: RefCell<Vec<Wire>>,
     pub alarm: Cell<Option<i64>>,
     /// Requests, messages and alarms that have woken it.
@@ -162,6 +164,7 @@ pub fn hand_over(
         let (platform, handed_over) = (Rc::clone(platform), platform.executor.next_id());
         async move {
             platform.travel().await?;
+            platform.kept_by_sender(&name).queue.wait(&platform, 1).await;
             let stream =
                 SenderObject::invoked(&platform, &name).accept(&platform, message, handed_over);
             let stream = stream.await?;

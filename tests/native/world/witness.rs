@@ -12,6 +12,7 @@ use hookwait::endpoint::Actor;
 use hookwait::endpoint::EndpointRuntime;
 use hookwait::model::ids::{IdKey, Kind, ObjectName};
 use hookwait::model::messages::endpoint::{Command, Message};
+use hookwait::model::place::LocationHint;
 use serde_json::{Value, json};
 
 use super::ID_KEY;
@@ -167,7 +168,12 @@ impl EndpointRuntime for Invocation<Rehearsal> {
         Ok(())
     }
 
-    fn call(&self, _: ObjectName, _: Vec<u8>) -> impl Future<Output = Result<Vec<u8>>> + use<> {
+    fn call(
+        &self,
+        _: ObjectName,
+        _: Option<LocationHint>,
+        _: Vec<u8>,
+    ) -> impl Future<Output = Result<Vec<u8>>> + use<> {
         std::future::ready(Err(Error::unavailable("A rehearsal sends nothing")))
     }
 

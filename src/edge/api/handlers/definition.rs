@@ -8,13 +8,18 @@ use serde_json::Value;
 use super::secrets::trimmed_secret;
 use crate::base::error::{Code, Error, Result};
 use crate::base::input::{self, bad_name, is_name};
-use crate::base::limits::{DAY_MS, DEDUPE_WINDOW_MS, METADATA_BYTES, REFERENCE_CHARS, SUBSCRIBERS};
+use crate::base::limits::{
+    DAY_MS, DEDUPE_WINDOW_MS, METADATA_BYTES, PARTITIONS, REFERENCE_CHARS, SUBSCRIBERS,
+};
 use crate::base::time::format_duration;
+use crate::event::Path;
 #[cfg(not(target_arch = "wasm32"))]
 use crate::model::api::schema;
 use crate::model::checks;
 use crate::model::engine::Engine;
 use crate::model::messages::endpoint::{Definition, RawJson, Subscriber};
+use crate::model::partition::Partitioning;
+use crate::model::place::LocationHint;
 use crate::model::public_url::public_url;
 use crate::model::settings::Settings;
 use crate::model::target::{Target, TargetRequest};
@@ -45,6 +50,41 @@ pub struct EndpointRequest {
     /// Replaces the source's window. `0s` turns deduplication off.
     #[cfg_attr(not(target_arch = "wasm32"), schemars(with = "Option<schema::Duration>"))]
     dedupe_window: Option<String>,
+    /// Spreads it over several objects, for more traffic than one takes. Fixed at creation.
+    partition: Option<PartitionRequest>,
+    /// Where to keep it, if not near this request. Fixed at creation.
+    location_hint: Option<LocationHint>,
+}
+
+/// How to spread an endpoint's deliveries and waiters over several objects.
+#[derive(Deserialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields, expecting = "an object")]
+struct PartitionRequest {
+    /// The path whose value picks the partition. Every `match` must have it.
+    by: String,
+    /// How many partitions there are.
+    #[cfg_attr(not(target_arch = "wasm32"), schemars(range(min = 1, max = PARTITIONS)))]
+    count: i64,
+}
+
+impl PartitionRequest {
+    fn checked(self, source: &Source) -> Result<Partitioning> {
+        let by =
+            Path::parse(&self.by).map_err(|problem| Error::invalid("partition.by", problem))?;
+        if by.is_of_webhook() {
+            let problem = "must be a path in what the provider sends, such as an order's id";
+            return Err(Error::invalid("partition.by", problem));
+        }
+        checks::check_paths_are_kept(source, "partition.by", [&by])?;
+        let count = u16::try_from(self.count)
+            .ok()
+            .filter(|it| (1..=PARTITIONS).contains(&usize::from(*it)));
+        let count = count.ok_or_else(|| {
+            Error::invalid("partition.count", format!("must be from 1 to {PARTITIONS}"))
+        })?;
+        Ok(Partitioning { by, count })
+    }
 }
 
 /// Changes to an endpoint. A field that is left out is kept, and one that is null is cleared.
@@ -133,6 +173,10 @@ impl EndpointChanges {
             dedupe_window: self
                 .dedupe_window
                 .unwrap_or(stored.dedupe_window_ms.map(format_duration)),
+            partition: stored
+                .partition
+                .map(|it| PartitionRequest { by: it.by.into(), count: it.count.into() }),
+            location_hint: stored.location_hint,
         };
         let (definition, _) = request.checked(settings, &stored.subscribers)?;
         Ok(Definition { resume: definition.resume.or(kept_resume), ..definition })
@@ -194,6 +238,8 @@ impl EndpointRequest {
             tenant_id: self.tenant_id,
             external_ref: self.external_ref,
             dedupe_window_ms,
+            partition: self.partition.map(|it| it.checked(&source)).transpose()?,
+            location_hint: self.location_hint,
         };
         Ok((definition, secret))
     }

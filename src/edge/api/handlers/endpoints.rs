@@ -12,14 +12,14 @@ use crate::edge::api::lookup::endpoint;
 use crate::edge::api::paging::{AFTER, page_size};
 use crate::edge::api::route::{Args, Reply};
 use crate::edge::api::selection::Selection;
-use crate::edge::api::summaries;
+use crate::edge::api::{summaries, whole};
 use crate::edge::context::RequestContext;
 use crate::edge::objects::{
     Addressee, ask, ask_registry, no_endpoint_named, pooled, relay, relay_listed,
 };
 use crate::edge::runtime::EdgeRuntime;
 use crate::model::api::{Always, DeletedEndpoint};
-use crate::model::ids::Kind;
+use crate::model::ids::{Kind, split_name};
 use crate::model::messages::directory::EndpointFilter;
 use crate::model::messages::endpoint::{Command, Definition, Deletion, StoredDefinition};
 use crate::model::messages::registry::{self, Registration};
@@ -35,8 +35,9 @@ pub async fn list(cx: &RequestContext<'_, impl EdgeRuntime>, Args { query, .. }:
     let candidates = Candidates::find(cx, &selection, &query, all, ENDPOINTS_PER_REQUEST).await?;
     let existing = candidates.existing();
     let usual = if existing > Some(MANY) { PAGE_DEFAULT } else { ENDPOINTS_PER_REQUEST };
+    let whole = async |first: &Addressee, it| whole::endpoint(cx, first, it).await.map(Some);
     let (mut page, absent) =
-        candidates.page(cx, size.unwrap_or(usual), || Command::Describe).await?;
+        candidates.page(cx, size.unwrap_or(usual), || Command::Describe, whole).await?;
     if selection.tenant_id().is_none() {
         pooled(absent.into_iter().take(RETIREMENTS_PER_LIST).map(|entry| retire(cx, entry))).await;
     }
@@ -83,39 +84,47 @@ async fn store(
         secret: secret.clone(),
         if_version,
     };
-    let endpoint = relay_listed(cx, Addressee::declared(declared_id), put).await?;
+    let first = Addressee::declared(declared_id);
+    let endpoint = relay_listed(cx, first.clone().near(definition.location_hint), put).await?;
     summaries::note_change(cx, declared_id).await;
-    Ok(endpoint)
+    whole::endpoint(cx, &first, endpoint).await
+}
+
+/// Sends a command that answers with the endpoint.
+async fn described(cx: &RequestContext<'_, impl EdgeRuntime>, id: &str, command: Command) -> Reply {
+    let first = endpoint(cx, id)?;
+    whole::endpoint(cx, &first, relay(cx, &first, command).await?).await
 }
 
 pub async fn get(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
-    relay(cx, &endpoint(cx, &args.id)?, Command::Describe).await
+    described(cx, &args.id, Command::Describe).await
 }
 
 pub async fn disable(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
-    relay(cx, &endpoint(cx, &args.id)?, Command::SetActive(false)).await
+    described(cx, &args.id, Command::SetActive(false)).await
 }
 
 pub async fn enable(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
-    relay(cx, &endpoint(cx, &args.id)?, Command::SetActive(true)).await
+    described(cx, &args.id, Command::SetActive(true)).await
 }
 
 pub async fn stats(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
-    relay(cx, &endpoint(cx, &args.id)?, Command::Stats).await
+    whole::stats(cx, &endpoint(cx, &args.id)?).await
 }
 
 pub async fn delete(cx: &RequestContext<'_, impl EdgeRuntime>, Args { id, .. }: Args) -> Reply {
     let deletion: Option<Deletion> = ask(cx, &endpoint(cx, &id)?, Command::Delete).await?;
-    let Deletion { id, declared_id, is_unfinished } =
+    let Deletion { id, declared_id, is_unfinished, last_partition } =
         deletion.ok_or_else(|| no_endpoint_named(&id))?;
     if is_unfinished {
         hasten_deletion(cx, &endpoint(cx, &id)?).await;
     }
     // The endpoint is deleted whatever comes of this. A later list tidies up if it fails.
-    let list = registry::Command::List { from: declared_id.clone(), count: 1, narrowing: None };
-    for entry in ask_registry::<Vec<_>>(cx, &list).await.unwrap_or_default() {
-        let _tidied = retire(cx, entry).await;
-    }
+    let count = usize::from(last_partition.unwrap_or(0)) + 1;
+    let list = registry::Command::List { from: declared_id.clone(), count, narrowing: None };
+    let mut entries: Vec<Registration> = ask_registry(cx, &list).await.unwrap_or_default();
+    entries.retain(|entry| split_name(&entry.declared_id).0 == declared_id);
+    pooled(entries.into_iter().map(|entry| retire(cx, entry))).await;
     summaries::note_change(cx, &declared_id).await;
     Ok(serde_json::to_vec(&DeletedEndpoint { deleted: Always, id: id.into() })?)
 }

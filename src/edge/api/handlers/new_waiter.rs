@@ -19,7 +19,7 @@ use crate::model::api::Approval;
 #[cfg(not(target_arch = "wasm32"))]
 use crate::model::api::{DeliveryId, schema};
 use crate::model::checks;
-use crate::model::ids::ObjectName;
+use crate::model::ids::{ObjectName, RowRef};
 use crate::model::messages::endpoint::{
     Lookback, NewWaiter, Pick, RawJson, Reach, StreamEnd, Timeout,
 };
@@ -77,11 +77,15 @@ impl WaiterRequest {
         let expected = self.r#match.as_deref().map(expected).transpose()?.unwrap_or_default();
         self.filter.iter().try_for_each(|filter| checks::filter("filter", filter).map(drop))?;
         check_labels(self.context.as_deref(), self.idempotency_key.as_deref())?;
-        let lookback = self.lookback(settings, object)?;
+        let after = self.after.as_ref().filter(|_| self.lookback.is_none());
+        let after = after.map(|id| delivery_of(settings, object, "after", id)).transpose()?;
+        let (after_partition, after) = after.unzip();
+        let lookback = self.lookback(after)?;
         let stream = self.stream()?;
         let timeout = self.timeout.map(|text| deadline("timeout", &text)).transpose()?;
         Ok(NewWaiter {
             lookback,
+            after_partition: after_partition.filter(|it| *it > 0),
             began_at: None,
             stream,
             approval,
@@ -133,15 +137,13 @@ impl WaiterRequest {
         }
     }
 
-    fn lookback(&self, settings: &Settings, object: ObjectName) -> Result<Option<Lookback>> {
-        let (field, reach) = match (&self.lookback, &self.after) {
-            (Some(text), None) => ("lookback", Reach::Back(lookback_ms(text)?)),
-            (None, Some(id)) => {
-                ("after", Reach::After(delivery_of(settings, object, "after", id)?))
-            }
-            (Some(_), Some(_)) => {
+    fn lookback(&self, after: Option<RowRef>) -> Result<Option<Lookback>> {
+        let (field, reach) = match (&self.lookback, after) {
+            (Some(_), _) if self.after.is_some() => {
                 return Err(Error::invalid("after", "takes the place of lookback: give only one"));
             }
+            (Some(text), _) => ("lookback", Reach::Back(lookback_ms(text)?)),
+            (None, Some(delivery)) => ("after", Reach::After(delivery)),
             (None, None) if self.pick.is_some() => {
                 return Err(Error::invalid("pick", "needs lookback or after"));
             }

@@ -7,7 +7,9 @@ use crate::edge::api::query::Parameter;
 use crate::edge::api::route::{Args, Reply};
 use crate::edge::api::selection::Selection;
 use crate::edge::api::summaries::survey;
+use crate::edge::api::whole;
 use crate::edge::context::RequestContext;
+use crate::edge::objects::Addressee;
 use crate::edge::runtime::EdgeRuntime;
 use crate::model::api::{Overview, Page};
 use crate::model::messages::directory::EndpointFilter;
@@ -31,6 +33,7 @@ pub async fn get(cx: &RequestContext<'_, impl EdgeRuntime>, Args { query, .. }: 
     };
     let candidates = Candidates::find(cx, &selection, &query, filter.clone(), MERGED_ENDPOINTS);
     let row = || Command::OverviewRow(filter.clone());
-    let (Page { data, pagination, .. }, _) = candidates.await?.page(cx, size, row).await?;
+    let whole = async |first: &Addressee, row| whole::row(cx, first, row, &filter).await;
+    let (Page { data, pagination, .. }, _) = candidates.await?.page(cx, size, row, whole).await?;
     Ok(serde_json::to_vec(&Overview { data, pagination, totals })?)
 }

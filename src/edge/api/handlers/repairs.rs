@@ -10,11 +10,9 @@ use crate::base::limits::{API_BODY_BYTES, NAME_CHARS};
 use crate::base::time::{parse_date, parse_duration};
 use crate::edge::api::body::read_body;
 use crate::edge::api::lookup::{delivery_of, endpoint, relay_about};
-use crate::edge::api::paging::{AFTER, cursor};
 use crate::edge::api::route::{Args, Reply};
 use crate::edge::api::slices;
 use crate::edge::context::RequestContext;
-use crate::edge::objects::relay;
 use crate::edge::runtime::EdgeRuntime;
 use crate::event::Path;
 #[cfg(not(target_arch = "wasm32"))]
@@ -68,7 +66,11 @@ pub async fn resolve(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> R
     let (object, _) = opened.ok_or_else(|| Error::not_found("waiter"))?;
     let with = match request {
         ResolveRequest { delivery_id: Some(id), event: None } => {
-            Resolution::Delivery(delivery_of(cx.settings, object, "deliveryId", &id)?)
+            let (0, delivery) = delivery_of(cx.settings, object, "deliveryId", &id)? else {
+                let problem = "is in another partition than this waiter. Read the delivery, and give its `event`";
+                return Err(Error::invalid("deliveryId", problem));
+            };
+            Resolution::Delivery(delivery)
         }
         ResolveRequest { delivery_id: None, event: Some(event) } => {
             checks::check_json_size("event", &event, API_BODY_BYTES)?;
@@ -92,17 +94,15 @@ pub async fn resolve(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> R
 pub async fn rematch(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Reply {
     let endpoint = endpoint(cx, &args.id)?;
     let request = Box::new(read_body::<RematchRequest>(cx).await?.checked()?);
-    let ask = async |from| {
-        relay(cx, &endpoint, Command::Rematch { request: request.clone(), from }).await
-    };
+    let command = |from| Command::Rematch { request: request.clone(), from };
     let mut total = Rematched::default();
     let add = |slice: Rematched| {
         total.waiters += slice.waiters;
         total.resumed += slice.resumed;
         total.skipped = [total.skipped, slice.skipped].into_iter().flatten().reduce(|a, b| a + b);
-        total.searched_since = slice.searched_since.or(total.searched_since);
+        total.searched_since = slice.searched_since.max(total.searched_since);
     };
-    let pagination = slices::share(cx, cursor(&args.query, &AFTER)?, ask, add).await?;
+    let pagination = slices::at_endpoint(cx, &endpoint, &args.query, command, add).await?;
     Ok(serde_json::to_vec(&Rematched { pagination, ..total })?)
 }
 
@@ -112,10 +112,9 @@ pub async fn cancel(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Re
     check_tag(&tag)?;
     let is_dry_run = dry_run == Some(true);
     let command = |seqs| Command::CancelTagged { tag: tag.clone(), is_dry_run, seqs };
-    let ask = async |seqs| relay(cx, &endpoint, command(seqs)).await;
     let mut cancelled = 0;
     let add = |slice: CancelledWaiters| cancelled += slice.cancelled;
-    let pagination = slices::share(cx, cursor(&args.query, &AFTER)?, ask, add).await?;
+    let pagination = slices::at_endpoint(cx, &endpoint, &args.query, command, add).await?;
     Ok(serde_json::to_vec(&CancelledWaiters { cancelled, pagination })?)
 }
 

@@ -45,10 +45,12 @@ fn named_by(key: &IdKey, text: &str) -> Option<(ObjectName, Sought)> {
         (Kind::Waiter, Sought::Waiter as fn(RowRef) -> Sought),
         (Kind::Delivery, Sought::Delivery),
         (Kind::Callback, Sought::Callback),
-        (Kind::Url, Sought::Url),
         (Kind::Approval, Sought::Url),
     ];
     let id = text.split('?').next()?.rsplit('/').next()?.to_ascii_lowercase();
+    if let Some((first, partition, row)) = key.open_url(&id) {
+        return Some((first.partition(partition), Sought::Url(row)));
+    }
     kinds
         .into_iter()
         .find_map(|(kind, sought)| key.open(kind, &id).map(|(object, row)| (object, sought(row))))

@@ -4,8 +4,9 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::new_waiter::WaiterRequest;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Code, Error, Result};
 use crate::base::limits::{LONG_POLL_MS, LONG_POLLS, SECOND_MS};
+use crate::base::runtime::random;
 use crate::base::time::parse_duration;
 use crate::edge::api::body::read_body;
 use crate::edge::api::lookup::{endpoint, relay_about};
@@ -16,12 +17,12 @@ use crate::edge::api::route::{Args, Reply};
 use crate::edge::api::selection::Selection;
 use crate::edge::api::{auth, members, targets};
 use crate::edge::context::RequestContext;
-use crate::edge::objects::ask;
+use crate::edge::objects::{Addressee, ask};
 use crate::edge::runtime::EdgeRuntime;
 use crate::model::api::Role;
 use crate::model::ids::{Kind, RowRef};
 use crate::model::messages::directory::{Records, Survey};
-use crate::model::messages::endpoint::{Command, Created};
+use crate::model::messages::endpoint::{Command, Created, NewWaiter};
 use crate::model::status::WaiterStatus;
 use crate::model::target::TargetRequest;
 
@@ -48,6 +49,8 @@ pub const WAIT_FOR_EVENT: Parameter = Parameter::duration(
 
 /// Near the limit grants are small, and concurrent creates can use one up before we return.
 const CREATE_ROUNDS: i64 = 50;
+/// One to forget a deleted namesake's partitions, one to learn the new ones, and one to spare.
+const ROUTINGS: usize = 3;
 /// How often a create asks after its lookback: for nine minutes or so, within a request's calls.
 const SEARCH_POLLS: usize = 600;
 
@@ -71,8 +74,21 @@ pub async fn create(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Re
     let mut waiter = Box::new(request.checked(cx.settings, endpoint.object)?);
     waiter.resume.iter().try_for_each(|target| targets::check(cx, target))?;
     let (mut grant, mut rounds, mut pauses) = (None, 0..CREATE_ROUNDS, search_pauses());
+    let (mut to, mut routings) = (partition_for(cx, &endpoint, &waiter), 0..ROUTINGS);
     loop {
-        match ask(cx, &endpoint, Command::create(waiter.clone(), grant)).await? {
+        let created = match ask(cx, &to, Command::create(waiter.clone(), grant)).await {
+            Err(error) if is_astray(&error, &to) => {
+                cx.whereabouts.learn(endpoint.object, error.partitions.as_deref());
+                routings
+                    .next()
+                    .ok_or_else(|| Error::unavailable("The endpoint is being created"))?;
+                // A grant, and a search, are one partition's.
+                (to, grant, waiter.began_at) = (partition_for(cx, &endpoint, &waiter), None, None);
+                continue;
+            }
+            created => created?,
+        };
+        match created {
             Created::Waiter(waiter) => return Ok(waiter.get().into()),
             Created::NeedsQuota { declared_id, live } => {
                 let problem = "Too many creates are competing for the environment's last slots";
@@ -87,6 +103,24 @@ pub async fn create(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Re
             }
         }
     }
+}
+
+/// Where a waiter belongs, as far as this isolate knows. The object refuses one that does not.
+fn partition_for(
+    cx: &RequestContext<'_, impl EdgeRuntime>,
+    endpoint: &Addressee,
+    waiter: &NewWaiter,
+) -> Addressee {
+    let Some(known) = cx.whereabouts.partitioning(endpoint.object) else { return endpoint.clone() };
+    let partition = known.of_waiter(&waiter.expected, waiter.idempotency_key.as_deref());
+    let any = || known.of_number(u32::from_le_bytes(random(cx.runtime)));
+    endpoint.partition(partition.ok().flatten().unwrap_or_else(any))
+}
+
+/// Only the first partition can say that there is no such endpoint.
+fn is_astray(error: &Error, to: &Addressee) -> bool {
+    error.partitions.is_some()
+        || error.code == Code::WebhookEndpointNotFound && to.partition_number() > 0
 }
 
 /// Each is a quarter longer than the last, so a search is answered soon after it ends.

@@ -1,7 +1,9 @@
 //! Naming the causes that keep a waiter waiting, the likeliest first.
 
+use serde::Serialize;
+
 use super::search::{self, Search};
-use super::{groups, misses, streams};
+use super::{groups, misses, partitions, streams};
 use crate::base::error::Result;
 use crate::base::limits::MINUTE_MS;
 use crate::base::time::format_date;
@@ -11,22 +13,39 @@ use crate::endpoint::store::waiters::Waiter;
 use crate::endpoint::store::{Tx, callbacks};
 use crate::endpoint::tally::Refused;
 use crate::endpoint::{ids, tally};
-use crate::model::api::{CallbackCause, Cause, Date, Explanation, PlainCause, RefusalCause};
-use crate::model::messages::endpoint::{ExplainPlace, Sliced};
+use crate::model::api::{
+    CallbackCause, Cause, Date, Explanation, PlainCause, RefusalCause, Searched,
+};
+use crate::model::messages::endpoint::{Elsewhere, ExplainPlace, Inquiry, Sliced};
 use crate::model::status::{CallbackStatus, WaiterStatus};
 
 /// A refusal this long before the waiter still shows a fault in the set-up.
 const REFUSALS_BEFORE_MS: i64 = 10 * MINUTE_MS;
 
-/// The explanation as it stands after one more slice of the search.
+/// An explanation, with what the edge must ask other partitions in order to finish it.
+#[derive(Serialize)]
+pub struct Explained {
+    #[serde(flatten)]
+    explanation: Explanation,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    inquiry: Option<Inquiry>,
+}
+
+/// The explanation as it stands after one more slice of the search, and with what has been found
+/// `elsewhere`.
 pub fn explain(
     tx: &Tx,
     waiter: &Waiter,
     from: Option<ExplainPlace>,
-) -> Result<Sliced<Explanation, ExplainPlace>> {
+    elsewhere: Option<Elsewhere>,
+) -> Result<Sliced<Explained, ExplainPlace>> {
     let by_group = groups::cancelled_by_group(tx, waiter)?;
     let mut causes = Vec::from_iter(by_group.or_else(|| cancelled(waiter)));
-    let mut search = Search::default();
+    let has_inquired = elsewhere.is_some();
+    let (mut search, mut inquiry, mut elsewhere) =
+        (Search::default(), None, elsewhere.unwrap_or_default());
+    let has_fault_elsewhere = !elsewhere.misses.is_empty();
+    let mut is_left_elsewhere = false;
     if waiter.details.approval.is_some() {
         // No delivery can nearly match one: only the decision is ever stored.
         causes.extend(endpoint_causes(tx, waiter)?.into_iter().chain(undecided(waiter)));
@@ -34,34 +53,65 @@ pub fn explain(
         causes.extend(groups::member_causes(tx, waiter)?);
     } else if waiter.status != WaiterStatus::Resumed {
         search = search::slice(tx, waiter, from)?;
-        causes.extend(delivery_causes(tx, waiter, &search)?);
+        inquiry = partitions::inquiry(tx, waiter, &search);
+        is_left_elsewhere = !elsewhere.coverage.is_finished
+            && inquiry.as_ref().is_some_and(|it| it.search_through.is_some());
+        causes.extend(delivery_causes(tx, waiter, &search, &mut elsewhere, is_left_elsewhere)?);
     }
     causes.extend(callback_causes(tx, waiter)?);
-    let rest = search.rest();
-    let done = Explanation {
+    let (rest, own) = (search.rest(), search.searched());
+    let missing = own.missing.saturating_add(elsewhere.coverage.missing);
+    let is_finished = search.is_finished() && !is_left_elsewhere;
+    let has_fault = search.has_fault() || has_fault_elsewhere;
+    let blind_spot = blind_spot(is_finished, missing).filter(|_| !has_fault);
+    let is_nearer_elsewhere = has_fault_elsewhere || search.nearest.is_empty();
+    let explanation = Explanation {
         id: ids::waiter(tx, waiter)?,
         status: waiter.status,
-        summary: summary(tx, waiter, causes.first(), &search)?,
+        summary: summary(tx, waiter, causes.first(), blind_spot)?,
         causes,
-        searched: search.searched(),
-        nearest: search.nearest.into_iter().map(|near| near.shown).collect(),
+        searched: Searched {
+            complete: is_finished && missing == 0,
+            deliveries: own.deliveries.saturating_add(elsewhere.coverage.deliveries),
+            missing,
+        },
+        nearest: match is_nearer_elsewhere {
+            true => elsewhere.nearest,
+            false => search.nearest.into_iter().map(|near| near.shown).collect(),
+        },
         pagination: None,
     };
-    Ok(Sliced { done, rest })
+    let inquiry = inquiry.filter(|_| rest.is_none() && !has_inquired);
+    Ok(Sliced { done: Explained { explanation, inquiry }, rest })
 }
 
-fn delivery_causes(tx: &Tx, waiter: &Waiter, search: &Search) -> Result<Vec<Cause>> {
-    let misses = misses::causes(tx, waiter, search)?;
+fn delivery_causes(
+    tx: &Tx,
+    waiter: &Waiter,
+    search: &Search,
+    elsewhere: &mut Elsewhere,
+    is_left_elsewhere: bool,
+) -> Result<Vec<Cause>> {
+    let mut misses = misses::causes(tx, waiter, search)?;
+    misses.append(&mut elsewhere.misses);
     let never_came = misses.is_empty()
         && search.searched().complete
+        && !is_left_elsewhere
+        && elsewhere.coverage.missing == 0
         && !search.has_taken_some
         && waiter.status != WaiterStatus::Cancelled;
     let mut causes = endpoint_causes(tx, waiter)?;
     causes.extend(streams::until_not_met(tx, waiter)?);
     // A delivery of its own says more than a refused request, which may be junk.
-    causes.extend(misses.into_iter().chain(refusal_causes(tx, waiter)?));
+    causes.extend(misses.into_iter().chain(refusal_causes(
+        tx,
+        waiter.created_at,
+        waiter.settled_at,
+    )?));
+    causes.append(&mut elsewhere.refusals);
     let is_faultless = causes.is_empty();
-    let absence = never_came.then(|| misses::never_came(waiter, search));
+    let absence =
+        never_came.then(|| misses::never_came(waiter, search, elsewhere.coverage.has_any));
     causes.extend(absence.filter(|it| is_faultless || matches!(it, Cause::NoDeliveries(_))));
     Ok(causes)
 }
@@ -107,8 +157,9 @@ fn endpoint_causes(tx: &Tx, waiter: &Waiter) -> Result<Vec<Cause>> {
     Ok(causes)
 }
 
-fn refusal_causes(tx: &Tx, waiter: &Waiter) -> Result<Vec<Cause>> {
-    let period = waiter.created_at - REFUSALS_BEFORE_MS..=waiter.settled_at.unwrap_or(tx.now);
+/// For a waiter that was created, and perhaps ended, at these times.
+pub fn refusal_causes(tx: &Tx, created_at: i64, settled_at: Option<i64>) -> Result<Vec<Cause>> {
+    let period = created_at - REFUSALS_BEFORE_MS..=settled_at.unwrap_or(tx.now);
     let cause = |refused: Refused| {
         let (advice, Refused { reason, count, last_at }) = (refused.advice(), refused);
         let requests = if count == 1 { "request" } else { "requests" };
@@ -158,17 +209,14 @@ fn callback_causes(tx: &Tx, waiter: &Waiter) -> Result<Vec<Cause>> {
     Ok(causes.collect())
 }
 
-/// Where the search could not look, unless it has found the waiter's event all the same.
-fn blind_spot(search: &Search) -> Option<String> {
-    if search.nearest.first().is_some_and(|near| near.is_fault()) {
-        return None;
-    }
-    if !search.is_finished() {
+/// Where the search could not look.
+fn blind_spot(is_finished: bool, missing: i64) -> Option<String> {
+    if !is_finished {
         return Some(
             "Its event is not among the deliveries searched so far, and more are left.".into(),
         );
     }
-    match search.searched().missing {
+    match missing {
         0 => None,
         1 => Some("1 delivery is gone or unreadable, and may have been its event.".into()),
         count => {
@@ -181,7 +229,7 @@ fn summary(
     tx: &Tx,
     waiter: &Waiter,
     first_cause: Option<&Cause>,
-    search: &Search,
+    blind_spot: Option<String>,
 ) -> Result<String> {
     let ended_at = format_date(waiter.settled_at.unwrap_or(waiter.expires_at));
     let state = match (waiter.status, &waiter.delivery_id) {
@@ -200,6 +248,6 @@ fn summary(
         false => streams::progress(tx, waiter)?,
     };
     let cause = first_cause.map(|cause| cause.message().to_owned());
-    let sentences = [Some(state), progress, cause, blind_spot(search)];
+    let sentences = [Some(state), progress, cause, blind_spot];
     Ok(sentences.into_iter().flatten().collect::<Vec<_>>().join(" "))
 }

@@ -12,6 +12,7 @@ use crate::endpoint::store::waiters::{self, Waiter};
 use crate::endpoint::store::{Tx, first_resumed, unless_unreadable};
 use crate::event::shorten;
 use crate::model::api::{Cause, Cure, DeliveryCause, ElsewhereCause, PathCheck, PlainCause};
+use crate::model::partition::Partitioning;
 
 /// How many of the waits that ended after a delivery are asked whether a path works.
 const WITNESSES: usize = 50;
@@ -31,15 +32,19 @@ pub fn causes(tx: &Tx, waiter: &Waiter, search: &Search) -> Result<Vec<Cause>> {
 }
 
 /// For a search that has looked everywhere, and found no fault.
-pub fn never_came(waiter: &Waiter, search: &Search) -> Cause {
-    let Some(near) = search.nearest.first() else {
+pub fn never_came(waiter: &Waiter, search: &Search, has_any_elsewhere: bool) -> Cause {
+    let near = search.nearest.first();
+    if near.is_none() && !has_any_elsewhere {
         let message = "No delivery has reached this waiter's URL since it was created. Check that \
                        the provider has the URL and sends this kind of event.";
         return Cause::NoDeliveries(PlainCause { message: message.into() });
-    };
+    }
     let state = if waiter.is_waiting() { "has not come yet" } else { "never came" };
-    let others = match why_not_awaited(near).filter(|_| near.shown.is_own) {
-        Some(why) => format!("The nearest delivery, {}, {why}.", near.shown.delivery_id),
+    let others = match near
+        .filter(|it| it.shown.is_own)
+        .and_then(|it| Some((it, why_not_awaited(it)?)))
+    {
+        Some((near, why)) => format!("The nearest delivery, {}, {why}.", near.shown.delivery_id),
         None => "The deliveries that came are for other runs.".into(),
     };
     let message = format!("Its event {state}, and nothing points to a fault. {others}");
@@ -174,8 +179,22 @@ impl Miss<'_, '_> {
 
     fn about(&self, what: &str) -> DeliveryCause {
         let delivery_id = self.near.shown.delivery_id.clone();
-        let message = format!("Delivery {delivery_id} {what}");
-        DeliveryCause { message, delivery_id, cures: self.cures() }
+        let partitioning = self.tx.config().definition.partition.as_ref();
+        let (astray, cures) = match partitioning.filter(|_| self.waiter.seq == FAR) {
+            Some(Partitioning { by, .. }) => {
+                let advice = format!(
+                    " The endpoint is partitioned by {by}, so it is in another partition than the \
+                     waiter, which can only be resolved with a copy of its event."
+                );
+                (advice, Vec::new())
+            }
+            None => (String::new(), self.cures()),
+        };
+        DeliveryCause {
+            message: format!("Delivery {delivery_id} {what}{astray}"),
+            delivery_id,
+            cures,
+        }
     }
 
     /// A wrong path is in the code of many runs, whereas an early event is one run's bad luck.
@@ -205,7 +224,9 @@ impl Miss<'_, '_> {
         };
         let mut paths = Vec::from_iter(expected.keys().chain(near.moved.values()));
         paths.sort();
-        let is_sound = paths.is_sorted_by(|one, next| one != next)
+        let partitioning = self.tx.config().definition.partition.as_ref();
+        let is_sound = partitioning.is_none_or(|it| !near.moved.contains_key(&it.by))
+            && paths.is_sorted_by(|one, next| one != next)
             && near.misspelt.is_empty()
             && near.filter_miss.is_none()
             && !self.does_path_work;

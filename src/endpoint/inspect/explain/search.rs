@@ -39,8 +39,17 @@ impl Search {
 
     /// Where the next slice starts, if one is needed.
     pub fn rest(&self) -> Option<ExplainPlace> {
+        (!self.is_finished()).then(|| self.place())
+    }
+
+    pub fn place(&self) -> ExplainPlace {
         let nearest = self.nearest.iter().map(|near| near.seq).collect();
-        (!self.is_finished()).then(|| ExplainPlace { nearest, ..self.place.clone() })
+        ExplainPlace { nearest, ..self.place.clone() }
+    }
+
+    /// Whether it has found the waiter's event.
+    pub fn has_fault(&self) -> bool {
+        self.nearest.first().is_some_and(Near::is_fault)
     }
 }
 

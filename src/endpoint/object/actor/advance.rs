@@ -20,6 +20,7 @@ impl<R: EndpointRuntime> Actor<R> {
                 .borrow_mut()
                 .record_outcomes(&mut self.store.borrow_mut(), &self.runtime);
             self.send_alert();
+            self.tell_partitions();
             self.send_notices();
             self.send()?;
             self.tell_tails();
@@ -57,6 +58,7 @@ impl<R: EndpointRuntime> Actor<R> {
         let sending = earliest([
             dispatcher.next_wake(&store, now),
             store.cached_state().and_then(notices),
+            self.spreader.borrow().next_wake(&store, dispatcher.has_free_fetch(), now),
             self.alert_poster.borrow().next_wake(&store, dispatcher.has_free_fetch()),
         ]);
         // With no fetch free, it goes when one is, and this alarm is only in case we die first.

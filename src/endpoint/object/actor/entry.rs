@@ -61,7 +61,7 @@ impl<R: EndpointRuntime> Actor<R> {
             self.next_turn(&mut share, request.size()).await?;
         }
         let message = codec::header(&request).map(Message::unwrapped)?;
-        self.is_called_by_peer.set(matches!(message.command, Command::Notices(_)));
+        self.is_called_by_peer.set(message.command.is_from_peer());
         if let Command::Ingest(ingest) = &message.command
             && let Some(intake) = Intake::of(ingest)
         {
@@ -80,8 +80,13 @@ impl<R: EndpointRuntime> Actor<R> {
             }
             _ => {}
         }
+        let changes_config = message.command.changes_config();
         let answer = commands::handle(&mut self.store.borrow_mut(), &self.runtime, message);
         // No 200 goes out for work that no alarm would finish.
-        self.advance().and(answer)
+        let answer = self.advance().and(answer)?;
+        if changes_config {
+            Box::pin(self.until_spread()).await?;
+        }
+        Ok(answer)
     }
 }

@@ -9,6 +9,7 @@ use crate::endpoint::object::alarm::Alarm;
 use crate::endpoint::object::background::Background;
 use crate::endpoint::object::reporter::Reporter;
 use crate::endpoint::object::runtime::EndpointRuntime;
+use crate::endpoint::object::spreader::Spreader;
 use crate::endpoint::object::turns::Turns;
 use crate::endpoint::object::watchers::Watchers;
 use crate::endpoint::outbox::Dispatcher;
@@ -27,6 +28,7 @@ pub struct Actor<R> {
     pub(super) dispatcher: RefCell<Dispatcher>,
     pub(super) courier: RefCell<Courier>,
     pub(super) reporter: RefCell<Reporter>,
+    pub(super) spreader: RefCell<Spreader>,
     pub(super) alert_poster: RefCell<AlertPoster>,
     pub(super) herald: RefCell<Herald>,
     pub(super) watchers: RefCell<Watchers>,
@@ -52,6 +54,7 @@ impl<R: EndpointRuntime> Actor<R> {
             dispatcher: RefCell::default(),
             courier: RefCell::default(),
             reporter: RefCell::default(),
+            spreader: RefCell::default(),
             alert_poster: RefCell::default(),
             herald: RefCell::default(),
             watchers: RefCell::default(),
@@ -65,10 +68,11 @@ impl<R: EndpointRuntime> Actor<R> {
         })
     }
 
-    /// Callbacks get the fetches that notices, alerts, tails and the registry are not using.
+    /// Callbacks get the fetches that notices, partitions, alerts, tails and the registry are not using.
     pub(super) fn share_fetches(&self) {
         let in_use = self.courier.borrow().in_flight()
             + self.reporter.borrow().in_flight()
+            + self.spreader.borrow().in_flight()
             + self.alert_poster.borrow().in_flight()
             + self.herald.borrow().in_flight();
         self.dispatcher.borrow_mut().leave_fetches(in_use);

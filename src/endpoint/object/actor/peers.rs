@@ -1,14 +1,20 @@
-//! Groups' notices, to this endpoint and to others, and reports to the registry.
+//! Groups' notices, to this endpoint and to others, changes for its other partitions, and reports to
+//! the registry.
 
 use std::rc::Rc;
 
+use futures_util::future::Either;
+
 use super::parts::Actor;
 use crate::base::error::{Error, Result};
-use crate::base::limits::{ATTEMPT_MS, FAILURE_PAUSE_MS, SEND_BATCHES_PER_INVOCATION};
+use crate::base::limits::{
+    ATTEMPT_MS, FAILURE_PAUSE_MS, SEND_BATCHES_PER_INVOCATION, SPREADING_MS,
+};
 use crate::base::runtime::within;
 use crate::endpoint::groups::inbox;
 use crate::endpoint::object::reporter::Reporter;
 use crate::endpoint::object::runtime::EndpointRuntime;
+use crate::endpoint::object::spreader::{Errand, Spreader};
 use crate::endpoint::outbox::notices::Courier;
 use crate::endpoint::store::Store;
 
@@ -26,16 +32,19 @@ impl<R: EndpointRuntime> Actor<R> {
         }
     }
 
-    pub(super) fn send_notices(self: &Rc<Self>) {
-        while !self.is_called_by_peer.get()
+    fn may_call_peer(&self) -> bool {
+        !self.is_called_by_peer.get()
             && self.batches_this_invocation.get() < SEND_BATCHES_PER_INVOCATION
             && self.dispatcher.borrow().has_free_fetch()
-        {
+    }
+
+    pub(super) fn send_notices(self: &Rc<Self>) {
+        while self.may_call_peer() {
             let next =
                 self.with_courier(|courier, store| courier.next_message(store, &self.runtime));
             let Some((sent, message)) = next else { break };
             self.batches_this_invocation.update(|count| count + 1);
-            let (actor, reply) = (Rc::clone(self), self.runtime.call(sent.to, message));
+            let (actor, reply) = (Rc::clone(self), self.runtime.call(sent.to, None, message));
             self.runtime.spawn(async move {
                 let reply = actor.in_time(reply).await;
                 actor.with_courier(|courier, store| {
@@ -48,6 +57,41 @@ impl<R: EndpointRuntime> Actor<R> {
 
     fn with_courier<T>(&self, work: impl FnOnce(&mut Courier, &mut Store) -> T) -> T {
         let result = work(&mut self.courier.borrow_mut(), &mut self.store.borrow_mut());
+        self.share_fetches();
+        result
+    }
+
+    pub(super) fn tell_partitions(self: &Rc<Self>) {
+        while self.may_call_peer() {
+            let next = self.with_spreader(|it, store| it.next_message(store, &self.runtime));
+            let Some((sent, message)) = next else { break };
+            self.batches_this_invocation.update(|count| count + 1);
+            let reply = match sent.errand {
+                Errand::Register => Either::Left(self.runtime.call_registry(message)),
+                Errand::Tell { to, near, .. } => {
+                    Either::Right(self.runtime.call(to, near, message))
+                }
+            };
+            let actor = Rc::clone(self);
+            self.runtime.spawn(async move {
+                let reply = actor.in_time(reply).await;
+                actor.with_spreader(|it, store| it.finish(store, &actor.runtime, sent, reply));
+                actor.gather();
+            });
+        }
+    }
+
+    /// For a change that has been committed. Fails unless it reaches every partition in time.
+    pub(super) async fn until_spread(&self) -> Result<()> {
+        let spread = self.spreader.borrow_mut().until_spread(&self.store.borrow());
+        let Some(spread) = spread else { return Ok(()) };
+        within(&self.runtime, SPREADING_MS, spread).await.map(drop).ok_or_else(|| {
+            Error::unavailable("The change is stored, but is still on its way to some partitions")
+        })
+    }
+
+    fn with_spreader<T>(&self, work: impl FnOnce(&mut Spreader, &mut Store) -> T) -> T {
+        let result = work(&mut self.spreader.borrow_mut(), &mut self.store.borrow_mut());
         self.share_fetches();
         result
     }

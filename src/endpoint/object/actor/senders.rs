@@ -2,13 +2,18 @@
 
 use std::rc::Rc;
 
+use futures_util::FutureExt;
+use futures_util::future::Either;
+
 use super::parts::Actor;
+use crate::base::codec;
 use crate::base::error::Result;
 use crate::base::limits::{
     ATTEMPT_MS, CALLBACK_LEASE_MS, SECOND_MS, SEND_BATCHES_PER_INVOCATION, SEND_TURN_RECORDS,
 };
 use crate::base::runtime::within;
 use crate::endpoint::object::runtime::{EndpointRuntime, Outcomes};
+use crate::endpoint::outbox::alerts::Outgoing;
 use crate::endpoint::outbox::{BatchId, Dispatcher, alerts};
 use crate::model::messages::connection::TAILS;
 use crate::model::messages::sender::{OutcomeReader, Verdict};
@@ -70,11 +75,18 @@ impl<R: EndpointRuntime> Actor<R> {
         }
         let next =
             self.alert_poster.borrow_mut().next_message(&self.store.borrow(), self.runtime.now());
-        let Some((id, message)) = next else { return };
+        let Some(Outgoing { id, to, message }) = next else { return };
         self.share_fetches();
-        let (actor, answer) = (Rc::clone(self), self.runtime.dispatch(alerts::SENDER, message));
+        let answer =
+            match to {
+                Some(first) => Either::Left(self.runtime.call(first, None, message).map(|reply| {
+                    reply.and_then(codec::decode_reply).ok().map(|_| Verdict::Accepted)
+                })),
+                None => Either::Right(only_verdict(self.runtime.dispatch(alerts::SENDER, message))),
+            };
+        let actor = Rc::clone(self);
         self.runtime.spawn(async move {
-            let verdict = within(&actor.runtime, CALLBACK_LEASE_MS, only_verdict(answer)).await;
+            let verdict = within(&actor.runtime, CALLBACK_LEASE_MS, answer).await;
             let verdict = verdict.flatten().unwrap_or_else(interrupted);
             let (poster, store) = (&actor.alert_poster, &actor.store);
             poster.borrow_mut().finish(&mut store.borrow_mut(), &actor.runtime, &id, &verdict);

@@ -13,6 +13,7 @@ use super::groups::{NewGroup, Notice, Seat};
 use super::ingest::{Content, Ingest};
 use super::listing::{CallbackFilter, Window};
 use super::new_waiter::NewWaiter;
+use super::partitions::{Elsewhere, Follow, PartitionAlert, Stranger};
 use super::repairs::{ExplainPlace, Rematch, RematchPlace, Resolution};
 use crate::base::error::Error;
 use crate::model::access::Access;
@@ -41,6 +42,10 @@ pub struct Message {
     /// The caller wants only this tenant's records. The command is then sent in the same way.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tenant_id: Option<String>,
+    /// The edge has chosen this partition, or is asking each. Otherwise a partitioned endpoint
+    /// refuses whatever its first partition cannot answer alone.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub knows_partitions: bool,
     /// What the object is to do.
     pub command: Command,
 }
@@ -49,12 +54,25 @@ impl Message {
     /// A message from one endpoint's object to another's.
     pub fn between_objects(command: Command) -> Self {
         let (id_nonce, across_all, ticket, origin, master_key, access) = Default::default();
-        Self { id_nonce, across_all, ticket, origin, master_key, access, tenant_id: None, command }
+        let (tenant_id, knows_partitions) = (None, false);
+        Self {
+            id_nonce,
+            across_all,
+            ticket,
+            origin,
+            master_key,
+            access,
+            tenant_id,
+            knows_partitions,
+            command,
+        }
     }
 
     /// The same message, for a caller that is held to `access`.
     pub fn restricted(self, access: Option<Access>) -> Self {
-        if access.is_none() && self.tenant_id.is_none() {
+        let is_placed = matches!(&self.command, Command::Put { definition, .. }
+            if definition.partition.is_some() || definition.location_hint.is_some());
+        if access.is_none() && self.tenant_id.is_none() && !is_placed {
             return self;
         }
         Self {
@@ -76,8 +94,8 @@ impl Message {
 /// Every operation of an endpoint's object.
 #[derive(Serialize, Deserialize)]
 pub enum Command {
-    /// Any command whose message has an `access` or a `tenant_id`. 0.1.0 must refuse it: it would
-    /// ignore those fields.
+    /// Any command whose message has an `access` or a `tenant_id`, and a `Put` with a partition or a
+    /// location. 0.1.0 must refuse it: it would ignore those fields.
     Restricted(Box<Command>),
     /// Whole messages of several requests, by their places among this one's payloads.
     Shared(Vec<Range<usize>>),
@@ -101,6 +119,12 @@ pub enum Command {
     SetActive(bool),
     /// Deletes it and cancels a slice of its waiters. Answers a `Deletion`.
     Delete,
+    /// From the first partition: be as it is. Answers a `Followed`.
+    Follow(Box<Follow>),
+    /// To the first partition, from another.
+    PartitionAlert(PartitionAlert),
+    /// Tells the first partition that another has accepted a delivery.
+    NoteAccepted,
     /// Answers whether the registry may forget the endpoint.
     Retire {
         /// Of the registration that would be forgotten.
@@ -242,6 +266,24 @@ pub enum Command {
         /// Where the last slice stopped.
         from: ExplainPlace,
     },
+    /// Does a slice of the search for another partition's waiter. Answers a `Sliced` `Elsewhere`.
+    ExplainStranger {
+        /// What it waits for.
+        waiter: Box<Stranger>,
+        /// Where the last slice stopped.
+        from: Option<ExplainPlace>,
+    },
+    /// Answers the causes that refused requests make for another partition's waiter.
+    ExplainRefusals(Box<Stranger>),
+    /// Answers why a waiter has not resumed, given what other partitions have found.
+    ExplainWith {
+        /// The waiter.
+        waiter: RowRef,
+        /// Where its own partition's search ended.
+        from: ExplainPlace,
+        /// What the others found.
+        elsewhere: Box<Elsewhere>,
+    },
     /// Sends a settled waiter's callbacks again.
     RedeliverWaiter(RowRef),
     /// Erases what is stored of a waiter.
@@ -334,7 +376,7 @@ pub enum Command {
         /// and forth, as a relay and a long line of endpoints would.
         from_alarm: bool,
     },
-    /// From the tails' object: report new deliveries. Answers `News` of recent ones, or null.
+    /// From the tails' object: report new deliveries. Answers a `Tailing`, or null.
     Tailed,
     /// Answers the endpoint's counts.
     Stats,
@@ -362,6 +404,16 @@ impl Command {
     /// Whether it stores a secret, or may, that the edge's master key must go on opening.
     pub fn seals(&self) -> bool {
         matches!(self, Self::Put { .. } | Self::SetSecret { .. } | Self::ConfirmSecret)
+    }
+
+    /// Whether every partition must know of it before it is answered.
+    pub fn changes_config(&self) -> bool {
+        self.seals() || matches!(self, Self::SetActive(_) | Self::Delete)
+    }
+
+    /// Whether it comes from another endpoint's object, or another partition's.
+    pub fn is_from_peer(&self) -> bool {
+        matches!(self, Self::Notices(_) | Self::Follow(_) | Self::PartitionAlert(_))
     }
 
     /// Whether it comes in bursts, and nearly always takes the object only a moment.

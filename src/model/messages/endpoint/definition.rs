@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::base::codec::RawJson;
+use crate::model::partition::Partitioning;
+use crate::model::place::LocationHint;
 use crate::model::target::Target;
 
 /// All that a PUT says of an endpoint, but for its secret. Stored as it is here.
@@ -23,6 +25,12 @@ pub struct Definition {
     pub subscribers: Vec<Subscriber>,
     /// How long a duplicate is known. `None`: as the source has it.
     pub dedupe_window_ms: Option<i64>,
+    /// Fixed at creation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub partition: Option<Partitioning>,
+    /// Fixed at creation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub location_hint: Option<LocationHint>,
 }
 
 /// A target that takes deliveries without waiting for any one of them.
@@ -57,6 +65,9 @@ pub struct Deletion {
     /// It has more waiters to cancel. Its alarm does that, and so does each further `Delete`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_unfinished: bool,
+    /// The highest partition that the registry may list for it, if it has had others.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_partition: Option<u8>,
 }
 
 /// What a `ResealUnder` found.

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::http::Headers;
 use crate::model::ids::RowRef;
 use crate::source::WeakSignature;
+use crate::model::partition::Partitioning;
 
 /// What the edge needs in order to verify an endpoint's requests.
 #[derive(Serialize, Deserialize)]
@@ -29,6 +30,13 @@ pub struct ActiveVerifier {
     /// The first waiter whose URL counts. Earlier ones belong to a deleted endpoint of the same
     /// name.
     pub first_waiter: i64,
+    /// Where its events go, if it is partitioned.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub partition: Option<Partitioning>,
+    /// If it is, when each of the `secrets` expires. The other partitions have no secrets, so they
+    /// cannot tell the edge that one has.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub secrets_until: Vec<Option<i64>>,
 }
 
 /// A provider's request that has passed the edge's verifier.
@@ -92,6 +100,9 @@ pub enum Ingested {
     Accepted {
         /// For the provider's answer. `None` if there is no delivery to name.
         delivery_id: Option<String>,
+        /// The first partition has been refusing requests, and wants a `NoteAccepted`.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        ends_refusals: bool,
     },
     /// The verifier that passed the request has since changed, so it must be checked again.
     Stale,

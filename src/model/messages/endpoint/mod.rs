@@ -13,6 +13,7 @@ mod ingest;
 mod listing;
 mod lookback;
 mod new_waiter;
+mod partitions;
 mod repairs;
 pub mod shared;
 
@@ -28,5 +29,8 @@ pub use self::ingest::{ActiveVerifier, Content, IncomingEvent, Ingest, Ingested,
 pub use self::listing::{CallbackFilter, Listed, Position, Start, Window};
 pub use self::lookback::{Lookback, Pick, Reach};
 pub use self::new_waiter::{Created, NewWaiter, StreamEnd, Timeout};
+pub use self::partitions::{
+    Coverage, Elsewhere, Follow, Followed, Inquiry, PartitionAlert, Replica, Stranger,
+};
 pub use self::repairs::{ExplainPlace, Offer, Rematch, RematchPlace, Resolution, Since, Sliced};
 pub use crate::base::codec::RawJson;

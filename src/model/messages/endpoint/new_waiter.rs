@@ -35,6 +35,9 @@ pub struct NewWaiter {
     /// Which deliveries that have already come may resume it.
     #[serde(rename = "lookback_ms")]
     pub lookback: Option<Lookback>,
+    /// The partition of the delivery that `after` names, unless that is the first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub after_partition: Option<u8>,
     /// From the last [`Created::Searching`].
     #[serde(skip_serializing_if = "Option::is_none")]
     pub began_at: Option<i64>,
