@@ -1,6 +1,7 @@
 /** An endpoint as code declares it. */
 
 import type { OfEvent, Source, SourceConfig } from "./sources.ts";
+import type { LocationHint, Partitioning } from "./wire.ts";
 
 type HttpTarget = (
   | { url: string }
@@ -16,6 +17,10 @@ export interface EndpointSettings {
   externalRef?: string;
   /** Overrides how long a repeat of a delivery is dropped. `"0s"` keeps every one. */
   dedupeWindow?: string;
+  /** Spreads it over `count` objects. Every `match` must have the `by` path. Fixed at creation. */
+  partition?: Partitioning;
+  /** The region to keep it in. Fixed at creation. */
+  locationHint?: LocationHint;
   /** The target of waiters that are created without one. */
   resume?: HttpTarget;
   /** Each gets every delivery that passes its filter. */

@@ -62,7 +62,8 @@ function forkServer({ directory, config, onLog, vars, ...rest }: LocalServerOpti
     config: resolve(config ?? writeDefaultConfig(directory)),
     storage: resolve(directory, "storage"),
     workers: rest.workers?.map((path) => resolve(path)),
-    vars: { ALLOW_LOOPBACK_CALLBACKS: "true", ...vars },
+    // Local workerd has no jurisdictions, and fails any call that names one.
+    vars: { ALLOW_LOOPBACK_CALLBACKS: "true", JURISDICTION: "", ...vars },
   };
   const child = fork(SERVER_PROCESS, {
     execPath: recentNode(),

@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { stringify } from "../../client/core/json.ts";
 import { lacksSecret } from "../../client/core/management.ts";
 import type { Endpoint, EndpointStats } from "../../client/core/wire.ts";
+import { Partitions } from "../cards/partitions.tsx";
 import { Setup } from "../cards/setup.tsx";
 import { Subscribers } from "../cards/subscribers.tsx";
 import { PastRefusals, Trouble } from "../cards/trouble.tsx";
@@ -62,6 +63,7 @@ function EndpointView({ endpoint }: { endpoint: Endpoint }): JSX.Element {
           <Setup endpoint={endpoint} />
           {lacksSecret(endpoint) && activity}
           <Subscribers endpoint={endpoint} />
+          {stats.data?.partitions && <Partitions of={stats.data.partitions} />}
         </div>
         <Details endpoint={endpoint} stats={stats.data} />
       </div>
@@ -94,7 +96,7 @@ function Figures({ declaredId, liveWaiters, callbacks, storage }: EndpointStats)
 
 function Details(props: { endpoint: Endpoint; stats: EndpointStats | undefined }): JSX.Element {
   const { endpoint, stats } = props;
-  const { metadata, resume } = endpoint;
+  const { metadata, resume, partition } = endpoint;
   return (
     <Card title="Details">
       <Facts
@@ -103,6 +105,9 @@ function Details(props: { endpoint: Endpoint; stats: EndpointStats | undefined }
           Provider: endpoint.source,
           "Default callback target": resume && <code>{resume.destination}</code>,
           "Duplicate window": endpoint.dedupeWindow ?? "The provider's usual",
+          "Partitioned by": partition && <code>{partition.by}</code>,
+          Partitions: partition && String(partition.count),
+          "Location hint": endpoint.locationHint,
           Tenant: endpoint.tenantId,
           "External reference": endpoint.externalRef,
           Metadata: Object.keys(metadata).length > 0 && <code>{stringify(metadata, 2)}</code>,

@@ -52,12 +52,23 @@ function secretState(endpoint: Endpoint): string {
   return lacksSecret(endpoint) ? "MISSING" : "not needed";
 }
 
+function megabytes(bytes: number): string {
+  return `${(bytes / 1e6).toFixed(1)} MB`;
+}
+
 function describe(endpoint: Endpoint, stats: EndpointStats): string[] {
   const { totals, callbacks, storage, refusals, endedWaiters: ended } = stats;
   const { refused: _byReason, ...outcomes } = totals;
   const refused = refusals.map(({ reason, count, lastAt }) => [reason, count, `last at ${lastAt}`]);
   const advice = refusals.filter(({ isCurrent }) => isCurrent).map((each) => each.advice);
   const subscribers = endpoint.subscribers.map((each) => [each.id, each.destination, each.filter]);
+  const { partition } = endpoint;
+  const partitions = (stats.partitions ?? []).map((each) => [
+    each.partition,
+    `${each.waiting} waiting`,
+    `${each.deliveries} deliveries`,
+    megabytes(each.storage.usedBytes),
+  ]);
   return [
     ...fields({
       Endpoint: `${endpoint.declaredId} (${endpoint.id})`,
@@ -68,15 +79,18 @@ function describe(endpoint: Endpoint, stats: EndpointStats): string[] {
       URL: endpoint.url,
       Secret: secretState(endpoint),
       "Old secret until": endpoint.previousSecretExpiresAt,
+      Partitions: partition && `${partition.count}, by ${partition.by}`,
+      Location: endpoint.locationHint,
       Resumes: endpoint.resume?.destination,
       Waiting: endpoint.liveWaiters,
       "Oldest since": stats.oldestWaiterAt,
       Ended: `${ended.resumed} resumed, ${ended.timedOut} timed out, ${ended.cancelled} cancelled`,
       Callbacks: `${callbacks.pending} pending, ${callbacks.failed} failed`,
-      Storage: `${(storage.usedBytes / 1e6).toFixed(1)} MB`,
+      Storage: megabytes(storage.usedBytes),
     }),
     ...section("Subscribers", columns(subscribers)),
     ...section("Deliveries", fields(outcomes)),
+    ...section("Partitions", columns(partitions)),
     ...section("Refused requests", [...columns(refused), ...advice]),
     ...section("Set-up", lacksSecret(endpoint) ? endpoint.setupPrompt.split("\n") : []),
   ];

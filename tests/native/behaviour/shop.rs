@@ -1,11 +1,13 @@
 //! A Stripe endpoint whose runs wait for orders: the setting of nearly every test here.
 
 use std::fmt::Display;
+use std::rc::Rc;
 
 pub use hookwait::base::limits::{DAY_MS, ENDING_WAITERS, HOUR_MS, KIB, MIB, MINUTE_MS, SECOND_MS};
 use rusqlite::types::ValueRef;
 pub use serde_json::{Value, json};
 
+use crate::world::Object;
 pub use crate::world::{
     Pending, Reaction, Received, Reply, Request, START_MS, STRIPE_SECRET, World,
 };
@@ -24,7 +26,8 @@ impl<'a> Shop<'a> {
     }
 
     pub fn named(world: &'a World, id: &str, fields: Value) -> Self {
-        let definition = with(json!({ "source": "stripe", "secret": STRIPE_SECRET }), fields);
+        let usual = json!({ "source": "stripe", "secret": STRIPE_SECRET });
+        let definition = with(with(usual, world.partition_by_switch(id)), fields);
         let endpoint = world.api("PUT", &format!("/endpoints/{id}"), definition).ok();
         Self { world, id: id.to_owned(), url: text(&endpoint["url"]) }
     }
@@ -135,7 +138,9 @@ impl<'a> Shop<'a> {
 
     pub fn rows(&self, table: &str) -> i64 {
         let count = format!("SELECT count(*) FROM {table}");
-        self.world.db(&self.id).query_row(&count, [], |row| row.get(0)).unwrap()
+        let rows =
+            |it: &Rc<Object>| it.disk.connection.query_row(&count, [], |row| row.get::<_, i64>(0));
+        self.world.objects_of(&self.id).iter().map(|it| rows(it).unwrap()).sum()
     }
 
     /// Stores `count` copies of the first callback. The other two are SQL, where `n` counts from 1.
@@ -153,11 +158,14 @@ impl<'a> Shop<'a> {
 
     /// Whether any value in any table holds this text.
     pub fn stores(&self, wanted: &str) -> bool {
-        let db = self.world.db(&self.id);
+        self.world.objects_of(&self.id).iter().any(|it| Self::holds(&it.disk.connection, wanted))
+    }
+
+    fn holds(db: &rusqlite::Connection, wanted: &str) -> bool {
         let holds = |value: ValueRef| {
             value.as_bytes().is_ok_and(|it| memchr::memmem::find(it, wanted.as_bytes()).is_some())
         };
-        column(&db, "SELECT name FROM sqlite_schema WHERE type = 'table'").iter().any(|table| {
+        column(db, "SELECT name FROM sqlite_schema WHERE type = 'table'").iter().any(|table| {
             let mut all = db.prepare(&format!("SELECT * FROM {table}")).unwrap();
             let columns = 0..all.column_count();
             let row_holds =

@@ -8,7 +8,8 @@
 //! commit, reply, callback and dropped record.
 //!
 //! It leaves out a provider's batches, most lists, explain, engines other than `http`, and any
-//! backlog that takes more than one slice to expire, evict, cancel or redeliver.
+//! backlog that takes more than one slice to expire, evict, cancel or redeliver. Partitioned
+//! endpoints, with batches, have a smaller model of their own: [`partitions`].
 //!
 //! ```sh
 //! cargo test --test native simulator                                    # 500 seeds
@@ -21,6 +22,7 @@ pub mod explore;
 mod listeners;
 mod model;
 mod op;
+pub mod partitions;
 mod plan;
 mod rollout;
 mod run;
@@ -163,6 +165,15 @@ fn every_seed_keeps_every_promise() {
     let is_rare = |it: &&&str| seeds_with.get(*it).is_none_or(|count| *count < SEEDS_PER_SITUATION);
     let rare: Vec<_> = SITUATIONS.iter().filter(is_rare).collect();
     assert!(seeds < SEEDS || rare.is_empty(), "these hardly ever happened: {rare:?}");
+}
+
+#[test]
+fn every_seed_keeps_the_promises_of_a_partitioned_endpoint() {
+    let seeds = match number_in("HOOKWAIT_SEED") {
+        Some(seed) => seed..seed + 1,
+        None => 0..number_in("HOOKWAIT_SEEDS").unwrap_or(partitions::SEEDS),
+    };
+    partitions::explore(seeds);
 }
 
 #[test]

@@ -174,7 +174,7 @@ impl Plan {
     }
 }
 
-fn faults(dice: &mut Rng) -> Faults {
+pub fn faults(dice: &mut Rng) -> Faults {
     let latency_ms = pick(dice, &[1, 10, 80]);
     let mut up_to = |most: f64| most * pick(dice, &[0.0, 0.25, 1.0]);
     Faults {

@@ -14,6 +14,7 @@ mod http;
 mod invocation;
 mod object;
 mod old_release;
+mod partitioned;
 mod platform;
 mod providers;
 mod receiver;
@@ -22,6 +23,8 @@ mod socket;
 mod tests;
 mod witness;
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 pub use faults::{Faults, Mishap};
@@ -30,6 +33,7 @@ use hookwait::edge::Address;
 use hookwait::model::ids::ObjectName;
 pub use http::{Reply, Request, hmac_sha256};
 pub use object::Object;
+pub use partitioned::{DOES_NOT_APPLY, SWITCH};
 pub use platform::{Part, Platform};
 pub use receiver::{Reaction, Received};
 use rusqlite::Connection;
@@ -54,6 +58,8 @@ const REQUEST_MS: i64 = 3_600_000;
 
 pub struct World {
     pub platform: Rc<Platform>,
+    /// The endpoints that the [`SWITCH`] has partitioned.
+    partitioned: RefCell<BTreeSet<String>>,
 }
 
 /// A request that has been sent.
@@ -69,7 +75,7 @@ impl Pending {
 /// Settings.
 impl World {
     pub fn new(seed: u64) -> Self {
-        Self { platform: Platform::new(seed) }
+        Self { platform: Platform::new(seed), partitioned: RefCell::default() }
             .with_var("HOOKWAIT_API_KEY", API_KEY)
             .with_var("HOOKWAIT_MASTER_KEY", MASTER_KEY)
             .with_var("HOOKWAIT_ID_KEY", ID_KEY)
@@ -156,6 +162,7 @@ impl World {
         loop {
             if let Some(reply) = pending.reply() {
                 self.advance(0);
+                self.expect_allowed(&reply);
                 return reply;
             }
             assert!(self.platform.executor.step(deadline), "a request was never answered");
@@ -211,10 +218,11 @@ impl World {
     }
 }
 
-/// Objects, each named by its endpoint's declared id or as [`REGISTRY`].
+/// Objects, each named by its endpoint's declared id, as `shop#3` or as [`REGISTRY`].
 impl World {
     /// Its fields count requests and alarm runs, and switch faults on.
     pub fn object(&self, id: &str) -> Rc<Object> {
+        self.expect_one_object(id);
         let is_registry = id == REGISTRY;
         let address =
             if is_registry { Address::Registry } else { Address::Endpoint(ObjectName::of(id)) };
@@ -241,7 +249,7 @@ impl World {
     }
 
     pub fn crash(&self, id: &str) {
-        self.object(id).crash();
+        self.objects_of(id).iter().for_each(|object| object.crash());
     }
 
     /// Every isolate, object and sender loses its memory.

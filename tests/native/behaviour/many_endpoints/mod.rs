@@ -5,4 +5,4 @@ mod lists;
 mod reporting;
 mod scopes;
 mod searching;
-mod support;
+pub mod support;
