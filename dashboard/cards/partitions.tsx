@@ -19,7 +19,12 @@ export function Partitions({ of }: { of: PartitionStats[] }): JSX.Element {
   const busiest = [...of].sort((one, other) => other.deliveries - one.deliveries).slice(0, SHOWN);
   return (
     <Card title={of.length > SHOWN ? `The ${SHOWN} busiest partitions` : "Partitions"}>
-      <Table name="Partitions" rows={busiest} rowKey={(it) => `${it.partition}`} columns={COLUMNS} />
+      <Table
+        name="Partitions"
+        rows={busiest}
+        rowKey={(it) => `${it.partition}`}
+        columns={COLUMNS}
+      />
     </Card>
   );
 }

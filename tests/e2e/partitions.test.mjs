@@ -14,11 +14,14 @@ test("a partitioned endpoint resumes its runs, from the jurisdiction and region 
   const endpoint = await app.endpoint({ partition, locationHint: "weur" });
   const waiters = await times(40, (n) => endpoint.waitFor(n, { resume: { url: receiver.url } }));
   const { partitions } = await app.get(`${endpoint.path}/stats`);
-  assert.deepEqual([partitions.length, partitions.reduce((sum, it) => sum + it.waiting, 0)], [8, 40]);
+  assert.deepEqual(
+    [partitions.length, partitions.reduce((sum, it) => sum + it.waiting, 0)],
+    [8, 40],
+  );
 
   const deliveries = await times(40, (n) => endpoint.deliver(payment(n)));
   for (const [n, waiter] of waiters.entries()) {
-    assert.equal((await app.read(waiter)).output.deliveryId, deliveries[n]);
+    assert.equal((await app.read(waiter)).result.output.deliveryId, deliveries[n]);
     await app.callbackOf(waiter, ({ status }) => status === "accepted");
   }
   assert.equal((await endpoint.deliveries("page[size]=100")).length, 40);
@@ -31,7 +34,10 @@ test("a partitioned endpoint resumes its runs, from the jurisdiction and region 
   assert.ok(stubs.some((it) => it.binding === "SENDERS"));
   const toEndpoints = stubs.filter((it) => it.binding === "ENDPOINTS");
   const firstCalls = Map.groupBy(toEndpoints, (it) => it.name).values();
-  assert.deepEqual([...firstCalls].map(([first]) => first.locationHint), Array(8).fill("weur"));
+  assert.deepEqual(
+    [...firstCalls].map(([first]) => first.locationHint),
+    Array(8).fill("weur"),
+  );
 
   await app.delete(endpoint.path);
   assertError(await endpoint.send(payment(1)), 404, "not_found");

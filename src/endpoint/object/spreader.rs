@@ -47,6 +47,7 @@ pub enum Errand {
 struct Peer {
     told: Told,
     is_unlisted: bool,
+    /// Kept only until it has been used. An object that is emptied forgets which ones are void.
     ticket: i64,
     /// When to try again or, while a message is on its way, by when that will have ended.
     not_before: i64,
@@ -175,7 +176,7 @@ impl Spreader {
             tx.state.counters.told = of_all;
             followed.accepted_at.map_or(Ok(()), |at| tally::note_accepted_elsewhere(tx, at))
         })?;
-        self.peers.get_mut(place).into_iter().for_each(|peer| peer.told = news);
+        self.peers.get_mut(place).into_iter().for_each(|peer| (peer.told, peer.ticket) = (news, 0));
         self.waiting.retain(|(version, _)| *version > of_all.version);
         Ok(())
     }

@@ -283,7 +283,10 @@ impl Run {
             assert!(runs.len() <= 1, "order {order} has two waiters");
             if let Some(id) = waiters.get(&order) {
                 let waiter = self.world.get(&format!("/waiters/{id}")).ok();
-                assert_eq!((&waiter["output"]["event"]["order"], runs.len()), (&json!(order), 1));
+                assert_eq!(
+                    (&waiter["result"]["output"]["event"]["order"], runs.len()),
+                    (&json!(order), 1)
+                );
             }
         }
     }

@@ -7,7 +7,7 @@ use crate::base::error::Result;
 use crate::base::sql::FAR;
 use crate::endpoint::ids;
 use crate::endpoint::store::waiters::{Details, Waiter};
-use crate::endpoint::store::{Table, Tx};
+use crate::endpoint::store::{Table, Tx, paging};
 use crate::model::messages::endpoint::{
     Coverage, Elsewhere, ExplainPlace, Inquiry, Sliced, Stranger,
 };
@@ -36,7 +36,7 @@ pub fn search_for_stranger(
     Stranger { expected, filter, status, created_at, expires_at, settled_at }: Stranger,
     from: Option<ExplainPlace>,
 ) -> Result<Sliced<Elsewhere, ExplainPlace>> {
-    let after_delivery = tx.first_since(Table::Deliveries, created_at)? - 1;
+    let after_delivery = first_since(tx, created_at)? - 1;
     let waiter = Waiter {
         // No row has it, so it has no stream's events, and no copy of an event came after it.
         seq: FAR,
@@ -65,4 +65,16 @@ pub fn search_for_stranger(
     let misses = misses::causes(tx, &waiter, &search)?;
     let nearest = search.nearest.into_iter().map(|near| near.shown).collect();
     Ok(Sliced { done: Elsewhere { misses, nearest, refusals: Vec::new(), coverage }, rest })
+}
+
+/// The first delivery that may have come since then. Those that are gone from there on count as
+/// missing, so it leaves out those that are known to have come earlier.
+fn first_since(tx: &Tx, time: i64) -> Result<i64> {
+    let first = tx.first_since(Table::Deliveries, time)?.max(tx.config().first_delivery);
+    let counters = &tx.state.counters;
+    if counters.dropped_through.max(counters.evicted_through) >= Some(time) {
+        return Ok(first);
+    }
+    let stored = paging::first_from(tx.db, Table::Deliveries, first)?;
+    Ok(stored.map_or(tx.state.last_delivery + 1, |it| it.seq))
 }

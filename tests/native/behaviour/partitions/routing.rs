@@ -15,7 +15,7 @@ fn a_create_and_a_delivery_each_call_their_partition_and_nothing_else() {
         let (waiter, of_create) = calls(&world, || shop.wait_for(&order));
         let (delivery, of_delivery) = calls(&world, || shop.pay(&order));
         assert_eq!((&of_create, &of_delivery), (&only, &only));
-        assert_eq!(waiter.read()["output"]["deliveryId"], delivery);
+        assert_eq!(waiter.read()["result"]["output"]["deliveryId"], delivery);
     }
 }
 
@@ -136,7 +136,7 @@ fn a_batch_is_answered_once_every_partition_has_its_share() {
 
     let receipt = shop.send_batch((0..40).map(payment)).ok();
     assert_eq!(all(&world, "/deliveries?endpoint=shop", "id").len(), 40);
-    assert_eq!(waiters[0].read()["output"]["deliveryId"], receipt["deliveryId"]);
+    assert_eq!(waiters[0].read()["result"]["output"]["deliveryId"], receipt["deliveryId"]);
     assert!(waiters.iter().all(|it| it.status() == "resumed"));
     assert_eq!(world.received().len(), 40);
 }
@@ -148,7 +148,7 @@ fn a_delivery_can_be_named_only_within_its_partition() {
     let (order, other) = (order_in(2, 4), order_in(0, 4));
     let [first, second] = [1, 2].map(|n| shop.deliver(json!({ "id": n, "order": order })));
     let next = shop.wait_with(&order, json!({ "after": first }));
-    assert_eq!(next.read()["output"]["deliveryId"], second);
+    assert_eq!(next.read()["result"]["output"]["deliveryId"], second);
     assert_invalid(shop.create(&other, json!({ "after": first })), "in another partition");
     assert_invalid(
         shop.create(&order, json!({ "after": shop.pay(&other) })),
@@ -171,7 +171,7 @@ fn an_isolate_that_remembers_a_namesakes_partitions_routes_nothing_wrongly() {
             let created = world.send(shop.create_request(n, json!({})).through_isolate(n)).ok();
             let delivery = shop.pay(n);
             let waiter = world.get(&format!("/waiters/{}", text(&created["id"]))).ok();
-            assert_eq!(waiter["output"]["deliveryId"], delivery, "round {round}");
+            assert_eq!(waiter["result"]["output"]["deliveryId"], delivery, "round {round}");
         }
         assert_eq!(all(&world, "/deliveries?endpoint=shop", "id").len(), 12);
         world.api("DELETE", "/endpoints/shop", Value::Null).ok();

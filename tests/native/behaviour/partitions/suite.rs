@@ -8,7 +8,23 @@ use std::process::Command;
 use crate::world::{DOES_NOT_APPLY, SWITCH};
 
 /// Tests whose names hold one of these are not run.
-const LEFT_OUT: &[&str] = &["partitions::"];
+const LEFT_OUT: &[&str] = &[
+    "partitions::",
+    // These are about the load on one object, or on the registry, and take long.
+    "admission::",
+    "alerts::sending::",
+    "backlog::",
+    "groups::large::",
+    "many_endpoints::",
+    "outages::",
+    "production_limits::",
+    "query_cost::",
+    "quota::",
+    "room::",
+    "rows_written::",
+    "senders::",
+    "stored_data::",
+];
 /// Fewer would mean that tests have begun to stop for no good reason.
 const LEAST_PASSED: usize = 150;
 
