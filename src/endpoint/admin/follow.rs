@@ -69,7 +69,7 @@ pub fn follow(tx: &mut Tx, follow: Follow, ticket: i64) -> Result<Followed> {
     let mut accepted_at = None;
     if let Some(since) = refusing_since.filter(|_| tx.config().exists()) {
         let latest = paging::last(tx.db, Table::Deliveries)?.created_at;
-        accepted_at = Some(latest).filter(|at| *at >= since);
+        accepted_at = Some(latest).filter(|at| *at > since);
         tx.state.counters.is_acceptance_awaited = accepted_at.is_none();
     }
     Ok(Followed { is_done, accepted_at })

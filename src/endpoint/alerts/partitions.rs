@@ -20,6 +20,8 @@ pub fn hear(tx: &mut Tx, alert: PartitionAlert) -> Result<()> {
             elsewhere.harmed_at = elsewhere.harmed_at.max(was_firing.then_some(tx.now));
         }
     }
+    // That partition has rested between its own checks, so this one need not.
+    alerts.checks.remove(&kind);
     alerts.check_at(kind, tx.now);
     alerts.save(tx.db)
 }

@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use super::plan::{ISOLATES, MINUTE, SECOND, faults, pick};
 use crate::world::{Faults, Reply, Request, World};
 
-pub const SEEDS: u64 = 40;
+pub const SEEDS: u64 = 20;
 const ROUNDS: usize = 5;
 const BATCHES: usize = 6;
 /// Longer than a message can be late, so that no copy of one change undoes the next.

@@ -161,6 +161,7 @@ fn a_delivery_to_any_partition_ends_a_run_of_refusals() {
     let world = alerting();
     let shop = spread(&world, 8);
     shop.forge();
+    world.advance(1);
     shop.pay(order_in(5, 8));
     assert_eq!(told_within(&world, MINUTE_MS), NOTHING);
     assert_eq!(shop.stats()["refusingSince"], Value::Null);
