@@ -14,7 +14,7 @@ use crate::event::{EventView, Json, Webhook};
 use crate::model::ids::{ObjectName, RowRef};
 use crate::model::messages::endpoint::{Command, Content, IncomingEvent, Ingest, Ingested};
 use crate::model::partition::Partitioning;
-use crate::source::{Arrival, Event, Verified};
+use crate::source::{Arrival, Event, Verified, WeakSignature};
 
 /// A request, as each message that is sent for it describes it.
 #[derive(Clone, Copy)]
@@ -45,7 +45,20 @@ impl Handover<'_> {
             Verified::OfferedSecret(secret) => {
                 (Box::pin(self.offer(cx, active, secret)).await?, None)
             }
-            Verified::Events(arrival) => {
+            Verified::Events(mut arrival) => {
+                if let Some(partitioning) = &active.partitioning
+                    && let Some(signature) = arrival.weak_signature.take()
+                    && let Ingested::Stale = Box::pin(self.claim_signature(
+                        cx,
+                        active,
+                        partitioning,
+                        signature,
+                        arrival.body_hash,
+                    ))
+                    .await?
+                {
+                    return Ok(None);
+                }
                 let partitioning = active.partitioning.as_ref().filter(|_| self.url.seq == 0);
                 let ingested = match partitioning {
                     Some(partitioning) => Box::pin(self.spread(cx, partitioning, arrival)).await,
@@ -90,6 +103,28 @@ impl Handover<'_> {
         }
         let url = &RowRef { seq: 0, nonce: active.url_nonce.clone() };
         Handover { partition: 0, url, ..self }.send(cx, offer).await
+    }
+
+    /// A weak signature may serve one body alone, and a forged body can be bound for any partition.
+    /// So the signature first goes to the one that its own hash picks, in a message with no events.
+    async fn claim_signature(
+        self,
+        cx: &RequestContext<'_, impl EdgeRuntime>,
+        active: &Active,
+        partitioning: &Partitioning,
+        signature: WeakSignature,
+        body_hash: [u8; 32],
+    ) -> Result<Ingested> {
+        let partition = partitioning.of_text(&signature.key);
+        let url = &RowRef { seq: 0, nonce: active.url_nonce.clone() };
+        let claim = Arrival {
+            headers: Default::default(),
+            query: None,
+            body_hash,
+            weak_signature: Some(signature),
+            events: Vec::new(),
+        };
+        Handover { partition, url, ..self }.send(cx, content(claim)).await
     }
 
     /// A batch is accepted once every partition has its share. If one fails the provider sends it
@@ -140,7 +175,7 @@ impl Handover<'_> {
 
 /// Each partition's events, in the provider's order. The first event's partition comes first.
 fn split(partitioning: &Partitioning, arrival: Arrival) -> Vec<(u8, Arrival)> {
-    let Arrival { headers, query, body_hash, events } = arrival;
+    let Arrival { headers, query, body_hash, events, .. } = arrival;
     // No endpoint is partitioned by a `webhook.` path.
     let webhook =
         Webhook { id: "", source: "", delivery_id: "", tenant_id: None, external_ref: None };
@@ -155,8 +190,13 @@ fn split(partitioning: &Partitioning, arrival: Arrival) -> Vec<(u8, Arrival)> {
             None => shares.push((partition, vec![event])),
         }
     }
-    let arrival =
-        |events| Arrival { headers: headers.clone(), query: query.clone(), body_hash, events };
+    let arrival = |events| Arrival {
+        headers: headers.clone(),
+        query: query.clone(),
+        body_hash,
+        weak_signature: None,
+        events,
+    };
     shares.into_iter().map(|(partition, events)| (partition, arrival(events))).collect()
 }
 
@@ -170,8 +210,6 @@ fn content(arrival: Arrival) -> (Content, MessageWriter) {
         dedupe_window_ms: event.dedupe_window_ms,
     });
     let (events, body_hash) = (events.collect(), HEXLOWER.encode(&arrival.body_hash));
-    (
-        Content::Events { headers: arrival.headers, query: arrival.query, body_hash, events },
-        payloads,
-    )
+    let Arrival { headers, query, weak_signature, .. } = arrival;
+    (Content::Events { headers, query, body_hash, weak_signature, events }, payloads)
 }

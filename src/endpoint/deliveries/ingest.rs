@@ -132,7 +132,8 @@ impl<'r> Intake<'r> {
             return Ok(Err(refusal));
         }
         let delivery_id = self.first_id.take().map(|id| id.0);
-        let ends_refusals = std::mem::take(&mut tx.state.counters.is_acceptance_awaited);
+        let ends_refusals =
+            delivery_id.is_some() && std::mem::take(&mut tx.state.counters.is_acceptance_awaited);
         Ok(Ok(Some(Ingested::Accepted { delivery_id, ends_refusals })))
     }
 

@@ -1,8 +1,8 @@
 //! Whether a request that the edge has verified is still welcome, and requests that bring no events.
 
 use super::admission;
-use crate::base::error::{Code, Error, Result};
 use crate::base::codec;
+use crate::base::error::{Code, Error, Result};
 use crate::endpoint::admin::secrets;
 use crate::endpoint::store::config::Status;
 use crate::endpoint::store::waiters::{self, Waiter};

@@ -319,7 +319,8 @@ fn a_paypal_signature_serves_only_the_first_body_that_came_with_it() {
     const CERTIFICATE: &str = "https://api.paypal.com/v1/notifications/certs/CERT-1";
     let [genuine, other] = ["plumless", "buckeroo"].map(|id| format!(r#"{{"id":"{id}"}}"#));
     assert_eq!(crc32(&genuine), crc32(&other));
-    for fields in [json!({}), json!({"dedupeWindow": "0s"})] {
+    let partitioned = json!({"partition": {"by": "event.id", "count": 16}});
+    for fields in [json!({}), json!({"dedupeWindow": "0s"}), partitioned] {
         let world = World::new(1);
         let source = json!({"source": {"preset": "paypal", "webhookId": "W1"}});
         let url = open(&world, with(source, fields.clone()));
@@ -340,7 +341,7 @@ fn a_paypal_signature_serves_only_the_first_body_that_came_with_it() {
         assert_eq!(["t1", "t1", "t2"].map(|it| send(&url, it, &genuine)), [200; 3]);
         let stored = || world.get("/deliveries").ok()["data"].as_array().unwrap().len();
         let before = stored();
-        assert_eq!(before, if fields == json!({}) { 1 } else { 3 });
+        assert_eq!(before, if fields["dedupeWindow"].is_null() { 1 } else { 3 });
 
         assert_eq!(send(&text(&waiter["url"]), "t1", &other), 400);
         world.advance(3 * DAY_MS);

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::http::Headers;
 use crate::model::ids::RowRef;
-use crate::source::WeakSignature;
 use crate::model::partition::Partitioning;
+use crate::source::WeakSignature;
 
 /// What the edge needs in order to verify an endpoint's requests.
 #[derive(Serialize, Deserialize)]
