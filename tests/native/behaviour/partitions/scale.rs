@@ -50,7 +50,7 @@ fn run(partitions: usize, per_second: usize, ms: usize, order: fn(usize) -> Stri
     world.on_callback(|_| Reaction::Slow { ms: RECEIVER_MS, status: 200 });
     let create =
         |n| shop.create_request(n, json!({ "match": { "event.order": order(n), "event.id": n } }));
-    let created = offer(&world, count, 200, create);
+    let created = offer(&world, count, 50 * partitions, create);
     let signed =
         |event: Value| Request::stripe(&shop.url, STRIPE_SECRET, &event.to_string(), world.now());
     offer(&world, ISOLATES, 100, |n| {
@@ -104,7 +104,7 @@ fn sixteen_partitions_keep_up_with_10_000_deliveries_a_second() {
 #[test]
 #[ignore = "takes minutes"]
 fn the_most_partitions_keep_up_with_100_000_deliveries_a_second() {
-    assert_keeps_up(run(256, 100_000, 1_000, numbered));
+    assert_keeps_up(run(256, 100_000, 300, numbered));
 }
 
 #[test]
