@@ -22,7 +22,14 @@ const VARS: Record<string, Var> = {
     meaning: "`true` allows `http://` callbacks to the same machine. It is for local use only",
     unset: "Off",
   },
-  WEBHOOK_WAITER_MAX_PER_ENDPOINT: { meaning: "The most live waiters on one endpoint" },
+  JURISDICTION: {
+    meaning:
+      "`eu`, `us`, `fedramp` or `fedramp-high`: [keeps all stored data there](partitions.md#where-data-lives). Set it before the first endpoint or key is created",
+    unset: "None",
+  },
+  WEBHOOK_WAITER_MAX_PER_ENDPOINT: {
+    meaning: "The most live waiters on one endpoint, or on each of its [partitions](partitions.md)",
+  },
   WEBHOOK_WAITER_MAX_PER_ENVIRONMENT: { meaning: "The most live waiters in the whole deployment" },
   WEBHOOK_WAITER_MAX_SHAPES: { meaning: "The most [shapes](waiters.md#limits) on one endpoint" },
   WEBHOOK_INGEST_MAX_PER_SECOND: {

@@ -1187,6 +1187,10 @@ export interface Endpoint {
    */
   liveWaiters: number;
   /**
+   * Present if it was created with one.
+   */
+  locationHint?: LocationHint;
+  /**
    * Your own data, which every callback carries.
    */
   metadata: Metadata;
@@ -1194,6 +1198,10 @@ export interface Endpoint {
    * False for a source that verifies without one.
    */
   needsSecret: boolean;
+  /**
+   * Present if it is spread over several objects.
+   */
+  partition?: Partitioning;
   /**
    * When the last of the replaced secrets stops verifying.
    */
@@ -1338,9 +1346,17 @@ export interface EndpointRequest {
    */
   externalRef?: string;
   /**
+   * Where to keep it, if not near this request. Fixed at creation.
+   */
+  locationHint?: LocationHint;
+  /**
    * Your own data, which every callback carries.
    */
   metadata?: Metadata;
+  /**
+   * Spreads it over several objects, for more traffic than one takes. Fixed at creation.
+   */
+  partition?: PartitionRequest;
   /**
    * The target of waiters created without one: a URL, a relay or a named `http` engine.
    */
@@ -1843,6 +1859,12 @@ export interface KeyRequest {
 }
 
 /**
+ * The region in which Cloudflare is asked to create an endpoint's objects.
+ */
+export type LocationHint =
+  "wnam" | "enam" | "sam" | "weur" | "eeur" | "apac" | "apac-ne" | "apac-se" | "oc" | "afr" | "me";
+
+/**
  * Which of several stored matches a waiter takes.
  */
 export type LookbackPick = "earliest" | "latest";
@@ -2010,6 +2032,60 @@ export interface Pagination {
    * Pass as `page[before]` for newer items.
    */
   previous?: string;
+}
+
+/**
+ * How to spread an endpoint's deliveries and waiters over several objects.
+ */
+export interface PartitionRequest {
+  /**
+   * The path whose value picks the partition. Every `match` must have it.
+   */
+  by: string;
+  /**
+   * How many partitions there are.
+   */
+  count: number;
+}
+
+/**
+ * One partition's share of an endpoint.
+ */
+export interface PartitionStats {
+  /**
+   * How many deliveries it has taken since the endpoint was created, less duplicates.
+   */
+  deliveries: number;
+  /**
+   * Its number, from 0.
+   */
+  partition: number;
+  /**
+   * Its callbacks that are still being tried.
+   */
+  pendingCallbacks: number;
+  /**
+   * How full it is.
+   */
+  storage: StorageStats;
+  /**
+   * How many of its waiters are still waiting.
+   */
+  waiting: number;
+}
+
+/**
+ * How an endpoint's deliveries and waiters are spread over several objects.
+ */
+export interface Partitioning {
+  /**
+   * The path whose value picks the partition. Every `match` must have it.
+   */
+  by: string;
+  /**
+   * How many partitions there are.
+   */
+  count: number;
 }
 
 /**
@@ -2550,6 +2626,10 @@ export interface Stats {
    * When the oldest of them was created.
    */
   oldestWaiterAt: string | null;
+  /**
+   * Present if the endpoint is partitioned: a row for each. The other figures are their sums.
+   */
+  partitions?: PartitionStats[];
   /**
    * Each reason for which it has refused requests, the latest first.
    */

@@ -14,6 +14,9 @@ use crate::world::Faults;
 const ISOLATES: usize = 20;
 const RECEIVER_MS: i64 = 50;
 
+/// Gives the nth id.
+type Ids = fn(usize) -> String;
+
 /// In milliseconds.
 #[derive(Debug)]
 struct Outcome {
@@ -42,7 +45,7 @@ fn offer(
 }
 
 /// Each delivery resumes a waiter that was created beforehand, and whose callback takes 50 ms.
-fn run(partitions: usize, per_second: usize, ms: usize, order: fn(usize) -> String) -> Outcome {
+fn run(partitions: usize, per_second: usize, ms: usize, order: Ids) -> Outcome {
     let world = World::new(1).with_var("WEBHOOK_CALLBACK_CONCURRENCY", per_second / 5);
     let (shop, count) = (spread(&world, partitions), per_second * ms / 1_000);
     world.set_faults(Faults { latency_ms: 4, ..Faults::default() });
@@ -104,12 +107,12 @@ fn sixteen_partitions_keep_up_with_10_000_deliveries_a_second() {
 #[test]
 #[ignore = "takes minutes"]
 fn the_most_partitions_keep_up_with_100_000_deliveries_a_second() {
-    assert_keeps_up(run(256, 100_000, 300, numbered));
+    assert_keeps_up(run(256, 100_000, 1_000, numbered));
 }
 
 #[test]
 fn ids_of_every_usual_kind_are_spread_evenly() {
-    let kinds: [(&str, fn(usize) -> String); 4] = [
+    let kinds: [(&str, Ids); 4] = [
         ("counted", |n| n.to_string()),
         ("in steps of 256", |n| (n * 256).to_string()),
         ("prefixed", |n| format!("pi_3Nq{n:018}")),
