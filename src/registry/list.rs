@@ -34,10 +34,21 @@ impl FromRow for Registration {
 }
 
 /// Up to `count` registrations in order of id, starting at `from`.
+///
+/// An edge of 0.1.0 asks for these. It would look for a partition in the wrong object, find nothing
+/// there, and have it forgotten, after which no list, erasure or reseal would reach it.
 pub fn page(db: &Db, from: &str, count: usize) -> Result<Vec<Registration>> {
     db.all(
-        "SELECT declared_id, ticket FROM endpoints WHERE declared_id >= ?
+        "SELECT declared_id, ticket FROM endpoints WHERE declared_id >= ? AND NOT instr(declared_id, '#')
          ORDER BY declared_id LIMIT ?",
         params![from, count],
+    )
+}
+
+/// The registrations of an endpoint's partitions, the first among them.
+pub fn partitions(db: &Db, declared_id: &str) -> Result<Vec<Registration>> {
+    db.all(
+        "SELECT declared_id, ticket FROM endpoints WHERE declared_id >= ?1 AND declared_id < ?1 || '$'",
+        params![declared_id],
     )
 }

@@ -50,6 +50,9 @@ fn run(db: &Db, command: Command) -> Result<Vec<u8>> {
         Command::List { from, count, narrowing: Some(narrowing) } => {
             serde_json::to_vec(&select::narrowed(db, &narrowing, &from, count)?)
         }
+        Command::ListPartitions(declared_id) => {
+            serde_json::to_vec(&list::partitions(db, &declared_id)?)
+        }
         Command::ToEnlist { changed, count } => {
             serde_json::to_vec(&directory::to_enlist(db, changed.as_deref(), count)?)
         }

@@ -163,6 +163,7 @@ fn the_registrys_messages_keep_their_bytes() {
         {"Forget":{*"declared_id":"shop","ticket":1}}
         {"List":{*"from":"","count":1}}
         {"List":{*"from":"","count":1,"narrowing":{*"tenant_id":"t","need":{"Holding":{*"records":"Any","since":1,"until":2,"recent":{*"before":2,"count":3}}}}}}
+        {"ListPartitions":"shop"}
         {"ToEnlist":{*"changed":"shop","count":1}}
         {"Announce":{*"declared_id":"shop","activity":{*"waiters":1,"deliveries":2,"callbacks":3,"changed":4}}}
         {"Report":{*"summaries":[{*"declared_id":"shop","as_of":1,"created_at":2,"tenant_id":"t","source":"s","is_in_trouble":true,"live_groups":3,"oldest_at":4,"due_at":5,"activity":{*"waiters":1,"deliveries":2,"callbacks":3,"changed":4},"figures":null}],"gone":[]}}

@@ -66,7 +66,7 @@ impl<'a> Candidates<'a> {
                 };
                 match whole(endpoint, answer.get().into()).await {
                     // Partitions have used up this request's calls, so the page ends short.
-                    Err(_) if cx.calls_left() == 0 && !data.is_empty() => {
+                    Err(_) if cx.calls_left() == 0 && asked > 1 => {
                         next = Some(endpoint.name().to_owned());
                         break 'page;
                     }

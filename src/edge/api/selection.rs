@@ -16,7 +16,7 @@ use super::query::{Parameter, Query};
 use crate::base::error::{Code, Error, Result};
 use crate::base::limits::ENDPOINTS_PER_REQUEST;
 use crate::edge::context::RequestContext;
-use crate::edge::objects::{Addressee, ask, ask_registry, pooled};
+use crate::edge::objects::{Addressee, ask, ask_registry, check_not_hidden, pooled};
 use crate::edge::runtime::EdgeRuntime;
 use crate::model::ids::ObjectName;
 use crate::model::messages::directory::{Narrowed, Narrowing, Need, Selected};
@@ -156,7 +156,10 @@ impl Selection {
     ) -> Result<Batch> {
         let from = unsealed(cx, from)?;
         self.recall(&from);
-        let (mut endpoints, narrowed): (Vec<_>, _) = match self.named() {
+        // A page of the endpoints themselves has no place for their partitions.
+        let is_of_endpoints = matches!(need, Need::Existing(_));
+        let named = if is_of_endpoints { self.named.clone() } else { self.named() };
+        let (mut endpoints, narrowed): (Vec<_>, _) = match named {
             Some(named) => {
                 let left = named.into_iter().filter(|it| it.name() >= from.as_str());
                 (left.collect(), Narrowed::default())
@@ -188,7 +191,13 @@ impl Selection {
             || endpoint.partition_number() > 0
             || self.tenant_filter.is_some();
         match ask(cx, &endpoint.clone().if_of_tenant(self.tenant_filter.clone()), command).await {
-            Err(Error { code: Code::WebhookEndpointNotFound, .. }) if may_be_missing => Ok(None),
+            Err(Error { code: Code::WebhookEndpointNotFound, .. }) if may_be_missing => {
+                // A walk over all has begun at the registry, which would have refused it.
+                if self.named.is_some() && self.tenant_filter.is_some() {
+                    Box::pin(check_not_hidden(cx)).await?;
+                }
+                Ok(None)
+            }
             answer => answer.map(Some).inspect_err(|error| {
                 let last = error.partitions.iter().map(|it| (endpoint.object, it.last_ever));
                 self.last_partitions.borrow_mut().extend(last);

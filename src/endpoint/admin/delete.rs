@@ -33,7 +33,6 @@ pub fn delete(tx: &mut Tx) -> Result<Option<Deletion>> {
         id: ids::endpoint(tx)?.0,
         declared_id: tx.config().declared_id.clone(),
         is_unfinished: tx.config().status == Status::Deleting,
-        last_partition: Some(tx.config().kin.last_ever).filter(|last| *last > 0),
     }))
 }
 

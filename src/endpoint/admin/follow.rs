@@ -93,7 +93,8 @@ fn adopt(tx: &mut Tx, declared_id: String, kin: Kin, replica: Replica, ticket: i
         tx.volatile.tails.must_ask |=
             !before.exists() || before.definition.tenant_id != definition.tenant_id;
         stand_in_for_secret(tx, &mut config, secret_opens)?;
-        let definition = keeping_lost_targets(definition, &config.definition);
+        let mut definition = keeping_lost_targets(definition, &config.definition);
+        check_new_targets(tx, &mut definition, &mut config.definition)?;
         secrets::seal_definition(tx, &mut config, definition)?;
     } else {
         // What it has left is hidden from the new endpoint's keys, as it is in the first partition.
@@ -101,6 +102,14 @@ fn adopt(tx: &mut Tx, declared_id: String, kin: Kin, replica: Replica, ticket: i
         config.definition = Definition { tenant_id: definition.tenant_id, ..Definition::default() };
     }
     configure::save(tx, &before, config)
+}
+
+/// One that it has already is not judged, or an orchestrator that has been removed from the settings
+/// would keep every later change from it, a revoked secret among them.
+fn check_new_targets(tx: &Tx, new: &mut Definition, own: &mut Definition) -> Result<()> {
+    let held = Vec::from_iter(own.targets_mut().map(|it| it.destination()));
+    let mut added = new.targets_mut().filter(|it| !held.contains(&it.destination()));
+    added.try_for_each(|target| sealing::check_known(tx.settings, target))
 }
 
 /// An empty secret shows that the endpoint has one, and by not opening, that a master key is wrong.

@@ -100,16 +100,12 @@ pub fn define(
         }
         _ => {}
     }
+    definition.targets_mut().try_for_each(|target| sealing::check_known(tx.settings, target))?;
     seal_definition(tx, config, definition)
 }
 
 /// Gives the config this definition, with its targets as they are stored.
-pub(super) fn seal_definition(
-    tx: &Tx,
-    config: &mut Config,
-    mut definition: Definition,
-) -> Result<()> {
-    definition.targets_mut().try_for_each(|target| sealing::check_known(tx.settings, target))?;
+pub(super) fn seal_definition(tx: &Tx, config: &mut Config, definition: Definition) -> Result<()> {
     config.definition = definition;
     sealing::replace_lost_key(tx, config)?;
     sealing::seal_definition(tx, config)

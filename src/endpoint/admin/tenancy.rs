@@ -13,7 +13,8 @@ pub const BACKFILL: &str = "tenant_from";
 /// endpoint is deleted and made again.
 pub fn follow(tx: &Tx, before: &Config, config: &mut Config) {
     let last = before.definition.tenant_id.as_ref().or(before.former_tenant.as_ref());
-    let is_new = !before.exists();
+    // Not by its status: a partition that only a deleted namesake used is absent through every change.
+    let is_new = before.id_nonce != config.id_nonce;
     config.former_tenant = None;
     match (last, &config.definition.tenant_id) {
         (Some(last), Some(tenant)) if last == tenant && is_new => {

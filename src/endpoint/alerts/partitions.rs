@@ -3,6 +3,7 @@
 
 use super::finding::Finding;
 use crate::base::error::Result;
+use crate::endpoint::sealing::not_reached;
 use crate::endpoint::store::Tx;
 use crate::model::api::AlertKind;
 use crate::model::messages::endpoint::PartitionAlert;
@@ -10,7 +11,8 @@ use crate::model::messages::endpoint::PartitionAlert;
 /// Takes another partition's word, unless a later one has overtaken it.
 pub fn hear(tx: &mut Tx, alert: PartitionAlert) -> Result<()> {
     let PartitionAlert { partition, kind, is_firing, at, text } = alert;
-    let Some(alerts) = &mut tx.volatile.alerts else { return Ok(()) };
+    // The other partition says it only once, unless it is refused.
+    let alerts = tx.volatile.alerts.as_mut().ok_or_else(|| not_reached("ALERT_URL"))?;
     let elsewhere = alerts.record.elsewhere.entry(kind).or_default();
     let (last_at, was_firing) = elsewhere.said.get(&partition).copied().unwrap_or_default();
     if at > last_at {

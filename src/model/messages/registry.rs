@@ -33,10 +33,12 @@ pub enum Command {
         from: String,
         /// The most to answer.
         count: usize,
-        /// With one, the answer is a `Selected`.
+        /// With one, the answer is a `Selected`. Without, it has only first partitions.
         #[serde(skip_serializing_if = "Option::is_none")]
         narrowing: Option<Narrowing>,
     },
+    /// Answers the [`Registration`] of each partition of the endpoint that has this declared id.
+    ListPartitions(String),
     /// Answers the [`Registration`]s of endpoints to enlist: none, while the deployment is small.
     ToEnlist {
         /// One that has just been changed, which is among them even if it reports already.

@@ -29,6 +29,7 @@ use std::rc::Rc;
 
 pub use faults::{Faults, Mishap};
 use futures_channel::oneshot;
+use hookwait::base::codec::{MessageWriter, decode_reply};
 use hookwait::edge::Address;
 use hookwait::model::ids::ObjectName;
 pub use http::{Reply, Request, hmac_sha256};
@@ -201,6 +202,19 @@ impl World {
     /// Gives a sender a batch as an endpoint would, and returns the lines that it answers with.
     pub fn hand_to_sender(&self, message: Vec<u8>) -> Vec<u8> {
         sender::run_alone(&self.platform, message.into())
+    }
+
+    /// The registry's answer to a command, as an edge of any release might send it.
+    pub fn hand_to_registry(&self, command: &Value) -> Value {
+        let message = MessageWriter::default().finish(command).unwrap();
+        let (registry, reply) = (self.object(REGISTRY), Rc::new(RefCell::new(None)));
+        let slot = Rc::clone(&reply);
+        self.platform.spawn(async move {
+            let answer = registry.receive(Vec::new(), message.into()).await;
+            slot.replace(answer);
+        });
+        self.advance(100);
+        serde_json::from_slice(&decode_reply(reply.take().unwrap()).unwrap()).unwrap()
     }
 
     /// Every attempt so far, accepted or not.

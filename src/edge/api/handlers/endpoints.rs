@@ -19,7 +19,7 @@ use crate::edge::objects::{
 };
 use crate::edge::runtime::EdgeRuntime;
 use crate::model::api::{Always, DeletedEndpoint};
-use crate::model::ids::{Kind, split_name};
+use crate::model::ids::Kind;
 use crate::model::messages::directory::EndpointFilter;
 use crate::model::messages::endpoint::{Command, Definition, Deletion, StoredDefinition};
 use crate::model::messages::registry::{self, Registration};
@@ -114,16 +114,14 @@ pub async fn stats(cx: &RequestContext<'_, impl EdgeRuntime>, args: Args) -> Rep
 
 pub async fn delete(cx: &RequestContext<'_, impl EdgeRuntime>, Args { id, .. }: Args) -> Reply {
     let deletion: Option<Deletion> = ask(cx, &endpoint(cx, &id)?, Command::Delete).await?;
-    let Deletion { id, declared_id, is_unfinished, last_partition } =
+    let Deletion { id, declared_id, is_unfinished } =
         deletion.ok_or_else(|| no_endpoint_named(&id))?;
     if is_unfinished {
         hasten_deletion(cx, &endpoint(cx, &id)?).await;
     }
     // The endpoint is deleted whatever comes of this. A later list tidies up if it fails.
-    let count = usize::from(last_partition.unwrap_or(0)) + 1;
-    let list = registry::Command::List { from: declared_id.clone(), count, narrowing: None };
-    let mut entries: Vec<Registration> = ask_registry(cx, &list).await.unwrap_or_default();
-    entries.retain(|entry| split_name(&entry.declared_id).0 == declared_id);
+    let list = registry::Command::ListPartitions(declared_id.clone());
+    let entries: Vec<Registration> = ask_registry(cx, &list).await.unwrap_or_default();
     pooled(entries.into_iter().map(|entry| retire(cx, entry))).await;
     summaries::note_change(cx, &declared_id).await;
     Ok(serde_json::to_vec(&DeletedEndpoint { deleted: Always, id: id.into() })?)

@@ -65,9 +65,6 @@ pub struct Deletion {
     /// It has more waiters to cancel. Its alarm does that, and so does each further `Delete`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_unfinished: bool,
-    /// The highest partition that the registry may list for it, if it has had others.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub last_partition: Option<u8>,
 }
 
 /// What a `ResealUnder` found.

@@ -30,6 +30,25 @@ fn a_revoked_secret_stops_at_once_in_every_partition() {
 }
 
 #[test]
+fn a_secret_can_be_revoked_though_a_targets_orchestrator_has_been_removed() {
+    let entry = json!({ "type": "http", "url": APP });
+    let world = World::new(1).with_var("ORCHESTRATORS", json!({ "old": entry }));
+    let resume = |name: &str| json!({ "resume": { "orchestrator": name } });
+    let shop = Shop::named(&world, "shop", with(by_order(COUNT), resume("old")));
+    world.set_var("ORCHESTRATORS", "");
+    assert_eq!(statuses(&shop, STRIPE_SECRET), [200; COUNT]);
+    shop.set_secret("whsec_second").ok();
+    assert_eq!(statuses(&shop, STRIPE_SECRET), [400; COUNT]);
+
+    // A new one must still have reached every partition.
+    world.hold_back_object("shop#2");
+    world.set_var("ORCHESTRATORS", json!({ "new": entry }));
+    world.api("PATCH", "/endpoints/shop", resume("new")).assert_refused(503, "unavailable");
+    world.finish_deploy();
+    world.api("PATCH", "/endpoints/shop", resume("new")).ok();
+}
+
+#[test]
 fn a_replaced_secret_expires_in_partitions_that_hear_nothing_of_it() {
     let world = World::new(1);
     let shop = spread(&world, COUNT);
@@ -129,6 +148,15 @@ fn an_object_of_0_1_0_refuses_the_new_fields() {
         world.finish_deploy();
         put().ok();
     }
+}
+
+#[test]
+fn an_edge_of_0_1_0_is_shown_no_partition_that_it_could_take_for_a_deleted_endpoint() {
+    let world = World::new(1);
+    spread(&world, COUNT);
+    let list = json!({ "List": { "from": "", "count": 100 } });
+    let listed = world.hand_to_registry(&list);
+    assert_eq!(each(&listed, "declared_id"), ["shop"]);
 }
 
 #[test]

@@ -1,7 +1,9 @@
 //! To its operator, a partitioned endpoint is one endpoint.
 
 use super::support::*;
-use crate::behaviour::alerts::support::{NOTHING, alerting, answer_callbacks, told_within};
+use crate::behaviour::alerts::support::{
+    ALERT_URL, NOTHING, alerting, answer_callbacks, told_within,
+};
 use crate::world::API_KEY;
 
 fn explained(waiter: &Waiter) -> Value {
@@ -78,6 +80,16 @@ fn a_list_of_endpoints_ends_its_page_when_partitions_have_used_up_its_calls() {
     ids.iter().for_each(|id| drop(Shop::named(&world, id, by_order(256))));
     assert_eq!(pages(&world, "/endpoints?").len(), 2);
     assert_eq!(all(&world, "/endpoints?", "declaredId"), ids);
+    let overview = |endpoints: &[&str], query: &str| {
+        let key = json!({ "name": "k", "role": "read", "endpoints": endpoints });
+        let key = text(&world.api("POST", "/keys", key).ok()["key"]);
+        let request = Request::api("GET", &format!("/overview{query}"), &Value::Null);
+        let page = world.send(request.with_key(&key)).ok();
+        (page["data"].as_array().unwrap().len(), page["pagination"]["next"].is_string())
+    };
+    // So it does if none of them has passed its filter, and only if another endpoint follows.
+    assert_eq!(overview(&ids, "?health=trouble"), (0, true));
+    assert_eq!(overview(&["a"], ""), (1, false));
 }
 
 #[test]
@@ -99,6 +111,33 @@ fn a_key_sees_all_partitions_of_its_own_endpoint_and_none_of_a_namesakes() {
         assert_eq!(get("/endpoints/shop/stats")["totals"]["filtered"], 10);
         assert_eq!(each(&get("/endpoints")["data"], "declaredId"), ["shop"]);
         assert_eq!(get("/overview")["totals"]["endpoints"], 1);
+    }
+}
+
+#[test]
+fn a_new_tenant_sees_nothing_of_the_last_in_partitions_that_only_a_namesake_used() {
+    let world = World::new(1);
+    let of_acme = json!({ "tenantId": "acme" });
+    let earlier = Shop::named(&world, "shop", with(by_order(8), of_acme.clone()));
+    (0..20).for_each(|n| drop(earlier.pay(n)));
+    world.api("DELETE", "/endpoints/shop", Value::Null).ok();
+    Shop::named(&world, "shop", with(by_order(2), of_acme));
+    assert_eq!(all(&world, "/deliveries?tenantId=acme", "id").len(), 20);
+    for tenant in [Value::Null, json!("other")] {
+        world.api("PATCH", "/endpoints/shop", json!({ "tenantId": tenant })).ok();
+    }
+    assert_eq!(all(&world, "/deliveries?tenantId=other", "id"), NOTHING);
+}
+
+#[test]
+fn an_erasure_does_not_take_data_in_another_jurisdiction_for_none() {
+    let world = World::new(1);
+    world.get("/endpoints").ok();
+    world.db(REGISTRY).execute("INSERT INTO place VALUES ('eu')", []).unwrap();
+    for tenant in [Value::Null, json!("acme")] {
+        let erasure = json!({ "value": "ord_81", "endpoint": "shop", "tenantId": tenant });
+        let reply = world.api("POST", "/erasures", erasure);
+        assert!(reply.status == 503 && reply.text.contains("JURISDICTION"), "{}", reply.text);
     }
 }
 
@@ -154,6 +193,20 @@ fn a_trouble_in_many_partitions_is_one_alert_that_ends_with_the_last() {
     assert_eq!(told_within(&world, 2 * MINUTE_MS), NOTHING);
     waiters[0].post("redeliver", Value::Null).ok();
     assert_eq!(told_within(&world, 3 * MINUTE_MS), ["callbacks_failing resolved"]);
+}
+
+#[test]
+fn an_alert_waits_for_the_setting_to_reach_the_first_partition() {
+    let world = World::new(1);
+    let shop = spread(&world, 2);
+    world.hold_back_object("shop");
+    world.set_var("ALERT_URL", ALERT_URL);
+    answer_callbacks(&world, Reaction::Status(410));
+    shop.wait_for(order_in(1, 2));
+    shop.pay(order_in(1, 2));
+    assert_eq!(told_within(&world, 4 * MINUTE_MS), NOTHING);
+    world.finish_deploy();
+    assert_eq!(told_within(&world, 10 * MINUTE_MS), ["callbacks_failing firing"]);
 }
 
 #[test]
