@@ -161,7 +161,8 @@ impl EdgeRuntime for Platform<EdgeRole> {
 
     async fn call_sender(&self, sender: &str, message: Vec<u8>) -> Result<Vec<u8>> {
         self.role.outlive_caller();
-        let lines = reply::read(call_object(&self.env, "SENDERS", sender, &moved_out(message)));
+        let lines =
+            reply::read(call_object(&self.env, &Locator::of_sender(sender), &moved_out(message)));
         lines.await.map_err(|thrown| js::failure("An object could not be reached", &thrown))
     }
 
