@@ -201,7 +201,11 @@ impl<'a> BatchWriter<'a> {
             sender: capacity.sender,
             slots,
             bytes: self.message.size() + slots * self.largest_body,
-            leased_until: self.leased_until,
+            leased_until: self
+                .callbacks
+                .iter()
+                .map(|it| it.until)
+                .fold(self.leased_until, i64::min),
             callbacks: self.callbacks.into_iter().map(Some).collect(),
         };
         let relayed = tx.settings.relay_for(&batch.destination).map(|relay| Relayed {
@@ -254,7 +258,7 @@ pub fn lease(tx: &mut Tx, capacity: &Capacity) -> Result<Lease> {
         }
     }
     // A callback that was leased from the line is due again when its lease ends.
-    let leased_until = (!batch.jobs.is_empty()).then_some(batch.leased_until);
+    let leased_until = batch.callbacks.iter().map(|it| it.until).min();
     let next = earliest([queued_at, in_line_at, upcoming.tend_at, leased_until]);
     tx.state.next_due.set(destination, next.map(|at| at.max(tx.now)));
     outage.save(tx)?;

@@ -45,6 +45,7 @@ pub struct OpenBatch {
     pub slots: usize,
     /// What it may hold in a sender's memory at once.
     pub bytes: usize,
+    /// When the first of its callbacks' leases ends.
     pub leased_until: i64,
     /// Each job's callback, until its outcome has come.
     pub callbacks: Vec<Option<Leased>>,
