@@ -125,3 +125,22 @@ test("an endpoint that the API refuses is named with its line, and the rest are 
   assert.match(await fails(project.run(["apply"])), /jsonc:3: refused was not applied: .*strip/);
   assert.equal((await read("accepted")).status, 200);
 });
+
+test("a partitioned endpoint is applied, shown as one, and cannot change its count", async (t) => {
+  const file = (count) => stripeFile("wide", { partition: { by: "event.order", count } });
+  const project = projectWith(t, file(3), { SECRET: "whsec_wide" });
+  await succeeds(project.run(["apply"]));
+  await succeeds(project.run(["apply"]));
+  const { url } = (await read("wide")).body;
+  for (let order = 0; order < 9; order++) {
+    await sendStripe(url, "whsec_wide", { id: `evt_${order}`, order });
+  }
+  const shown = await succeeds(project.run(["endpoints", "wide"]));
+  assert.match(shown, /3, by event\.order/);
+  const counts = [...shown.matchAll(/(\d+) deliveries/g)].map(([, count]) => Number(count));
+  assert.deepEqual([counts.length, counts.reduce((sum, count) => sum + count)], [3, 9]);
+  assert.doesNotMatch(await succeeds(project.run(["endpoints"])), /wide#/);
+
+  project.write(FILE, file(4));
+  assert.match(await fails(project.run(["apply"])), /partition/);
+});

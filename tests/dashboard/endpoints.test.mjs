@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
-import { idsOf, newSecret, payment, times } from "../e2e/support/deployment.mjs";
+import { idsOf, newSecret, ORDER_PATH, payment, times } from "../e2e/support/deployment.mjs";
 import { eventually, sendStripe } from "../e2e/support/index.mjs";
 import {
   button,
@@ -21,6 +21,20 @@ import {
 const { app, open } = await startDashboard();
 
 describe("endpoints", () => {
+  test("a partitioned endpoint is one page, with a row for each partition", async (t) => {
+    const shop = await app.endpoint({ partition: { by: ORDER_PATH, count: 4 } });
+    const deliveries = await times(8, (n) => shop.deliver(payment(n)));
+    const page = await open(t, shop.path);
+    await shows(page, ORDER_PATH);
+    const cells = card(page, "Partitions").locator("tbody td:nth-child(2)");
+    await eventually(async () => (await cells.count()) === 4);
+    const counts = (await cells.allTextContents()).map(Number);
+    assert.equal(
+      counts.reduce((sum, count) => sum + count),
+      deliveries.length,
+    );
+  });
+
   test("set-up gives the URL and takes the secret, and the chart counts outcomes", async (t) => {
     const shop = await app.endpoint({ secret: undefined });
     shop.secret = newSecret();
