@@ -132,6 +132,9 @@ export const OPERATIONS = {
   cancelCallbacks: dryRun,
   redeliverCallbacks: dryRun,
 
+  listOrchestrators: plain,
+  probeOrchestrator: () => ({ orchestrator: "app" }),
+
   listKeys: plain,
   getCurrentKey: plain,
   createKey: newKey,

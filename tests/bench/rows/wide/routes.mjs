@@ -19,7 +19,9 @@ export async function routes() {
   const described = describedOperations();
   const destination = await startDestination();
   const subscribers = [{ id: "audit", filter: "event.audit == true", relay: IDLE_RELAY }];
-  const hookwait = await startHookwait({ definition: { tenantId: TENANT, subscribers } });
+  // With a receiver of its own, so that no probe is counted among the callbacks.
+  const vars = { ORCHESTRATORS: { app: { type: "http", url: (await startDestination()).url } } };
+  const hookwait = await startHookwait({ vars, definition: { tenantId: TENANT, subscribers } });
   const history = new History(hookwait, destination);
   const growth = new Growth(serverCpu(hookwait));
   for (const scale of SCALES) {
