@@ -361,7 +361,7 @@ table![
     ),
     (
         Route::new("POST", "/orchestrators/{orchestrator}/probe", json::<api::Probe>())
-            .named(Callbacks, "probeOrchestrator", "Check that an orchestrator can be reached")
+            .named(Callbacks, "probeOrchestrator", "Check that a named engine can be reached")
             .description(
                 "Calls it once as a callback would, for a run that does not exist. An `http` \
                  orchestrator gets a signed `waiter.cancelled` with `\"probe\": true`, a made-up \
