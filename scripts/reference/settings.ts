@@ -24,12 +24,10 @@ const VARS: Record<string, Var> = {
   },
   JURISDICTION: {
     meaning:
-      "`eu`, `us`, `fedramp` or `fedramp-high`: [keeps all stored data there](partitions.md#where-data-lives). Set it before the first endpoint or key is created",
+      "`eu`, `us`, `fedramp` or `fedramp-high`: [keeps all stored data there](partitions.md#where-data-lives). Set it before the first deploy",
     unset: "None",
   },
-  WEBHOOK_WAITER_MAX_PER_ENDPOINT: {
-    meaning: "The most live waiters on one endpoint, or on each of its [partitions](partitions.md)",
-  },
+  WEBHOOK_WAITER_MAX_PER_ENDPOINT: { meaning: "The most live waiters on one endpoint" },
   WEBHOOK_WAITER_MAX_PER_ENVIRONMENT: { meaning: "The most live waiters in the whole deployment" },
   WEBHOOK_WAITER_MAX_SHAPES: { meaning: "The most [shapes](waiters.md#limits) on one endpoint" },
   WEBHOOK_INGEST_MAX_PER_SECOND: {
