@@ -166,3 +166,9 @@ export function standFor<T extends HookwaitError>(original: T, engineError: Erro
   }
   return Object.defineProperty(engineError, STANDS_FOR, { value: original }) as T;
 }
+
+/** Node's fetch keeps the reason one level down, and for several addresses gives only a code. */
+export function whyFetchFailed(thrown: unknown): string | undefined {
+  const reason = ((thrown as Error).cause ?? thrown) as Error & { code?: string };
+  return reason.message || reason.code;
+}

@@ -7,7 +7,7 @@ import { type Frame, type Reader, type SocketOptions, stayConnected, tell } from
 export interface RelayCall {
   /** Empty, or a path that may have a query. */
   path: string;
-  /** `webhook-id` is the same on every attempt. An orchestrator's token is here too. */
+  /** `webhook-id` is the same on every attempt. A named engine's token is here too. */
   headers: Record<string, string>;
   body: Uint8Array<ArrayBuffer>;
 }

@@ -1,7 +1,13 @@
 /** A WebSocket to a deployment, which is kept alive and opened again whenever it is lost. */
 
 import type { Api, RequestOptions } from "./api.ts";
-import { ApiConnectionError, ApiError, type HookwaitError, isTransient } from "./errors.ts";
+import {
+  ApiConnectionError,
+  ApiError,
+  type HookwaitError,
+  isTransient,
+  whyFetchFailed,
+} from "./errors.ts";
 import { pause } from "./pause.ts";
 
 const FIRST_RETRY_MS = 250;
@@ -99,9 +105,7 @@ async function explained({ message }: HookwaitError, api: Api): Promise<Hookwait
     const advice = ok ? ", so check that no proxy stops WebSockets" : "";
     return new ApiConnectionError(`${message}: /health answers ${status}${advice}`);
   } catch (cause) {
-    // Node's fetch keeps the reason one level down, and for several addresses gives only a code.
-    const reason = ((cause as Error).cause ?? cause) as Error & { code?: string };
-    return new ApiConnectionError(`${message}: ${reason.message || reason.code}`, { cause });
+    return new ApiConnectionError(`${message}: ${whyFetchFailed(cause)}`, { cause });
   }
 }
 

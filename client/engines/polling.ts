@@ -37,7 +37,7 @@ export function pollingOf({ poll }: PollOption): Polling | undefined {
   return { longestPauseMs };
 }
 
-/** `poll` comes first, so that one flag can switch a run whose options name an orchestrator. */
+/** `poll` comes first, so that one flag can switch a run whose options name an engine. */
 export function wakingOf(options: PollOption & { orchestrator?: string | undefined }): Waking {
   const polling = pollingOf(options);
   if (polling) return { polling };

@@ -25,7 +25,7 @@ export interface RunOptions extends PollOption {
   graceSeconds?: number;
 }
 
-/** The options of an adapter whose callbacks go to a named orchestrator, unless it polls. */
+/** The options of an adapter whose callbacks go to a named engine, unless it polls. */
 export type OrchestratorOptions = RunOptions & {
   /** This engine's name in the Worker's `ORCHESTRATORS`. */
   orchestrator?: string | undefined;

@@ -1,5 +1,6 @@
 /** Says what stopped a request before hookwait could answer it, and how to clear the way. */
 
+import { whyFetchFailed } from "../core/errors.ts";
 import { UserFacingError } from "./user-facing-error.ts";
 
 /** What Cloudflare's own error pages mean, by their code. */
@@ -42,9 +43,8 @@ export function foreignAnswer(url: string, response: Response, body: string): Us
 
 /** Explains a `fetch` that threw. */
 export function noAnswer(url: string, thrown: unknown): UserFacingError {
-  const reason = ((thrown as Error).cause ?? thrown) as NodeJS.ErrnoException;
   return new UserFacingError(
-    `${new URL(url).origin} does not answer: ${reason.message || reason.code}`,
+    `${new URL(url).origin} does not answer: ${whyFetchFailed(thrown)}`,
     "Check its spelling. A new host name can take some minutes to resolve and get its certificate.",
   );
 }

@@ -40,12 +40,16 @@ export function withOptionLabels(advice: string): string {
     .reduce((text, [name, { label }]) => text.replaceAll(name, `“${label}”`), advice);
 }
 
+function presetNamed(source: string): (typeof presets)[keyof typeof presets] | undefined {
+  return Object.values(presets).find(({ name }) => name === source);
+}
+
 function optionsOf(source: string): readonly OptionName[] {
-  return Object.values(presets).find(({ name }) => name === source)?.options ?? [];
+  return presetNamed(source)?.options ?? [];
 }
 
 function isRequired(source: string, option: OptionName): boolean {
-  const preset = Object.values(presets).find(({ name }) => name === source);
+  const preset = presetNamed(source);
   return !!preset && "required" in preset && preset.required.some((name) => name === option);
 }
 

@@ -21,7 +21,7 @@ export function TargetFields({ label, current, required = false }: TargetFieldsP
         label={label}
         name="url"
         placeholder={current ? `Unchanged (${current})` : "https://app.example.com/hook"}
-        hint="A whole URL, an orchestrator's name, or a relay and a path, as in relay:laptop/resume."
+        hint="A whole URL, an engine's name, or a relay and a path, as in relay:laptop/resume."
         required={required && !current}
         onInput={({ currentTarget }) => setGiven(currentTarget.value !== "")}
       />

@@ -1,4 +1,4 @@
-/** Has the Worker probe an orchestrator, and says what to make of the answer. */
+/** Has the Worker probe a named engine, and says what to make of the answer. */
 
 import { segment } from "../../core/api.ts";
 import { pause } from "../../core/pause.ts";
@@ -35,7 +35,7 @@ const ADVICE: [RegExp, string][] = [
   ],
 ];
 
-/** Throws unless the orchestrator answers as it should. */
+/** Throws unless the engine answers as it should. */
 export async function probe(
   api: Requests,
   { name, type }: OrchestratorEntry,

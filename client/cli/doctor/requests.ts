@@ -4,7 +4,7 @@ import type { ApiOptions } from "../../core/api.ts";
 import { WaiterApi } from "../../core/waiter-api.ts";
 import { foreignAnswer, noAnswer } from "../../local/obstacles.ts";
 
-/** Longer than a probe of an orchestrator that hangs. */
+/** Longer than a probe of an engine that hangs. */
 const TIMEOUT_MS = 20_000;
 
 /** A deployment's API. A request is retried for some seconds, as just after a deploy it must be. */
