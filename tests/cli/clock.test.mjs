@@ -142,6 +142,18 @@ test("a poll that is held meanwhile gets its news, and its own time is real", as
   assert.equal((await events).data.length, 1);
 });
 
+test("a held read of a group returns when one more member has ended", async (t) => {
+  const { create } = await setUp(t);
+  const members = [await create({ timeout: "1h" }), await create({ timeout: "30d" })];
+  const body = JSON.stringify({ waiters: members.map(({ id }) => id), waitFor: "settled" });
+  const init = { method: "POST", headers: { authorization }, body };
+  const { id } = await (await fetch(`${hookwait.url}/api/v1/webhooks/groups`, init)).json();
+  const held = read(`/waiters/${id}?wait=60s&ended=0`);
+  await advanceClock("1d");
+  const { status, group } = await held;
+  assert.deepEqual([status, group.ended], ["waiting", 1]);
+});
+
 test("a relay's listener stays connected", async (t) => {
   const { create } = await setUp(t);
   const [ended, stopping] = [[], new AbortController()];

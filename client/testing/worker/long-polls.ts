@@ -36,14 +36,21 @@ export async function hold(
   for (;;) {
     const seen = changeCount();
     const response = await ask(new Request(url.href, request));
-    if (await hasNews(response.clone())) return response;
+    if (await hasNews(response.clone(), url.searchParams)) return response;
     while (changeCount() === seen && performance.now() < until) await pause(CHECK_EVERY_MS);
     if (performance.now() >= until) return response;
   }
 }
 
-async function hasNews(response: Response): Promise<boolean> {
+interface Answer {
+  status: string;
+  data?: unknown[];
+  group?: { ended: number };
+}
+
+async function hasNews(response: Response, query: URLSearchParams): Promise<boolean> {
   if (!response.ok) return true;
-  const { status, data = [] } = (await response.json()) as { status: string; data?: unknown[] };
-  return status !== "waiting" || data.length > 0;
+  const { status, data = [], group } = (await response.json()) as Answer;
+  const hasMoreEnded = query.has("ended") && (group?.ended ?? 0) > Number(query.get("ended"));
+  return status !== "waiting" || data.length > 0 || hasMoreEnded;
 }
