@@ -2,7 +2,7 @@
 
 import * as rust from "hookwait:rust";
 import compiled from "./index_bg.wasm";
-import { enter, promised, restarts } from "./instance.ts";
+import { enter, promised, promisedByObject, restarts } from "./instance.ts";
 import { type Env, forEdge, forObject } from "./place.ts";
 
 rust.initSync({ module: compiled });
@@ -36,7 +36,7 @@ export class RegistryObject {
   }
 
   fetch(request: Request): Promise<Response> {
-    return promised((response) => this.#rust().fetch(request, response));
+    return promisedByObject((response) => this.#rust().fetch(request, response));
   }
 }
 
@@ -48,11 +48,11 @@ export class EndpointObject {
   }
 
   fetch(request: Request): Promise<Response> {
-    return promised((response) => this.#rust().fetch(request, response));
+    return promisedByObject((response) => this.#rust().fetch(request, response));
   }
 
   alarm(): Promise<void> {
-    return promised((done) => this.#rust().alarm(done));
+    return promisedByObject((done) => this.#rust().alarm(done));
   }
 }
 
@@ -64,11 +64,11 @@ export class SenderObject {
   }
 
   fetch(request: Request): Promise<Response> {
-    return promised((response) => this.#rust().fetch(request, response));
+    return promisedByObject((response) => this.#rust().fetch(request, response));
   }
 
   alarm(): Promise<void> {
-    return promised((done) => this.#rust().alarm(done));
+    return promisedByObject((done) => this.#rust().alarm(done));
   }
 
   webSocketMessage(socket: WebSocket, message: unknown): void {

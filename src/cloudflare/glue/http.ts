@@ -15,7 +15,7 @@ export function addHeader(name: string, value: string): void {
   headers[name] = value;
 }
 
-function takeHeaders(): Record<string, string> | undefined {
+export function takeHeaders(): Record<string, string> | undefined {
   const taken = headers;
   headers = undefined;
   return taken;

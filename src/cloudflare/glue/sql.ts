@@ -13,11 +13,15 @@ export function bind(value: number | string | Uint8Array | undefined): void {
   parameters.push(value ?? null);
 }
 
+export function takeParameters(): unknown[] {
+  const taken = parameters;
+  parameters = [];
+  return taken;
+}
+
 /** Runs a statement with what has been bound, and says how many rows it gave. */
 export function execute(sql: SqlStorage, statement: string, hasRows: boolean): number {
-  const bound = parameters;
-  parameters = [];
-  const cursor = sql.exec(statement, ...bound);
+  const cursor = sql.exec(statement, ...takeParameters());
   if (!hasRows) return 0;
   // Much faster than iterating `raw()`. A row's values are in column order, as long as no two
   // columns have one name, which the native tests check of every statement.
