@@ -122,18 +122,7 @@ fn check_addressee(tx: &Tx, message: &Message) -> Result<()> {
         | Command::Waiters { even_if_deleted: false, .. }
         | Command::Replay { .. } => !config.exists(),
         Command::Stats => !message.across_all && !config.exists(),
-        Command::Waiters { .. }
-        | Command::Deliveries { .. }
-        | Command::DeliveriesWhere { .. }
-        | Command::Search { .. }
-        | Command::EraseMatching(_)
-        | Command::Summarize
-        | Command::Callbacks { .. }
-        | Command::Redeliver(_)
-        | Command::CancelCallbacks(_)
-        | Command::CountRedeliverable(_)
-        | Command::CountCancellable(_) => !message.across_all && tx.state.is_blank,
-        _ => false,
+        command => command.goes_through_records() && !message.across_all && tx.state.is_blank,
     };
     let is_outdated = |nonce: &Vec<u8>| !constant_time_eq(nonce, &config.id_nonce);
     if is_missing || message.id_nonce.as_ref().is_some_and(is_outdated) {

@@ -18,21 +18,7 @@ pub fn check(config: &Config, message: &Message) -> Result<()> {
         }
         _ if message.knows_partitions => false,
         (Command::Stats | Command::Rematch { .. } | Command::CancelTagged { .. }, Some(_)) => true,
-        (
-            Command::Waiters { .. }
-            | Command::Deliveries { .. }
-            | Command::DeliveriesWhere { .. }
-            | Command::Search { .. }
-            | Command::EraseMatching(_)
-            | Command::Summarize
-            | Command::Callbacks { .. }
-            | Command::Redeliver(_)
-            | Command::CancelCallbacks(_)
-            | Command::CountRedeliverable(_)
-            | Command::CountCancellable(_),
-            _,
-        ) => config.kin.last_ever > 0,
-        _ => false,
+        (command, _) => command.goes_through_records() && config.kin.last_ever > 0,
     };
     if !is_astray {
         return Ok(());

@@ -411,6 +411,24 @@ impl Command {
         self.seals() || matches!(self, Self::SetActive(_) | Self::Delete)
     }
 
+    /// Whether it lists, counts or changes many records, which a deleted endpoint may have left.
+    pub fn goes_through_records(&self) -> bool {
+        matches!(
+            self,
+            Self::Waiters { .. }
+                | Self::Deliveries { .. }
+                | Self::DeliveriesWhere { .. }
+                | Self::Search { .. }
+                | Self::EraseMatching(_)
+                | Self::Summarize
+                | Self::Callbacks { .. }
+                | Self::Redeliver(_)
+                | Self::CancelCallbacks(_)
+                | Self::CountRedeliverable(_)
+                | Self::CountCancellable(_)
+        )
+    }
+
     /// Whether it comes from another endpoint's object, or another partition's.
     pub fn is_from_peer(&self) -> bool {
         matches!(self, Self::Notices(_) | Self::Follow(_) | Self::PartitionAlert(_))
