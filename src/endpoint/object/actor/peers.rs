@@ -1,6 +1,7 @@
 //! Groups' notices, to this endpoint and to others, changes for its other partitions, and reports to
 //! the registry.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use futures_util::future::Either;
@@ -10,7 +11,7 @@ use crate::base::error::{Error, Result};
 use crate::base::limits::{
     ATTEMPT_MS, FAILURE_PAUSE_MS, SEND_BATCHES_PER_INVOCATION, SPREADING_MS,
 };
-use crate::base::runtime::within;
+use crate::base::runtime::{Host, within};
 use crate::endpoint::groups::inbox;
 use crate::endpoint::object::reporter::Reporter;
 use crate::endpoint::object::runtime::EndpointRuntime;
@@ -40,30 +41,18 @@ impl<R: EndpointRuntime> Actor<R> {
 
     pub(super) fn send_notices(self: &Rc<Self>) {
         while self.may_call_peer() {
-            let next =
-                self.with_courier(|courier, store| courier.next_message(store, &self.runtime));
+            let next = self.with(&self.courier, Courier::next_message);
             let Some((sent, message)) = next else { break };
             self.batches_this_invocation.update(|count| count + 1);
-            let (actor, reply) = (Rc::clone(self), self.runtime.call(sent.to, None, message));
-            self.runtime.spawn(async move {
-                let reply = actor.in_time(reply).await;
-                actor.with_courier(|courier, store| {
-                    courier.finish(store, &actor.runtime, sent, reply)
-                });
-                actor.gather();
+            self.on_reply(self.runtime.call(sent.to, None, message), |actor, reply| {
+                actor.with(&actor.courier, |it, store, host| it.finish(store, host, sent, reply));
             });
         }
     }
 
-    fn with_courier<T>(&self, work: impl FnOnce(&mut Courier, &mut Store) -> T) -> T {
-        let result = work(&mut self.courier.borrow_mut(), &mut self.store.borrow_mut());
-        self.share_fetches();
-        result
-    }
-
     pub(super) fn tell_partitions(self: &Rc<Self>) {
         while self.may_call_peer() {
-            let next = self.with_spreader(|it, store| it.next_message(store, &self.runtime));
+            let next = self.with(&self.spreader, Spreader::next_message);
             let Some((sent, message)) = next else { break };
             self.batches_this_invocation.update(|count| count + 1);
             let reply = match sent.errand {
@@ -72,11 +61,8 @@ impl<R: EndpointRuntime> Actor<R> {
                     Either::Right(self.runtime.call(to, near, message))
                 }
             };
-            let actor = Rc::clone(self);
-            self.runtime.spawn(async move {
-                let reply = actor.in_time(reply).await;
-                actor.with_spreader(|it, store| it.finish(store, &actor.runtime, sent, reply));
-                actor.gather();
+            self.on_reply(reply, |actor, reply| {
+                actor.with(&actor.spreader, |it, store, host| it.finish(store, host, sent, reply));
             });
         }
     }
@@ -90,35 +76,39 @@ impl<R: EndpointRuntime> Actor<R> {
         })
     }
 
-    fn with_spreader<T>(&self, work: impl FnOnce(&mut Spreader, &mut Store) -> T) -> T {
-        let result = work(&mut self.spreader.borrow_mut(), &mut self.store.borrow_mut());
-        self.share_fetches();
-        result
-    }
-
     pub(super) fn tell_registry(self: &Rc<Self>) {
         if !self.dispatcher.borrow().has_free_fetch() {
             return;
         }
-        let next = self.with_reporter(|it, store| it.next_message(store, &self.runtime));
+        let next = self.with(&self.reporter, Reporter::next_message);
         let Some((sent, message)) = next else { return };
-        let (actor, reply) = (Rc::clone(self), self.runtime.call_registry(message));
-        self.runtime.spawn(async move {
-            let reply = actor.in_time(reply).await;
-            actor.with_reporter(|it, store| it.finish(store, &actor.runtime, sent, reply));
-            actor.gather();
+        self.on_reply(self.runtime.call_registry(message), |actor, reply| {
+            actor.with(&actor.reporter, |it, store, host| it.finish(store, host, sent, reply));
         });
     }
 
-    fn with_reporter<T>(&self, work: impl FnOnce(&mut Reporter, &mut Store) -> T) -> T {
-        let result = work(&mut self.reporter.borrow_mut(), &mut self.store.borrow_mut());
+    /// Has one of the parts that call other objects do some work, which may take or free a fetch.
+    fn with<Part, T>(
+        &self,
+        part: &RefCell<Part>,
+        work: impl FnOnce(&mut Part, &mut Store, &dyn Host) -> T,
+    ) -> T {
+        let result = work(&mut part.borrow_mut(), &mut self.store.borrow_mut(), &self.runtime);
         self.share_fetches();
         result
     }
 
-    /// Another object's reply, or an error if it takes too long.
-    async fn in_time(&self, reply: impl Future<Output = Result<Vec<u8>>>) -> Result<Vec<u8>> {
-        let reply = within(&self.runtime, ATTEMPT_MS, reply).await;
-        reply.unwrap_or_else(|| Err(Error::unavailable("It did not answer")))
+    /// Gives `finish` another object's reply once it comes, or an error if it takes too long.
+    fn on_reply(
+        self: &Rc<Self>,
+        reply: impl Future<Output = Result<Vec<u8>>> + 'static,
+        finish: impl FnOnce(&Self, Result<Vec<u8>>) + 'static,
+    ) {
+        let actor = Rc::clone(self);
+        self.runtime.spawn(async move {
+            let reply = within(&actor.runtime, ATTEMPT_MS, reply).await;
+            finish(&actor, reply.unwrap_or_else(|| Err(Error::unavailable("It did not answer"))));
+            actor.gather();
+        });
     }
 }
