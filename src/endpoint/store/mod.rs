@@ -1,7 +1,7 @@
 //! What an endpoint stores, and the only code that knows its SQL.
 //!
-//! Start with [`Store::transact`], which gives an operation its [`Tx`]. Each table has a file, with
-//! its row as a struct and its statements as functions. They decide nothing, and leave the
+//! Start with [`Store::transact`], which gives an operation its [`Tx`]. Each table has a module,
+//! with its row as a struct and its statements as functions. They decide nothing, and leave the
 //! [`State`] in memory to their callers.
 
 pub mod alerts;
