@@ -129,7 +129,7 @@ export interface Callback {
    */
   deliveryId: DeliveryId | null;
   /**
-   * A URL's origin, an orchestrator's name, or `relay:` and a relay's.
+   * A URL's origin, an engine's name, or `relay:` and a relay's.
    */
   destination: string;
   /**
@@ -619,7 +619,7 @@ export type Cause =
        */
       attempts: number;
       /**
-       * A URL's origin, an orchestrator's name, or `relay:` and a relay's.
+       * A URL's origin, an engine's name, or `relay:` and a relay's.
        */
       destination: string;
       kind: "callback_failing";
@@ -2133,7 +2133,7 @@ export interface PendingCallbacks {
 }
 
 /**
- * What came of calling an orchestrator for a run that does not exist.
+ * What came of calling a named engine for a run that does not exist.
  */
 export interface Probe {
   /**
@@ -2187,7 +2187,7 @@ export type RecordType = "waiter" | "delivery";
  */
 export interface RedeliverRequest {
   /**
-   * URLs' origins, or orchestrators' names.
+   * URLs' origins, or engines' names.
    */
   destination?: Texts;
   /**
@@ -2518,7 +2518,7 @@ export interface SetSecretRequest {
  */
 export interface ShownTarget {
   /**
-   * A URL's origin, an orchestrator's name, or `relay:` and a relay's.
+   * A URL's origin, an engine's name, or `relay:` and a relay's.
    */
   destination: string;
 }
@@ -2747,7 +2747,7 @@ export interface StreamSummary {
  */
 export interface Subscriber {
   /**
-   * A URL's origin, an orchestrator's name, or `relay:` and a relay's.
+   * A URL's origin, an engine's name, or `relay:` and a relay's.
    */
   destination: string;
   /**
@@ -2785,7 +2785,7 @@ export interface SubscriberRequest {
    */
   omitEvent?: boolean;
   /**
-   * An orchestrator of type http.
+   * A named engine of type http.
    */
   orchestrator?: string;
   /**

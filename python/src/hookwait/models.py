@@ -417,7 +417,7 @@ class Callback(TypedDict):
     deliveryId: DeliveryId | None
     """The delivery that it carries."""
     destination: str
-    """A URL's origin, an orchestrator's name, or `relay:` and a relay's."""
+    """A URL's origin, an engine's name, or `relay:` and a relay's."""
     endpoint: EndpointRef
     """The endpoint that sends it."""
     eventErased: bool
@@ -496,7 +496,7 @@ class CallbackBody1(TypedDict):
 
 
 class CallbackBody2(TypedDict):
-    """For an orchestrator with `batch = true`."""
+    """For a named engine with `batch = true`."""
 
     error: NotRequired[WaiterError]
     """Why the waiter ended without an event."""

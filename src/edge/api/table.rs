@@ -364,7 +364,7 @@ table![
             .named(Callbacks, "probeOrchestrator", "Check that a named engine can be reached")
             .description(
                 "Calls it once as a callback would, for a run that does not exist. An `http` \
-                 orchestrator gets a signed `waiter.cancelled` with `\"probe\": true`, a made-up \
+                 engine gets a signed `waiter.cancelled` with `\"probe\": true`, a made-up \
                  `waiterId` and an empty list of `waiters`, and should answer 2xx."
             ),
         orchestrators::probe

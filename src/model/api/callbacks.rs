@@ -89,7 +89,7 @@ impl CallbackType {
 pub enum CallbackRecipient {
     /// For one waiter.
     Waiter(CallbackWaiter),
-    /// For an orchestrator with `batch = true`.
+    /// For a named engine with `batch = true`.
     Batch {
         /// Waiters that ended together, for one reason.
         #[cfg_attr(not(target_arch = "wasm32"), schemars(length(min = 1, max = crate::base::limits::BATCH_WAITERS)))]
@@ -132,7 +132,7 @@ pub struct Callback {
     pub endpoint: EndpointRef,
     /// What it reports.
     pub r#type: Option<CallbackType>,
-    /// A URL's origin, an orchestrator's name, or `relay:` and a relay's.
+    /// A URL's origin, an engine's name, or `relay:` and a relay's.
     pub destination: String,
     /// Whether the target has accepted it.
     pub status: CallbackStatus,

@@ -84,7 +84,7 @@ pub enum EndpointStatus {
 #[derive(Serialize)]
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 pub struct ShownTarget {
-    /// A URL's origin, an orchestrator's name, or `relay:` and a relay's.
+    /// A URL's origin, an engine's name, or `relay:` and a relay's.
     pub destination: String,
 }
 
@@ -93,7 +93,7 @@ pub struct ShownTarget {
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Subscriber {
-    /// A URL's origin, an orchestrator's name, or `relay:` and a relay's.
+    /// A URL's origin, an engine's name, or `relay:` and a relay's.
     pub destination: String,
     /// What an event must pass, or null if it takes them all.
     pub filter: Option<String>,

@@ -211,7 +211,7 @@ pub struct CallbackCause {
     pub message: String,
     /// How many times it has been sent.
     pub attempts: i64,
-    /// A URL's origin, an orchestrator's name, or `relay:` and a relay's.
+    /// A URL's origin, an engine's name, or `relay:` and a relay's.
     pub destination: String,
     /// Why the latest attempt failed.
     pub last_error: String,

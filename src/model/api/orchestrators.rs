@@ -20,7 +20,7 @@ pub struct OrchestratorEntry {
     pub r#type: String,
 }
 
-/// What came of calling an orchestrator for a run that does not exist.
+/// What came of calling a named engine for a run that does not exist.
 #[derive(Serialize)]
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 pub struct Probe {

@@ -23,7 +23,7 @@ use crate::model::status::CallbackStatus;
 
 pub const DESTINATION: Parameter = Parameter::text(
     "filter[destination]",
-    "A URL's origin, an orchestrator's name, or `relay:` and a relay's.",
+    "A URL's origin, an engine's name, or `relay:` and a relay's.",
 );
 
 pub const DRY_RUN: Parameter =
@@ -40,7 +40,7 @@ pub struct RedeliverRequest {
     endpoint: Option<Texts>,
     /// Only the endpoints that have this `tenantId`.
     tenant_id: Option<String>,
-    /// URLs' origins, or orchestrators' names.
+    /// URLs' origins, or engines' names.
     destination: Option<Texts>,
     /// Count the callbacks, and change nothing.
     dry_run: Option<bool>,

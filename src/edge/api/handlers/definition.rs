@@ -145,7 +145,7 @@ struct SubscriberRequest {
     relay: Option<String>,
     /// With a `relay`: what its listener adds to the URL that it forwards to.
     path: Option<String>,
-    /// An orchestrator of type http.
+    /// A named engine of type http.
     orchestrator: Option<String>,
     /// Leave the event out of the callback.
     omit_event: Option<bool>,
