@@ -69,6 +69,10 @@ async function exerciseEndpoint(receiver) {
     resume: { url: receiver.url },
     subscribers: [{ id: "ledger" }],
   });
+  const partition = { by: "event.order", count: 2 };
+  await api("PUT", "/endpoints/wide", { source: "stripe", partition, locationHint: "weur" });
+  await api("GET", "/endpoints/wide/stats");
+  await api("DELETE", "/endpoints/wide");
   await api("GET", "/endpoints/shop");
   await api("POST", "/endpoints/shop/disable");
   await api("POST", "/endpoints/shop/enable");

@@ -17,7 +17,7 @@ function namespace(real, binding, jurisdiction) {
       const stub = real.getByName(jurisdiction ? `${jurisdiction}/${name}` : name);
       return {
         fetch: (url, init) =>
-          stub.fetch(url, { ...init, headers: [...init.headers, ["place", jurisdiction ?? ""]] }),
+          stub.fetch(url, { ...init, headers: { ...init.headers, place: jurisdiction ?? "" } }),
       };
     },
   };
