@@ -113,7 +113,7 @@ impl Handover<'_> {
         active: &Active,
         partitioning: &Partitioning,
         signature: WeakSignature,
-        body_hash: [u8; 32],
+        body_hash: Option<[u8; 32]>,
     ) -> Result<Ingested> {
         let partition = partitioning.of_text(&signature.key);
         let url = &RowRef { seq: 0, nonce: active.url_nonce.clone() };
@@ -209,7 +209,8 @@ fn content(arrival: Arrival) -> (Content, MessageWriter) {
         key_without_query: event.key_without_query.map(|key| BASE64.encode(&key)),
         dedupe_window_ms: event.dedupe_window_ms,
     });
-    let (events, body_hash) = (events.collect(), HEXLOWER.encode(&arrival.body_hash));
+    let events = events.collect();
+    let body_hash = arrival.body_hash.map(|hash| HEXLOWER.encode(&hash)).unwrap_or_default();
     let Arrival { headers, query, weak_signature, .. } = arrival;
     (Content::Events { headers, query, body_hash, weak_signature, events }, payloads)
 }

@@ -6,6 +6,7 @@ use data_encoding::HEXLOWER;
 
 use super::callbacks::show;
 use super::page::{self, Row};
+use crate::base::digest::sha256;
 use crate::base::error::Result;
 use crate::base::exact_alloc;
 use crate::base::limits::{DELIVERY_LINKS, INDEX_ROWS, KIB, SLICE_ROWS, SMALL_EVENT_BYTES};
@@ -121,13 +122,17 @@ pub fn whole(tx: &Tx, id: &RowRef) -> Result<Vec<u8>> {
     let Delivery { seq, details, dedupe_key, created_at, .. } = delivery;
     let dedupe_key = dedupe_key.filter(|key| !key.starts_with(deliveries::REQUEST_KEY_PREFIX));
     let key = details.external_id.or_else(|| dedupe_key.map(|key| HEXLOWER.encode(&key)));
+    let body_hash = match details.body_hash.is_empty() {
+        true => HEXLOWER.encode(&sha256(&[event.as_bytes()])),
+        false => details.body_hash,
+    };
     Ok(exact_alloc::to_vec(&api::Delivery {
         summary,
-        idempotency_key: key.unwrap_or_else(|| details.body_hash.clone()),
+        idempotency_key: key.unwrap_or_else(|| body_hash.clone()),
         event: serde_json::from_str(&event)?,
         headers: details.headers,
         query: details.query,
-        raw_body_hash: details.body_hash,
+        raw_body_hash: body_hash,
         error,
         filter_reason,
         targets,

@@ -68,6 +68,7 @@ pub struct Details {
     /// As it was on arrival, so that a later PUT changes no callback's body.
     pub endpoint: EndpointSnapshot,
     pub source: String,
+    /// Empty if the body was the event, byte for byte, and there is an `external_id`.
     pub body_hash: String,
     pub external_id: Option<String>,
     #[serde(rename = "routes", default, skip_serializing_if = "Vec::is_empty")]

@@ -26,19 +26,40 @@ pub struct Body<'a> {
 pub struct Decoded<'a> {
     /// Valid JSON. A plain JSON body is borrowed.
     pub text: Cow<'a, str>,
-    pub body_hash: [u8; 32],
+    pub body_hash: BodyHash<'a>,
     /// A retry may then have another boundary or wrapping, and so another hash.
     is_made_of_parts: bool,
 }
 
+/// The SHA-256 of a body once inflated, which is worked out only if it is asked for.
+pub struct BodyHash<'a> {
+    bytes: &'a [u8],
+    hash: OnceCell<[u8; 32]>,
+}
+
 /// Where in the body an event was found.
 #[derive(Clone, Copy)]
-pub enum Origin {
+pub enum Origin<'a> {
     /// It is the body, which has this hash. Bytes that decode to the same text still differ in it.
-    Body([u8; 32]),
+    Body(&'a BodyHash<'a>),
     /// It is made of a multipart body's parts, or was wrapped in the body.
     Parts,
     Element,
+}
+
+impl<'a> BodyHash<'a> {
+    fn of(bytes: &'a [u8]) -> Self {
+        Self { bytes, hash: OnceCell::new() }
+    }
+
+    pub fn get(&self) -> [u8; 32] {
+        *self.hash.get_or_init(|| digest::sha256(&[self.bytes]))
+    }
+
+    /// The same, for when the bytes are gone.
+    fn kept(&self) -> BodyHash<'static> {
+        BodyHash { bytes: &[], hash: self.get().into() }
+    }
 }
 
 impl<'a> Body<'a> {
@@ -63,17 +84,21 @@ impl<'a> Body<'a> {
         let bytes = self.request.body;
         check_escaped_size(&exact_alloc::lossy(bytes))?;
         let text = form::to_json(&form::url_encoded(bytes)?).into();
-        Ok(Decoded { text, body_hash: digest::sha256(&[bytes]), is_made_of_parts: false })
+        Ok(Decoded { text, body_hash: BodyHash::of(bytes), is_made_of_parts: false })
     }
 
     fn decode(&self) -> Result<Decoded<'a>, Refusal> {
         let Some(inflated) = inflate(self.request)? else { return self.read(self.request.body) };
         let Decoded { text, body_hash, is_made_of_parts } = self.read(&inflated)?;
-        Ok(Decoded { text: text.into_owned().into(), body_hash, is_made_of_parts })
+        Ok(Decoded {
+            text: text.into_owned().into(),
+            body_hash: body_hash.kept(),
+            is_made_of_parts,
+        })
     }
 
     fn read<'b>(&self, bytes: &'b [u8]) -> Result<Decoded<'b>, Refusal> {
-        let body_hash = digest::sha256(&[bytes]);
+        let body_hash = BodyHash::of(bytes);
         let bytes = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes);
         let content_type = self.request.header("content-type").unwrap_or_default();
         let text = charset::decode(bytes, content_type);
@@ -111,7 +136,7 @@ impl<'a> Body<'a> {
     }
 }
 
-impl Decoded<'_> {
+impl<'a> Decoded<'a> {
     pub fn json(&self) -> Json<'_> {
         Json::trusted(&self.text)
     }
@@ -121,9 +146,11 @@ impl Decoded<'_> {
         (self.text, self.is_made_of_parts) = (payload.into(), true);
     }
 
-    /// Where the event is, if this body is one event.
-    pub fn origin(&self) -> Origin {
-        if self.is_made_of_parts { Origin::Parts } else { Origin::Body(self.body_hash) }
+    /// The text, and where that is if this body is one event.
+    pub fn take_event(&mut self) -> (Cow<'a, str>, Origin<'_>) {
+        let origin =
+            if self.is_made_of_parts { Origin::Parts } else { Origin::Body(&self.body_hash) };
+        (std::mem::take(&mut self.text), origin)
     }
 }
 

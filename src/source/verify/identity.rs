@@ -103,7 +103,7 @@ impl Identity {
         });
         let hash = match (steady, origin) {
             (Some(text), _) => digest::sha256(&[text.as_bytes()]),
-            (None, Origin::Body(hash)) => hash,
+            (None, Origin::Body(hash)) => hash.get(),
             (None, _) => digest::sha256(&[scope.event.map_or("", Json::text).as_bytes()]),
         };
         let kind = |name: &String| scope.request.header(name).unwrap_or_default().as_bytes();

@@ -49,13 +49,16 @@ impl Source {
             return Ok(handshake);
         }
 
-        let body_hash = decoded.body_hash;
-        let events = self.events(request, decoded, identity.as_deref(), &proven, keys)?;
+        let events = self.events(request, &mut decoded, identity.as_deref(), &proven, keys)?;
         if events.is_empty() {
             return Ok(Verified::Handshake(self.accepted(None)));
         }
         let headers = redact::headers(request.headers, keys, |name| self.removes_header(name));
         let weak_signature = self.weak_signature(&proven);
+        // A list shows the hash in the place of a missing id, and does not read events.
+        let is_implied = weak_signature.is_none()
+            && events.iter().all(|it| it.is_whole_body && it.external_id.is_some());
+        let body_hash = (!is_implied).then(|| decoded.body_hash.get());
         Ok(Verified::Events(Arrival { headers, query, body_hash, weak_signature, events }))
     }
 
@@ -98,18 +101,19 @@ impl Source {
     fn events(
         &self,
         request: &Unverified,
-        decoded: Decoded,
+        decoded: &mut Decoded,
         url_additions: Option<&str>,
         proven: &Proven,
         keys: &[Key],
     ) -> Result<Vec<Event>, Refusal> {
         let shows_id = !self.identity.id.iter().any(|id| redact::removes_field(&self.proofs, id));
-        let event = |json: Cow<str>, origin| {
+        let event = |json: Cow<str>, origin: Origin| {
             let json = self.stored_form(json, keys);
             let scope = Scope::new(request, Some(Json::trusted(&json)));
             let known_as = self.identity.of(&scope, origin, proven);
             let key_at_url = known_as.key_at(url_additions);
             Event {
+                is_whole_body: std::ptr::eq(json.as_bytes(), request.body),
                 json: json.into_owned(),
                 external_id: known_as.external_id.filter(|_| shows_id),
                 dedupe_key: key_at_url.unwrap_or(known_as.key),
@@ -122,8 +126,8 @@ impl Source {
         {
             return Ok(elements.into_iter().map(|json| event(json, Origin::Element)).collect());
         }
-        let origin = decoded.origin();
-        Ok(vec![event(decoded.text, origin)])
+        let (json, origin) = decoded.take_event();
+        Ok(vec![event(json, origin)])
     }
 
     /// An event with its wrapped members opened, and without its credentials.

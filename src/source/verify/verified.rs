@@ -28,8 +28,9 @@ pub struct Arrival {
     pub headers: Headers,
     /// The query's fields as a JSON object, without credentials. `None` if that leaves none.
     pub query: Option<String>,
-    /// SHA-256 of the body, once inflated.
-    pub body_hash: [u8; 32],
+    /// SHA-256 of the body, once inflated. `None` if it can be worked out from the event when it is
+    /// read, which most never are.
+    pub body_hash: Option<[u8; 32]>,
     /// Set if the signature would fit other bodies too.
     pub weak_signature: Option<WeakSignature>,
     /// The body's event, or each of a batch's. Never empty.
@@ -50,6 +51,8 @@ pub struct WeakSignature {
 pub struct Event {
     /// The event as valid JSON, without credentials.
     pub json: String,
+    /// That text is the body, byte for byte.
+    pub is_whole_body: bool,
     /// The sender's id for the event, cut short for display.
     pub external_id: Option<String>,
     /// Equal for an event and its retries.

@@ -1,5 +1,8 @@
 //! What a delivery shows of itself, and of the waiters and callbacks that it led to.
 
+use data_encoding::HEXLOWER;
+use sha2::{Digest, Sha256};
+
 use super::shop::*;
 
 /// The delivery, which must agree with its entry in the list.
@@ -69,4 +72,27 @@ fn the_provider_s_id_and_the_type_are_shown_only_if_it_gave_them() {
     let push = Request::stripe(&shop.url, STRIPE_SECRET, r#"{"type":"x"}"#, world.now());
     let sent = world.send(push.with_header("x-github-event", "push")).ok();
     assert_eq!(named(text(&sent["deliveryId"])), json!([null, "push"]));
+}
+
+#[test]
+fn the_hash_is_that_of_the_body_as_it_was_sent_whatever_is_stored_as_its_event() {
+    let world = World::new(1);
+    let shop = Shop::with_subscriber(&world);
+    for body in [
+        r#"{"id":"evt_1"}"#,
+        " { \"id\" : \"evt_2\" }\n",
+        "\u{feff}{\"id\":\"evt_3\"}",
+        r#"{"type":"with no id"}"#,
+        "id=evt_4",
+    ] {
+        let id = shop.deliver(body);
+        let replay = world.api("POST", &format!("/deliveries/{id}/replay"), Value::Null).ok();
+        let hash = HEXLOWER.encode(&Sha256::digest(body));
+        for id in [id, text(&replay["deliveryId"])] {
+            let delivery = read(&world, &id);
+            assert_eq!(delivery["rawBodyHash"], hash, "{body}");
+            let shown = delivery["providerEventId"].as_str().unwrap_or(&hash);
+            assert_eq!(delivery["externalDeliveryId"], shown, "{body}");
+        }
+    }
 }

@@ -63,7 +63,7 @@ pub enum Content {
         /// The query's fields as the text of a JSON object, likewise.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         query: Option<String>,
-        /// A hash of the request's body.
+        /// A hash of the request's body. Empty if the body is its one event, which has an id.
         body_hash: String,
         /// Set if the request's signature would fit other bodies too.
         #[serde(default, skip_serializing_if = "Option::is_none")]
