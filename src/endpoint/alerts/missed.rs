@@ -15,7 +15,6 @@ use crate::endpoint::store::waiters::{self, Waiter};
 use crate::endpoint::store::{Tx, unless_unreadable};
 use crate::endpoint::waiters::criteria::text_at;
 use crate::endpoint::waiters::elsewhere::{self, Name, looks_like_an_id};
-use crate::endpoint::waiters::match_keys;
 use crate::endpoint::whole_delivery::WholeDelivery;
 use crate::event::EventView;
 use crate::event::search::{Places, Sieve, Term};
@@ -116,7 +115,7 @@ fn keys_to_try(shape: &Shape, view: &EventView, values: &[Value]) -> BTreeSet<St
             let texts =
                 texts.map(|(n, it)| if n == *place { Some(&value.text) } else { it.as_ref() });
             let Some(texts) = texts.collect::<Option<Vec<_>>>() else { break };
-            keys.insert(match_keys::key(shape, &texts));
+            keys.insert(shape.key(&texts).text());
         }
     }
     keys

@@ -4,8 +4,7 @@
 //! It may hold keys that have gone, and must never lack one that is live. So whatever gives a
 //! waiter a key adds it here, and it starts again whenever the endpoint's state is read afresh.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-
+use super::shapes::MatchKey;
 use crate::base::error::Result;
 use crate::base::sql::{Db, params};
 
@@ -33,13 +32,14 @@ pub struct LiveKeys {
 
 impl LiveKeys {
     pub(super) fn add(&mut self, key: &str) {
-        let (index, bits) = self.place(key);
+        let Some(key) = MatchKey::parse(key) else { return };
+        let (index, bits) = self.place(&key);
         self.words.get_mut(index).into_iter().for_each(|word| *word |= bits);
         self.room = self.room.saturating_sub(1);
     }
 
     /// Drops those of a delivery's keys that no live waiter can have. There are so many `waiting`.
-    pub(super) fn sift(&mut self, db: &Db, keys: &mut Vec<String>, waiting: usize) -> Result<()> {
+    pub(super) fn sift(&mut self, db: &Db, keys: &mut Vec<MatchKey>, waiting: usize) -> Result<()> {
         self.deliveries += 1;
         if self.deliveries <= DELIVERIES_WITHOUT {
             return Ok(());
@@ -56,13 +56,13 @@ impl LiveKeys {
         Ok(())
     }
 
-    fn may_hold(&self, key: &str) -> bool {
+    fn may_hold(&self, key: &MatchKey) -> bool {
         let (index, bits) = self.place(key);
         !self.is_whole || self.words.get(index).is_none_or(|word| word & bits == bits)
     }
 
-    fn place(&self, key: &str) -> (usize, u64) {
-        let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(key);
+    fn place(&self, key: &MatchKey) -> (usize, u64) {
+        let hash = key.bits();
         let bits = (0..4).fold(0, |bits, n| bits | 1 << (hash >> (6 * n) & 63));
         ((hash >> 32) as usize % self.words.len().max(1), bits)
     }

@@ -1,5 +1,8 @@
-//! The `shapes` table: each set of match paths that live waiters use.
+//! The `shapes` table: each set of match paths that live waiters use, and the keys that it gives.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+use data_encoding::BASE64_NOPAD;
 use sha2::{Digest, Sha256};
 
 use super::database::Database;
@@ -7,25 +10,74 @@ use crate::base::error::Result;
 use crate::base::sql::params;
 use crate::event::Path;
 
+/// 144 bits: no sender can find two events with one key.
+const HASH_BYTES: usize = 18;
+
 #[derive(Clone)]
 pub struct Shape {
     pub id: i64,
     /// Sorted.
     pub paths: Vec<Path>,
+    /// One for each path, and quicker to compare. Paths that are equal have equal ones.
+    pub path_marks: Vec<u64>,
     /// Has taken in the paths as they are stored, with which each of its match keys begins.
-    pub hasher: Sha256,
+    hasher: Sha256,
+}
+
+/// A hash of a shape and of values for its paths. The paths are hashed in, since a shape's id
+/// passes to another while overdue waiters may still carry it.
+pub struct MatchKey {
+    shape: i64,
+    hash: [u8; HASH_BYTES],
+}
+
+impl Shape {
+    fn new(id: i64, paths: Vec<Path>, as_stored: &str) -> Self {
+        let mark = |path| BuildHasherDefault::<DefaultHasher>::default().hash_one(path);
+        let path_marks = paths.iter().map(mark).collect();
+        Self { id, paths, path_marks, hasher: Sha256::new_with_prefix(as_stored) }
+    }
+
+    pub fn key(&self, values: impl IntoIterator<Item = impl AsRef<str>>) -> MatchKey {
+        let (mut hasher, mut digits) = (self.hasher.clone(), itoa::Buffer::new());
+        for value in values {
+            let value = value.as_ref();
+            [digits.format(value.len()), ":", value].into_iter().for_each(|it| hasher.update(it));
+        }
+        let hash = hasher.finalize().first_chunk().copied().unwrap_or_default();
+        MatchKey { shape: self.id, hash }
+    }
+}
+
+impl MatchKey {
+    /// As it is stored. It starts with the shape's id, so that its waiters are one range of the index.
+    pub fn text(&self) -> String {
+        let mut text = String::with_capacity(2 * HASH_BYTES);
+        text.extend([itoa::Buffer::new().format(self.shape), ":"]);
+        BASE64_NOPAD.encode_append(&self.hash, &mut text);
+        text
+    }
+
+    /// `None` for text that no delivery could have as its key.
+    pub(super) fn parse(text: &str) -> Option<Self> {
+        let (shape, encoded) = text.split_once(':')?;
+        let mut hash = [0; HASH_BYTES];
+        (encoded.len() == BASE64_NOPAD.encode_len(HASH_BYTES)).then_some(())?;
+        BASE64_NOPAD.decode_mut(encoded.as_bytes(), &mut hash).ok()?;
+        Some(Self { shape: shape.parse().ok()?, hash })
+    }
+
+    /// Bits that are as good as random.
+    pub(super) fn bits(&self) -> u64 {
+        u64::from_le_bytes(self.hash.first_chunk().copied().unwrap_or_default())
+    }
 }
 
 /// One that cannot be read is left out, and its waiters are set aside when they are next met.
 pub(super) fn all(db: &Database) -> Result<Vec<Shape>> {
     let rows: Vec<(i64, String)> = db.sql.all("SELECT id, paths FROM shapes", &[])?;
-    let shape = |(id, json): (i64, String)| {
-        Some(Shape {
-            id,
-            paths: serde_json::from_str(&json).ok()?,
-            hasher: Sha256::new_with_prefix(&json),
-        })
-    };
+    let shape =
+        |(id, json): (i64, String)| Some(Shape::new(id, serde_json::from_str(&json).ok()?, &json));
     Ok(rows.into_iter().filter_map(shape).collect())
 }
 
@@ -33,7 +85,7 @@ pub fn insert(db: &Database, paths: Vec<Path>) -> Result<Shape> {
     let id = db.sql.value("SELECT max(id) FROM shapes", &[])?.unwrap_or(0) + 1;
     let json = serde_json::to_string(&paths)?;
     db.sql.write("INSERT INTO shapes VALUES (?, ?)", params![id, json])?;
-    Ok(Shape { id, paths, hasher: Sha256::new_with_prefix(json) })
+    Ok(Shape::new(id, paths, &json))
 }
 
 /// The ids of those that no waiter with time left has.

@@ -6,9 +6,6 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use data_encoding::BASE64_NOPAD;
-use sha2::Digest;
-
 use super::criteria::text_at;
 use crate::base::error::{Limit, Result};
 use crate::endpoint::room::remove;
@@ -16,33 +13,16 @@ use crate::endpoint::store::shapes::{self, Shape};
 use crate::endpoint::store::{Tx, waiters};
 use crate::event::{EventView, Path};
 
-/// 144 bits: no sender can find two events with one key.
-const HASH_BYTES: usize = 18;
-
-/// Starts with the shape's id, so that its waiters are one range of the index. The paths are hashed
-/// in, since an id passes to another shape while overdue waiters may still carry it.
-pub fn key(shape: &Shape, values: &[impl AsRef<str>]) -> String {
-    let (mut hasher, mut digits) = (shape.hasher.clone(), itoa::Buffer::new());
-    for value in values.iter().map(AsRef::as_ref) {
-        [digits.format(value.len()), ":", value].into_iter().for_each(|part| hasher.update(part));
-    }
-    let mut key = String::with_capacity(2 * HASH_BYTES);
-    key.extend([digits.format(shape.id), ":"]);
-    BASE64_NOPAD.encode_append(hasher.finalize().split_at(HASH_BYTES).0, &mut key);
-    key
-}
-
 /// The shape's key for the values that a delivery has at `paths`, which stand in for its own.
 pub fn read_at(shape: &Shape, paths: &[Path], view: &EventView) -> Option<String> {
     let values = paths.iter().map(|path| text_at(view, path));
-    Some(key(shape, &values.collect::<Option<Vec<_>>>()?))
+    Some(shape.key(values.collect::<Option<Vec<_>>>()?).text())
 }
 
 /// A waiter's key. If no live waiter has these paths yet, it takes one of `limit` slots for shapes.
 pub fn of_waiter(tx: &mut Tx, expected: &BTreeMap<Path, String>, limit: i64) -> Result<String> {
-    let values: Vec<_> = expected.values().collect();
     if let Some(shape) = tx.state.shapes.iter().find(|it| it.paths.iter().eq(expected.keys())) {
-        return Ok(key(shape, &values));
+        return Ok(shape.key(expected.values()).text());
     }
     remove::unused_shapes(tx)?;
     if i64::try_from(tx.state.shapes.len()).is_ok_and(|count| count >= limit) {
@@ -52,7 +32,7 @@ pub fn of_waiter(tx: &mut Tx, expected: &BTreeMap<Path, String>, limit: i64) -> 
         )));
     }
     let shape = shapes::insert(tx.db, expected.keys().cloned().collect())?;
-    let key = key(&shape, &values);
+    let key = shape.key(expected.values()).text();
     Rc::make_mut(&mut tx.state.shapes).push(shape);
     Ok(key)
 }
@@ -60,18 +40,20 @@ pub fn of_waiter(tx: &mut Tx, expected: &BTreeMap<Path, String>, limit: i64) -> 
 /// The delivery's keys that are worth following.
 pub fn of_delivery(tx: &Tx, view: &EventView) -> Result<Vec<String>> {
     // Shapes have most of their paths in common.
-    let mut texts: Vec<(&Path, Option<Cow<str>>)> = Vec::new();
-    let mut keys = Vec::with_capacity(tx.state.shapes.len());
+    let mut texts: Vec<(u64, &Path, Option<Cow<str>>)> = Vec::new();
+    let mut text_of = |(mark, path): (&u64, _)| {
+        let known = texts.iter().find(|it| (it.0, it.1) == (*mark, path)).map(|it| it.2.clone());
+        known.unwrap_or_else(|| {
+            let text = text_at(view, path);
+            texts.push((*mark, path, text.clone()));
+            text
+        })
+    };
+    let (mut keys, mut values) = (Vec::with_capacity(tx.state.shapes.len()), Vec::new());
     for shape in tx.state.shapes.iter() {
-        let values = shape.paths.iter().map(|path| {
-            let known = texts.iter().find(|(it, _)| *it == path).map(|(_, text)| text.clone());
-            known.unwrap_or_else(|| {
-                let text = text_at(view, path);
-                texts.push((path, text.clone()));
-                text
-            })
-        });
-        keys.extend(values.collect::<Option<Vec<_>>>().map(|values| key(shape, &values)));
+        values.clear();
+        values.extend(shape.path_marks.iter().zip(&shape.paths).map_while(&mut text_of));
+        keys.extend((values.len() == shape.paths.len()).then(|| shape.key(&values)));
     }
     waiters::worth_following(tx.db, keys, tx.state.counters.waiting)
 }

@@ -7,6 +7,7 @@ use crate::base::error::Result;
 use crate::base::limits::INDEX_ROWS;
 use crate::base::sql::{FAR, FromRow, Row, params};
 use crate::endpoint::store::database::{Database, Record, Slice, Table};
+use crate::endpoint::store::shapes::MatchKey;
 use crate::event::filter::Filter;
 
 /// A live waiter whose match key a delivery has.
@@ -73,8 +74,13 @@ pub fn candidates_among(db: &Database, seqs: &[i64]) -> Result<Vec<Candidate>> {
 
 /// Those of a delivery's match keys that are worth following: one that a live waiter may have, or
 /// else each that one has. There are so many `waiting`.
-pub fn worth_following(db: &Database, mut keys: Vec<String>, waiting: i64) -> Result<Vec<String>> {
+pub fn worth_following(
+    db: &Database,
+    mut keys: Vec<MatchKey>,
+    waiting: i64,
+) -> Result<Vec<String>> {
     db.live_keys.borrow_mut().sift(&db.sql, &mut keys, waiting.try_into().unwrap_or(0))?;
+    let keys: Vec<_> = keys.iter().map(MatchKey::text).collect();
     if keys.len() <= 1 { Ok(keys) } else { awaited(db, &keys) }
 }
 
