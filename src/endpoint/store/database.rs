@@ -1,7 +1,7 @@
 //! The endpoint's database, as the rest of the endpoint sees it: something to hand to a table's
 //! functions. It also notices the rows that this release cannot read.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 
 use super::live_keys::LiveKeys;
@@ -34,6 +34,8 @@ pub struct Database {
     /// Met by the open transaction, which sets them aside as it ends.
     pub(super) unreadable: RefCell<BTreeSet<(Table, i64)>>,
     pub(super) live_keys: RefCell<LiveKeys>,
+    /// Whether any destination has a row of health, if that is known. Usually none has.
+    pub(super) has_health: Cell<Option<bool>>,
 }
 
 /// A row of one of the [`Table`]s, selected with its `seq` first.
@@ -51,7 +53,8 @@ pub struct Slice<T> {
 
 impl Database {
     pub(super) fn new(sql: Box<dyn Sql>) -> Self {
-        Self { sql: Db::new(sql), unreadable: RefCell::default(), live_keys: RefCell::default() }
+        let (unreadable, live_keys, has_health) = Default::default();
+        Self { sql: Db::new(sql), unreadable, live_keys, has_health }
     }
 
     pub fn used_bytes(&self) -> i64 {

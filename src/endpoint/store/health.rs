@@ -59,6 +59,12 @@ pub struct Streak {
 
 /// One that cannot be read counts as healthy, which only releases what was held.
 pub fn find(db: &Database, destination: &str) -> Result<Option<Health>> {
+    if db.has_health.get().is_none() {
+        db.has_health.set(db.sql.value("SELECT EXISTS (SELECT 1 FROM destination_health)", &[])?);
+    }
+    if db.has_health.get() == Some(false) {
+        return Ok(None);
+    }
     let find = "SELECT json FROM destination_health WHERE destination = ?";
     let json: Option<String> = db.sql.value(find, params![destination])?;
     Ok(json.map(|json| serde_json::from_str(&json).unwrap_or_default()))
@@ -77,9 +83,11 @@ pub fn longest_unheard(db: &Database) -> Result<Option<String>> {
 
 pub fn save(db: &Database, destination: &str, health: &Health) -> Result<()> {
     let json = serde_json::to_string(health)?;
+    db.has_health.set(Some(true));
     db.sql.write("REPLACE INTO destination_health VALUES (?, ?)", params![destination, json])
 }
 
 pub fn delete(db: &Database, destination: &str) -> Result<()> {
+    db.has_health.take();
     db.sql.write("DELETE FROM destination_health WHERE destination = ?", params![destination])
 }

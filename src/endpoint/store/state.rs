@@ -72,6 +72,7 @@ impl State {
 
     pub(super) fn load(db: &Database) -> Result<Self> {
         db.live_keys.take();
+        db.has_health.take();
         let is_blank = db.sql.migrate(MIGRATIONS)? == 0;
         let waiter = paging::last(db, Table::Waiters)?;
         let delivery = paging::last(db, Table::Deliveries)?;

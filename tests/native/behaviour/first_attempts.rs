@@ -1,6 +1,6 @@
 //! What a plain wait costs its object, and that sending a first attempt from memory is unseen.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use hookwait::base::limits::{CALLBACK_LEASE_MS, QUEUED_JOBS_MS};
@@ -23,6 +23,32 @@ fn a_first_attempt_writes_no_lease_and_reads_no_event_back() {
     let count = |part: &str| statements.borrow().iter().filter(|it| it.contains(part)).count();
     assert_eq!((count("UPDATE callbacks"), count("FROM deliveries WHERE seq")), (1, 0));
     assert_eq!(waiter.callback()["attempts"], 1);
+}
+
+#[test]
+fn the_health_of_destinations_is_read_only_while_one_of_them_is_failing() {
+    let world = World::new(1);
+    let shop = Shop::open(&world);
+    let reads = Rc::new(Cell::new(0));
+    let counted = Rc::clone(&reads);
+    world.fail_sql("shop", move |statement| {
+        counted.update(|count| count + usize::from(statement.contains("FROM destination_health")));
+        false
+    });
+    let reads_of_a_wait = |order: i64| {
+        shop.wait_for(order);
+        reads.take();
+        shop.pay(order);
+        reads.take()
+    };
+    assert_eq!([1, 2].map(reads_of_a_wait), [1, 0]);
+    world.on_callback(|_| Reaction::Status(503));
+    reads_of_a_wait(3);
+    assert!(reads_of_a_wait(4) > 0);
+    world.on_callback(|_| Reaction::Status(200));
+    world.advance(HOUR_MS);
+    reads_of_a_wait(5);
+    assert_eq!(reads_of_a_wait(6), 0);
 }
 
 #[test]
