@@ -5,8 +5,9 @@ use wasm_bindgen::prelude::*;
 
 use crate::base::limits::KIB;
 
-/// Below this, the call costs more than it saves.
-const WORTHWHILE_BYTES: usize = KIB;
+/// Below these, the call costs more than it saves. Node's HMAC sets up a stream each time.
+const HASH_BYTES: usize = 3 * KIB;
+const HMAC_BYTES: usize = 6 * KIB;
 
 #[wasm_bindgen]
 extern "C" {
@@ -35,12 +36,12 @@ thread_local! {
 
 /// `None` when WASM should do it instead. `algorithm` is as Node names it.
 pub fn native_hash(algorithm: &str, parts: &[&[u8]]) -> Option<Vec<u8>> {
-    digest(parts, |crypto| crypto.create_hash(algorithm))
+    digest(parts, HASH_BYTES, |crypto| crypto.create_hash(algorithm))
 }
 
 /// `None` when WASM should do it instead. `algorithm` is as Node names it.
 pub fn native_hmac(algorithm: &str, key: &[u8], parts: &[&[u8]]) -> Option<Vec<u8>> {
-    digest(parts, |crypto| crypto.create_hmac(algorithm, key))
+    digest(parts, HMAC_BYTES, |crypto| crypto.create_hmac(algorithm, key))
 }
 
 /// Whether `signature` is the key's, by RSA with PKCS #1 v1.5, or by ECDSA in DER. `None` when the
@@ -49,9 +50,13 @@ pub fn native_verify(hash: &str, pem: &str, parts: &[&[u8]], signature: &[u8]) -
     fed(parts, |crypto| crypto.create_verify(hash))?.verify(pem, signature).ok()?.as_bool()
 }
 
-/// `None` for a small message.
-fn digest(parts: &[&[u8]], start: impl Fn(&Crypto) -> Result<Hasher, JsValue>) -> Option<Vec<u8>> {
-    if parts.iter().map(|part| part.len()).sum::<usize>() < WORTHWHILE_BYTES {
+/// `None` for a message of less than `least_bytes`.
+fn digest(
+    parts: &[&[u8]],
+    least_bytes: usize,
+    start: impl Fn(&Crypto) -> Result<Hasher, JsValue>,
+) -> Option<Vec<u8>> {
+    if parts.iter().map(|part| part.len()).sum::<usize>() < least_bytes {
         return None;
     }
     fed(parts, start)?.digest().ok()
