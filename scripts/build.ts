@@ -95,7 +95,7 @@ async function compileWorker(directory: string): Promise<void> {
     entryPoints: [join(GLUE, "entry.ts")],
     outfile: join(directory, "index.js"),
     alias: { "hookwait:rust": join(bindings, "index.js"), "hookwait:glue": resolve(GLUE) },
-    external: ["./index_bg.wasm"],
+    external: ["./index_bg.wasm", "cloudflare:workers"],
     bundle: true,
     format: "esm",
     minify: true,

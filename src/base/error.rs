@@ -24,6 +24,9 @@ pub struct Error {
     /// From an object to the edge alone: the message did not allow for these, so nothing was done.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub partitions: Option<Box<Partitions>>,
+    /// The platform turned a call away since its object has too many. Repeating it would add to them.
+    #[serde(skip)]
+    pub is_overload: bool,
 }
 
 /// How an endpoint's records are spread over objects.
@@ -145,6 +148,7 @@ impl Code {
             reason: None,
             unlisted: None,
             partitions: None,
+            is_overload: false,
         }
     }
 }

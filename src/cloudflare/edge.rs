@@ -5,13 +5,13 @@ use std::rc::Rc;
 
 use wasm_bindgen::prelude::*;
 
+use super::calls::{Callee, unreachable};
 use super::http::{self, JsBytes, Reader, moved_out};
 use super::js::{self, Env, ExecutionContext};
-use super::outbound::{self, Locator, call_object, open_socket};
 use super::platform::Platform;
 use super::sockets::{self, WebSocket};
 use super::tasks::{self, Pending, resolved};
-use super::{reply, requests};
+use super::{outbound, requests};
 use crate::base::error::Result;
 use crate::base::http::{Headers, Response};
 use crate::base::limits::KIB;
@@ -82,10 +82,11 @@ pub fn serve(
         let (edge, platform) = (edge_for(&env), Platform { env, role });
         let Response { status, headers, body } = edge.handle(&platform, &request).await;
         headers.iter().for_each(|(name, value)| http::add_header(name, value));
-        match (1..=KIB).contains(&body.len()).then(|| str::from_utf8(&body)) {
+        let response = match (1..=KIB).contains(&body.len()).then(|| str::from_utf8(&body)) {
             Some(Ok(text)) => http::text_response(status, text),
             _ => http::response(status, &body, platform.role.client_socket.get()),
-        }
+        };
+        response.map(Into::into)
     };
     requests::run(response, Box::pin(answer));
 }
@@ -143,33 +144,29 @@ impl EdgeRuntime for Platform<EdgeRole> {
     async fn call(&self, to: Address, message: Vec<u8>, repeatable: bool) -> Result<Vec<u8>> {
         self.role.outlive_caller();
         let message = moved_out(message);
-        let to = Locator::of(to);
         let mut delays = RETRY_DELAYS_MS.into_iter().filter(|_| repeatable);
         loop {
-            let sending = call_object(&self.env, &to, &message);
-            let thrown = match reply::read(sending).await {
+            let thrown = match Callee::at(&self.env, to).ask(message.clone()).await {
                 Ok(reply) => return Ok(reply),
                 Err(thrown) => thrown,
             };
-            let flag = |name| js::property(&thrown, name).is_truthy();
-            match delays.next().filter(|_| flag("retryable") && !flag("overloaded")) {
+            let is_retryable = js::property(&thrown, "retryable").is_truthy();
+            let error = unreachable(thrown);
+            match delays.next().filter(|_| is_retryable && !error.is_overload) {
                 Some(ms) => self.sleep(ms).await,
-                None => return Err(js::failure("An object could not be reached", &thrown)),
+                None => return Err(error),
             }
         }
     }
 
     async fn call_sender(&self, sender: &str, message: Vec<u8>) -> Result<Vec<u8>> {
         self.role.outlive_caller();
-        let lines =
-            reply::read(call_object(&self.env, &Locator::of_sender(sender), &moved_out(message)));
-        lines.await.map_err(|thrown| js::failure("An object could not be reached", &thrown))
+        Callee::sender(&self.env, sender).ask(moved_out(message)).await.map_err(unreachable)
     }
 
     async fn hand_over_socket(&self, sender: &str, pass: &str) -> Result<()> {
-        let client = open_socket(&self.env, sender, pass).await;
         let client =
-            client.map_err(|thrown| js::failure("An object could not be reached", &thrown))?;
+            Callee::sender(&self.env, sender).open_socket(pass).await.map_err(unreachable)?;
         self.role.client_socket.get_or_init(|| client);
         Ok(())
     }

@@ -58,6 +58,11 @@ extern "C" {
     #[wasm_bindgen(method, getter)]
     fn value(this: &ReadResult) -> Option<Uint8Array>;
 
+    #[wasm_bindgen(js_name = Uint8Array)]
+    type Copyable;
+    #[wasm_bindgen(method, js_name = subarray)]
+    fn copy_in(this: &Copyable, start: usize, end: usize) -> Vec<u8>;
+
     pub type IdentityTransformStream;
     #[wasm_bindgen(constructor)]
     pub fn new() -> IdentityTransformStream;
@@ -137,10 +142,6 @@ impl Bytes for JsBytes {
     }
 
     fn read(&self, range: Range<usize>) -> Vec<u8> {
-        self.array.subarray(range.start as u32, range.end as u32).to_vec()
-    }
-
-    fn read_all(&self) -> Vec<u8> {
-        self.array.to_vec()
+        self.array.unchecked_ref::<Copyable>().copy_in(range.start, range.end)
     }
 }

@@ -3,15 +3,19 @@
 //! `glue/` is the JavaScript side: the module's entry points, and helpers that build in one call
 //! what would take Rust many.
 
+mod calls;
 mod edge;
 mod http;
 mod js;
 mod objects;
 mod outbound;
 mod platform;
-mod reply;
 mod requests;
 mod sender;
 mod sockets;
 mod storage;
 mod tasks;
+
+/// Quicker than the standard one, and smaller.
+#[global_allocator]
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();

@@ -2,15 +2,17 @@
 
 use std::rc::Rc;
 
+use futures_util::TryFutureExt;
+use js_sys::Uint8Array;
 use wasm_bindgen::prelude::*;
 
-use super::http::{self, JsBytes, Reader, Request, Response};
+use super::calls::{Callee, as_response, as_result, unreachable};
+use super::http::{self, JsBytes, Reader, Request, moved_out};
 use super::js::{self, Env, ObjectState};
-use super::outbound::{Locator, call_abortably};
 use super::platform::Platform;
+use super::requests;
 use super::storage::ObjectSql;
 use super::tasks::{self, Pending, Thrown, resolved, sleep};
-use super::{reply, requests};
 use crate::base::allowance::{Allowance, Share};
 use crate::base::error::Result;
 use crate::base::limits::{HELD_MESSAGE_BYTES, SMALL_BODY_BYTES};
@@ -30,7 +32,7 @@ const MESSAGE_RETRY_MS: i64 = 10;
 pub fn serve(
     request: &Request,
     response: Pending,
-    answer: impl AsyncFnOnce(JsBytes) -> Thrown<Response> + 'static,
+    answer: impl AsyncFnOnce(JsBytes) -> Thrown<JsValue> + 'static,
 ) {
     let message = request.whole_body();
     requests::run(response, Box::pin(async move { answer(message.await?).await }));
@@ -88,13 +90,19 @@ impl EndpointObject {
         Self(Actor::new(Platform { env, role: EndpointRole(state) }, sql, settings))
     }
 
+    pub fn answer(&self, message: Uint8Array, reply: Pending) {
+        let actor = Rc::clone(&self.0);
+        let answer = async move { as_result(actor.handle(JsBytes::new(message)).await) };
+        requests::run(reply, Box::pin(answer));
+    }
+
     pub fn fetch(&self, request: Request, response: Pending) {
         let actor = Rc::clone(&self.0);
         let answer = async move {
             let _turn = turn_to_read(&request).await;
             let message = request.whole_body().await?;
             drop(request);
-            reply::to_response(actor.handle(message).await)
+            as_response(actor.handle(message).await)
         };
         requests::run(response, Box::pin(answer));
     }
@@ -131,11 +139,19 @@ impl EndpointRuntime for Platform<EndpointRole> {
         message: Vec<u8>,
     ) -> impl Future<Output = Result<Vec<u8>>> + use<> {
         let to = near.map_or(Address::Endpoint(to), |near| Address::EndpointNear(to, near));
-        call(&self.env, to, message)
+        Callee::at(&self.env, to).ask_abortably(message)
     }
 
     fn call_registry(&self, message: Vec<u8>) -> impl Future<Output = Result<Vec<u8>>> + use<> {
-        call(&self.env, Address::Registry, message)
+        Callee::at(&self.env, Address::Registry).ask_abortably(message)
+    }
+
+    fn call_sender(
+        &self,
+        sender: &str,
+        message: Vec<u8>,
+    ) -> impl Future<Output = Result<Vec<u8>>> + use<> {
+        Callee::sender(&self.env, sender).ask(moved_out(message)).map_err(unreachable)
     }
 
     fn dispatch(
@@ -143,26 +159,11 @@ impl EndpointRuntime for Platform<EndpointRole> {
         sender: &str,
         message: Vec<u8>,
     ) -> impl Future<Output = Result<Option<Reader>>> + use<> {
-        let sending =
-            call_abortably(&self.env, &Locator::of_sender(sender), message, resolved::<Response>);
-        async move {
-            let outcomes = sending.await.and_then(|response| {
-                let stream = response.body().filter(|_| response.status() != SENDER_BUSY);
-                stream.as_ref().map(Reader::of_chunks).transpose()
-            });
-            outcomes.map_err(|thrown| js::failure("A sender could not be reached", &thrown))
-        }
+        Callee::sender(&self.env, sender).post(message, async |response| {
+            let stream = response.body().filter(|_| response.status() != SENDER_BUSY);
+            stream.as_ref().map(Reader::of_chunks).transpose()
+        })
     }
-}
-
-/// Sends a message from one object to another, and gives its reply.
-pub fn call(
-    env: &Env,
-    to: Address,
-    message: Vec<u8>,
-) -> impl Future<Output = Result<Vec<u8>>> + use<> {
-    let reply = call_abortably(env, &Locator::of(to), message, reply::read);
-    async { reply.await.map_err(|thrown| js::failure("An object could not be reached", &thrown)) }
 }
 
 impl Outcomes for Reader {
@@ -181,10 +182,12 @@ impl RegistryObject {
         Self(Rc::new(Registry::new(ObjectSql::boxed(state.storage()))))
     }
 
+    pub fn answer(&self, message: Uint8Array, reply: Pending) {
+        reply.settle(as_result(self.0.handle(&JsBytes::new(message))));
+    }
+
     pub fn fetch(&self, request: &Request, response: Pending) {
         let registry = Rc::clone(&self.0);
-        serve(request, response, async move |message| {
-            reply::to_response(registry.handle(&message))
-        });
+        serve(request, response, async move |message| as_response(registry.handle(&message)));
     }
 }

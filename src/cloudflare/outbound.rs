@@ -1,16 +1,14 @@
-//! Calls that leave an invocation: to our own objects, and to the world.
+//! Calls to the world.
 
 use js_sys::{Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
 
 use super::http::{self, Reader, Response, add_header, moved_out};
 use super::js::{self, Env};
-use super::sockets::PASS_HEADER;
 use super::tasks::{self, Thrown, resolved};
 use crate::base::http::Headers;
 use crate::base::limits::KIB;
 use crate::base::runtime::Bytes;
-use crate::edge::Address;
 use crate::event::Json;
 use crate::sender::{Answer, Call};
 
@@ -18,14 +16,6 @@ const AWS_REFUSAL_BYTES: usize = 16 * KIB;
 
 #[wasm_bindgen(raw_module = "hookwait:glue/http.ts")]
 extern "C" {
-    #[wasm_bindgen(js_name = callObject, catch)]
-    fn fetch_object(
-        namespace: &JsValue,
-        name: &str,
-        location_hint: Option<&str>,
-        body: Option<&Uint8Array>,
-        abort: Option<&AbortController>,
-    ) -> Thrown<Promise>;
     #[wasm_bindgen(catch)]
     fn send(
         binding: Option<&JsValue>,
@@ -37,89 +27,25 @@ extern "C" {
 
 #[wasm_bindgen]
 extern "C" {
-    type AbortController;
+    pub type AbortController;
     #[wasm_bindgen(constructor, catch)]
     fn new() -> Thrown<AbortController>;
     #[wasm_bindgen(method)]
     fn abort(this: &AbortController);
 }
 
-/// An object, as the runtime finds it.
-pub struct Locator {
-    binding: &'static str,
-    name: String,
-    location_hint: Option<&'static str>,
-}
-
-impl Locator {
-    pub fn of(address: Address) -> Self {
-        let (binding, name, location_hint) = match address {
-            Address::Registry => ("REGISTRY", "registry".to_owned(), None),
-            // `glue/place.ts` binds it.
-            Address::UnrestrictedRegistry => ("UNRESTRICTED_REGISTRY", "registry".to_owned(), None),
-            Address::Endpoint(object) => ("ENDPOINTS", object.to_string(), None),
-            Address::EndpointNear(object, near) => {
-                ("ENDPOINTS", object.to_string(), Some(near.into()))
-            }
-        };
-        Self { binding, name, location_hint }
-    }
-
-    pub fn of_sender(name: &str) -> Self {
-        Self { binding: "SENDERS", name: name.to_owned(), location_hint: None }
-    }
-
-    fn fetch(
-        &self,
-        env: &Env,
-        body: Option<&Uint8Array>,
-        abort: Option<&AbortController>,
-    ) -> Thrown<Promise> {
-        fetch_object(&js::property(env, self.binding), &self.name, self.location_hint, body, abort)
-    }
-}
-
-/// Asks a sender's object for a WebSocket, and gives the client's end.
-pub async fn open_socket(env: &Env, sender: &str, pass: &str) -> Thrown<JsValue> {
-    add_header("upgrade", "websocket");
-    add_header(PASS_HEADER, pass);
-    let sending = Locator::of_sender(sender).fetch(env, None, None);
-    Ok(js::property(&resolved::<JsValue>(sending).await?, "webSocket"))
-}
-
-pub fn call_object(env: &Env, to: &Locator, message: &Uint8Array) -> Thrown<Promise> {
-    to.fetch(env, Some(message), None)
-}
-
-/// Starts a call that gives its fetch back if it is dropped before `read` has finished with it.
-pub fn call_abortably<T, Reading: Future<Output = Thrown<T>>>(
-    env: &Env,
-    to: &Locator,
-    message: Vec<u8>,
-    read: fn(Thrown<Promise>) -> Reading,
-) -> impl Future<Output = Thrown<T>> + use<T, Reading> {
-    let started = Abortable::new().map(|abortable| {
-        let sending = to.fetch(env, Some(&moved_out(message)), Some(&abortable.controller));
-        (read(sending), abortable)
-    });
-    async move {
-        let (reading, abortable) = started?;
-        reading.await.inspect(|_| abortable.disarm())
-    }
-}
-
 /// Aborts its fetch when dropped, which also discards a body that nobody read.
-struct Abortable {
-    controller: AbortController,
+pub struct Abortable {
+    pub controller: AbortController,
     is_armed: bool,
 }
 
 impl Abortable {
-    fn new() -> Thrown<Self> {
+    pub fn new() -> Thrown<Self> {
         Ok(Self { controller: AbortController::new()?, is_armed: true })
     }
 
-    fn disarm(mut self) {
+    pub fn disarm(mut self) {
         self.is_armed = false;
     }
 }

@@ -11,8 +11,8 @@ use futures_channel::oneshot;
 use futures_util::future::{Either, LocalBoxFuture, select};
 use js_sys::Date;
 use lru::LruCache;
+use wasm_bindgen::JsValue;
 
-use super::http::Response;
 use super::tasks::{self, Pending, Thrown};
 use crate::base::limits::DEAD_REQUEST_MS;
 
@@ -47,7 +47,7 @@ impl Running {
 }
 
 /// Settles `response` with what `work` comes to. That of a dead request never settles.
-pub fn run(response: Pending, mut work: LocalBoxFuture<'static, Thrown<Response>>) {
+pub fn run(response: Pending, mut work: LocalBoxFuture<'static, Thrown<JsValue>>) {
     let (id, dead) = RUNNING.with_borrow_mut(Running::add);
     let work = poll_fn(move |context| {
         RUNNING.with_borrow_mut(|running| running.note_run(id));
@@ -58,7 +58,7 @@ pub fn run(response: Pending, mut work: LocalBoxFuture<'static, Thrown<Response>
             Either::Left((_, work)) => tasks::drop_dead(work),
             Either::Right((outcome, _)) => {
                 RUNNING.with_borrow_mut(|running| running.by_id.pop(&id));
-                response.settle(outcome.map(Into::into));
+                response.settle(outcome);
             }
         }
     });

@@ -1,15 +1,18 @@
 //! The senders' Durable Object class, which also holds relays' sockets.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
-use js_sys::JsString;
+use js_sys::{JsString, Uint8Array};
 use wasm_bindgen::prelude::*;
 
-use super::http::{self, IdentityTransformStream, Request, Response, moved_out};
+use super::calls::{Callee, as_result};
+use super::http::{self, IdentityTransformStream, JsBytes, Request, Response, moved_out};
 use super::js::{self, Env, ObjectState};
-use super::objects::{SENDER_BUSY, call, ring, serve};
+use super::objects::{SENDER_BUSY, ring, serve};
 use super::outbound::make_call;
 use super::platform::Platform;
+use super::requests;
 use super::sockets::{self, Hibernating, PASS_HEADER, WebSocket};
 use super::storage::ObjectSql;
 use super::tasks::{self, Pending, Thrown};
@@ -38,6 +41,19 @@ impl SenderObject {
         Self { state, sender: Sender::new(Platform { env, role }, settings) }
     }
 
+    /// Answers once the batch has ended, with all its lines. A busy sender has none.
+    pub fn answer(&self, message: Uint8Array, reply: Pending) {
+        let sender = Rc::clone(&self.sender);
+        let answer = async move {
+            let lines = RefCell::new(Vec::new());
+            if let Some(batch) = sender.accept(JsBytes::new(message)).await? {
+                batch.run(|more| lines.borrow_mut().extend(more)).await;
+            }
+            as_result(lines.take())
+        };
+        requests::run(reply, Box::pin(answer));
+    }
+
     /// Answers with headers at once, so that the endpoint's fetch stops counting among its six.
     pub fn fetch(&self, request: &Request, response: Pending) {
         if let Some(pass) = request.header(PASS_HEADER) {
@@ -49,14 +65,14 @@ impl SenderObject {
             let stream = IdentityTransformStream::new();
             let writer = stream.writable().get_writer()?;
             let Some(batch) = sender.accept(message).await? else {
-                return http::response(SENDER_BUSY, &[], None);
+                return http::response(SENDER_BUSY, &[], None).map(Into::into);
             };
             state.spawn(async move {
                 // If the endpoint has died these writes fail, and its leases cover for them.
                 batch.run(|line| js::ignore(writer.write(&moved_out(line)))).await;
                 js::ignore(writer.close());
             });
-            http::streamed_response(&stream.readable())
+            http::streamed_response(&stream.readable()).map(Into::into)
         });
     }
 
@@ -120,10 +136,10 @@ impl SenderRuntime for Platform<SenderRole> {
     }
 
     fn call(&self, to: ObjectName, message: Vec<u8>) -> impl Future<Output = Result<Vec<u8>>> {
-        call(&self.env, Address::Endpoint(to), message)
+        Callee::at(&self.env, Address::Endpoint(to)).ask_abortably(message)
     }
 
     fn call_registry(&self, message: Vec<u8>) -> impl Future<Output = Result<Vec<u8>>> {
-        call(&self.env, Address::Registry, message)
+        Callee::at(&self.env, Address::Registry).ask_abortably(message)
     }
 }

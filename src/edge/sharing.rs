@@ -3,7 +3,7 @@
 //! A request that finds no call to its object under way goes at once. Otherwise it waits as a
 //! *rider*. When that call ends, the first rider becomes the *carrier*: it sends every rider's
 //! message in one call, and hands each its own reply. Whenever that does not work out, a rider sends
-//! its message alone, just as it would have at first.
+//! its message alone, just as it would have at first, unless the object is overloaded.
 //!
 //! Just after a shared call, more of the burst is probably arriving. The first request then lets
 //! those that the runtime has already received catch up, and carries them.
@@ -104,7 +104,7 @@ impl SharedCalls {
         }
         match rider.progress.replace(Progress::Returned) {
             Progress::Answered(reply) => Ok(reply),
-            Progress::Failed(error) if !repeatable => Err(error),
+            Progress::Failed(error) if !repeatable || error.is_overload => Err(error),
             Progress::Carried if !repeatable => Err(Error::unavailable("An object did not answer")),
             _ => runtime.call(to, rider.message.read_all(), repeatable).await,
         }

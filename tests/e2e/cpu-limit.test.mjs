@@ -8,11 +8,13 @@ import { runInNewContext } from "node:vm";
 
 const WASM_MODULE = `import { readFileSync } from "node:fs";
   export default new WebAssembly.Module(readFileSync(new URL(import.meta.url)));`;
+const RUNTIME_MODULE = "export class DurableObject {}";
 registerHooks({
-  load: (url, context, next) =>
-    url.endsWith(".wasm")
-      ? { format: "module", source: WASM_MODULE, shortCircuit: true }
-      : next(url, context),
+  load(url, context, next) {
+    const own = (source) => ({ format: "module", source, shortCircuit: true });
+    if (url === "cloudflare:workers") return own(RUNTIME_MODULE);
+    return url.endsWith(".wasm") ? own(WASM_MODULE) : next(url, context);
+  },
 });
 const build = new URL("../../build/index.js", import.meta.url);
 const { default: worker, RegistryObject } = await import(build.href);
@@ -34,7 +36,7 @@ test("after a call is cut short, the next is served and no object's hangs", {
   timeout: 20_000,
 }, async () => {
   const { status } = await ask({});
-  const registry = new RegistryObject({ storage: { sql: {} } }, {});
+  const registry = new RegistryObject({ id: {}, storage: { sql: {} } }, {});
   const inFlight = registry.fetch({ bytes: () => new Promise(() => {}) });
   const failed = assert.rejects(inFlight, /started again/);
   cutShort();

@@ -8,3 +8,10 @@ declare module "hookwait-worker" {
   const Edge: { fetch(request: Request, env: unknown, context: unknown): Promise<Response> };
   export default Edge;
 }
+
+/** As much of the runtime's own module as is used here. */
+declare module "cloudflare:workers" {
+  export class DurableObject {
+    constructor(state: unknown, env: unknown);
+  }
+}

@@ -3,6 +3,8 @@
  * locally keeps the Worker and all its objects in one isolate. No deployment loads it.
  */
 
+import { DurableObject } from "cloudflare:workers";
+
 /** The parts of a Durable Object's state that the clock stands in front of. */
 interface ObjectState {
   id: { toString(): string };
@@ -17,6 +19,7 @@ interface ObjectState {
 
 /** What the runtime calls on one of hookwait's objects. */
 interface Handlers {
+  answer(message: Uint8Array): Promise<unknown>;
   fetch(request: Request): Promise<Response>;
   alarm(): Promise<void>;
   webSocketMessage?(socket: unknown, message: unknown): void;
@@ -88,14 +91,19 @@ export async function advance(ms: number, env: Env): Promise<void> {
 
 /** The class of the objects behind `binding`, with their alarms on this clock. */
 export function onClock(binding: string, Inner: ObjectClass): ObjectClass {
-  return class {
+  return class extends DurableObject {
     readonly #state: ObjectState;
     readonly #inner: Handlers;
 
     constructor(state: ObjectState, env: Env) {
+      super(state, env);
       putOnClock(state, binding);
       this.#state = state;
       this.#inner = new Inner(state, env);
+    }
+
+    answer(message: Uint8Array): Promise<unknown> {
+      return this.#inner.answer(message);
     }
 
     async fetch(request: Request): Promise<Response> {

@@ -1,5 +1,6 @@
 /** The Worker's module: the entry points that the runtime calls, each handed straight to Rust. */
 
+import { DurableObject } from "cloudflare:workers";
 import * as rust from "hookwait:rust";
 import compiled from "./index_bg.wasm";
 import { enter, promised, promisedByObject, restarts } from "./instance.ts";
@@ -18,68 +19,64 @@ export default {
   },
 };
 
-/** An object's part in Rust, which is made again once WASM has been. */
-function held<T>(make: () => T): () => T {
-  let part: T;
-  let madeAfter = -1;
-  return () => {
-    if (madeAfter !== restarts) [part, madeAfter] = [make(), restarts];
-    return part;
-  };
-}
+/** What the three classes of object share. Its part in Rust is made again once WASM has been. */
+class Shell<Part extends rust.RustObject> extends DurableObject<Env> {
+  protected readonly part: () => Part;
 
-export class RegistryObject {
-  readonly #rust: () => rust.RegistryObject;
-
-  constructor(state: DurableObjectState, env: Env) {
-    this.#rust = held(() => new rust.RegistryObject(state, env));
+  constructor(state: DurableObjectState, env: Env, Part: new (...given: rust.Given) => Part) {
+    super(state, env);
+    let part: Part;
+    let madeAfter = -1;
+    this.part = () => {
+      if (madeAfter !== restarts)
+        [part, madeAfter] = [new Part(state, forObject(state, env)), restarts];
+      return part;
+    };
   }
 
-  fetch(request: Request): Promise<Response> {
-    return promisedByObject((response) => this.#rust().fetch(request, response));
-  }
-}
-
-export class EndpointObject {
-  readonly #rust: () => rust.EndpointObject;
-
-  constructor(state: DurableObjectState, env: Env) {
-    this.#rust = held(() => new rust.EndpointObject(state, forObject(state, env)));
+  answer(message: Uint8Array): Promise<rust.Reply> {
+    return promisedByObject((reply) => this.part().answer(message, reply));
   }
 
-  fetch(request: Request): Promise<Response> {
-    return promisedByObject((response) => this.#rust().fetch(request, response));
-  }
-
-  alarm(): Promise<void> {
-    return promisedByObject((done) => this.#rust().alarm(done));
+  override fetch(request: Request): Promise<Response> {
+    return promisedByObject((response) => this.part().fetch(request, response));
   }
 }
 
-export class SenderObject {
-  readonly #rust: () => rust.SenderObject;
-
+export class RegistryObject extends Shell<rust.RegistryObject> {
   constructor(state: DurableObjectState, env: Env) {
-    this.#rust = held(() => new rust.SenderObject(state, forObject(state, env)));
+    super(state, env, rust.RegistryObject);
+  }
+}
+
+export class EndpointObject extends Shell<rust.EndpointObject> {
+  constructor(state: DurableObjectState, env: Env) {
+    super(state, env, rust.EndpointObject);
   }
 
-  fetch(request: Request): Promise<Response> {
-    return promisedByObject((response) => this.#rust().fetch(request, response));
+  override alarm(): Promise<void> {
+    return promisedByObject((done) => this.part().alarm(done));
+  }
+}
+
+export class SenderObject extends Shell<rust.SenderObject> {
+  constructor(state: DurableObjectState, env: Env) {
+    super(state, env, rust.SenderObject);
   }
 
-  alarm(): Promise<void> {
-    return promisedByObject((done) => this.#rust().alarm(done));
+  override alarm(): Promise<void> {
+    return promisedByObject((done) => this.part().alarm(done));
   }
 
-  webSocketMessage(socket: WebSocket, message: unknown): void {
-    enter(() => this.#rust().webSocketMessage(socket, message));
+  override webSocketMessage(socket: WebSocket, message: unknown): void {
+    enter(() => this.part().webSocketMessage(socket, message));
   }
 
-  webSocketClose(socket: WebSocket): void {
-    enter(() => this.#rust().webSocketClose(socket));
+  override webSocketClose(socket: WebSocket): void {
+    enter(() => this.part().webSocketClose(socket));
   }
 
-  webSocketError(socket: WebSocket): void {
+  override webSocketError(socket: WebSocket): void {
     this.webSocketClose(socket);
   }
 }

@@ -5,7 +5,6 @@
 
 /** Objects ignore the URL. */
 const OBJECT_URL = "http://object/";
-const REPLY_HEADER = "reply";
 
 let headers: Record<string, string> | undefined;
 
@@ -35,27 +34,35 @@ export function streamedResponse(body: ReadableStream): Response {
   return new Response(body);
 }
 
-export function replyInHeader(reply: string): Response {
-  return new Response(null, { headers: { [REPLY_HEADER]: reply } });
-}
-
-/** An object's reply: text if it came in a header, and otherwise bytes. */
-export async function replyOf(sending: Promise<Response>): Promise<string | Uint8Array> {
-  const answer = await sending;
-  return answer.headers.get(REPLY_HEADER) ?? answer.bytes();
-}
+type Objects = DurableObjectNamespace<
+  Rpc.DurableObjectBranded & { answer(message: Uint8Array): unknown }
+>;
+type Hint = DurableObjectLocationHint | undefined;
 
 /** Each call takes a new stub, since one that has failed stays broken. */
-export function callObject(
-  namespace: DurableObjectNamespace,
+function stub(objects: Objects, name: string, locationHint: Hint): ReturnType<Objects["get"]> {
+  return objects.getByName(name, locationHint && { locationHint });
+}
+
+export function askObject(
+  objects: Objects,
   name: string,
-  locationHint: DurableObjectLocationHint | undefined,
+  hint: Hint,
+  message: Uint8Array,
+): unknown {
+  return stub(objects, name, hint).answer(message);
+}
+
+export function fetchObject(
+  objects: Objects,
+  name: string,
+  hint: Hint,
   body: Uint8Array | undefined,
   abort?: AbortController,
 ): Promise<Response> {
   const method = body ? "POST" : "GET";
   const init = { method, body, headers: takeHeaders(), signal: abort?.signal };
-  return namespace.getByName(name, locationHint && { locationHint }).fetch(OBJECT_URL, init);
+  return stub(objects, name, hint).fetch(OBJECT_URL, init);
 }
 
 /** Redirects are never followed: one would turn a POST into a GET, and lose a callback unseen. */

@@ -21,8 +21,11 @@ declare module "hookwait:rust" {
     response: Pending<Response>,
   ): void;
 
-  class RustObject {
-    constructor(state: DurableObjectState, env: unknown);
+  export type Given = [state: DurableObjectState, env: unknown];
+  export type Reply = string | Uint8Array | Response;
+  export class RustObject {
+    constructor(...given: Given);
+    answer(message: Uint8Array, reply: Pending<Reply>): void;
     fetch(request: Request, response: Pending<Response>): void;
   }
   export class RegistryObject extends RustObject {}

@@ -29,6 +29,15 @@ pub trait EndpointRuntime: Runtime {
     /// Sends a message to the registry, and gives its reply.
     fn call_registry(&self, message: Vec<u8>) -> impl Future<Output = Result<Vec<u8>>> + use<Self>;
 
+    /// Hands a batch to the named sender, and gives all its lines once it has ended. A busy sender
+    /// writes none. It is quicker than [`Self::dispatch`], but takes up a fetch until then, and
+    /// cannot be aborted.
+    fn call_sender(
+        &self,
+        sender: &str,
+        message: Vec<u8>,
+    ) -> impl Future<Output = Result<Vec<u8>>> + use<Self>;
+
     /// Hands a batch of callbacks to the named sender. `None`: it is busy, and has sent nothing.
     fn dispatch(
         &self,

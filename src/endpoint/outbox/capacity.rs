@@ -112,6 +112,8 @@ pub struct OpenBatches {
     by_destination: BTreeMap<String, BTreeSet<BatchId>>,
     /// Each of these is one of the endpoint's own six fetches.
     unanswered: BTreeSet<BatchId>,
+    /// So is the batch whose answer is to come whole, even once its lease has ended.
+    whole: Option<BatchId>,
     /// So is each alert, and each message of notices, that is on its way.
     pub other_fetches: usize,
     /// Callbacks wait for the room that these hold.
@@ -128,9 +130,19 @@ impl OpenBatches {
         self.last_id += 1;
         self.bytes += batch.bytes;
         self.by_destination.entry(batch.destination.clone()).or_default().insert(self.last_id);
-        self.unanswered.insert(self.last_id);
+        if batch.callbacks.len() == 1 && self.whole.is_none() {
+            self.whole = Some(self.last_id);
+        } else {
+            self.unanswered.insert(self.last_id);
+        }
         self.batches.insert(self.last_id, batch);
         self.last_id
+    }
+
+    /// Whether its sender is to answer only once it has ended. A batch of one job has no outcome
+    /// before that, and needs no stream. Its fetch is taken for as long, so one at a time does this.
+    pub fn is_answered_whole(&self, id: BatchId) -> bool {
+        self.whole == Some(id)
     }
 
     pub fn get(&mut self, id: BatchId) -> Option<&mut OpenBatch> {
@@ -138,6 +150,11 @@ impl OpenBatches {
     }
 
     pub fn remove(&mut self, id: BatchId) -> Option<OpenBatch> {
+        self.whole.take_if(|whole| *whole == id);
+        self.forget(id)
+    }
+
+    fn forget(&mut self, id: BatchId) -> Option<OpenBatch> {
         let batch = self.batches.remove(&id)?;
         self.bytes -= batch.bytes;
         self.unanswered.remove(&id);
@@ -197,7 +214,7 @@ impl OpenBatches {
         while let Some((&id, batch)) = self.batches.first_key_value()
             && batch.leased_until <= now
         {
-            self.remove(id);
+            self.forget(id);
         }
         self.backoffs.retain(|_, backoff| backoff.until + LONGEST_BACKOFF_MS > now);
         if !self.has_free_fetch() {
@@ -228,7 +245,8 @@ impl OpenBatches {
     }
 
     pub fn has_free_fetch(&self) -> bool {
-        self.unanswered.len() + self.other_fetches < FETCHES_IN_FLIGHT
+        self.unanswered.len() + usize::from(self.whole.is_some()) + self.other_fetches
+            < FETCHES_IN_FLIGHT
     }
 
     fn open_at(&self, destination: &str) -> impl Iterator<Item = &OpenBatch> {

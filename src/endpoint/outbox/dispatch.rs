@@ -24,6 +24,8 @@ pub struct Handover {
     /// The name of the sender's object.
     pub sender: String,
     pub message: Vec<u8>,
+    /// Its sender is to answer once, when it has ended.
+    pub is_answered_whole: bool,
     pub leased_until: i64,
     /// The callbacks or waiters that were read to build it, whichever are more.
     pub records: usize,
@@ -95,8 +97,10 @@ impl Dispatcher {
                         ),
                     };
                     let leased_until = batch.leased_until;
+                    let id = self.open.add(batch);
                     return Some(Handover {
-                        id: self.open.add(batch),
+                        id,
+                        is_answered_whole: self.open.is_answered_whole(id),
                         sender,
                         message,
                         leased_until,

@@ -7,6 +7,7 @@
  * - `/meter/skip?ms=N` moves the clock on, ringing each alarm that falls due on the way.
  */
 
+import { DurableObject } from "cloudflare:workers";
 import { AsyncLocalStorage } from "node:async_hooks";
 import { advance, idle, onClock } from "./clock.js";
 import * as build from "./index.js";
@@ -49,14 +50,16 @@ function countAlarms(storage) {
 }
 
 const metered = (className, Inner) =>
-  class {
+  class extends DurableObject {
     #inFlight = 0;
     #inner;
 
     constructor(state, env) {
+      super(state, env);
       countRows(state.storage.sql);
       countAlarms(state.storage);
       const getByName = (name) => ({
+        answer: (message) => this.track(env.SENDERS.getByName(name).answer(message)),
         fetch: (...args) => this.track(env.SENDERS.getByName(name).fetch(...args)),
       });
       this.#inner = new Inner(state, { ...env, SENDERS: { getByName } });
@@ -65,6 +68,11 @@ const metered = (className, Inner) =>
     track(response) {
       peaks[className] = Math.max(peaks[className] ?? 0, ++this.#inFlight);
       return response.finally(() => this.#inFlight--);
+    }
+
+    answer(message) {
+      count("objectRequests");
+      return currentObject.run(this, () => this.#inner.answer(message));
     }
 
     async fetch(request) {

@@ -3,6 +3,7 @@
  * It runs inside workerd. `POST /control` with JSON sets switches, and answers `state`.
  */
 
+import { DurableObject } from "cloudflare:workers";
 import Edge, { EndpointObject as Endpoint } from "index.js";
 
 export { RegistryObject, SenderObject } from "index.js";
@@ -35,20 +36,29 @@ Date.now = () => {
   return (state.stoppedAt ?? realNow()) + state.skippedMs;
 };
 
-export class EndpointObject {
+async function received(bytes, work) {
+  state.atObjects++;
+  state.longestMessage = Math.max(state.longestMessage, bytes);
+  try {
+    while (state.slowObjects) await scheduler.wait(50);
+    return await work();
+  } finally {
+    state.atObjects--;
+  }
+}
+
+export class EndpointObject extends DurableObject {
   constructor(...given) {
+    super(...given);
     this.endpoint = new Endpoint(...given);
   }
 
-  async fetch(request) {
-    state.atObjects++;
-    state.longestMessage = Math.max(state.longestMessage, request.headers.get("content-length"));
-    try {
-      while (state.slowObjects) await scheduler.wait(50);
-      return await this.endpoint.fetch(request);
-    } finally {
-      state.atObjects--;
-    }
+  answer(message) {
+    return received(message.length, () => this.endpoint.answer(message));
+  }
+
+  fetch(request) {
+    return received(request.headers.get("content-length"), () => this.endpoint.fetch(request));
   }
 
   async alarm() {

@@ -4,6 +4,7 @@
  * Worker has asked for. It runs inside workerd.
  */
 
+import { DurableObject } from "cloudflare:workers";
 import * as build from "index.js";
 
 const stubs = [];
@@ -16,6 +17,7 @@ function namespace(real, binding, jurisdiction) {
       stubs.push({ binding, name, jurisdiction, locationHint: options?.locationHint });
       const stub = real.getByName(jurisdiction ? `${jurisdiction}/${name}` : name);
       return {
+        answer: (message) => stub.answer(message, jurisdiction),
         fetch: (url, init) =>
           stub.fetch(url, { ...init, headers: { ...init.headers, place: jurisdiction ?? "" } }),
       };
@@ -31,12 +33,18 @@ function placed(env) {
 
 /** An object that knows its jurisdiction, as `state.id` does on Cloudflare. */
 function knowingItsPlace(Inner) {
-  return class {
+  return class extends DurableObject {
     constructor(state, env) {
+      super(state, env);
       this.start = (jurisdiction) => {
         Object.defineProperty(state, "id", { value: { jurisdiction }, configurable: true });
         return new Inner(state, placed(env));
       };
+    }
+
+    answer(message, jurisdiction) {
+      this.inner ??= this.start(jurisdiction);
+      return this.inner.answer(message);
     }
 
     fetch(request) {

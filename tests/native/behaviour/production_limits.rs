@@ -71,6 +71,21 @@ fn a_destination_that_hangs_is_sent_96_at_once_and_holds_up_no_other() {
 }
 
 #[test]
+fn lone_callbacks_that_hang_take_one_of_the_six_fetches_between_them() {
+    let world = World::new(1);
+    let shop = Shop::open(&world);
+    world.on_callback(|got| if got.url == APP { Reaction::Status(200) } else { Reaction::Hang });
+    for n in 0..20 {
+        shop.wait_with(n, json!({ "resume": { "url": format!("https://hung{n}.example.com/") } }));
+        shop.pay(n);
+    }
+    let healthy = shop.wait_for("healthy");
+    shop.pay("healthy");
+    assert_eq!(healthy.callback()["status"], "accepted");
+    assert_eq!((world.now(), world.received().len()), (START_MS, 21));
+}
+
+#[test]
 fn timeouts_at_one_moment_go_in_a_batch_for_each_slice() {
     let world = batching_world();
     let shop = Shop::open(&world);

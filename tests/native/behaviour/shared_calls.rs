@@ -154,6 +154,19 @@ fn a_create_with_no_key_is_not_sent_twice_when_its_carrier_dies() {
 }
 
 #[test]
+fn a_call_that_finds_its_object_overloaded_is_not_followed_by_one_from_each_rider() {
+    let world = World::new(1);
+    let shop = warm(&world);
+    let overload = &world.object("shop").overload;
+    overload.set(Some(0));
+    let (replies, _) = burst(&world, (0..40).map(|order| paying(&shop, order)));
+    assert!(replies.iter().all(|reply| reply.status == 503));
+    assert_eq!(overload.take(), Some(2));
+    let (replies, _) = burst(&world, (0..40).map(|order| paying(&shop, order)));
+    assert!(replies.iter().all(|reply| reply.status == 200));
+}
+
+#[test]
 fn an_object_of_0_1_0_is_sent_each_alone() {
     let world = World::new(1);
     let shop = warm(&world);

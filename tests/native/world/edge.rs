@@ -13,7 +13,6 @@ use hookwait::base::limits::DEAD_REQUEST_MS;
 use hookwait::base::runtime::{Bytes, Runtime};
 use hookwait::edge::{self, Edge};
 use hookwait::edge::{Address, EdgeRuntime};
-use hookwait::endpoint::Outcomes;
 
 use super::http::{Reply, Request};
 use super::invocation::{Buffer, Invocation};
@@ -110,6 +109,12 @@ impl EdgeRuntime for Invocation<EdgeRole> {
 
     async fn call(&self, to: Address, message: Vec<u8>, repeatable: bool) -> Result<Vec<u8>> {
         let (message, riders) = (Buffer::from(message), self.platform.labels_read.take());
+        let object = self.platform.object(to);
+        if let Some(calls) = object.overload.get() {
+            object.overload.set(Some(calls + 1));
+            self.sleep(object.delay_ms.get()).await;
+            return Err(Error { is_overload: true, ..Error::unavailable("It is overloaded") });
+        }
         if riders.len() > 1 {
             return self.carry(to, message, riders).await;
         }
@@ -129,14 +134,7 @@ impl EdgeRuntime for Invocation<EdgeRole> {
     async fn call_sender(&self, name: &str, message: Vec<u8>) -> Result<Vec<u8>> {
         let (_fetch, (reply, replied)) = (self.budget.fetch_object(), oneshot::channel());
         sender::hand_over(&self.platform, name.to_owned(), message.into(), reply);
-        let stream = replied.await.map_err(|_| Error::unavailable("It could not be reached"))?;
-        let mut lines = Vec::new();
-        if let Some(mut stream) = stream {
-            while let Some(chunk) = stream.next_chunk().await {
-                lines.extend(chunk);
-            }
-        }
-        Ok(lines)
+        sender::all_lines(replied).await
     }
 
     async fn hand_over_socket(&self, name: &str, pass: &str) -> Result<()> {

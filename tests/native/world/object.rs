@@ -10,6 +10,7 @@ use std::rc::Rc;
 use std::task::Poll;
 
 use futures_channel::oneshot;
+use futures_util::FutureExt;
 use hookwait::base::codec;
 use hookwait::base::error::{Error, Result};
 use hookwait::edge::Address;
@@ -53,6 +54,8 @@ pub struct Object {
     /// A mishap or a full disk has struck the latest turn.
     pub is_turn_spoiled: Cell<bool>,
     pub is_unreachable: Cell<bool>,
+    /// While this is set, it turns the edge's calls away, and counts them.
+    pub overload: Cell<Option<usize>>,
     /// How long a message takes to reach it, besides what any takes.
     pub delay_ms: Cell<i64>,
     /// It knows only the commands and fields that 0.1.0 does.
@@ -82,6 +85,7 @@ impl Object {
             next_mishap: Cell::default(),
             is_turn_spoiled: Cell::default(),
             is_unreachable: Cell::default(),
+            overload: Cell::default(),
             delay_ms: Cell::default(),
             is_0_1_0: Cell::default(),
             requests: Cell::default(),
@@ -339,15 +343,21 @@ impl EndpointRuntime for Invocation<Rc<Object>> {
         self.call_object(Address::Registry, message)
     }
 
+    fn call_sender(
+        &self,
+        sender: &str,
+        message: Vec<u8>,
+    ) -> impl Future<Output = Result<Vec<u8>>> + use<> {
+        let (fetch, replied) = (self.budget.fetch_object(), self.hand_over(sender, message));
+        sender::all_lines(replied).inspect(|_| drop(fetch))
+    }
+
     fn dispatch(
         &self,
         sender: &str,
         message: Vec<u8>,
     ) -> impl Future<Output = Result<Option<Stream>>> + use<> {
-        let fetch = self.budget.fetch_object();
-        let (reply, replied) = oneshot::channel();
-        let (platform, name) = (Rc::clone(&self.platform), sender.to_owned());
-        self.role.hold_output(move || sender::hand_over(&platform, name, message.into(), reply));
+        let (fetch, replied) = (self.budget.fetch_object(), self.hand_over(sender, message));
         async move {
             let answer = replied.await;
             drop(fetch);
@@ -357,6 +367,13 @@ impl EndpointRuntime for Invocation<Rc<Object>> {
 }
 
 impl Invocation<Rc<Object>> {
+    fn hand_over(&self, sender: &str, message: Vec<u8>) -> oneshot::Receiver<Option<Stream>> {
+        let (reply, replied) = oneshot::channel();
+        let (platform, name) = (Rc::clone(&self.platform), sender.to_owned());
+        self.role.hold_output(move || sender::hand_over(&platform, name, message.into(), reply));
+        replied
+    }
+
     fn call_object(
         &self,
         to: Address,

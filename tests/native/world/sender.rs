@@ -177,6 +177,18 @@ pub fn hand_over(
     });
 }
 
+/// All the lines of a batch that has been handed over, once it has ended.
+pub async fn all_lines(replied: oneshot::Receiver<Option<Stream>>) -> Result<Vec<u8>> {
+    let unreachable = || Error::unavailable("A sender could not be reached");
+    let Some(mut stream) = replied.await.map_err(|_| unreachable())? else { return Ok(Vec::new()) };
+    let mut lines = Vec::new();
+    while let Some(chunk) = stream.next_chunk().await {
+        lines.extend(chunk);
+    }
+    // One answer comes whole or not at all.
+    if lines.ends_with(b"\n") { Ok(lines) } else { Err(unreachable()) }
+}
+
 pub struct Stream {
     platform: Rc<Platform>,
     lines: mpsc::UnboundedReceiver<Vec<u8>>,

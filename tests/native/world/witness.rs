@@ -181,6 +181,10 @@ impl EndpointRuntime for Invocation<Rehearsal> {
         std::future::ready(Err(Error::unavailable("A rehearsal sends nothing")))
     }
 
+    fn call_sender(&self, _: &str, _: Vec<u8>) -> impl Future<Output = Result<Vec<u8>>> + use<> {
+        std::future::ready(Err(Error::unavailable("A rehearsal sends nothing")))
+    }
+
     fn dispatch(
         &self,
         _: &str,

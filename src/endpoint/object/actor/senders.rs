@@ -34,8 +34,13 @@ impl<R: EndpointRuntime> Actor<R> {
             self.batches_this_invocation.update(|count| count + 1);
             // The alarm comes before the work: if we die now, it repeats this batch.
             let armed = self.alarm.arm(&self.runtime, batch.leased_until);
-            let answer = self.runtime.dispatch(&batch.sender, batch.message);
-            self.runtime.spawn(Rc::clone(self).follow(batch.id, answer));
+            if batch.is_answered_whole {
+                let lines = self.runtime.call_sender(&batch.sender, batch.message);
+                self.runtime.spawn(Rc::clone(self).follow_whole(batch.id, lines));
+            } else {
+                let answer = self.runtime.dispatch(&batch.sender, batch.message);
+                self.runtime.spawn(Rc::clone(self).follow(batch.id, answer));
+            }
             self.gather();
             armed?;
         }
@@ -62,6 +67,24 @@ impl<R: EndpointRuntime> Actor<R> {
             Some(Err(_)) | None => interrupted(),
         };
         self.after(|dispatcher| dispatcher.on_ended(id, &rest, self.runtime.now()));
+    }
+
+    /// The same, of one whose sender says it all at once.
+    async fn follow_whole(
+        self: Rc<Self>,
+        id: BatchId,
+        lines: impl Future<Output = Result<Vec<u8>>>,
+    ) {
+        let lines = lines.await;
+        let is_refused = lines.as_ref().is_ok_and(Vec::is_empty);
+        self.after(|dispatcher| {
+            if let Some(lines) = lines.ok().filter(|_| !is_refused) {
+                dispatcher.on_accepted(id);
+                dispatcher.on_outcomes(id, OutcomeReader::default().read(&lines));
+            }
+            let rest = if is_refused { Verdict::Skipped } else { interrupted() };
+            dispatcher.on_ended(id, &rest, self.runtime.now());
+        });
     }
 
     fn after(self: &Rc<Self>, event: impl FnOnce(&mut Dispatcher)) {
