@@ -72,7 +72,7 @@ impl Finder {
     fn among_children<'a>(&self, parent: &Node<'a>, keys: &str) -> Option<Node<'a>> {
         let with_key_to = |end| {
             let (key, rest) = keys.split_at_checked(end)?;
-            let child = self.child(parent, key)?;
+            let child = self.child(parent, key, keys)?;
             match rest.strip_prefix('.') {
                 Some(rest) => self.find(&child, rest),
                 None => Some(child),
@@ -89,10 +89,11 @@ impl Finder {
         })
     }
 
-    fn child<'a>(&self, parent: &Node<'a>, key: &str) -> Option<Node<'a>> {
+    /// `keys` are all that are yet to be followed, from `key` on.
+    fn child<'a>(&self, parent: &Node<'a>, key: &str, keys: &str) -> Option<Node<'a>> {
         Some(parent.part(match parent.form() {
             Form::Json(json) if self.indexes(json) => {
-                Form::Json(self.with_index(parent, json, |index| index.get(json, key))?)
+                Form::Json(self.with_index(parent, json, keys, |index| index.get(json, key))?)
             }
             Form::Json(json) => Form::Json(json.get(key)?),
             // No XML name starts with a digit.
@@ -107,7 +108,7 @@ impl Finder {
     fn most_dots(&self, parent: &Node) -> usize {
         match parent.form() {
             Form::Json(json) if self.indexes(json) => {
-                self.with_index(parent, json, |index| index.most_dots)
+                self.with_index(parent, json, "", |index| index.most_dots)
             }
             Form::Json(json) => {
                 let dots = json.members().into_iter().flatten().map(|(key, _)| index::dots(&key));
@@ -121,7 +122,20 @@ impl Finder {
         json.text().len() > SMALL_BYTES && !self.is_for_one_path
     }
 
-    fn with_index<T>(&self, node: &Node, json: Json, read: impl FnOnce(&Index) -> T) -> T {
-        read(self.indexes.borrow_mut().entry(node.id()).or_insert_with(|| Index::new(json)))
+    fn with_index<T>(
+        &self,
+        node: &Node,
+        json: Json,
+        keys: &str,
+        read: impl FnOnce(&Index) -> T,
+    ) -> T {
+        let mut indexes = self.indexes.borrow_mut();
+        if let Some(index) = indexes.get(&node.id()) {
+            return read(index);
+        }
+        let index = Index::new(json, keys, &mut |inner, index| {
+            indexes.insert(node.part(Form::Json(inner)).id(), index);
+        });
+        read(indexes.entry(node.id()).or_insert(index))
     }
 }

@@ -3,11 +3,13 @@
 use std::hash::{DefaultHasher, Hasher};
 
 use super::json::{Items, Json, array_index};
+use super::scan;
 
 /// Text this short is read again in less time than remembering it would take.
 pub const SMALL_BYTES: usize = 512;
 
 /// Where a container's members or elements are in its text.
+#[derive(Default)]
 pub struct Index {
     /// The most dots that any of an object's keys has.
     pub most_dots: usize,
@@ -25,24 +27,56 @@ struct Span {
     end: u32,
 }
 
+/// Takes a large object that is inside the container, and its index.
+type Keep<'k, 'a> = &'k mut dyn FnMut(Json<'a>, Index);
+
 impl Index {
-    pub fn new(container: Json) -> Self {
-        let mut index = Self { most_dots: 0, spans: Vec::new() };
-        for (key, value) in container.raw_members().into_iter().flatten() {
-            let name = key.as_str().unwrap_or_default();
-            index.most_dots = index.most_dots.max(dots(&name));
-            index.spans.push(Span::of(container, hash(&name), key, value));
+    /// The same scan indexes the objects that `keys` pass through, which are about to be needed.
+    pub fn new<'a>(container: Json<'a>, keys: &str, keep: Keep<'_, 'a>) -> Self {
+        match container.elements() {
+            Some(elements) => Self::of_array(container, elements),
+            None => Self::of_object(container.text(), keys, keep).unwrap_or_default().0,
         }
-        index.spans.sort_unstable();
-        let mut covered = 0;
-        for (position, element) in (0..).zip(container.elements().into_iter().flatten()) {
-            let span = Span::of(container, position, element, element);
+    }
+
+    fn of_array<'a>(array: Json<'a>, elements: impl Iterator<Item = Json<'a>>) -> Self {
+        let (mut spans, mut covered) = (Vec::new(), 0);
+        for (position, element) in (0..).zip(elements) {
+            let span = Span::of(array.text(), position, element, element);
             if position == 0 || (span.end - covered) as usize > SMALL_BYTES {
                 covered = span.end;
-                index.spans.push(span);
+                spans.push(span);
             }
         }
-        index
+        Self { most_dots: 0, spans }
+    }
+
+    /// That of the object which `text` starts with, if it does, and the object's length.
+    fn of_object<'a>(text: &'a str, keys: &str, keep: Keep<'_, 'a>) -> Option<(Self, usize)> {
+        let (mut index, mut items) = (Self::default(), Items(text.strip_prefix('{')?));
+        let onward = keys.split_once('.');
+        while let Some(key) = items.next() {
+            let name = key.as_str().unwrap_or_default();
+            let keys = onward.filter(|(first, _)| *first == name).map(|(_, keys)| keys);
+            let value = keys.and_then(|keys| Self::next_object(&mut items, keys, keep));
+            index.most_dots = index.most_dots.max(dots(&name));
+            index.spans.push(Span::of(text, hash(&name), key, value.or_else(|| items.next())?));
+        }
+        index.spans.sort_unstable();
+        let rest = scan::from_next_item(items.0)?.strip_prefix('}')?;
+        Some((index, text.len() - rest.len()))
+    }
+
+    /// Takes the next item if it is an object, and indexes it on the way.
+    fn next_object<'a>(items: &mut Items<'a>, keys: &str, keep: Keep<'_, 'a>) -> Option<Json<'a>> {
+        let text = scan::from_next_item(items.0)?;
+        let (index, length) = Self::of_object(text, keys, keep)?;
+        let object;
+        (object, items.0) = text.split_at_checked(length)?;
+        if length > SMALL_BYTES {
+            keep(Json::trusted(object), index);
+        }
+        Some(Json::trusted(object))
     }
 
     /// The same answer as [`Json::get`], for the container that it was made from.
@@ -79,7 +113,8 @@ impl Index {
 }
 
 impl Span {
-    fn of(container: Json, key: u32, first: Json, last: Json) -> Self {
+    /// `container` may go on past its end.
+    fn of(container: &str, key: u32, first: Json, last: Json) -> Self {
         let (start, end) = (first.range_in(container).start, last.range_in(container).end);
         Self { key, start: start as u32, end: end as u32 }
     }

@@ -46,9 +46,9 @@ impl<'a> Json<'a> {
         self.0
     }
 
-    /// Where this value is in the text of one that holds it.
-    pub(super) fn range_in(self, whole: Json) -> Range<usize> {
-        let start = self.0.as_ptr().addr() - whole.0.as_ptr().addr();
+    /// Where this value is in text that holds it.
+    pub(super) fn range_in(self, whole: &str) -> Range<usize> {
+        let start = self.0.as_ptr().addr() - whole.as_ptr().addr();
         start..start + self.0.len()
     }
 
@@ -72,12 +72,9 @@ impl<'a> Json<'a> {
 
     /// Members in the order written, duplicates included.
     pub fn members(self) -> Option<impl Iterator<Item = (Cow<'a, str>, Self)>> {
-        Some(self.raw_members()?.filter_map(|(key, value)| Some((key.as_str()?, value))))
-    }
-
-    pub(super) fn raw_members(self) -> Option<impl Iterator<Item = (Self, Self)>> {
         let mut items = Items(self.0.strip_prefix('{')?);
-        Some(std::iter::from_fn(move || Some((items.next()?, items.next()?))))
+        let members = std::iter::from_fn(move || Some((items.next()?, items.next()?)));
+        Some(members.filter_map(|(key, value)| Some((key.as_str()?, value))))
     }
 
     /// A string's content with its escapes decoded, or `None` for any other value.

@@ -54,11 +54,11 @@ impl<'a> Node<'a> {
     pub fn part(&self, part: Form) -> Self {
         match (self, self.form(), part) {
             (Self::Sent(whole), _, Form::Json(part)) => {
-                let text = whole.text().get(part.range_in(*whole));
+                let text = whole.text().get(part.range_in(whole.text()));
                 Self::Sent(Json::trusted(text.unwrap_or_default()))
             }
             (Self::Held(layer, range), Form::Json(whole), Form::Json(part)) => {
-                let Range { start, end } = part.range_in(whole);
+                let Range { start, end } = part.range_in(whole.text());
                 Self::Held(Rc::clone(layer), range.start + start..range.start + end)
             }
             (Self::Held(layer, _), _, Form::Xml(part)) => Self::Held(Rc::clone(layer), part.range),

@@ -118,6 +118,31 @@ fn indexed_reading_agrees_with_a_parsed_tree() {
 }
 
 #[test]
+fn objects_that_the_first_path_passes_through_read_as_a_parsed_tree_does() {
+    let mut checked = 0;
+    for seed in 0..300 {
+        let event = random_json(&mut Rng::with_seed(seed), 3);
+        let tree: serde_json::Value = serde_json::from_str(&event).unwrap();
+        for (first, child) in tree.as_object().into_iter().flatten() {
+            let inner = child.as_object().into_iter().flatten().filter(|(_, it)| it.is_object());
+            for (second, grandchild) in inner {
+                with_view(&event, |view| {
+                    assert_reads_as_tree(
+                        view,
+                        &format!("event.{first}.{second}"),
+                        grandchild,
+                        seed,
+                    );
+                    assert_reads_as_tree(view, "event", &tree, seed);
+                });
+                checked += 1;
+            }
+        }
+    }
+    assert!(checked > 20, "{checked}");
+}
+
+#[test]
 fn every_element_of_a_long_array_is_found() {
     let event = serde_json::to_string(&(0..3_000).collect::<Vec<_>>()).unwrap();
     with_view(&event, |view| {
