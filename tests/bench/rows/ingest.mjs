@@ -11,9 +11,9 @@ import { number, rateResult } from "../report.mjs";
 import { checkCallbacks, startFloor, startHookwait, waiterFor } from "../servers.mjs";
 import { besidePrevious, compare, interleave } from "../statistics.mjs";
 
-const ROUNDS = rounds(7);
+const ROUNDS = rounds(15);
 const SMALL = { count: sized(4_000), bytes: SMALL_BYTES };
-const LARGE = { count: sized(200), bytes: LARGE_BYTES };
+const LARGE = { count: sized(100), bytes: LARGE_BYTES };
 const SAMPLES = 100;
 
 export function unmatched() {

@@ -18,16 +18,21 @@ import { compare, interleave, medianOf } from "../statistics.mjs";
 
 /** Every run stays in memory while it waits, and none has to be replayed. */
 const EVENTS = sized(900);
+const WARM_UPS = 4;
 const PACE = { connections: 64 };
 const TARGET_RATIO = 3;
 
 export async function peers() {
   const receiver = await startDestination();
-  const runs = await interleave(rounds(5), {
-    hookwait: timed(await hookwaitSide(receiver), receiver),
-    Restate: timed(await restateSide(receiver), receiver),
-    DBOS: timed(await dbosSide(receiver), receiver),
-  });
+  const runs = await interleave(
+    rounds(9),
+    {
+      hookwait: timed(await hookwaitSide(receiver), receiver),
+      Restate: timed(await restateSide(receiver), receiver),
+      DBOS: timed(await dbosSide(receiver), receiver),
+    },
+    WARM_UPS,
+  );
   const rateOf = (name) => medianOf(runs[name], "rate");
   const faster = rateOf("Restate") > rateOf("DBOS") ? "Restate" : "DBOS";
   const against = (figure) => compare(runs.hookwait, runs[faster], figure);

@@ -13,7 +13,7 @@ import { besidePrevious, compare, interleave, percentile } from "../statistics.m
 const AGAINST = "the floor with a POST";
 
 export async function resume() {
-  const load = { rounds: rounds(7), count: sized(2_000), connections: 64 };
+  const load = { rounds: rounds(15), count: sized(2_000), connections: 64 };
   const runs = await besideFloor("resume", load, (answers, callbacks) => ({
     rate: (1000 * answers.length) / elapsedMs(answers, callbacks),
   }));
@@ -24,7 +24,7 @@ export async function resume() {
 
 /** At a steady rate that both sides sustain. Flat out, this would only measure a queue. */
 export async function latency() {
-  const load = { rounds: rounds(5), count: sized(600), everyMs: 5 };
+  const load = { rounds: rounds(15), count: sized(300), everyMs: 5, warmUps: 10 };
   const runs = await besideFloor("latency", load, (answers, callbacks) => {
     const times = answers.map(({ sentAt }, index) => callbacks[index].at - sentAt);
     return { p50: percentile(times, 50), p99: percentile(times, 99) };
@@ -44,7 +44,7 @@ export async function latency() {
 }
 
 /** `figuresOf` gets a run's answers and callbacks, both in the order of its events. */
-async function besideFloor(name, { rounds, count, ...pace }, figuresOf) {
+async function besideFloor(name, { rounds, count, warmUps, ...pace }, figuresOf) {
   const destination = await startDestination();
   const hookwait = await startHookwait();
   const floor = await startFloor({ callbackUrl: destination.url });
@@ -70,14 +70,18 @@ async function besideFloor(name, { rounds, count, ...pace }, figuresOf) {
   }
 
   const side = (server) => async () => (await prepare(server))();
-  const runs = await interleave(rounds, {
-    hookwait: side(hookwait),
-    floor() {
-      const orders = newOrders(count);
-      return run(floor, orders, (posts) => checkPosts(posts, orders));
+  const runs = await interleave(
+    rounds,
+    {
+      hookwait: side(hookwait),
+      floor() {
+        const orders = newOrders(count);
+        return run(floor, orders, (posts) => checkPosts(posts, orders));
+      },
+      ...(options.previous && { previous: side(await startHookwait({ build: options.previous })) }),
     },
-    ...(options.previous && { previous: side(await startHookwait({ build: options.previous })) }),
-  });
+    warmUps,
+  );
   await profile(name, hookwait, () => prepare(hookwait));
   return runs;
 }

@@ -4,6 +4,7 @@ import { bodies } from "./bodies.mjs";
 import { cli } from "./cli.mjs";
 import { clients } from "./clients.mjs";
 import { dashboard } from "./dashboard.mjs";
+import { partitions } from "./partitions.mjs";
 import { relays } from "./relays.mjs";
 import { routes } from "./routes.mjs";
 import { schemes } from "./schemes.mjs";
@@ -14,6 +15,7 @@ export const WIDE_ROWS = {
   groups,
   streams,
   relays,
+  partitions,
   schemes,
   bodies,
   clients,
