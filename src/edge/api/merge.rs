@@ -8,6 +8,7 @@
 //! A pass that has too many endpoints for one request gives empty pages until it has asked them
 //! all. The cursor remembers those that had the nearest items, and later pages ask only them.
 
+use std::cell::RefCell;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
@@ -23,7 +24,7 @@ use crate::base::limits::{
 };
 use crate::base::sql::FAR;
 use crate::edge::context::RequestContext;
-use crate::edge::objects::Addressee;
+use crate::edge::objects::{Addressee, pooled};
 use crate::edge::runtime::EdgeRuntime;
 use crate::model::api::{Page, Pagination};
 use crate::model::ids::ObjectName;
@@ -83,10 +84,9 @@ async fn attempt(
     let mut has_more = true;
     for _ in 0..SLICES_PER_REQUEST {
         let endpoints = merge.next_endpoints(cx, selection, list, &mut has_unenlisted).await?;
-        let window = merge.window(list);
-        let answers = selection.ask_each(cx, &endpoints, || command(window)).await?;
+        let entries = merge.ask(cx, selection, &endpoints, merge.window(list), &command).await?;
         asked += endpoints.len();
-        match merge.take(answers.into_iter().flatten().flat_map(Vec::into_iter).collect(), list) {
+        match merge.take(entries, list) {
             Stop::End => has_more = false,
             Stop::Search => slices = slices.saturating_sub(1),
             Stop::Other => {}
@@ -285,7 +285,35 @@ impl Merge {
         };
         let room = if self.pass.unasked.is_some() { 0 } else { self.size - self.items.len() };
         let since = self.pass.since.filter(|it| *it > list.period.start);
-        Window { start, count: room + 1, may_stop_short: true, since }
+        Window { start, count: room + 1, may_stop_short: true, since, filled_by: None }
+    }
+
+    /// The endpoints' entries. Each is told how far the answers so far fill the window, so that most
+    /// of them build few items or none.
+    async fn ask(
+        &self,
+        cx: &RequestContext<'_, impl EdgeRuntime>,
+        selection: &Selection,
+        endpoints: &[Addressee],
+        window: Window,
+        command: impl Fn(Window) -> Command,
+    ) -> Result<Vec<Listed>> {
+        let nearest = RefCell::new(Vec::<Position>::new());
+        // Until all have been asked, what is wanted is each one's nearest item.
+        let filled_by = || {
+            nearest.borrow().get(window.count - 1).copied().filter(|_| self.pass.unasked.is_none())
+        };
+        let answers = endpoints.iter().map(async |to| {
+            let command = command(Window { filled_by: filled_by(), ..window });
+            let entries: Vec<Listed> = selection.ask(cx, to, command).await?.unwrap_or_default();
+            let nearest = &mut nearest.borrow_mut();
+            nearest.extend(entries.iter().filter(|it| it.item.is_some()).map(|it| it.position));
+            nearest.sort_by(|one, other| self.pass.order.compare(one, other));
+            nearest.truncate(window.count);
+            Ok(entries)
+        });
+        let answers: Result<Vec<_>> = pooled(answers).await.into_iter().collect();
+        Ok(answers?.into_iter().flatten().collect())
     }
 
     /// Moves to the page the entries that nothing can come before.

@@ -64,13 +64,12 @@ pub fn sifted<T: Serialize>(
     sift: impl Fn(i64) -> Result<Row<T>>,
 ) -> Result<Vec<Listed>> {
     let object = tx.state.parsed.object;
-    let entry = |Place { seq, created_at }, item| Listed {
-        position: Position { created_at, object, seq },
-        item,
-    };
+    let position = |Place { seq, created_at }| Position { created_at, object, seq };
+    let entry = |place, item| Listed { position: position(place), item };
     let (mut listed, mut work) = (Vec::new(), 0);
     for place in places {
-        if listed.len() == window.count || work >= SLICE_ROWS {
+        let is_full = listed.len() == window.count || window.is_filled_before(position(place));
+        if is_full || work >= SLICE_ROWS {
             rest = Some(place);
             break;
         }

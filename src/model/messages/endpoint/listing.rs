@@ -71,6 +71,17 @@ pub struct Window {
     /// The edge has no use for items from before this date, for now.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub since: Option<i64>,
+    /// Other endpoints have given `count` items up to this place, so none past it can be shown yet.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub filled_by: Option<Position>,
+}
+
+impl Window {
+    /// Whether an item at this place would be left for a later page.
+    pub fn is_filled_before(&self, place: Position) -> bool {
+        let is_oldest_first = matches!(self.start, Start::NewerThan(_));
+        self.filled_by.is_some_and(|last| if is_oldest_first { place > last } else { place < last })
+    }
 }
 
 /// An item of a list, which the edge can merge with others without reading it.

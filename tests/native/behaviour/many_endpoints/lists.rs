@@ -1,5 +1,8 @@
 //! Lists and bulk changes across many endpoints.
 
+use std::cell::Cell;
+use std::rc::Rc;
+
 use super::support::*;
 
 #[test]
@@ -22,6 +25,28 @@ fn a_first_page_makes_as_few_calls_among_ten_thousand_endpoints_as_among_two_tho
         })
     });
     assert_eq!(few, many);
+}
+
+#[test]
+fn a_page_from_many_endpoints_reads_far_fewer_records_than_a_page_from_each() {
+    let world = World::new(1);
+    let (shops, mut dice) = (shops(&world, 60), fastrand::Rng::with_seed(1));
+    let pay = |order: usize| {
+        world.advance(1);
+        shops[dice.usize(..shops.len())].pay(order)
+    };
+    let delivered: Vec<_> = (0..1_200).map(pay).collect();
+    let reads = Rc::new(Cell::new(0));
+    for shop in &shops {
+        let counted = Rc::clone(&reads);
+        world.fail_sql(&shop.id, move |statement| {
+            counted.update(|count| count + usize::from(statement.starts_with("SELECT event FROM")));
+            false
+        });
+    }
+    let page = world.get("/deliveries").ok();
+    assert!(each(&page["data"], "id").iter().eq(delivered.iter().rev().take(25)));
+    assert!((25..300).contains(&reads.get()), "{} events", reads.get());
 }
 
 #[test]
