@@ -206,6 +206,7 @@ impl<'a> BatchWriter<'a> {
                 .iter()
                 .map(|it| it.until)
                 .fold(self.leased_until, i64::min),
+            started_at: tx.now,
             callbacks: self.callbacks.into_iter().map(Some).collect(),
         };
         let relayed = tx.settings.relay_for(&batch.destination).map(|relay| Relayed {

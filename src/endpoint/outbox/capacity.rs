@@ -47,6 +47,8 @@ pub struct OpenBatch {
     pub bytes: usize,
     /// When the first of its callbacks' leases ends.
     pub leased_until: i64,
+    /// When its sender was heard to have taken it. Until then, when it was handed over.
+    pub started_at: i64,
     /// Each job's callback, until its outcome has come.
     pub callbacks: Vec<Option<Leased>>,
 }
@@ -184,11 +186,12 @@ impl OpenBatches {
         self.backoffs.insert(sender, Backoff { until: now + ms, ms });
     }
 
-    /// Notes how long the batch took, if every one of its jobs was attempted.
+    /// Notes how long the batch took, if every one of its jobs was attempted. The commit and the
+    /// hand-over are left out, since they take no longer for a deeper one.
     pub fn note_speed(&mut self, batch: &OpenBatch, now: i64) {
         self.quick.retain(|(destination, _)| *destination != batch.destination);
         let depth = batch.callbacks.len().div_ceil(batch.slots.max(1)) as i64;
-        let ms = (now - (batch.leased_until - CALLBACK_LEASE_MS)).max(1);
+        let ms = (now - batch.started_at).max(1);
         let quick_depth = ((QUEUED_JOBS_MS * depth / ms) as usize).min(JOBS_PER_SLOT);
         if quick_depth > 1 && batch.callbacks.iter().all(Option::is_none) {
             self.quick.push_front((batch.destination.clone(), quick_depth));
@@ -196,9 +199,12 @@ impl OpenBatches {
         }
     }
 
-    pub fn note_accepted(&mut self, id: BatchId) {
-        self.unanswered.remove(&id);
-        if let Some(batch) = self.batches.get(&id) {
+    pub fn note_accepted(&mut self, id: BatchId, now: i64) {
+        let was_unanswered = self.unanswered.remove(&id);
+        if let Some(batch) = self.batches.get_mut(&id) {
+            if was_unanswered {
+                batch.started_at = now;
+            }
             self.backoffs.remove(&(batch.destination.clone(), batch.sender));
         }
     }

@@ -134,8 +134,8 @@ impl Dispatcher {
     }
 
     /// The sender has taken the batch.
-    pub fn on_accepted(&mut self, id: BatchId) {
-        self.open.note_accepted(id);
+    pub fn on_accepted(&mut self, id: BatchId, now: i64) {
+        self.open.note_accepted(id, now);
     }
 
     pub fn on_outcomes(&mut self, id: BatchId, outcomes: Vec<Outcome>) {

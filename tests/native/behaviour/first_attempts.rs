@@ -125,3 +125,19 @@ fn a_burst_shares_senders_only_at_a_destination_that_is_quick() {
         assert!(world.received().iter().all(|call| call.at <= began + QUEUED_JOBS_MS));
     }
 }
+
+#[test]
+fn a_slow_hand_over_does_not_make_a_quick_destination_seem_slow() {
+    let world = World::new(1);
+    let shop = Shop::open(&world);
+    world.on_callback(|_| Reaction::Slow { ms: 1, status: 200 });
+    // Each call then waits longer for its object than a callback may be queued.
+    world.platform.requests_per_second.set(Some(SECOND_MS / (2 * QUEUED_JOBS_MS)));
+    for (order, waiters) in [("first", 2), ("all", 36)] {
+        (0..waiters).for_each(|_| drop(shop.wait_for(order)));
+        shop.pay(order);
+        world.advance(SECOND_MS);
+        assert_eq!(world.take_received().len(), waiters);
+    }
+    assert_eq!(world.platform.senders.borrow().keys().filter(|it| it.contains("app.")).count(), 1);
+}

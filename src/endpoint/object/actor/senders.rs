@@ -56,7 +56,7 @@ impl<R: EndpointRuntime> Actor<R> {
         // Once its lease is over the batch is forgotten, and its fetch must not still be open.
         let rest = match within(&self.runtime, CALLBACK_LEASE_MS - SECOND_MS, answer).await {
             Some(Ok(Some(mut stream))) => {
-                self.after(|dispatcher| dispatcher.on_accepted(id));
+                self.after(|dispatcher| dispatcher.on_accepted(id, self.runtime.now()));
                 let mut reader = OutcomeReader::default();
                 while let Some(chunk) = stream.next_chunk().await {
                     self.after(|dispatcher| dispatcher.on_outcomes(id, reader.read(&chunk)));
@@ -79,7 +79,7 @@ impl<R: EndpointRuntime> Actor<R> {
         let is_refused = lines.as_ref().is_ok_and(Vec::is_empty);
         self.after(|dispatcher| {
             if let Some(lines) = lines.ok().filter(|_| !is_refused) {
-                dispatcher.on_accepted(id);
+                dispatcher.on_accepted(id, self.runtime.now());
                 dispatcher.on_outcomes(id, OutcomeReader::default().read(&lines));
             }
             let rest = if is_refused { Verdict::Skipped } else { interrupted() };
