@@ -19,6 +19,11 @@ use crate::edge::Address;
 
 /// How the runtime says that an object has no methods. Until a deploy reaches it, 0.1.0's has none.
 const NO_METHODS: &str = "does not support RPC";
+/// Where an object of 0.1.0 puts a short reply, in the place of a body.
+const REPLY_HEADER: &str = "reply";
+/// How the runtime says that an object has too many calls. The error's `overloaded` flag is also set when one
+/// costly call has passed the limit on CPU time or memory.
+const TOO_MANY_CALLS: &str = "is overloaded";
 
 #[wasm_bindgen(raw_module = "hookwait:glue/http.ts")]
 extern "C" {
@@ -82,14 +87,14 @@ impl Callee {
                 None if reply.is_instance_of::<Uint8Array>() => {
                     Ok(JsBytes::new(reply.unchecked_into()).read_all())
                 }
-                None => body_of(reply.unchecked_into()).await,
+                None => reply_in(reply.unchecked_into()).await,
             }
         }
     }
 
     /// The same, as a fetch that is given back if this is dropped before the reply has come.
     pub fn ask_abortably(self, message: Vec<u8>) -> impl Future<Output = Result<Vec<u8>>> {
-        self.post(message, body_of)
+        self.post(message, reply_in)
     }
 
     /// Starts a fetch that is given back if this is dropped before `read` has finished with it.
@@ -123,13 +128,16 @@ impl Callee {
     }
 }
 
-async fn body_of(response: Response) -> Thrown<Vec<u8>> {
-    Ok(response.whole_body().await?.read_all())
+async fn reply_in(response: Response) -> Thrown<Vec<u8>> {
+    match response.header(REPLY_HEADER) {
+        Some(reply) => Ok(reply.into_bytes()),
+        None => Ok(response.whole_body().await?.read_all()),
+    }
 }
 
 /// The error for what a call threw.
 pub fn unreachable(thrown: JsValue) -> Error {
-    let is_overload = js::property(&thrown, "overloaded").is_truthy();
+    let is_overload = js::message(&thrown).contains(TOO_MANY_CALLS);
     Error { is_overload, ..js::failure("An object could not be reached", &thrown) }
 }
 

@@ -150,11 +150,10 @@ impl EdgeRuntime for Platform<EdgeRole> {
                 Ok(reply) => return Ok(reply),
                 Err(thrown) => thrown,
             };
-            let is_retryable = js::property(&thrown, "retryable").is_truthy();
-            let error = unreachable(thrown);
-            match delays.next().filter(|_| is_retryable && !error.is_overload) {
+            let flag = |name| js::property(&thrown, name).is_truthy();
+            match delays.next().filter(|_| flag("retryable") && !flag("overloaded")) {
                 Some(ms) => self.sleep(ms).await,
-                None => return Err(error),
+                None => return Err(unreachable(thrown)),
             }
         }
     }

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use crate::base::limits::{
     ALL_DESTINATIONS_BYTES, CALLBACK_LEASE_MS, DESTINATION_BYTES, FETCHES_IN_FLIGHT, JOBS_PER_SLOT,
-    QUEUED_JOBS_MS, SECOND_MS, SEND_BATCH_BYTES,
+    QUEUED_JOBS_MS, SECOND_MS, SEND_BATCH_BYTES, SMALL_BODY_BYTES,
 };
 use crate::base::time::earliest;
 use crate::endpoint::store::due_times::DueTimes;
@@ -47,7 +47,8 @@ pub struct OpenBatch {
     pub bytes: usize,
     /// When the first of its callbacks' leases ends.
     pub leased_until: i64,
-    /// When its sender was heard to have taken it. Until then, when it was handed over.
+    /// When it was handed over or, if its sender says so at once, when that took it. A hand-over takes
+    /// no longer for a deeper batch, so it is best left out of the destination's speed.
     pub started_at: i64,
     /// Each job's callback, until its outcome has come.
     pub callbacks: Vec<Option<Leased>>,
@@ -132,7 +133,7 @@ impl OpenBatches {
         self.last_id += 1;
         self.bytes += batch.bytes;
         self.by_destination.entry(batch.destination.clone()).or_default().insert(self.last_id);
-        if batch.callbacks.len() == 1 && self.whole.is_none() {
+        if batch.callbacks.len() == 1 && batch.bytes <= SMALL_BODY_BYTES && self.whole.is_none() {
             self.whole = Some(self.last_id);
         } else {
             self.unanswered.insert(self.last_id);
@@ -141,7 +142,7 @@ impl OpenBatches {
         self.last_id
     }
 
-    /// Whether its sender is to answer only once it has ended. A batch of one job has no outcome
+    /// Whether its sender is to answer only once it has ended. One small job has no outcome
     /// before that, and needs no stream. Its fetch is taken for as long, so one at a time does this.
     pub fn is_answered_whole(&self, id: BatchId) -> bool {
         self.whole == Some(id)
@@ -186,8 +187,7 @@ impl OpenBatches {
         self.backoffs.insert(sender, Backoff { until: now + ms, ms });
     }
 
-    /// Notes how long the batch took, if every one of its jobs was attempted. The commit and the
-    /// hand-over are left out, since they take no longer for a deeper one.
+    /// Notes how long the batch took, if every one of its jobs was attempted.
     pub fn note_speed(&mut self, batch: &OpenBatch, now: i64) {
         self.quick.retain(|(destination, _)| *destination != batch.destination);
         let depth = batch.callbacks.len().div_ceil(batch.slots.max(1)) as i64;

@@ -1,6 +1,6 @@
 /**
- * The built Worker, whose objects take only fetches, as those of 0.1.0 do. It runs inside workerd.
- * `GET /fetches` says how many each class has had.
+ * The built Worker, whose objects are reached as those of 0.1.0 are: only by fetch, and with a short
+ * reply in a header. It runs inside workerd. `GET /fetches` says how many each class has had.
  */
 
 import * as build from "index.js";
@@ -13,9 +13,12 @@ const fetchOnly = (className, Inner) =>
       this.inner = new Inner(...given);
     }
 
-    fetch(request) {
+    async fetch(request) {
       fetches[className] = (fetches[className] ?? 0) + 1;
-      return this.inner.fetch(request);
+      const response = await this.inner.fetch(request);
+      if (className === "SenderObject") return response;
+      const reply = await response.clone().text();
+      return /^[!-~]{1,1024}$/.test(reply) ? new Response(null, { headers: { reply } }) : response;
     }
 
     alarm() {
