@@ -21,8 +21,8 @@ use crate::edge::Address;
 const NO_METHODS: &str = "does not support RPC";
 /// Where an object of 0.1.0 puts a short reply, in the place of a body.
 const REPLY_HEADER: &str = "reply";
-/// How the runtime says that an object has too many calls. The error's `overloaded` flag is also set when one
-/// costly call has passed the limit on CPU time or memory.
+/// How the runtime says that an object has too many calls. Its `overloaded` flag says less: that is
+/// also set when one costly call has passed the limit on CPU time or memory.
 const TOO_MANY_CALLS: &str = "is overloaded";
 
 #[wasm_bindgen(raw_module = "hookwait:glue/http.ts")]
@@ -104,10 +104,8 @@ impl Callee {
         read: impl AsyncFnOnce(Response) -> Thrown<T>,
     ) -> impl Future<Output = Result<T>> {
         let started = Abortable::new().map(|abortable| {
-            (
-                resolved(self.fetch(Some(&moved_out(message)), Some(&abortable.controller))),
-                abortable,
-            )
+            let sending = self.fetch(Some(&moved_out(message)), Some(&abortable.controller));
+            (resolved(sending), abortable)
         });
         let reading = async move {
             let (response, abortable) = started?;

@@ -28,8 +28,8 @@ class Shell<Part extends rust.RustObject> extends DurableObject<Env> {
     let part: Part;
     let madeAfter = -1;
     this.part = () => {
-      if (madeAfter !== restarts)
-        [part, madeAfter] = [new Part(state, forObject(state, env)), restarts];
+      if (madeAfter !== restarts) part = new Part(state, forObject(state, env));
+      madeAfter = restarts;
       return part;
     };
   }

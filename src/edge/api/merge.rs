@@ -1,12 +1,5 @@
 //! One newest-first list from any number of endpoints. There is no global index: endpoints are asked
-//! for their items, which are merged here.
-//!
-//! The work goes in *passes*. A pass covers the time back to some date, and asks every endpoint that
-//! may have a record from then on. The registry picks the date so that those are few. When a pass
-//! has been used up another follows, which reaches further.
-//!
-//! A pass that has too many endpoints for one request gives empty pages until it has asked them
-//! all. The cursor remembers those that had the nearest items, and later pages ask only them.
+//! for their items, which are merged here. The work goes in [passes](super::pass).
 
 use std::cell::RefCell;
 use std::ops::Range;
@@ -14,6 +7,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::paging::{AFTER, BEFORE, cursor, encode_cursor, page_size};
+use super::pass::{Order, Pass};
 use super::query::{Parameter, Query};
 use super::selection::Selection;
 use super::summaries;
@@ -142,76 +136,6 @@ fn read(query: &Query, parameter: &Parameter) -> Result<Option<Cursor>> {
     }
 }
 
-/// The way in which a request moves through the list.
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-enum Order {
-    NewestFirst,
-    OldestFirst,
-}
-
-impl Order {
-    fn compare(self, one: &Position, other: &Position) -> std::cmp::Ordering {
-        if self == Self::NewestFirst { other.cmp(one) } else { one.cmp(other) }
-    }
-
-    /// A cursor leaves out its own place. This is the one from which `place` is the next.
-    fn just_before(self, place: Position) -> Position {
-        let step = if self == Self::NewestFirst { 1 } else { -1 };
-        Position { seq: place.seq.saturating_add(step), ..place }
-    }
-
-    fn reversed(self) -> Self {
-        if self == Self::NewestFirst { Self::OldestFirst } else { Self::NewestFirst }
-    }
-}
-
-/// How far a pass has got.
-#[derive(Serialize, Deserialize)]
-struct Pass {
-    order: Order,
-    /// How many endpoints that have gone quiet it reaches back to.
-    width: usize,
-    /// It covers the records from this date on. `None` until it has begun.
-    since: Option<i64>,
-    /// The name at which the endpoints that it has yet to ask begin.
-    unasked: Option<String>,
-    /// Of those that it has asked, only these have anything left before `limit`. Each is in hex.
-    holders: Vec<String>,
-    /// The nearest item of the endpoints that there was no room to remember.
-    limit: Option<Position>,
-}
-
-impl Pass {
-    fn new(order: Order, width: usize) -> Self {
-        let unasked = Some(String::new());
-        Self { order, width, since: None, unasked, holders: Vec::new(), limit: None }
-    }
-
-    /// The first place that it says nothing of, unless it covers the rest of the list.
-    fn end(&self, list: &List) -> Option<Position> {
-        let since =
-            self.since.filter(|it| self.order == Order::NewestFirst && *it > list.period.start);
-        let too_old = since.map(|since| Position::last_of(since - 1));
-        self.limit.or(too_old)
-    }
-
-    /// Remembers the endpoints that these entries, which are in order, came from.
-    fn remember(&mut self, entries: impl Iterator<Item = Listed>) {
-        self.holders.clear();
-        for Listed { position, .. } in entries {
-            let holder = position.object.to_string();
-            if self.holders.contains(&holder) {
-                continue;
-            }
-            if self.holders.len() == REMEMBERED_ENDPOINTS {
-                self.limit = Some(position);
-                return;
-            }
-            self.holders.push(holder);
-        }
-    }
-}
-
 /// Why a round of asking gave no more items.
 enum Stop {
     /// The list has none.
@@ -318,7 +242,7 @@ impl Merge {
 
     /// Moves to the page the entries that nothing can come before.
     fn take(&mut self, mut entries: Vec<Listed>, list: &List) -> Stop {
-        let (order, end) = (self.pass.order, self.pass.end(list));
+        let (order, end) = (self.pass.order, self.pass.end(list.period.start));
         entries.retain(|it| end.is_none_or(|end| order.compare(&it.position, &end).is_lt()));
         entries.sort_by(|one, other| order.compare(&one.position, &other.position));
         let mut entries = entries.into_iter().peekable();

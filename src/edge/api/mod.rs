@@ -14,6 +14,7 @@ mod lookup;
 mod members;
 mod merge;
 mod paging;
+mod pass;
 mod query;
 mod quota;
 mod route;
