@@ -49,6 +49,13 @@ impl Finder {
         self.among_children(from, keys).or_else(|| self.among_children(&self.inside(from)?, keys))
     }
 
+    /// What all but the last of `keys` lead to in the reading that [`Finder::find`] tries first: each
+    /// key by itself, and no string opened.
+    pub fn parent<'a>(&self, from: Node<'a>, keys: &str) -> Option<Node<'a>> {
+        let Some((key, rest)) = keys.split_once('.') else { return Some(from) };
+        self.parent(self.child(&from, key, keys)?, rest)
+    }
+
     /// What a string holds, if that is JSON or XML.
     pub fn inside<'a>(&self, string: &Node<'a>) -> Option<Node<'a>> {
         if let Some(known) = self.layers.borrow().get(&string.id()) {
@@ -90,7 +97,7 @@ impl Finder {
     }
 
     /// `keys` are all that are yet to be followed, from `key` on.
-    fn child<'a>(&self, parent: &Node<'a>, key: &str, keys: &str) -> Option<Node<'a>> {
+    pub fn child<'a>(&self, parent: &Node<'a>, key: &str, keys: &str) -> Option<Node<'a>> {
         Some(parent.part(match parent.form() {
             Form::Json(json) if self.indexes(json) => {
                 Form::Json(self.with_index(parent, json, keys, |index| index.get(json, key))?)

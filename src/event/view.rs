@@ -44,6 +44,8 @@ pub struct EventView<'a> {
     query: Option<Json<'a>>,
     webhook: Webhook<'a>,
     finder: Finder,
+    /// The keys that led to the last path's value in the event, and the container that they name.
+    last_parent: RefCell<(String, Option<Node<'a>>)>,
     decoded: RefCell<BTreeMap<NodeId, Rc<Value<'a>>>>,
     columns: RefCell<BTreeMap<(NodeId, String), Rc<Column<'a>>>>,
     column_room: Cell<usize>,
@@ -64,6 +66,7 @@ impl<'a> EventView<'a> {
             query: None,
             webhook,
             finder: Finder::default(),
+            last_parent: RefCell::new((String::new(), Some(Node::Sent(event)))),
             decoded: RefCell::default(),
             columns: RefCell::default(),
             column_room: Cell::new(COLUMN_ROOM),
@@ -199,10 +202,23 @@ impl<'a> EventView<'a> {
     fn node(&self, path: &Path) -> Option<Node<'a>> {
         match &path.0 {
             Namespace::WholeEvent => Some(Node::Sent(self.event)),
-            Namespace::Event(keys) => self.finder.find(&Node::Sent(self.event), keys),
+            Namespace::Event(keys) => self.in_event(keys),
             Namespace::Query(keys) => self.finder.find(&Node::Sent(self.query?), keys),
             Namespace::Header(_) | Namespace::Webhook(_) => None,
         }
+    }
+
+    /// One path after another often ends in the same object, which is then found once.
+    fn in_event(&self, keys: &str) -> Option<Node<'a>> {
+        let (event, (way, last)) =
+            (Node::Sent(self.event), keys.rsplit_once('.').unwrap_or(("", keys)));
+        let (known_way, parent) = &mut *self.last_parent.borrow_mut();
+        if known_way != way {
+            way.clone_into(known_way);
+            *parent = self.finder.parent(event.clone(), keys);
+        }
+        let nested = parent.as_ref().and_then(|parent| self.finder.child(parent, last, last));
+        nested.or_else(|| self.finder.find(&event, keys))
     }
 
     fn decode(&self, node: Option<&Node<'a>>) -> Rc<Value<'a>> {

@@ -153,3 +153,19 @@ fn every_element_of_a_long_array_is_found() {
         assert_eq!(view.text(&path("event.4294967296")), None);
     });
 }
+
+#[test]
+fn a_path_reads_the_same_whichever_was_read_before_it() {
+    let event = r#"{"a":{"b":{"c":1},"b.d":2,"s":"{\"c\":3}"},"a.b":{"c":9,"d":9,"e":4},"c":5}"#;
+    let paths = ["a.b.c", "a.b.d", "a.b.e", "a.s.c", "c", "a.b.f", "x.b.c"];
+    let values = [Some("1"), Some("2"), Some("4"), Some("3"), Some("5"), None, None];
+    for before in paths {
+        for (keys, value) in paths.into_iter().zip(values) {
+            with_view(event, |view| {
+                view.text(&path(&format!("event.{before}")));
+                let read = view.text(&path(&format!("event.{keys}")));
+                assert_eq!(read.as_deref(), value, "{keys} after {before}");
+            });
+        }
+    }
+}
