@@ -15,7 +15,3 @@ mod sender;
 mod sockets;
 mod storage;
 mod tasks;
-
-/// Quicker than the standard one, and smaller.
-#[global_allocator]
-static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();

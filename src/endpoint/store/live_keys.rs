@@ -4,7 +4,7 @@
 //! It may hold keys that have gone, and must never lack one that is live. So whatever gives a
 //! waiter a key adds it here, and it starts again whenever the endpoint's state is read afresh.
 
-use super::shapes::MatchKey;
+use super::match_key::MatchKey;
 use crate::base::error::Result;
 use crate::base::sql::{Db, params};
 

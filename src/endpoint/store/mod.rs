@@ -26,6 +26,7 @@ pub mod groups;
 pub mod health;
 mod live_keys;
 pub mod lookback_keys;
+mod match_key;
 pub mod memberships;
 pub mod notices;
 pub mod old_keys;

@@ -11,7 +11,8 @@ import { runScenario } from "./scenarios.mjs";
 
 export { checkout } from "../../../examples/temporal/checkout.ts";
 
-const { echo } = proxyActivities({ startToCloseTimeout: "1 minute" });
+// A Worker that is stopping can drop a task, which then waits this long. Tests wait a minute.
+const { echo } = proxyActivities({ startToCloseTimeout: "10 seconds" });
 const connect = (options) => webhooksFor({ orchestrator: "temporal", ...options });
 
 export function scenario(input) {

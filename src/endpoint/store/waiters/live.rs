@@ -7,7 +7,7 @@ use crate::base::error::Result;
 use crate::base::limits::INDEX_ROWS;
 use crate::base::sql::{FAR, FromRow, Row, params};
 use crate::endpoint::store::database::{Database, Record, Slice, Table};
-use crate::endpoint::store::shapes::MatchKey;
+use crate::endpoint::store::match_key::MatchKey;
 use crate::event::filter::Filter;
 
 /// A live waiter whose match key a delivery has.

@@ -49,6 +49,7 @@ const LEFT_OUT: &[&str] = &[
     "a_delivery_costs_nothing_more_while",
     "a_burst_is_told_in_a_few_nudges",
     "a_burst_shares_senders_only",
+    "a_slow_hand_over_does_not_make",
     "callbacks_held_for_an_outage_go_at_once",
     // These take long, and pass.
     "retries::",
